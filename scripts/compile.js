@@ -1,0 +1,39 @@
+// `compile.js check` type-checks the source, and `compile.js build` emits dist/. Each part has its own tsconfig, and so
+// its own platform. Plain JavaScript, because `prepare` runs under whichever Node installs the package.
+import { spawnSync } from "node:child_process";
+import { chmodSync, existsSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { ROOT } from "./entry-points.js";
+
+const PUBLISHED = ["src", "client", "src/testing", "src/worker", "src/cli"];
+const UNPUBLISHED = ["examples", "examples/tsconfig.worker.json", "bench", "scripts", "test/types"];
+const TSC = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
+
+/**
+ * Goes on after a failure, so that one run shows every error.
+ * @param {string[]} projects
+ * @param {string[]} flags
+ */
+function compile(projects, flags) {
+  for (const project of projects) {
+    const { status } = spawnSync(process.execPath, [TSC, "-p", project, ...flags], { cwd: ROOT, stdio: "inherit" });
+    if (status === 0) continue;
+    console.error(`tsc failed in ${project}.`);
+    process.exitCode = 1;
+  }
+}
+
+const [mode, ...only] = process.argv.slice(2);
+if (mode === "check") {
+  compile(only.length > 0 ? only : [...PUBLISHED, ...UNPUBLISHED], []);
+} else if (mode === "build") {
+  rmSync(join(ROOT, "dist"), { recursive: true, force: true });
+  // Checking is the other mode's job: an install should be quick, and should not fail on a half-made edit.
+  compile(PUBLISHED, ["--noEmit", "false", "--noCheck", "--declaration", "--outDir", "dist"]);
+  const command = join(ROOT, "dist/src/cli/main.js");
+  if (existsSync(command)) chmodSync(command, 0o755);
+} else {
+  console.error("Usage: node scripts/compile.js build | check [PROJECT...]");
+  process.exitCode = 2;
+}
