@@ -1,0 +1,41 @@
+// What a match's client needs from the place where it runs: a page, a Worker, Node or the simulator.
+
+export interface SocketListener {
+  open(): void;
+  message(data: Uint8Array | string): void;
+  close(code: number, reason: string): void;
+}
+
+export interface Socket {
+  send(data: Uint8Array | string): void;
+  close(code?: number): void;
+}
+
+export interface Environment {
+  /** Monotonic milliseconds. */
+  now(): number;
+  /** Calls back once, and returns the function that cancels it. */
+  setTimer(callback: () => void, delayMs: number): () => void;
+  /** Unguessable 32-bit integers, for back-off jitter and the salts of sealed commands. */
+  entropy(): number;
+  /** Opens a socket to the match. It never calls the listener before it returns. */
+  connect(listener: SocketListener): Socket;
+  /** Shows the author an error that one of their listeners threw, without stopping the netcode. */
+  reportError(error: unknown): void;
+  /** Text that should outlive a page reload: the salts of sealed commands not yet revealed. */
+  readonly kept?: { get(): string | null; set(text: string): void };
+}
+
+/** The server's answer to a request to join. */
+export interface Ticket {
+  readonly code: string;
+  /** Null for a spectator. */
+  readonly seat: number | null;
+  readonly token: string;
+}
+
+/** The parts of a match's API that go over HTTP. */
+export interface Services {
+  rematch(): Promise<unknown>;
+  replay(): Promise<Uint8Array>;
+}

@@ -1,0 +1,146 @@
+import { fail } from "../errors.ts";
+import { type Layout, compileLayout } from "../schema/layout.ts";
+import type { SealedKit } from "../sealed/kit.ts";
+import type { ControlContext, MoveContext } from "./context.ts";
+import type { Shape, StateShape } from "./fields.ts";
+import type { Definition, Entity, Input, Schema, TableName, World } from "./world.ts";
+
+/** Each player costs about 60 µs a send, so one object cannot feed many more. */
+export const MAX_SEATS = 256;
+const MAX_TICK_RATE = 128;
+
+export type Mode = "realtime" | "lockstep" | "turns";
+
+export interface GameSettings<G extends Definition> {
+  /** Letters, digits, `-` and `_`. It appears in URLs and names the game's storage. */
+  readonly name: string;
+  /** Raise it when a deploy changes what the rules do. Default 1. */
+  readonly version?: number;
+  readonly mode?: Mode;
+  /** Ticks a second. Default 30. */
+  readonly tickRate?: number;
+  /** Snapshots, or lockstep turns, a second. Defaults to `tickRate`. */
+  readonly sendRate?: number;
+  /** Play starts at `min` and others drop in, unless `start` is `"host"`. */
+  readonly seats: { readonly min: number; readonly max: number; readonly start?: "auto" | "host" };
+  /** Whether play starts by itself or waits for the host. The same as `seats.start`. */
+  readonly start?: "auto" | "host";
+  readonly lockstep?: {
+    /** Makes a turn wait this long for every player. By default it waits for nobody. */
+    readonly strictMs?: number;
+    /** Predicts ahead of the confirmed turn and re-simulates, for action games. */
+    readonly rollback?: boolean;
+  };
+  /** Applies one seat's input: on the server, and predicted on that seat's client. */
+  readonly control?: (world: World<G>, input: Readonly<Input<G>>, ctx: ControlContext<G>) => undefined;
+  /** Moves each entity of a table: on the server, and on clients where the table is predicted. */
+  readonly move?: {
+    readonly [Name in TableName<G>]?: (entity: Entity<G, Name>, world: World<G>, ctx: MoveContext<G>) => undefined;
+  };
+}
+
+/** A hook with its types erased. The engine passes what the typed definition promised. */
+export type Hook = (...args: unknown[]) => unknown;
+
+export interface Game<S extends Schema = Schema> extends Definition<S> {
+  readonly name: string;
+  readonly version: number;
+  readonly mode: Mode;
+  readonly tickRate: number;
+  readonly sendRate: number;
+  readonly seats: { readonly min: number; readonly max: number };
+  readonly start: "auto" | "host";
+  readonly teams: readonly S["team"][];
+  /** @internal */
+  readonly layout: Layout;
+  /** @internal */
+  readonly lockstep: { readonly strictMs?: number; readonly rollback?: boolean };
+  /** @internal */
+  readonly control: Hook | undefined;
+  /** @internal One entry for each table of the layout. */
+  readonly move: readonly (Hook | undefined)[];
+  /** @internal Present when a command is sealed, so that other games do not bundle it. */
+  readonly sealing: SealedKit | undefined;
+}
+
+type Shapes = { readonly [name: string]: Shape };
+
+/**
+ * Describes a game's state, inputs and messages. Both the Worker and the browser import it.
+ *
+ * @example
+ * const game = defineGame({
+ *   name: "walk",
+ *   seats: { min: 1, max: 8 },
+ *   state: { players: t.table({ x: t.fixed(0, 800, 1 / 16) }, { predict: "owner" }) },
+ *   input: { move: t.stick() },
+ *   control(world, input, ctx) {
+ *     const me = world.players.of(ctx.seat);
+ *     if (me) me.x += input.move.x * 200 * ctx.dt;
+ *   },
+ * });
+ */
+export function defineGame<
+  State extends StateShape,
+  Inputs extends Shape = {},
+  Settings extends Shape = {},
+  Commands extends Schema["commands"] = {},
+  Events extends Shapes = {},
+  Timers extends Shapes = {},
+  const TeamName extends string = never,
+>(
+  definition: {
+    readonly state: State;
+    readonly input?: Inputs;
+    readonly options?: Settings;
+    readonly commands?: Commands;
+    readonly events?: Events;
+    readonly timers?: Timers;
+    readonly teams?: readonly TeamName[];
+  } & GameSettings<
+    Definition<
+      NoInfer<{ state: State; input: Inputs; options: Settings; commands: Commands; events: Events; timers: Timers; team: TeamName }>
+    >
+  >,
+): Game<{ state: State; input: Inputs; options: Settings; commands: Commands; events: Events; timers: Timers; team: TeamName }> {
+  const { name, version = 1, mode = "realtime", tickRate = 30, sendRate = tickRate, seats, teams = [] } = definition;
+  const start = definition.start ?? seats?.start ?? "auto";
+  const need = (holds: unknown, what: string): void => {
+    if (!holds) fail("bad_definition", `${name}: ${what}.`);
+  };
+  const whole = (what: string, value: number, min: number, max: number): void =>
+    need(Number.isInteger(value) && value >= min && value <= max, `${what} must be an integer from ${min} to ${max}`);
+
+  need(typeof name === "string" && /^[\w-]{1,64}$/.test(name), "name must be 1 to 64 letters, digits, - or _");
+  need(["realtime", "lockstep", "turns"].includes(mode), 'mode must be "realtime", "lockstep" or "turns"');
+  need(start === "auto" || start === "host", 'start must be "auto" or "host"');
+  whole("version", version, 0, 2 ** 31);
+  whole("tickRate", tickRate, 1, MAX_TICK_RATE);
+  whole("sendRate", sendRate, 1, tickRate);
+  whole("seats.max", seats?.max, 1, MAX_SEATS);
+  whole("seats.min", seats.min, 1, seats.max);
+  need(new Set(teams).size === teams.length, "teams must differ");
+  for (const key in definition) need(KEYS.includes(key), `"${key}" is not part of a game. It has ${KEYS.join(", ")}`);
+
+  const layout = compileLayout(name, definition, [mode, tickRate, sendRate, teams]);
+  const move = (definition.move ?? {}) as Record<string, Hook>;
+  for (const key in move) need(layout.tables.find((table) => table.name === key), `move.${key} names no table`);
+  return {
+    name,
+    version,
+    mode,
+    tickRate,
+    sendRate,
+    seats,
+    start,
+    teams,
+    layout,
+    lockstep: definition.lockstep ?? {},
+    control: definition.control as Hook | undefined,
+    move: layout.tables.map((table) => (Object.hasOwn(move, table.name) ? move[table.name] : undefined)),
+    sealing: layout.commands.find((command) => command.kit)?.kit,
+  };
+}
+
+const KEYS =
+  /* @__PURE__ */ "name version mode tickRate sendRate seats start teams options state input commands events timers control move lockstep".split(" ");
