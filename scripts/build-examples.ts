@@ -1,0 +1,85 @@
+// Builds the example pages by convention, keeping each file's path under examples/:
+//   NAME.html and NAME.css are copied;
+//   a page's <script type="module" src="X.js"> is bundled from X.ts or X.tsx;
+//   NAME.worker.ts is bundled to NAME.worker.js.
+import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { type Metafile, build } from "esbuild";
+import { ROOT } from "./entry-points.js";
+
+const EXAMPLES = join(ROOT, "examples");
+const PUBLIC = join(EXAMPLES, "public");
+
+/**
+ * Builds the pages into `outputFolder`. The metafile's inputs are relative to the repository, and so is each output's
+ * `entryPoint` ("examples/flag/main.ts"), which is the easiest way to find a bundle in it.
+ */
+export async function buildExamples(outputFolder: string, sourceFolder: string = EXAMPLES): Promise<Metafile> {
+  const { files, metafile } = await bundle(resolve(outputFolder), sourceFolder);
+  writeChanged(files);
+  return metafile;
+}
+
+type Files = Map<string, Uint8Array>;
+
+async function bundle(outputFolder: string, sourceFolder: string): Promise<{ files: Files; metafile: Metafile }> {
+  const sources = filesUnder(sourceFolder);
+  const scripts = sources.filter((path) => path.endsWith(".html")).flatMap((page) => scriptsOf(page, sourceFolder));
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: [...new Set([...scripts, ...sources.filter((path) => path.endsWith(".worker.ts"))])],
+    outbase: sourceFolder,
+    outdir: outputFolder,
+    tsconfig: join(EXAMPLES, "tsconfig.json"),
+    bundle: true,
+    format: "esm",
+    target: "es2022",
+    minify: true,
+    sourcemap: true,
+    metafile: true,
+    write: false,
+  });
+  const files: Files = new Map(outputFiles.map((file) => [file.path, file.contents]));
+  for (const path of sources.filter((source) => /\.(html|css)$/.test(source))) {
+    files.set(join(outputFolder, relative(sourceFolder, path)), readFileSync(path));
+  }
+  return { files, metafile };
+}
+
+function filesUnder(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (path === PUBLIC || entry.name === "node_modules") return [];
+    return entry.isDirectory() ? filesUnder(path) : [path];
+  });
+}
+
+function scriptsOf(page: string, sourceFolder: string): string[] {
+  const tags = readFileSync(page, "utf8").match(/<script\b[^>]*\btype="module"[^>]*>/g) ?? [];
+  return tags.flatMap((tag) => {
+    const name = /\ssrc="([^":]+)\.js"/.exec(tag)?.[1];
+    if (!name) return [];
+    const stem = join(name.startsWith("/") ? sourceFolder : dirname(page), name);
+    const source = [`${stem}.ts`, `${stem}.tsx`].find((path) => existsSync(path));
+    if (!source)
+      throw new Error(`${relative(ROOT, page)} loads ${name}.js, but there is no ${name}.ts or ${name}.tsx.`);
+    return [source];
+  });
+}
+
+/** `wrangler dev` watches examples/, which holds the output: rewriting an unchanged file would rebuild for ever. */
+function writeChanged(files: Files): void {
+  for (const [path, contents] of files) {
+    if (existsSync(path) && readFileSync(path).equals(contents)) continue;
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, contents);
+  }
+}
+
+if (import.meta.main) {
+  mkdirSync(PUBLIC, { recursive: true });
+  const { files } = await bundle(PUBLIC, EXAMPLES);
+  // A page that was deleted must not be deployed.
+  for (const path of filesUnder(PUBLIC)) if (!files.has(path)) rmSync(path, { force: true });
+  writeChanged(files);
+}

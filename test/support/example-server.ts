@@ -1,0 +1,47 @@
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createTestHarness, experimental_readRawConfig } from "wrangler";
+import { buildExamples } from "../../scripts/build-examples.ts";
+import { ROOT } from "../../scripts/entry-points.js";
+import { OFFLINE_ENV } from "../../scripts/offline.js";
+
+export interface ExampleServer {
+  /** The origin, with no trailing slash. */
+  url: string;
+  close(): Promise<void>;
+}
+
+/**
+ * Serves the examples' Worker and pages from workerd, with the settings of wrangler.toml. Port, storage and build are
+ * its own, so several can run at once. `folder` is any other folder that is laid out like examples/.
+ */
+export async function startExampleServer(folder = join(ROOT, "examples")): Promise<ExampleServer> {
+  Object.assign(process.env, OFFLINE_ENV);
+  const root = mkdtempSync(join(tmpdir(), "edgetick-examples-"));
+  const pages = join(root, "public");
+  const { rawConfig } = experimental_readRawConfig({ config: join(ROOT, "wrangler.toml") });
+  const config = {
+    ...rawConfig,
+    main: join(folder, "worker.ts"),
+    tsconfig: join(ROOT, "tsconfig.base.json"),
+    build: undefined,
+    assets: { ...rawConfig.assets, directory: pages },
+  };
+  const harness = createTestHarness({ root, workers: [{ config }] });
+
+  async function close(): Promise<void> {
+    await harness.close();
+    rmSync(root, { recursive: true, force: true });
+  }
+
+  try {
+    mkdirSync(pages);
+    await buildExamples(pages, folder);
+    const { url } = await harness.listen();
+    return { url: url.origin, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

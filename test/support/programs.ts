@@ -1,0 +1,46 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+const PROGRAMS = {
+  chromium: {
+    names: ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"],
+    debianPackage: "chromium",
+  },
+  jsc: { names: ["jsc"], debianPackage: "libjavascriptcoregtk-4.0-bin" },
+  js102: { names: ["js102"], debianPackage: "libmozjs-102-dev" },
+};
+
+export type Program = keyof typeof PROGRAMS;
+
+/**
+ * The path of a program that some tests need. When it is absent this says so and returns undefined, or under CI throws.
+ *
+ * @example
+ * const jsc = findProgram("jsc");
+ * test.runIf(jsc)("...", () => execFileSync(jsc!, [script]));
+ */
+export function findProgram(program: Program, env = process.env): string | undefined {
+  const { names, debianPackage } = PROGRAMS[program];
+  const folders = (env.PATH ?? "").split(delimiter).filter(Boolean);
+  const path = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(isExecutable);
+  if (path) return path;
+
+  const problem = `${program} is not on PATH (on Debian: apt-get install ${debianPackage})`;
+  if (isCi(env)) throw new Error(`${problem}, and CI allows no skipped test.`);
+  // Not console.warn: the runner drops the console output of a file whose tests are all skipped.
+  process.stderr.write(`SKIPPED: ${problem}, so the tests that need it do not run.\n`);
+  return undefined;
+}
+
+export function isCi(env = process.env): boolean {
+  return !["", "0", "false"].includes(env.CI ?? "");
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
