@@ -35,12 +35,12 @@ function sine(x: number, shift: number): number {
   return sineNear(rest, Number(quarters & 3n) + shift);
 }
 
-/** The sine of an angle in radians, of any size. Relative error under 5e-16. */
+/** The sine of an angle in radians, of any size. Relative error under 1e-15. */
 export function sin(angle: number): number {
   return isNegative(angle) ? -sine(-angle, 0) : sine(angle, 0);
 }
 
-/** The cosine of an angle in radians, of any size. Relative error under 5e-16. */
+/** The cosine of an angle in radians, of any size. Relative error under 1e-15. */
 export function cos(angle: number): number {
   return sine(Math.abs(angle), 1);
 }
