@@ -6,7 +6,8 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { ROOT } from "./entry-points.js";
 
-const PUBLISHED = ["src", "client", "src/testing", "src/worker", "src/cli"];
+// A project also emits the files that it imports, so importers come first and each part has the last word on its own.
+const PUBLISHED = ["src/cli", "src/worker", "src/testing", "client", "src"];
 const UNPUBLISHED = ["examples", "examples/tsconfig.worker.json", "bench", "scripts", "test/types"];
 const TSC = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
 

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createTestHarness, experimental_readRawConfig } from "wrangler";
 import { buildExamples } from "../../scripts/build-examples.ts";
-import { ROOT } from "../../scripts/entry-points.js";
+import { ENTRY_POINTS, ROOT } from "../../scripts/entry-points.js";
 import { OFFLINE_ENV } from "../../scripts/offline.js";
 
 export interface ExampleServer {
@@ -24,7 +24,8 @@ export async function startExampleServer(folder = join(ROOT, "examples")): Promi
   const config = {
     ...rawConfig,
     main: join(folder, "worker.ts"),
-    tsconfig: join(ROOT, "tsconfig.base.json"),
+    tsconfig: undefined,
+    alias: ENTRY_POINTS,
     build: undefined,
     assets: { ...rawConfig.assets, directory: pages },
   };
