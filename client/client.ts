@@ -1,0 +1,131 @@
+import type { Game } from "../src/core/api/game.ts";
+import type { Rules } from "../src/core/api/rules.ts";
+import type { Definition } from "../src/core/api/world.ts";
+import { fail } from "../src/core/errors.ts";
+import type { Match } from "./api.ts";
+import type { Client, ClientOptions, QueueOptions, WatchOptions } from "./client-api.ts";
+import { environmentOf, storeOf } from "./environment.ts";
+import { queryOf, request } from "./http.ts";
+import { gameOf, openMatch } from "./open-match.ts";
+import type { Ticket } from "./ports.ts";
+import { type QueueServer, aborted, waitInQueue } from "./queue.ts";
+
+const ignore = (): void => {};
+const gameIn = (definition: Definition): Game => gameOf(definition as Game | Rules);
+const matchPath = (code: string, action: string): string => `matches/${encodeURIComponent(code)}/${action}`;
+
+function baseOf(url: string | URL): string {
+  // A page may give a path on its own origin, and "" for the origin itself.
+  const parsed = URL.parse(String(url).trim().replace(/^ws/, "http") || "/", globalThis.location?.origin);
+  if (!parsed?.protocol.startsWith("http"))
+    fail("bad_url", `"${String(url)}" is not an address such as https://example.com.`);
+  return `${parsed.origin}${parsed.pathname.replace(/\/+$/, "")}/v1/`;
+}
+
+/**
+ * Connects to an edgetick server as one player. It sends nothing until a method is called.
+ *
+ * @example
+ * const client = createClient("http://localhost:8787", { name: "Ada" });
+ * const match = await client.quickPlay(game);
+ */
+export function createClient(url: string | URL, settings: ClientOptions = {}): Client {
+  const { name, region, identity, token: given } = settings;
+  const base = baseOf(url);
+  const area = identity === "client" ? null : identity === "device" ? "localStorage" : "sessionStorage";
+  const stored = storeOf(area, `edgetick:${base}`);
+  let guest: Promise<string> | undefined;
+  /** Joins take turns, and wait for leaves, so that giving back a seat never undoes the join after it. */
+  let joining: Promise<unknown> = Promise.resolve();
+  let closing: Promise<unknown> | undefined;
+  const searches = new Map<string, [Promise<Match>, AbortSignal | undefined]>();
+
+  async function token(): Promise<string> {
+    if (given) return typeof given === "string" ? given : given();
+    // Showing the stored token renews it: the same player, with a later expiry.
+    return (guest ??= request<{ token: string }>("POST", `${base}guests`, stored.get()).then(
+      (answer) => (stored.set(answer.token), answer.token),
+      (error: unknown) => {
+        guest = undefined;
+        throw error;
+      },
+    ));
+  }
+
+  const urlOf = (definition: Definition, path: string): string => `${base}games/${gameIn(definition).name}/${path}`;
+
+  async function call<Answer>(method: string, definition: Definition, path: string, extra?: object): Promise<Answer> {
+    const { version, layout } = gameIn(definition);
+    const body = extra && { name, region, version, fingerprint: layout.fingerprint, ...extra };
+    return request(method, urlOf(definition, path), await token(), body);
+  }
+
+  const replay = (definition: Definition, code: string): Promise<Uint8Array> =>
+    call("GET", definition, matchPath(code, "replay"));
+
+  function open(definition: Definition, pass: Ticket): Promise<Match> {
+    const address = urlOf(definition, matchPath(pass.code, "socket")).replace("http", "ws");
+    const environment = environmentOf(address, storeOf(area, `edgetick:${address}`), (closed) => {
+      closing = Promise.all([closing, closed]).then(ignore);
+    });
+    return openMatch(definition as Game | Rules, pass, environment, {
+      rematch: () => enter(definition, matchPath(pass.code, "rematch")),
+      replay: () => replay(definition, pass.code),
+    });
+  }
+
+  function enter<G extends Definition>(
+    definition: G,
+    path: string,
+    { signal, ...extra }: WatchOptions = {},
+  ): Promise<Match<G>> {
+    return new Promise((resolve, reject) => {
+      const abort = (): void => reject(aborted());
+      if (signal?.aborted) return abort();
+      signal?.addEventListener("abort", abort);
+      const join = async (): Promise<void> => {
+        await Promise.all([token(), closing]);
+        if (signal?.aborted) return;
+        // A request that has left may take a seat whatever we do, so it is seen through and the seat given back.
+        const match = await open(definition, await call("POST", definition, path, extra));
+        if (signal?.aborted) match.leave();
+        else resolve(match as unknown as Match<G>);
+      };
+      joining = joining
+        .then(join)
+        .catch(reject)
+        .then(() => signal?.removeEventListener("abort", abort));
+    });
+  }
+
+  function queue<G extends Definition>(definition: G, options: QueueOptions = {}): Promise<Match<G>> {
+    const { name: queueName, properties, party, signal } = options;
+    const key = gameIn(definition).name;
+    const server: QueueServer = {
+      enter: (requeue) => call("PUT", definition, "queue", { queue: queueName, properties, party, requeue }),
+      ask: (method, home) => call(method, definition, `queue?region=${home}`),
+      open: (pass) => open(definition, pass),
+    };
+    const [earlier, earlierSignal] = searches.get(key) ?? [];
+    // A second tap on Play shares the first one's search, unless that one is being cancelled.
+    if (earlier && !earlierSignal?.aborted) return earlier as unknown as Promise<Match<G>>;
+    const search: Promise<Match> = Promise.allSettled([earlier])
+      .then(() => waitInQueue(server, options))
+      .finally(() => searches.get(key)?.[0] === search && searches.delete(key));
+    searches.set(key, [search, signal]);
+    return search as unknown as Promise<Match<G>>;
+  }
+
+  return {
+    quickPlay: (game, options) => enter(game, "quick-play", options),
+    create: (game, options) => enter(game, "matches", options),
+    join: (game, code, options) => enter(game, matchPath(code, "join"), options),
+    watch: (game, code, options) => enter(game, matchPath(code, "watch"), options),
+    list: (game, options) => request("GET", urlOf(game, `matches${queryOf({ region, ...options })}`)),
+    leaderboard: (game, options = {}) => request("GET", urlOf(game, `leaderboard${queryOf(options)}`)),
+    history: (game, options = {}) => call("GET", game, `history${queryOf(options)}`),
+    queue,
+    replay,
+    token,
+  };
+}

@@ -1,0 +1,68 @@
+// The real clock, timers, randomness and WebSocket. Pages, Web Workers and Node all have these globals.
+import type { Environment } from "./ports.ts";
+
+/** A close on a dead link is never answered, and the next join should not wait on it for long. */
+const CLOSE_WAIT_MS = 2_000;
+
+export interface Store {
+  get(): string | null;
+  set(text: string): void;
+}
+
+/** One item of a page's storage. Where there is no storage, or it throws, nothing is kept. */
+export function storeOf(area: "sessionStorage" | "localStorage" | null, key: string): Store {
+  const use = <Value>(action: (storage: Storage) => Value): Value | null => {
+    try {
+      // Through `window`, since Node's own storage is shared by every client in the process.
+      return area && action(window[area]);
+    } catch {
+      return null;
+    }
+  };
+  return {
+    get: () => use((storage) => storage.getItem(key)),
+    set: (text) => use((storage) => (text ? storage.setItem(key, text) : storage.removeItem(key))),
+  };
+}
+
+function setTimer(callback: () => void, delayMs: number): () => void {
+  const timer = setTimeout(callback, delayMs);
+  return () => clearTimeout(timer);
+}
+
+/** `onClosing` gets a promise that resolves once the server has seen a close, and so all that was sent before it. */
+export function environmentOf(url: string, kept: Store, onClosing: (closed: Promise<void>) => void): Environment {
+  return {
+    kept,
+    setTimer,
+    now: () => performance.now(),
+    entropy: () => crypto.getRandomValues(new Uint32Array(1))[0]!,
+    reportError: (error) => (globalThis.reportError ?? console.error)(error),
+    connect(listener) {
+      const socket = new WebSocket(url);
+      socket.binaryType = "arraybuffer";
+      socket.onopen = () => listener.open();
+      socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) =>
+        listener.message(typeof data === "string" ? data : new Uint8Array(data));
+      const closed = new Promise<void>((resolve) => {
+        const finish = (code: number, reason: string): void => {
+          socket.onclose = socket.onerror = null;
+          resolve();
+          listener.close(code, reason);
+        };
+        socket.onclose = ({ code, reason }) => finish(code, reason);
+        // Some versions of Node report a refused connection with no close event after it.
+        socket.onerror = () => queueMicrotask(() => finish(1006, ""));
+      });
+      return {
+        send(data) {
+          if (socket.readyState === 1) socket.send(data as string | Uint8Array<ArrayBuffer>);
+        },
+        close(code) {
+          socket.close(code);
+          onClosing(new Promise((resolve) => void closed.then(setTimer(resolve, CLOSE_WAIT_MS)).then(resolve)));
+        },
+      };
+    },
+  };
+}

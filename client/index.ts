@@ -1,0 +1,20 @@
+export { EdgetickError } from "../src/core/errors.ts";
+export type { Desync, EventInfo, Match, Player, Removal, Stats, Status, Unsubscribe } from "./api.ts";
+export { createClient } from "./client.ts";
+export type {
+  Client,
+  ClientOptions,
+  CreateOptions,
+  JoinOptions,
+  ListedMatch,
+  ListOptions,
+  Page,
+  PageOptions,
+  PastMatch,
+  QueueOptions,
+  QueueStatus,
+  QuickPlayOptions,
+  Region,
+  Standing,
+  WatchOptions,
+} from "./client-api.ts";
