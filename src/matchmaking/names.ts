@@ -1,0 +1,23 @@
+import { hashText } from "../core/hash.ts";
+
+/** Enough for a full name in a script with many marks, and small enough to send with every roster. */
+export const MAX_NAME_CODE_POINTS = 32;
+
+/** Controls and direction overrides would garble the text around a name. Joiners stay: scripts and emoji need them. */
+const UNSAFE = /[\p{Cc}\p{Cs}\u202A-\u202E\u2066-\u2069\uFEFF]/gu;
+const VISIBLE = /[^\p{Z}\p{Cf}\p{M}\p{Default_Ignorable_Code_Point}]/u;
+
+/** A name as the others will see it. It is still plain text: whoever shows it must not treat it as markup. */
+export function displayName(given: string | undefined, player: string): string {
+  const text = (given ?? "")
+    .replace(/[\t\n\r\u2028\u2029]+/g, " ")
+    .replace(UNSAFE, "")
+    .trim();
+  let name = "";
+  // Cut between whole characters, so that a letter keeps its marks and an emoji its parts.
+  for (const { segment } of new Intl.Segmenter().segment(text)) {
+    if ([...name, ...segment].length > MAX_NAME_CODE_POINTS) break;
+    name += segment;
+  }
+  return VISIBLE.test(name) ? name.trimEnd() : `Player ${1000 + ((hashText(player) >>> 0) % 9000)}`;
+}

@@ -1,0 +1,6 @@
+/** Durable rows of JSON. Changes made with no await between them are stored together or not at all. */
+export interface Shelf<Row> {
+  all(): Iterable<Row>;
+  put(key: string, row: Row): void;
+  delete(key: string): void;
+}

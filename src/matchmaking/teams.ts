@@ -1,0 +1,131 @@
+// Fitting parties onto the sides of a match, and evening the sides out. A game without teams has one side.
+
+/** One player, or a party that must stay together. */
+export interface Ticket {
+  readonly size: number;
+  /** The mean of its players. */
+  readonly skill: number;
+  readonly sinceMs: number;
+}
+
+export type Sides<T extends Ticket> = T[][];
+
+/** Packing is NP-hard, so one search gives up here. Parties on ordinary teams need a small fraction of it. */
+const MAX_PACKING_STEPS = 20_000;
+/** Up to this many assignments are all tried. It covers five against five. */
+const MAX_ASSIGNMENTS = 1_024;
+
+export const peopleIn = (tickets: readonly Ticket[]): number => tickets.reduce((sum, { size }) => sum + size, 0);
+const strengthOf = (ticket: Ticket): number => ticket.size * ticket.skill;
+const totalOf = (side: readonly Ticket[]): number => side.reduce((sum, ticket) => sum + strengthOf(ticket), 0);
+
+/** Fills every seat, with the first candidate and then the earliest that will fit. Null if that cannot be done. */
+export function packFull<T extends Ticket>(
+  candidates: readonly T[],
+  sideCount: number,
+  sideSize: number,
+): Sides<T> | null {
+  if (peopleIn(candidates) < sideCount * sideSize) return null;
+  const sides: Sides<T> = Array.from({ length: sideCount }, () => []);
+  const rooms = sides.map(() => sideSize);
+  /** For each pattern of free seats, the candidate from which it is known that they cannot be filled. */
+  const hopeless = new Map<string, number>();
+  let steps = 0;
+
+  function place(index: number): boolean {
+    const ticket = candidates[index]!;
+    return rooms.some((room, side) => {
+      if (room < ticket.size || rooms.indexOf(room) < side) return false;
+      rooms[side] = room - ticket.size;
+      sides[side]!.push(ticket);
+      if (fillFrom(index + 1)) return true;
+      sides[side]!.pop();
+      rooms[side] = room;
+      return false;
+    });
+  }
+
+  function fillFrom(first: number): boolean {
+    if (rooms.every((room) => room === 0)) return true;
+    const pattern = rooms.toSorted((a, b) => a - b).join();
+    const end = hopeless.get(pattern) ?? candidates.length;
+    for (let index = first; index < end && steps++ < MAX_PACKING_STEPS; index++) if (place(index)) return true;
+    hopeless.set(pattern, Math.min(first, end));
+    return false;
+  }
+
+  return place(0) ? sides : null;
+}
+
+/** Seats whoever fits, in order, each on the side with most room. */
+export function packSome<T extends Ticket>(candidates: readonly T[], freeSeats: readonly number[]): Sides<T> {
+  const rooms = [...freeSeats];
+  const sides: Sides<T> = rooms.map(() => []);
+  for (const ticket of candidates) {
+    const side = rooms.indexOf(Math.max(...rooms));
+    if (rooms[side]! < ticket.size) continue;
+    rooms[side]! -= ticket.size;
+    sides[side]!.push(ticket);
+  }
+  return sides;
+}
+
+/** The totals add up to a constant, so the least sum of their squares is the most even. */
+const unevenness = (sides: Sides<Ticket>): number => sides.reduce((sum, side) => sum + totalOf(side) ** 2, 0);
+
+function bestOfAll<T extends Ticket>(start: Sides<T>, sideSize: number): Sides<T> {
+  const tickets = start.flat();
+  const trial: Sides<T> = start.map(() => []);
+  let best = start;
+  let least = unevenness(start);
+  function assign(index: number): void {
+    const ticket = tickets[index];
+    if (!ticket) {
+      const score = unevenness(trial);
+      if (score < least) [best, least] = [trial.map((side) => [...side]), score];
+      return;
+    }
+    for (const side of trial) {
+      if (peopleIn(side) + ticket.size > sideSize) continue;
+      side.push(ticket);
+      assign(index + 1);
+      side.pop();
+      // The remaining empty sides would only mirror this one.
+      if (side.length === 0) break;
+    }
+  }
+  assign(0);
+  return best;
+}
+
+/** Makes the exchange of equal parties that most narrows the gap between two sides, if there is one. */
+function exchange<T extends Ticket>(one: T[], other: T[]): boolean {
+  const gap = totalOf(one) - totalOf(other);
+  let best: [number, number] | undefined;
+  let least = Math.abs(gap) - 1e-9;
+  one.forEach((a, i) =>
+    other.forEach((b, j) => {
+      const after = Math.abs(gap - 2 * (strengthOf(a) - strengthOf(b)));
+      if (a.size === b.size && after < least) [best, least] = [[i, j], after];
+    }),
+  );
+  if (!best) return false;
+  const [i, j] = best;
+  [one[i], other[j]] = [other[j]!, one[i]!];
+  return true;
+}
+
+/** Rearranges whole parties so that the sides' total skills are as close as can be found. */
+export function balance<T extends Ticket>(packed: Sides<T>, sideSize: number): Sides<T> {
+  const count = packed.flat().length;
+  if (packed.length === 1) return packed;
+  if (packed.length ** (count - 1) <= MAX_ASSIGNMENTS) return bestOfAll(packed, sideSize);
+  const sides = packed.map((side) => [...side]);
+  for (let round = 0, changed = true; changed && round < count; round++) {
+    changed = false;
+    for (const [index, one] of sides.entries()) {
+      for (const other of sides.slice(index + 1)) changed = exchange(one, other) || changed;
+    }
+  }
+  return sides;
+}

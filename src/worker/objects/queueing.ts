@@ -1,0 +1,213 @@
+// A Lobby's queues: the waiting list's decisions, carried to matches and to the worldwide Lobby.
+import { fail } from "../../core/errors.ts";
+import { newCode } from "../../matchmaking/codes.ts";
+import type { Directory } from "../../matchmaking/directory.ts";
+import { type Place, WORLD } from "../../matchmaking/regions.ts";
+import {
+  type Entry,
+  type Request,
+  type Target,
+  type WaitingList,
+  meanSkill,
+  partyOf,
+  poolOf,
+} from "../../matchmaking/waiting-list.ts";
+import type { HostedGame } from "../config.ts";
+import { entropy } from "../entropy.ts";
+import type { QueueAnswer } from "../http/schemas.ts";
+import { optionsOf } from "../queues.ts";
+import type { NewMatch } from "./match.ts";
+import { lobbyAt, matchAt, valueOf } from "./stubs.ts";
+
+/** How long a request for news is held when there is none. It must be well under AWAY_MS. */
+const HOLD_MS = 4_000;
+/** Keeps one call to the worldwide Lobby small. The rest go with the next pass. */
+const MAX_MOVED_AT_ONCE = 2_000;
+
+const CANCELLED = { state: "cancelled" } as const;
+
+function targetOf({ stage }: Entry): Target | undefined {
+  return stage.is === "placing" ? stage.target : undefined;
+}
+
+export class Queueing {
+  readonly #hosted: HostedGame;
+  readonly #place: Place;
+  readonly #list: WaitingList;
+  readonly #directory: Directory;
+  /** The calls under way: to a match by its code, and to the worldwide Lobby under WORLD. */
+  readonly #calls = new Map<string, Promise<void>>();
+  /** Ends the held request of each player who has one. */
+  readonly #held = new Map<string, () => void>();
+
+  constructor(hosted: HostedGame, place: Place, list: WaitingList, directory: Directory) {
+    this.#hosted = hosted;
+    this.#place = place;
+    this.#list = list;
+    this.#directory = directory;
+  }
+
+  /** A player has one entry. Asking again for the same keeps their place, and asking for another replaces it. */
+  async enter(request: Request, requeue: boolean): Promise<QueueAnswer> {
+    const { player } = request;
+    const old = this.#list.get(player);
+    if (old && !(old.stage.is === "placed" && old.stage.told)) {
+      const answer = await (partyOf(old) === partyOf(request) ? this.news(player, false) : this.cancel(player));
+      if (answer.state !== "cancelled") return answer;
+      return this.enter(request, false);
+    }
+    // Someone whose match never started has already done their waiting.
+    const keepsPlace = requeue && old !== undefined && poolOf(old) === poolOf(request);
+    this.#list.add(request, keepsPlace ? old.sinceMs : Date.now(), Date.now());
+    return this.#tell(player);
+  }
+
+  async news(player: string, hold: boolean): Promise<QueueAnswer> {
+    this.#list.seen(player, Date.now());
+    const entry = this.#list.get(player);
+    if (entry?.stage.is === "moved")
+      return this.#learn(entry, valueOf(await this.#world((lobby) => lobby.queueNews(player, hold))));
+    if (hold && entry && entry.stage.is !== "placed") {
+      await this.#hold(player);
+      return this.news(player, false);
+    }
+    return this.#tell(player);
+  }
+
+  /** Answers "cancelled" only when no seat has been, or can be, taken for this player. */
+  async cancel(player: string): Promise<QueueAnswer> {
+    const before = this.#list.get(player);
+    const target = before && targetOf(before);
+    if (target) await this.#seatGroup(target.code, this.#list.placing().get(target.code)!);
+    if (this.#list.get(player)?.stage.is === "moving") await this.#handOver();
+
+    const entry = this.#list.get(player);
+    if (!entry || entry.stage.is === "placed") return this.#tell(player);
+    if (entry.stage.is === "moved")
+      return this.#learn(entry, valueOf(await this.#world((lobby) => lobby.cancel(player))));
+    if (entry.stage.is !== "waiting") fail("busy", "It is not yet known whether a match was made. Ask again.");
+    this.#list.remove(entry);
+    this.#held.get(player)?.();
+    return CANCELLED;
+  }
+
+  /** Takes over entries from a region's Lobby, which repeats them if it restarts before hearing back. */
+  adopt(entries: readonly Entry[]): void {
+    for (const entry of entries) {
+      const known = this.#list.get(entry.player);
+      if (known && (known.id === entry.id || known.stage.is !== "placed")) continue;
+      this.#list.adopt(entry, Date.now());
+    }
+  }
+
+  /** Matches whoever can be, and starts or repeats every call that the stored stages ask for. It waits for none. */
+  pass(): void {
+    const { rules, queues } = this.#hosted;
+    const nowMs = Date.now();
+    const here =
+      this.#place === WORLD
+        ? new Map([...queues].map(([name, queue]) => [name, { ...queue, worldwideAfterMs: Infinity }]))
+        : queues;
+    const newMatch = (): { code: string; id: string } => ({ code: newCode(entropy), id: crypto.randomUUID() });
+    this.#list.pass(here, this.#directory.openings(rules.game.teams, nowMs), newMatch, nowMs);
+    for (const [code, group] of this.#list.placing()) void this.#seatGroup(code, group);
+    void this.#handOver();
+  }
+
+  #world: ReturnType<typeof lobbyAt> = (call) => lobbyAt(this.#hosted.rules.game.name, WORLD)(call);
+
+  #hold(player: string): Promise<void> {
+    this.#held.get(player)?.();
+    return new Promise((resolve) => {
+      const end = (): void => {
+        clearTimeout(timer);
+        this.#held.delete(player);
+        resolve();
+      };
+      const timer = setTimeout(end, HOLD_MS);
+      this.#held.set(player, end);
+    });
+  }
+
+  #tell(player: string): QueueAnswer {
+    const entry = this.#list.get(player);
+    if (!entry) return CANCELLED;
+    const { stage } = entry;
+    const status = {
+      waitedMs: Date.now() - entry.sinceMs,
+      waiting: this.#list.waitingIn(entry.queue),
+      worldwide: this.#place === WORLD,
+    };
+    if (stage.is !== "placed") return { state: this.#list.isGathering(entry) ? "gathering" : "searching", ...status };
+    if (!stage.told) this.#list.advance(entry, { ...stage, told: true });
+    return { state: "matched", ...status, pass: { code: stage.code, seat: stage.seat, token: stage.token } };
+  }
+
+  /** Brings a moved entry in line with what the worldwide Lobby said of it. */
+  #learn(entry: Entry, answer: QueueAnswer): QueueAnswer {
+    if (answer.state === "cancelled") this.#list.remove(entry);
+    else if (answer.pass) this.#list.advance(entry, { is: "placed", ...answer.pass, told: true });
+    return answer;
+  }
+
+  /** Runs `work` unless it is already running. A failure leaves the stages as they are, for the next pass. */
+  #once(key: string, work: () => Promise<void>): Promise<void> {
+    const call =
+      this.#calls.get(key) ??
+      work()
+        .catch((error: unknown) =>
+          console.warn(`${this.#hosted.rules.game.name}: a queue could not reach ${key}, and will try again.`, error),
+        )
+        .finally(() => this.#calls.delete(key));
+    this.#calls.set(key, call);
+    return call;
+  }
+
+  #handOver(): Promise<void> {
+    return this.#once(WORLD, async () => {
+      const entries = this.#list.moving().slice(0, MAX_MOVED_AT_ONCE);
+      if (entries.length === 0) return;
+      await this.#world((lobby) => lobby.adopt(entries));
+      for (const entry of entries) {
+        this.#list.advance(entry, { is: "moved" });
+        this.#held.get(entry.player)?.();
+      }
+    });
+  }
+
+  #seatGroup(code: string, group: readonly Entry[]): Promise<void> {
+    return this.#once(code, async () => {
+      const { game } = this.#hosted.rules;
+      const first = group[0]!;
+      const { newId, region } = targetOf(first)!;
+      const queue = this.#hosted.queues.get(first.queue);
+      const create: NewMatch | undefined =
+        newId === null || !queue
+          ? undefined
+          : {
+              game: game.name,
+              id: newId,
+              code,
+              options: optionsOf(game, queue, first.properties),
+              public: false,
+              region: this.#place,
+              queue: { name: queue.name, seats: queue.sideCount * queue.sideSize, rated: queue.rated },
+            };
+      const entrants = group.map(({ player, name, stage }) => ({
+        player,
+        name,
+        team: stage.is === "placing" ? game.teams[stage.side] : undefined,
+      }));
+      const answer = await matchAt(game.name, code, region)((match) => match.admit({ entrants, create, by: "lobby" }));
+
+      if (!answer.listing) this.#directory.forget(code);
+      else if (queue?.backfill)
+        this.#directory.hear(answer.listing, { pool: poolOf(first), skill: meanSkill(group) }, Date.now());
+      group.forEach((entry, index) => {
+        if (answer.refusal) return this.#list.advance(entry, { is: "waiting" });
+        this.#list.advance(entry, { is: "placed", code, ...answer.value[index]!, told: false });
+        this.#held.get(entry.player)?.();
+      });
+    });
+  }
+}
