@@ -55,11 +55,9 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
       const driver = this.#live();
       const mustHoldSeat = by === "return" || (by === "code" && driver.authority.init.queue !== null);
       const passes = driver.tell((authority, nowMs) => {
-        if (
-          mustHoldSeat &&
-          authority.listing.phase !== "ended" &&
-          !entrants.every(({ player }) => authority.holdsSeat(player))
-        ) {
+        const { seats, ended } = authority.inside.room;
+        const holdsSeat = ({ player }: Entrant): boolean => seats.some((seat) => seat.player === player);
+        if (mustHoldSeat && !ended && !entrants.every(holdsSeat)) {
           fail("locked", "That match takes players only from its queue. You can watch it.");
         }
         return authority.admit(entrants, nowMs);
