@@ -94,7 +94,11 @@ export interface Context<G extends Definition, Secret = unknown> extends MoveCon
   /** State that is stored and never sent. */
   readonly secret: Secret;
   /** Runs a timer after that many seconds of play. */
-  after<Name extends TimerName<G>>(seconds: number, name: Name, ...rest: PayloadArgument<Part<G, "timers">[Name]>): void;
+  after<Name extends TimerName<G>>(
+    seconds: number,
+    name: Name,
+    ...rest: PayloadArgument<Part<G, "timers">[Name]>
+  ): void;
   /** Drops the pending timers of that name, or only those whose payload has the given values. */
   cancel<Name extends TimerName<G>>(name: Name, matching?: Some<Part<G, "timers">[Name]>): void;
   /** Opens a round of a sealed command. Each of its two steps, commit and reveal, may take `seconds`. */

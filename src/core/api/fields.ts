@@ -8,8 +8,11 @@ export interface Field<Type = unknown, Hidden extends boolean = boolean, Default
   readonly spec: Spec;
 }
 
-export interface ValueField<Type, Hidden extends boolean = false, Defaulted extends boolean = false>
-  extends Field<Type, Hidden, Defaulted> {
+export interface ValueField<Type, Hidden extends boolean = false, Defaulted extends boolean = false> extends Field<
+  Type,
+  Hidden,
+  Defaulted
+> {
   /** The value that the field starts with. In a command, it also lets the sender leave the field out. */
   default(value: Type): ValueField<Type, Hidden, true>;
   /** Sends the field to the entity's owner alone. */

@@ -11,6 +11,15 @@ const MAX_TICK_RATE = 128;
 
 export type Mode = "realtime" | "lockstep" | "turns";
 
+export interface Seats {
+  readonly min: number;
+  readonly max: number;
+  /** Whether people may join once play has started. Default true. */
+  readonly dropIn?: boolean;
+  /** Another place for the game's `start`. */
+  readonly start?: "auto" | "host";
+}
+
 export interface GameSettings<G extends Definition> {
   /** Letters, digits, `-` and `_`. It appears in URLs and names the game's storage. */
   readonly name: string;
@@ -21,9 +30,8 @@ export interface GameSettings<G extends Definition> {
   readonly tickRate?: number;
   /** Snapshots, or lockstep turns, a second. Defaults to `tickRate`. */
   readonly sendRate?: number;
-  /** Play starts at `min` and others drop in, unless `start` is `"host"`. */
-  readonly seats: { readonly min: number; readonly max: number; readonly start?: "auto" | "host" };
-  /** Whether play starts by itself or waits for the host. The same as `seats.start`. */
+  readonly seats: Seats;
+  /** Whether play starts by itself at `seats.min`, the default, or waits for the host. */
   readonly start?: "auto" | "host";
   readonly lockstep?: {
     /** Makes a turn wait this long for every player. By default it waits for nobody. */
@@ -48,7 +56,7 @@ export interface Game<S extends Schema = Schema> extends Definition<S> {
   readonly mode: Mode;
   readonly tickRate: number;
   readonly sendRate: number;
-  readonly seats: { readonly min: number; readonly max: number };
+  readonly seats: Seats;
   readonly start: "auto" | "host";
   readonly teams: readonly S["team"][];
   /** @internal */
@@ -99,10 +107,26 @@ export function defineGame<
     readonly teams?: readonly TeamName[];
   } & GameSettings<
     Definition<
-      NoInfer<{ state: State; input: Inputs; options: Settings; commands: Commands; events: Events; timers: Timers; team: TeamName }>
+      NoInfer<{
+        state: State;
+        input: Inputs;
+        options: Settings;
+        commands: Commands;
+        events: Events;
+        timers: Timers;
+        team: TeamName;
+      }>
     >
   >,
-): Game<{ state: State; input: Inputs; options: Settings; commands: Commands; events: Events; timers: Timers; team: TeamName }> {
+): Game<{
+  state: State;
+  input: Inputs;
+  options: Settings;
+  commands: Commands;
+  events: Events;
+  timers: Timers;
+  team: TeamName;
+}> {
   const { name, version = 1, mode = "realtime", tickRate = 30, sendRate = tickRate, seats, teams = [] } = definition;
   const start = definition.start ?? seats?.start ?? "auto";
   const need = (holds: unknown, what: string): void => {
@@ -124,7 +148,11 @@ export function defineGame<
 
   const layout = compileLayout(name, definition, [mode, tickRate, sendRate, teams]);
   const move = (definition.move ?? {}) as Record<string, Hook>;
-  for (const key in move) need(layout.tables.find((table) => table.name === key), `move.${key} names no table`);
+  for (const key in move)
+    need(
+      layout.tables.find((table) => table.name === key),
+      `move.${key} names no table`,
+    );
   return {
     name,
     version,
@@ -143,4 +171,6 @@ export function defineGame<
 }
 
 const KEYS =
-  /* @__PURE__ */ "name version mode tickRate sendRate seats start teams options state input commands events timers control move lockstep".split(" ");
+  /* @__PURE__ */ "name version mode tickRate sendRate seats start teams options state input commands events timers control move lockstep".split(
+    " ",
+  );

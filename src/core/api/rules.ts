@@ -24,6 +24,8 @@ import type {
 export interface Grid<Around extends string = string> {
   readonly cellSize: number;
   readonly around: Around;
+  /** A spectator has no entity, so by default sees nothing that has a position. `"all"` shows the whole map. */
+  readonly spectators?: "none" | "all";
 }
 
 /** Who is looking. `seat` and `team` are null for a spectator. */
@@ -36,7 +38,11 @@ export interface Viewer<G extends Definition> {
 
 /** For each table named, whether a viewer sees an entity. A seat always sees what it owns. */
 export type Visibility<G extends Definition> = {
-  readonly [Name in TableName<G>]?: (entity: Readonly<Entity<G, Name>>, world: ReadonlyWorld<G>, viewer: Viewer<G>) => boolean;
+  readonly [Name in TableName<G>]?: (
+    entity: Readonly<Entity<G, Name>>,
+    world: ReadonlyWorld<G>,
+    viewer: Viewer<G>,
+  ) => boolean;
 };
 
 /** The stored match as plain data, with each table as an array of entities. */
@@ -74,14 +80,18 @@ export interface RuleHooks<G extends Definition, Secret> {
   /** One rule for each command. A sealed command's rule runs once a round, with all that was revealed. */
   readonly commands?: CommandRules<G, Secret>;
   readonly timers?: {
-    readonly [Name in TimerName<G>]: (world: World<G>, payload: Value<Part<G, "timers">[Name]>, ctx: Context<G, Secret>) => undefined;
+    readonly [Name in TimerName<G>]: (
+      world: World<G>,
+      payload: Value<Part<G, "timers">[Name]>,
+      ctx: Context<G, Secret>,
+    ) => undefined;
   };
   /** What each seat sees: a `grid`, visibility functions, or a list of those that must all agree. */
   readonly interest?: Grid<TableName<G>> | Visibility<G> | readonly (Grid<TableName<G>> | Visibility<G>)[];
-  /** Plays a seat. It returns this tick's input, presses included, and may call `ctx.command`. */
+  /** Plays a seat. It may call `ctx.command` and return input: values are held, and presses count once. */
   readonly bot?: (world: ReadonlyWorld<G>, ctx: BotContext<G>) => Some<Part<G, "input">> | undefined;
   readonly bots?: BotSettings;
-  /** Runs when a deploy changed the version or the fields, after fields were carried over by name. */
+  /** Runs when a deploy changed the version or the state's fields, after fields were carried over by name. */
   readonly migrate?: (world: World<G>, old: OldMatch, ctx: Context<G, Secret>) => undefined;
   /** How long a dropped player keeps the seat. Default 30, and for good in turns mode. */
   readonly graceSeconds?: number;
@@ -144,5 +154,5 @@ export function defineRules<S extends Schema, Secret extends Shape = {}>(
  * defineRules(game, { interest: grid({ cellSize: 256, around: "players" }) });
  */
 export function grid<const Around extends string>(settings: Grid<Around>): Grid<Around> {
-  return { cellSize: settings.cellSize, around: settings.around };
+  return { ...settings };
 }

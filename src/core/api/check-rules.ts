@@ -1,0 +1,112 @@
+import { fail } from "../errors.ts";
+import { need } from "../schema/compile.ts";
+import type { TableLayout } from "../schema/layout.ts";
+import type { Game, Hook } from "./game.ts";
+import type { Grid, Hooks } from "./rules.ts";
+
+const FUNCTIONS = ["setup", "start", "join", "leave", "step", "bot", "migrate"] as const;
+const OTHERS = ["secret", "commands", "timers", "interest", "bots", "graceSeconds", "maxRewindMs"];
+const MAX_REWIND_MS = 1000;
+const MAX_STRICT_MS = 5000;
+
+export function isGrid(interest: object): interest is Grid {
+  return "cellSize" in interest && typeof interest.cellSize !== "function";
+}
+
+/** The columns of `x` and `y`, for a table that has a position. */
+export function positionColumns({ columns }: TableLayout): [x: number, y: number] | null {
+  const find = (axis: string): number =>
+    columns.findIndex(
+      ({ parents, name, type }) =>
+        name === axis && parents.length === 0 && ["int", "fixed", "float"].includes(type.kind),
+    );
+  const [x, y] = [find("x"), find("y")];
+  return x < 0 || y < 0 ? null : [x, y];
+}
+
+function checkHook(hook: unknown, path: string): void {
+  need(typeof hook === "function", path, "must be a function");
+  need(
+    hook.constructor.name !== "AsyncFunction",
+    path,
+    "is async. Hooks must be synchronous: do I/O in a route or in onResult",
+  );
+}
+
+function checkHandlers(
+  path: string,
+  handlers: Readonly<Record<string, Hook>> = {},
+  declared: readonly { name: string }[],
+): void {
+  for (const [name, hook] of Object.entries(handlers)) {
+    need(
+      declared.find((entry) => entry.name === name),
+      `${path}.${name}`,
+      "has a rule, but the game does not declare it",
+    );
+    checkHook(hook, `${path}.${name}`);
+  }
+}
+
+function checkInterest({ name, layout }: Game, interest: object): void {
+  const tableNamed = (wanted: string): TableLayout | undefined =>
+    layout.tables.slice(1).find((table) => table.name === wanted);
+  if (!isGrid(interest))
+    return checkHandlers(`${name}: interest`, interest as Record<string, Hook>, layout.tables.slice(1));
+  const around = tableNamed(interest.around);
+  need(interest.cellSize > 0, `${name}: interest.cellSize`, "must be above 0");
+  need(
+    around && positionColumns(around),
+    `${name}: interest.around`,
+    `must name a table with x and y, and "${interest.around}" is not one`,
+  );
+}
+
+function checkMode({ name, mode, layout, control, move, lockstep }: Game, hooks: Hooks): void {
+  const refuse = (what: string, why: string): never =>
+    fail("bad_definition", `${name}: ${mode} mode cannot have ${what}: ${why}.`);
+  if (mode === "turns") {
+    const why = "nothing ticks between moves. Use commands and timers";
+    if (control || move.some(Boolean)) refuse(control ? "control" : "move", why);
+    if (layout.input.names.length + layout.presses.length > 0) refuse("input", why);
+  }
+  if (mode !== "lockstep") return;
+  const why = "every client runs the whole simulation, so nothing can be hidden. Use realtime mode";
+  if (hooks.interest) refuse("interest", why);
+  if ("secret" in hooks) refuse("secret", why);
+  for (const table of layout.tables) {
+    const hidden = table.columns.find((column) => column.type.access);
+    if (table.access) refuse(`the hidden table ${table.name}`, why);
+    if (hidden) refuse(`the hidden field ${[table.name, ...hidden.parents, hidden.name].join(".")}`, why);
+  }
+  const { strictMs = 0 } = lockstep;
+  need(strictMs >= 0 && strictMs <= MAX_STRICT_MS, `${name}: lockstep.strictMs`, `must be from 0 to ${MAX_STRICT_MS}`);
+}
+
+/** Refuses, at start-up, rules that do not fit their game or its mode. */
+export function checkRules(game: Game, hooks: Hooks): void {
+  need(game?.layout, "defineRules", "needs the result of defineGame as its first argument");
+  const at = (path: string): string => `${game.name}: ${path}`;
+  const known: readonly string[] = [...FUNCTIONS, ...OTHERS];
+  for (const key in hooks)
+    need(known.includes(key), at(key), `is not part of the rules. They have ${known.join(", ")}`);
+  for (const name of FUNCTIONS) if (hooks[name] !== undefined) checkHook(hooks[name], at(name));
+  if (game.control) checkHook(game.control, at("control"));
+  game.move.forEach((hook, index) => hook && checkHook(hook, at(`move.${game.layout.tables[index]!.name}`)));
+  checkHandlers(at("commands"), hooks.commands, game.layout.commands.slice(0, -1));
+  checkHandlers(at("timers"), hooks.timers, game.layout.timers);
+  for (const interest of [hooks.interest ?? []].flat()) checkInterest(game, interest);
+
+  const { graceSeconds = 0, maxRewindMs = 0, bots = {} } = hooks;
+  const { fillTo = 0, afterSeconds = 0 } = bots;
+  need(graceSeconds >= 0, at("graceSeconds"), "must be 0 or more");
+  need(maxRewindMs >= 0 && maxRewindMs <= MAX_REWIND_MS, at("maxRewindMs"), `must be from 0 to ${MAX_REWIND_MS}`);
+  need(!hooks.bots || hooks.bot, at("bots"), "needs a bot rule");
+  need(
+    Number.isInteger(fillTo) && fillTo >= 0 && fillTo <= game.seats.max,
+    at("bots.fillTo"),
+    "must be from 0 to seats.max",
+  );
+  need(afterSeconds >= 0, at("bots.afterSeconds"), "must be 0 or more");
+  checkMode(game, hooks);
+}

@@ -1,0 +1,150 @@
+import type { Rules } from "../api/rules.ts";
+import { messageOf } from "../errors.ts";
+import { type Frame, ID, RowCursor } from "../frames/frame.ts";
+import { Timeline } from "../frames/timeline.ts";
+import type { Follower, Happening, Progress } from "../sim/follower.ts";
+import type { AppliedInput } from "../sim/input-queue.ts";
+import { type Outcome, Simulation } from "../sim/simulation.ts";
+import { type State, type TickRecord, hashState, stateDifference } from "../sim/state.ts";
+import { addresses } from "../sim/stepper.ts";
+import type { BitReader } from "../wire/bits.ts";
+import { DESPAWNED } from "../wire/delta.ts";
+import type { Header, LockstepCheck } from "../wire/protocol.ts";
+import { type Checkpoint, EVIDENCE_SECONDS, decodeTurn } from "./turn-codec.ts";
+
+/** The most that one packet reports, and so the most that is kept for it. */
+const MAX_UNREPORTED_HASHES = 256;
+/** Past this, a client that simulates too slowly reconnects, which gives it a fresh frame. */
+const MAX_BACKLOG_SECONDS = 30;
+/** Drawing never lags the newest simulated tick by more than this. */
+const DRAWN_TICKS = 2;
+
+/** A lockstep client's own copy of the simulation. */
+export class Replica implements Follower {
+  readonly timeline: Timeline;
+  readonly canPredict: boolean;
+  receivedTick = 0;
+  readonly #rules: Rules;
+  readonly #seat: number;
+  #confirmed!: Simulation;
+  #predicted: Simulation | undefined;
+  #backlog: TickRecord[] = [];
+  #recent: State[] = [];
+  #hashes: number[] = [];
+  #differedAt = "";
+  #thrown = "";
+  #pressesDone: number | undefined;
+  #progress: Progress | null = null;
+
+  constructor(rules: Rules, seat: number) {
+    this.#rules = rules;
+    this.#seat = seat;
+    this.timeline = new Timeline(rules.game.layout.tables);
+    this.canPredict = rules.game.lockstep.rollback === true && seat >= 0;
+  }
+
+  receive(header: Header, body: BitReader | null): void {
+    this.#pressesDone = header.pressesDone ?? (header.notice?.welcome ? 0 : this.#pressesDone);
+    const turn = body ? decodeTurn(this.#rules.game.layout.tables, body) : [];
+    if (!Array.isArray(turn)) return this.#restart(turn);
+    this.#backlog.push(...turn);
+    this.receivedTick += turn.length;
+    if (this.#backlog.length > MAX_BACKLOG_SECONDS * this.#rules.game.tickRate)
+      throw new Error("This client cannot keep up.");
+  }
+
+  confirm(tick: number, outOfTime: () => boolean): Progress | null {
+    // With rollback the predicted world is the one drawn, so there is no reason to hold confirmed ticks back.
+    const until = this.canPredict ? Infinity : tick;
+    while (this.#backlog.length > 0 && this.#confirmed.state.tick < until) {
+      this.#step(this.#backlog.shift()!);
+      if (outOfTime()) break;
+    }
+    const progress = this.#progress;
+    this.#progress = null;
+    if (progress && this.#backlog.length === 0) progress.pressesDone = this.#pressesDone;
+    return progress;
+  }
+
+  predicts(): boolean {
+    return true;
+  }
+
+  rollBack(): void {
+    const { constants, state, history } = this.#confirmed;
+    this.#predicted ??= new Simulation(this.#rules, constants, state);
+    this.#predicted.load(state, history.frames);
+  }
+
+  predict(tick: number, { values, presses, origin }: AppliedInput, _viewTick: number, happenings: Happening[]): Frame {
+    const simulation = this.#predicted!;
+    // The others are taken to hold what they last held.
+    const outcome = simulation.advance({ elapsed: 1, inputs: [[this.#seat, values, presses, tick - origin]] });
+    this.#collect(simulation.state, outcome, happenings);
+    return simulation.state.frame;
+  }
+
+  takeCheck(): LockstepCheck | null {
+    if (this.#hashes.length === 0 && !this.#differedAt) return null;
+    const check = { lastTick: this.#confirmed.state.tick, hashes: this.#hashes, field: this.#differedAt };
+    this.#hashes = [];
+    this.#differedAt = "";
+    return check;
+  }
+
+  #collect({ tick, roster }: State, { events }: Outcome, happenings: Happening[]): void {
+    const player = roster.find(({ seat }) => seat === this.#seat);
+    for (const { index, payload, audience, cause } of events) {
+      if (addresses(audience, player)) happenings.push({ kind: index, tick, origin: cause.origin, value: payload });
+    }
+  }
+
+  #step(record: TickRecord): State {
+    const simulation = this.#confirmed;
+    const before = simulation.state;
+    const progress = (this.#progress ??= { happenings: [], removals: [] });
+    try {
+      const outcome = simulation.advance(record);
+      this.#collect(simulation.state, outcome, progress.happenings);
+    } catch (error) {
+      // The server sends no tick that threw there, so this is a desync. Standing still shows in the hash.
+      this.#thrown ||= messageOf(error);
+      simulation.load({ ...before, tick: before.tick + 1 });
+    }
+    if (this.#hashes.push(hashState(simulation.state)) > MAX_UNREPORTED_HASHES) this.#hashes.shift();
+    this.#keep(simulation.state, before.frame);
+    return simulation.state;
+  }
+
+  #keep(state: State, before: Frame | undefined): void {
+    const progress = (this.#progress ??= { happenings: [], removals: [] });
+    before?.forEach((rows, table) => {
+      const now = new RowCursor(state.frame[table]);
+      if (rows === state.frame[table]) return;
+      for (const row of rows) if (!now.seek(row[ID])) progress.removals.push([table, row, DESPAWNED]);
+    });
+    this.timeline.push({ tick: state.tick, frame: state.frame }, DRAWN_TICKS);
+    if (this.#recent.push(state) > EVIDENCE_SECONDS * this.#rules.game.tickRate + 1) this.#recent.shift();
+  }
+
+  #restart({ constants, state, history, evidence }: Checkpoint): void {
+    let desync: Progress["desync"];
+    if (evidence) {
+      const recent = this.#recent.slice();
+      // The ticks already received still run, so that their events fire.
+      for (const record of [...this.#backlog, ...evidence.records]) recent.push(this.#step(record));
+      const own = recent.find(({ tick }) => tick === evidence.state.tick);
+      const difference = own ? stateDifference(this.#rules, own, evidence.state) : null;
+      this.#differedAt = this.#thrown || (difference ?? "(unknown)");
+      desync = { tick: evidence.tick, field: this.#differedAt };
+    }
+    const before = this.timeline.frames.at(-1)?.frame;
+    this.#confirmed = new Simulation(this.#rules, constants, state, history);
+    this.#predicted = undefined;
+    [this.#backlog, this.#recent, this.#hashes, this.#thrown] = [[], [], [], ""];
+    this.timeline.frames = [];
+    this.receivedTick = state.tick;
+    this.#keep(state, before);
+    this.#progress!.desync = desync;
+  }
+}

@@ -1,0 +1,194 @@
+import type { Result, RosterEntry } from "../api/context.ts";
+import type { Value } from "../api/fields.ts";
+import type { Rules } from "../api/rules.ts";
+import type { Definition, EventName, Options, Part, Schema, Team, View } from "../api/world.ts";
+import { Timeline } from "../frames/timeline.ts";
+import { readWorld } from "../frames/world.ts";
+import { indexOfName } from "../schema/layout.ts";
+import { unpack } from "../schema/pack.ts";
+import type { Simulation, TickEvent } from "../sim/simulation.ts";
+import { type State, clockRate } from "../sim/state.ts";
+import { decodeReplay } from "../storage/replay-file.ts";
+import { type Entry, type Segment, entriesOf } from "../storage/segment.ts";
+import { rulesFor, startOf } from "./rerun.ts";
+
+export interface ReplayPlayer<G extends Definition = Definition> {
+  /** The world to draw now, hidden fields included. Time runs between calls; pass `nowMs` to drive it yourself. */
+  view(nowMs?: number): View<G>;
+  play(): void;
+  pause(): void;
+  seek(tick: number): void;
+  readonly paused: boolean;
+  /** 1 is as it was played. */
+  speed: number;
+  readonly tick: number;
+  readonly firstTick: number;
+  readonly lastTick: number;
+  /** The seconds of play at `tick`, as `match.time` is. */
+  readonly time: number;
+  readonly roster: readonly RosterEntry<Team<G>>[];
+  readonly options: Options<G>;
+  readonly result: Result<Team<G>> | null;
+  /** Events fire during play, not when seeking. */
+  on<Name extends EventName<G>>(
+    name: Name,
+    listener: (event: Value<Part<G, "events">[Name]>, info: { tick: number }) => void,
+  ): () => void;
+}
+
+/** Turns may have been days apart, so they play at a steady pace. */
+const TURNS_A_SECOND = 1.5;
+/** A tab that was hidden picks up where it was, not minutes later. */
+const MAX_STEP_MS = 1000;
+
+interface Chapter {
+  readonly segment: Segment;
+  readonly rules: Rules;
+  readonly entries: readonly Entry[];
+}
+
+type Listener = (event: unknown, info: { tick: number }) => void;
+
+class Player {
+  paused = false;
+  speed = 1;
+  readonly firstTick: number;
+  readonly lastTick: number;
+  readonly result: Result | null;
+  readonly #chapters: readonly Chapter[];
+  readonly #listeners = new Set<readonly [name: string, listener: Listener]>();
+  #chapter = 0;
+  #simulation!: Simulation;
+  #timeline!: Timeline;
+  /** The state at the whole tick that `#position` is in. The simulation may be one ahead, to blend towards. */
+  #shown!: State;
+  #ahead: TickEvent[] = [];
+  #position = 0;
+  #lastMs: number | null = null;
+
+  constructor(rules: Rules | readonly Rules[], bytes: Uint8Array | ArrayBuffer) {
+    const segments = decodeReplay(bytes);
+    this.#chapters = segments.map((segment) => ({
+      segment,
+      rules: rulesFor(rules, segment),
+      entries: entriesOf(segment),
+    }));
+    this.firstTick = segments[0]!.startTick;
+    this.lastTick = segments.at(-1)!.state.tick;
+    this.result = segments.at(-1)!.result;
+    this.seek(this.firstTick);
+  }
+
+  get tick(): number {
+    return this.#shown.tick;
+  }
+
+  get time(): number {
+    return this.#shown.clock / clockRate(this.#simulation.rules);
+  }
+
+  get roster(): readonly RosterEntry[] {
+    return this.#shown.roster;
+  }
+
+  get options(): unknown {
+    return this.#simulation.options;
+  }
+
+  play(): void {
+    if (this.tick >= this.lastTick) this.seek(this.firstTick);
+    if (this.paused) this.#lastMs = null;
+    this.paused = false;
+  }
+
+  pause(): void {
+    this.paused = true;
+  }
+
+  on(name: string, listener: Listener): () => void {
+    indexOfName(this.#chapters.at(-1)!.rules.game.layout.events, name, "events");
+    const entry = [name, listener] as const;
+    this.#listeners.add(entry);
+    return () => void this.#listeners.delete(entry);
+  }
+
+  seek(tick: number): void {
+    const target = Math.min(this.lastTick, Math.max(this.firstTick, tick || 0));
+    let index = this.#chapters.length - 1;
+    while (index > 0 && this.#chapters[index]!.segment.startTick > target) index--;
+    while (index > 0 && this.#looksBack(index)) index--;
+    const canGoOn = this.#shown && target >= this.#position && this.#chapter >= index;
+    if (!canGoOn) this.#open(index);
+    this.#moveTo(target, false);
+  }
+
+  view(nowMs = (globalThis as { performance?: { now(): number } }).performance?.now() ?? Date.now()): unknown {
+    const elapsedMs = Math.min(MAX_STEP_MS, nowMs - (this.#lastMs ?? nowMs));
+    const turns = this.#simulation.rules.game.mode === "turns";
+    const rate = turns ? TURNS_A_SECOND : this.#simulation.rules.game.tickRate;
+    this.#lastMs = nowMs;
+    if (!this.paused)
+      this.#moveTo(Math.min(this.lastTick, this.#position + Math.max(0, (elapsedMs * rate * this.speed) / 1000)), true);
+    if (this.#position >= this.lastTick) this.paused = true;
+    const frame = turns ? this.#shown.frame : this.#timeline.at(Math.min(this.#position, this.#timeline.newest.tick));
+    return readWorld(this.#simulation.rules.game.layout.tables, frame, (id) => id);
+  }
+
+  /** Whether a rule in this chapter rewinds to before its start, which its first frame alone cannot serve. */
+  #looksBack(index: number): boolean {
+    const { segment, rules } = this.#chapters[index]!;
+    const firstSecond = this.#chapters
+      .slice(index, index + 2)
+      .flatMap(({ entries }) => entries.slice(0, rules.game.tickRate + 2));
+    return segment.start === "previous" && firstSecond.some(([record]) => record.rewinds);
+  }
+
+  #open(index: number): void {
+    const { segment, rules } = this.#chapters[index]!;
+    this.#chapter = index;
+    this.#simulation = startOf(rules, segment, this.#chapters[index - 1]?.segment);
+    this.#shown = this.#simulation.state;
+    this.#timeline = new Timeline(rules.game.layout.tables);
+    this.#timeline.push(this.#shown);
+    this.#ahead = [];
+  }
+
+  #moveTo(position: number, audible: boolean): void {
+    for (;;) {
+      const { state } = this.#simulation;
+      if (state.tick > position) break;
+      this.#shown = state;
+      for (const event of this.#ahead.splice(0)) if (audible) this.#fire(event, state.tick);
+      const { segment, entries } = this.#chapters[this.#chapter]!;
+      const entry = entries[state.tick - segment.startTick];
+      const next = this.#chapters[this.#chapter + 1];
+      if (entry) {
+        this.#ahead = this.#simulation.advance(entry[0]).events;
+        this.#timeline.push(this.#simulation.state, 1);
+      } else if (!next) break;
+      else if (next.segment.start === "previous") this.#chapter++;
+      else this.#open(this.#chapter + 1);
+    }
+    // A match that outgrew its replay has a gap, which play skips.
+    this.#position = Math.max(position, this.#shown.tick);
+  }
+
+  #fire({ index, payload }: TickEvent, tick: number): void {
+    const { name, type } = this.#simulation.rules.game.layout.events[index]!;
+    for (const [wanted, listener] of this.#listeners) if (wanted === name) listener(unpack(type, payload), { tick });
+  }
+}
+
+/**
+ * Plays a replay through the same `view()` as a live match. For one that spans a deploy, pass each version's rules.
+ *
+ * @example
+ * const player = playReplay(rules, await match.replay());
+ * draw(player.view());
+ */
+export function playReplay<S extends Schema>(
+  rules: Rules<S> | readonly [Rules<S>, ...Rules[]],
+  bytes: Uint8Array | ArrayBuffer,
+): ReplayPlayer<Definition<S>> {
+  return new Player(rules, bytes) as unknown as ReplayPlayer<Definition<S>>;
+}

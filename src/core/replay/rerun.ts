@@ -1,0 +1,33 @@
+// What verifying and playing a replay have in common.
+import type { Rules } from "../api/rules.ts";
+import { fail } from "../errors.ts";
+import { Simulation } from "../sim/simulation.ts";
+import { initialState } from "../sim/state.ts";
+import { wasWrittenBy } from "../storage/definition.ts";
+import type { Segment } from "../storage/segment.ts";
+
+export function rulesFor(given: Rules | readonly Rules[], { definition, startTick }: Segment): Rules {
+  const all = [given].flat();
+  const found = all.find((rules) => wasWrittenBy(definition, rules));
+  if (found) return found;
+  const sameNumber = all.some(({ game }) => game.name === definition.game && game.version === definition.version);
+  const offered = sameNumber
+    ? "rules of that version with other fields"
+    : all.map(({ game }) => `${game.name} version ${game.version}`).join(", ");
+  return fail(
+    "wrong_rules",
+    `From tick ${startTick}, this replay needs the rules of ${definition.game} version ${definition.version}, and was given ${offered}. ` +
+      "Pass a list with the rules of every version that it was played under.",
+  );
+}
+
+/** A simulation at the start of a segment. It throws `"rule_error"` if `setup` does. */
+export function startOf(rules: Rules, segment: Segment, previous: Segment | undefined): Simulation {
+  const { start, constants, startTick } = segment;
+  if (start === "previous")
+    return new Simulation(rules, constants, previous?.state ?? fail("bad_replay", "The replay has lost its start."));
+  if (start !== "setup") return new Simulation(rules, constants, start);
+  const simulation = new Simulation(rules, constants, initialState(rules, startTick));
+  simulation.setUp();
+  return simulation;
+}

@@ -1,0 +1,94 @@
+import type { Rules } from "../api/rules.ts";
+import { EdgetickError } from "../errors.ts";
+import type { Simulation } from "../sim/simulation.ts";
+import { hashState, stateDifference } from "../sim/state.ts";
+import { decodeReplay } from "../storage/replay-file.ts";
+import { entriesOf, shortHash } from "../storage/segment.ts";
+import { rulesFor, startOf } from "./rerun.ts";
+
+export type Verdict =
+  | {
+      readonly ok: true;
+      readonly ticks: number;
+      /** Present when the match ended on a rule's throw, which the replay has reproduced. */
+      readonly error?: string;
+    }
+  | {
+      readonly ok: false;
+      /** The first tick whose state differs from the recorded one. */
+      readonly tick: number;
+      /** The first field that differs at the next stored frame; null if a rule threw or none differs by then. */
+      readonly field: string | null;
+      readonly message: string;
+    };
+
+function thrownBy(work: () => void): string | null {
+  try {
+    work();
+    return null;
+  } catch (error) {
+    if (error instanceof EdgetickError && error.code === "rule_error") return error.message;
+    throw error;
+  }
+}
+
+/**
+ * Re-simulates a replay, and compares every tick's hash and every stored frame with the recorded ones.
+ * It throws `"bad_replay"` for bytes that cannot be read, and `"wrong_rules"` when a version's rules are missing.
+ *
+ * @example
+ * expect(verifyReplay(rules, sim.replay())).toMatchObject({ ok: true });
+ */
+export function verifyReplay(rules: Rules | readonly Rules[], bytes: Uint8Array | ArrayBuffer): Verdict {
+  const segments = decodeReplay(bytes);
+  let simulation!: Simulation;
+  let ticks = 0;
+  for (const [index, segment] of segments.entries()) {
+    const { failure, startTick } = segment;
+    let differsAt: number | null = null;
+    let tick = startTick;
+    const thrown = thrownBy(() => {
+      // Carrying on keeps the history that `ctx.rewind` reads.
+      if (segment.start !== "previous" || index === 0)
+        simulation = startOf(rulesFor(rules, segment), segment, undefined);
+      for (const [record, hash] of entriesOf(segment)) {
+        tick++;
+        simulation.advance(record);
+        ticks++;
+        if (shortHash(hashState(simulation.state)) !== hash) differsAt ??= tick;
+      }
+    });
+    if (thrown !== null) {
+      if (thrown === failure?.message && differsAt === null) return { ok: true, ticks, error: thrown };
+      return {
+        ok: false,
+        tick: differsAt ?? tick,
+        field: null,
+        message: `A rule threw, which it did not when recorded: ${thrown}`,
+      };
+    }
+
+    const field = stateDifference(simulation.rules, simulation.state, segment.state);
+    if (differsAt !== null || field !== null) {
+      const seen = field ? `${field} differs in the frame of tick ${tick}` : `the states agree again by tick ${tick}`;
+      return {
+        ok: false,
+        tick: differsAt ?? tick,
+        field,
+        message: `The replay first differs at tick ${differsAt ?? tick}: ${seen}.`,
+      };
+    }
+
+    const record = failure?.record;
+    if (!record) continue;
+    const error = thrownBy(() => simulation.advance(record));
+    if (error !== null) return { ok: true, ticks, error };
+    return {
+      ok: false,
+      tick: tick + 1,
+      field: null,
+      message: `The match ended on a throw that these rules do not repeat: ${failure.message}`,
+    };
+  }
+  return { ok: true, ticks };
+}

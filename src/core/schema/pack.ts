@@ -1,0 +1,186 @@
+// Between the plain values that rules use and their exact packed form.
+import { fail } from "../errors.ts";
+import { type FieldType, type Packed, STICK_STEPS, wrapAngle } from "./spec.ts";
+
+/** State: numbers are clamped, and nothing may be missing. */
+export const STATE = 0;
+/** Events and timers: as state, but a field with a default may be left out. */
+export const PAYLOAD = 1;
+/** Inputs: as a payload, but a number that is not finite is neutral, since devices produce them. */
+export const INPUT = 2;
+/** Commands and options: nothing is clamped or ignored. */
+export const STRICT = 3;
+export type Leniency = typeof STATE | typeof PAYLOAD | typeof INPUT | typeof STRICT;
+
+export type Plain = Record<string, unknown>;
+
+/** Gathers its path while it unwinds, so that a valid value pays nothing for one. */
+export class InvalidValue extends Error {
+  path = "";
+}
+
+function invalid(value: unknown, expected: string): never {
+  const shown =
+    typeof value === "string"
+      ? JSON.stringify(value.slice(0, 40))
+      : typeof value === "object" && value
+        ? `an ${Array.isArray(value) ? "array" : "object"}`
+        : String(value);
+  throw new InvalidValue(`is ${shown}, not ${expected}`);
+}
+
+function checkLength(length: number, type: FieldType): void {
+  if (length > type.high) throw new InvalidValue(`has length ${length}, over its limit of ${type.high}`);
+}
+
+export function asObject(value: unknown): Plain {
+  if (!value || typeof value !== "object" || Array.isArray(value)) invalid(value, "an object");
+  return value as Plain;
+}
+
+function packChild(type: FieldType, value: unknown, leniency: Leniency, key: string | number): Packed {
+  try {
+    return pack(type, value, leniency);
+  } catch (error) {
+    if (error instanceof InvalidValue) error.path = (typeof key === "number" ? `[${key}]` : `.${key}`) + error.path;
+    throw error;
+  }
+}
+
+function packNumber(type: FieldType, value: unknown, leniency: Leniency): Packed {
+  const { kind, low, high } = type;
+  if (typeof value !== "number") invalid(value, "a number");
+  if (!Number.isFinite(value)) {
+    const unbounded = kind === "float" || kind === "angle";
+    if (leniency === INPUT && (unbounded || Number.isNaN(value))) return type.initial;
+    if (Number.isNaN(value) || kind === "angle" || leniency === STRICT) invalid(value, "a finite number");
+  }
+  if (kind === "float") return value;
+  if (kind === "angle") return wrapAngle(Math.round((value % (2 * Math.PI)) / type.step)) + 0;
+  const steps = Math.round((value * type.divisor) / type.step);
+  if (leniency === STRICT && (steps < low || steps > high || (kind !== "fixed" && steps !== value))) {
+    const [min, max] = [low, high].map((limit) => (limit * type.step) / type.divisor);
+    invalid(value, `${kind === "fixed" ? "a number" : "an integer"} from ${min} to ${max}`);
+  }
+  // Adding zero turns -0 into 0.
+  return steps < low ? low : steps > high ? high : steps + 0;
+}
+
+function packStick(value: Plain): Packed {
+  let [x, y] = [value.x, value.y].map((axis) => {
+    if (typeof axis !== "number") invalid(axis, "a number, in { x, y }");
+    return Math.max(-1e9, Math.min(1e9, axis || 0));
+  }) as [number, number];
+  const scale = STICK_STEPS / Math.max(1, Math.sqrt(x * x + y * y));
+  x *= scale;
+  y *= scale;
+  const [nearX, nearY] = [Math.round(x), Math.round(y)];
+  const fits = nearX * nearX + nearY * nearY <= STICK_STEPS * STICK_STEPS;
+  return fits ? [nearX + 0, nearY + 0] : [Math.trunc(x) + 0, Math.trunc(y) + 0];
+}
+
+/** Rounds, clamps and checks a value. It throws `InvalidValue`. */
+export function pack(type: FieldType, value: unknown, leniency: Leniency): Packed {
+  if (value === undefined && type.omissible && (leniency !== STATE || type.kind === "optional")) {
+    return leniency === STATE ? null : type.initial;
+  }
+  const item = type.children[0]!;
+  switch (type.kind) {
+    case "bool":
+      return typeof value === "boolean" ? Number(value) : invalid(value, "true or false");
+    case "enum": {
+      const index = type.names.indexOf(value as string);
+      return index < 0 ? invalid(value, `one of ${type.names.join(", ")}`) : index;
+    }
+    case "string":
+      if (typeof value !== "string") invalid(value, "a string");
+      if (value.length > type.high) checkLength(Array.from(value).length, type);
+      // Half a surrogate pair has no UTF-8 form, so the server must not keep what a client cannot get.
+      return value.replace(/\p{Surrogate}/gu, "\uFFFD");
+    case "stick":
+      return packStick(asObject(value));
+    case "optional":
+      return value === null ? null : pack(item, value, leniency);
+    case "list": {
+      if (!Array.isArray(value)) invalid(value, "an array");
+      checkLength(value.length, type);
+      const items: Packed[] = [];
+      for (let index = 0; index < value.length; index++) items.push(packChild(item, value[index], leniency, index));
+      return items;
+    }
+    case "map": {
+      const [keyType, valueType] = item.children as [FieldType, FieldType];
+      const entries = Object.entries(asObject(value));
+      checkLength(entries.length, type);
+      const byKey = new Map(entries.map(([key, entry]) => [pack(keyType, key, leniency) as string, entry]));
+      return [...byKey.keys()].sort().map((key) => [key, packChild(valueType, byKey.get(key), leniency, key)]);
+    }
+    case "struct": {
+      const fields = asObject(value);
+      if (leniency === STRICT) for (const key in fields) checkKnown(type, key);
+      return type.names.map((name, index) => packChild(type.children[index]!, fields[name], leniency, name));
+    }
+    default:
+      return packNumber(type, value, leniency);
+  }
+}
+
+function checkKnown(type: FieldType, key: string): FieldType {
+  const child = type.children[type.names.indexOf(key)];
+  if (child) return child;
+  throw new InvalidValue(`has no field ${JSON.stringify(key.slice(0, 40))}. It has ${type.names.join(", ") || "none"}`);
+}
+
+/** Runs `work`, turning an `InvalidValue` into an error that names the whole path. */
+export function naming<Out>(path: string, code: string, work: () => Out): Out {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof InvalidValue) fail(code, `${path}${error.path} ${error.message}.`);
+    throw error;
+  }
+}
+
+export function packAt(type: FieldType, value: unknown, leniency: Leniency, path: string, code: string): Packed {
+  return naming(path, code, () => pack(type, value, leniency));
+}
+
+/** Makes a fresh plain value, which shares nothing with any other. */
+export function unpack(type: FieldType, packed: Packed): unknown {
+  if (typeof packed === "number" && type.kind !== "optional") {
+    if (type.kind === "bool") return packed !== 0;
+    return type.kind === "enum" ? type.names[packed] : (packed * type.step) / type.divisor;
+  }
+  if (packed === null || type.kind === "string") return packed;
+  const item = type.children[0]!;
+  if (type.kind === "optional") return unpack(item, packed);
+  const parts = packed as readonly Packed[];
+  if (type.kind === "list") return parts.map((part) => unpack(item, part));
+  if (type.kind === "map") {
+    // Unlike assignment, `fromEntries` keeps a key named "__proto__".
+    const pairs = parts as readonly (readonly [string, Packed])[];
+    return Object.fromEntries(pairs.map(([key, value]) => [key, unpack(item.children[1]!, value)]));
+  }
+  const fields: Plain = {};
+  for (let index = 0; index < parts.length; index++)
+    fields[type.names[index]!] = unpack(type.children[index]!, parts[index]!);
+  return fields;
+}
+
+/** Writes the named parts of `changes` into `target`, a plain value of this struct or stick. */
+export function overlay(type: FieldType, target: Plain, changes: unknown, ignored: readonly string[] = []): Plain {
+  for (const [key, value] of Object.entries(asObject(changes))) {
+    if (ignored.includes(key)) continue;
+    const child = checkKnown(type, key);
+    const nests = (child.kind === "struct" || child.kind === "stick") && value && typeof value === "object";
+    // Only a partial object is merged. A whole one is kept as it is, as an assignment would keep it.
+    const partial = nests && !isWhole(child, value);
+    target[key] = partial ? overlay(child, target[key] as Plain, value) : value;
+  }
+  return target;
+}
+
+function isWhole(type: FieldType, value: unknown): boolean {
+  if (type.kind !== "struct" && type.kind !== "stick") return value !== undefined;
+  return !!value && type.names.every((name, index) => isWhole(type.children[index]!, (value as Plain)[name]));
+}

@@ -1,0 +1,65 @@
+import type { Predict, PressField, Shape, TableField, Value, ValueField } from "../api/fields.ts";
+import { OWNER, type Spec, TEAM } from "./spec.ts";
+
+export class Builder {
+  readonly spec: Spec;
+
+  constructor(spec: Spec) {
+    this.spec = spec;
+  }
+
+  default(value: unknown): Builder {
+    return new Builder({ ...this.spec, default: value });
+  }
+
+  ownerOnly(): Builder {
+    return new Builder({ ...this.spec, access: OWNER });
+  }
+
+  teamOnly(): Builder {
+    return new Builder({ ...this.spec, access: TEAM });
+  }
+}
+
+/** One class serves every kind of field; the types that tell them apart exist only at compile time. */
+function field(spec: Spec): never {
+  return new Builder(spec) as never;
+}
+
+type Item = Shape[string];
+
+/** The field types. A field starts as zero clamped into its range, false or empty, unless it has a default. */
+export const t = {
+  /** An integer. Any safe integers will do as limits. */
+  int: (min: number, max: number): ValueField<number> => field({ kind: "int", min, max }),
+  /** A number rounded to a multiple of `step` at the end of each tick. The cheapest way to send a position. */
+  fixed: (min: number, max: number, step: number): ValueField<number> => field({ kind: "fixed", min, max, step }),
+  /** An exact number, at up to eight bytes a change. */
+  float: (): ValueField<number> => field({ kind: "float" }),
+  /** Radians, wrapped into [-π, π) in 65,536 steps. */
+  angle: (): ValueField<number> => field({ kind: "angle" }),
+  bool: (): ValueField<boolean> => field({ kind: "bool" }),
+  /** One of these strings. It starts as the first. */
+  enum: <const Name extends string>(names: readonly Name[]): ValueField<Name> => field({ kind: "enum", names }),
+  string: (maxCodePoints: number): ValueField<string> => field({ kind: "string", max: maxCodePoints }),
+  /** A seat number. */
+  seat: (): ValueField<number> => field({ kind: "seat" }),
+  /** An entity's id, or 0 for none. */
+  ref: (): ValueField<number> => field({ kind: "ref" }),
+  list: <F extends Item>(item: F, max: number): ValueField<Value<F>[]> => field({ kind: "list", inner: item, max }),
+  /** An object with up to `max` string keys, in sorted order. */
+  map: <F extends Item>(value: F, max: number): ValueField<Record<string, Value<F>>> =>
+    field({ kind: "map", inner: value, max }),
+  /** A value or null. */
+  optional: <F extends Item>(value: F): ValueField<Value<F> | null, false, true> =>
+    field({ kind: "optional", inner: value }),
+  /** Entities with ids and owners. A client predicts its own with `"owner"`, and every one with `"all"`. */
+  table: <Columns extends Shape, Predicted extends Predict = undefined>(
+    columns: Columns & { id?: never; owner?: never; key?: never },
+    options?: { predict?: Predicted },
+  ): TableField<Columns, NoInfer<Predicted>> => field({ kind: "table", inner: columns, predict: options?.predict }),
+  /** An input vector, limited to length 1. */
+  stick: (): ValueField<{ x: number; y: number }> => field({ kind: "stick" }),
+  /** An input that is true for one tick after each `match.press`. */
+  press: (): PressField => field({ kind: "press" }),
+};

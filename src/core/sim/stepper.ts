@@ -1,0 +1,138 @@
+import type { Audience, RosterEntry } from "../api/context.ts";
+import type { Game, Hook } from "../api/game.ts";
+import { fail } from "../errors.ts";
+import { ID, OWNER_CELL } from "../frames/frame.ts";
+import type { LiveWorld } from "../frames/world.ts";
+import { Stream, withConveniences } from "../random.ts";
+import { type TableLayout, indexOfName } from "../schema/layout.ts";
+import { PAYLOAD, type Plain, packAt, unpack } from "../schema/pack.ts";
+import type { Packed } from "../schema/spec.ts";
+
+export const NO_SEAT = -1;
+export const EVERY_SEAT = -2;
+
+/** Which client predicts what is running now, and the tick of the input behind it. */
+export interface Cause {
+  readonly seat: number;
+  readonly origin: number;
+}
+
+export interface Emitted {
+  readonly index: number;
+  readonly payload: Packed;
+  readonly audience: Audience | undefined;
+  readonly cause: Cause;
+}
+
+export interface Facts {
+  tick: number;
+  dt: number;
+  options: unknown;
+  roster: readonly RosterEntry[];
+}
+
+export interface Stage {
+  /** Keys the random streams of predicted code. Clients know it. */
+  readonly salt: number;
+  emit(event: Emitted): void;
+  rewind(seat: number): unknown;
+}
+
+export function predicts(table: TableLayout, owner: number, seat: number): boolean {
+  return table.predict === "all" || (table.predict === "owner" && owner === seat && seat >= 0);
+}
+
+/** Whether an audience of seats or teams takes in this player. One of viewers is for the caller to judge. */
+export function addresses(audience: Audience | undefined, player: RosterEntry | undefined): boolean {
+  if (!audience || "seeing" in audience) return true;
+  return player !== undefined && ("seat" in audience ? audience.seat === player.seat : audience.team === player.team);
+}
+
+/** Runs the predicted code, `control` and `move`, in the same way on the server and on a client. */
+export class Stepper {
+  cause: Cause = { seat: NO_SEAT, origin: 0 };
+  /** The hook that is running, for error messages. */
+  running = "";
+  readonly facts: Facts;
+  readonly #game: Game;
+  readonly #live: LiveWorld;
+  readonly #context: Facts & { seat?: number };
+  /** Each stream belongs to a seat or an entity, so a client can draw from it without knowing the others. */
+  readonly #streams = new Map<number, Stream>();
+  #streamTable = 0;
+  #streamId = 0;
+
+  constructor(game: Game, live: LiveWorld, stage: Stage) {
+    this.#game = game;
+    this.#live = live;
+    const random = withConveniences(() => {
+      const { origin } = this.cause;
+      let stream = this.#streams.get(this.#streamId);
+      stream ??= new Stream([stage.salt, this.#streamTable], [origin, origin / 2 ** 32, this.#streamId]);
+      this.#streams.set(this.#streamId, stream);
+      return stream.fraction();
+    });
+    const emit = (name: string, given: unknown = {}, audience?: Audience): void => {
+      const index = indexOfName(game.layout.events, name, "events");
+      const payload = packAt(game.layout.events[index]!.type, given, PAYLOAD, name, "bad_value");
+      stage.emit({ index, payload, audience, cause: this.cause });
+    };
+    const rewind = (seat: number): unknown => stage.rewind(seat);
+    const context = { tick: 0, dt: 1 / game.tickRate, options: {}, roster: [], random, emit, rewind };
+    this.facts = this.#context = context;
+  }
+
+  /** Calls a hook, and refuses one that is async: it would change the world outside its tick. */
+  call(name: string, hook: Hook | undefined, ...args: unknown[]): unknown {
+    if (!hook) return undefined;
+    this.running = name;
+    const result = hook(...args);
+    if (result instanceof Promise) {
+      result.catch(() => {});
+      fail("bad_definition", `${name} is async. Hooks must be synchronous: do I/O in a route or in onResult.`);
+    }
+    return result;
+  }
+
+  control(seat: number, values: Packed, presses: number, origin: number): void {
+    const { layout, control } = this.#game;
+    if (!control) return;
+    const input = unpack(layout.input, values) as Plain;
+    layout.presses.forEach((name, bit) => (input[name] = ((presses >> bit) & 1) === 1));
+    this.#beginStreams(0);
+    this.#streamId = this.#context.seat = seat;
+    this.cause = { seat, origin };
+    this.call("control", control, this.#live.objects, input, this.#context);
+  }
+
+  /** Moves every entity, or with `onlySeat` those that this seat predicts. One spawned by `move` waits a tick. */
+  move(onlySeat?: number): void {
+    const { layout, move } = this.#game;
+    const origin = this.facts.tick;
+    this.#context.seat = undefined;
+    move.forEach((hook, index) => {
+      const table = layout.tables[index]!;
+      if (!hook || (onlySeat !== undefined && !table.predict)) return;
+      const slots = this.#live.slots[index]!;
+      const entities = this.#live.table(index);
+      const name = `move.${table.name}`;
+      this.#beginStreams(index);
+      this.cause = { seat: table.predict ? EVERY_SEAT : NO_SEAT, origin };
+      for (let place = 0, count = slots.rows.length; place < count; place++) {
+        const row = slots.rows[place]!;
+        if (onlySeat !== undefined && !predicts(table, row[OWNER_CELL], onlySeat)) continue;
+        const entity = entities.get(row[ID]);
+        // A predicted spawn has no real id yet, so its owner's stream serves it.
+        this.#streamId = row[table.predict === "owner" ? OWNER_CELL : ID];
+        if (table.predict === "owner") this.cause = { seat: row[OWNER_CELL], origin };
+        if (entity) this.call(name, hook, entity, this.#live.objects, this.#context);
+      }
+    });
+    this.cause = { seat: NO_SEAT, origin };
+  }
+
+  #beginStreams(table: number): void {
+    this.#streams.clear();
+    this.#streamTable = table;
+  }
+}

@@ -1,0 +1,161 @@
+// Opens a stored state under a definition that has changed.
+import type { OldMatch, Rules } from "../api/rules.ts";
+import { fail } from "../errors.ts";
+import { fill, identityOf, writableCell } from "../frames/entity.ts";
+import { FIRST_CELL, ID, OWNER_CELL, type Row } from "../frames/frame.ts";
+import { type TableLayout, tableOf } from "../schema/layout.ts";
+import { InvalidValue, type Plain, STATE, pack, unpack } from "../schema/pack.ts";
+import type { FieldType, Packed } from "../schema/spec.ts";
+import { Simulation } from "../sim/simulation.ts";
+import { type State, type Timer, clockRate } from "../sim/state.ts";
+import { type StoredType, loadType, sameData, storeDefinition } from "./definition.ts";
+import type { Segment } from "./segment.ts";
+
+/** Decides what becomes of a value that no longer fits its field. */
+type Misfit = (path: string, problem: string) => void;
+
+/** Fits a plain value to a new type: fields go by name, and a new one gets its default. */
+function carry(type: FieldType, value: unknown, path: string, misfit: Misfit): Packed {
+  if (value === undefined) return type.initial;
+  const item = type.children[0]!;
+  const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
+  const fitted = (child: FieldType, part: unknown, place: string): unknown =>
+    unpack(child, carry(child, part, place, misfit));
+  try {
+    if (type.kind === "optional") return value === null ? null : carry(item, value, path, misfit);
+    if (type.kind === "struct" && isObject) {
+      return type.names.map((name, index) =>
+        carry(type.children[index]!, (value as Plain)[name], `${path}.${name}`, misfit),
+      );
+    }
+    if (type.kind === "list" && Array.isArray(value)) {
+      return pack(
+        type,
+        value.map((part, index) => fitted(item, part, `${path}[${index}]`)),
+        STATE,
+      );
+    }
+    if (type.kind === "map" && isObject) {
+      const entries = Object.entries(value).map(([key, part]) => [
+        key,
+        fitted(item.children[1]!, part, `${path}.${key}`),
+      ]);
+      return pack(type, Object.fromEntries(entries), STATE);
+    }
+    return pack(type, value, STATE);
+  } catch (error) {
+    if (!(error instanceof InvalidValue)) throw error;
+    // The value itself stays out of the reason, which players may be shown: it could be a hidden one.
+    misfit(path, `its stored value does not fit its new type (${type.kind})`);
+    return type.initial;
+  }
+}
+
+function carryRow(table: TableLayout, old: Row, plain: Plain, misfit: Misfit): Row {
+  const row: (Packed | undefined)[] = [old[ID], old[OWNER_CELL]];
+  table.columns.forEach(({ parents, name, type }, index) => {
+    const path = [table.name, ...parents, name].filter(Boolean).join(".");
+    let holder: unknown = plain;
+    for (const parent of parents) holder = (holder as Plain | undefined)?.[parent];
+    if (holder !== undefined && typeof holder !== "object") misfit(path, "what held it was not an object");
+    row[FIRST_CELL + index] = carry(type, (holder as Plain | undefined)?.[name], path, misfit);
+  });
+  return row as unknown as Row;
+}
+
+function plainRows(name: string, type: StoredType, rows: readonly Row[]): Plain[] {
+  const table = tableOf(name, loadType(type));
+  return rows.map((row) => fill(table, row, row[ID] ? identityOf(row) : {}, writableCell));
+}
+
+/** Timers and sealed rounds go by name too, and keep the time that they had left. */
+function carrySchedule(rules: Rules, { definition, state }: Segment, misfit: Misfit): Partial<State> {
+  const { layout } = rules.game;
+  const scale = clockRate(rules) / (definition.mode === "turns" ? 1000 : definition.tickRate);
+  const clock = Math.round(state.clock * scale);
+  const timers = state.timers.flatMap(([due, oldIndex, payload]): Timer[] => {
+    const [name, stored] = definition.timers[oldIndex]!;
+    const index = layout.timers.findIndex((timer) => timer.name === name);
+    if (index < 0) return [];
+    return [
+      [
+        Math.round(due * scale),
+        index,
+        carry(layout.timers[index]!.type, unpack(loadType(stored), payload), `timers.${name}`, misfit),
+      ],
+    ];
+  });
+  // A hash covers a command's old encoding, so an open round starts again.
+  let { roundCount } = state;
+  const rounds = state.rounds.flatMap((round) => {
+    const command = layout.commands.findIndex(({ name, kit }) => kit && name === definition.commands[round.command]);
+    const span = Math.ceil(round.span * scale);
+    const fresh = { round: ++roundCount, command, span, due: clock + span, revealing: false, commits: [], reveals: [] };
+    return command < 0 ? [] : [{ ...round, ...fresh }];
+  });
+  return { clock, timers, rounds, roundCount };
+}
+
+/**
+ * Throws `"cannot_open"` rather than lose a value, unless `migrate` is there to deal with it.
+ * An ended match is only shown, so it opens whatever has changed.
+ */
+export function openChanged(rules: Rules, segment: Segment): Simulation {
+  const { definition, state } = segment;
+  const { game, hooks } = rules;
+  const refuse = (reason: string): never =>
+    fail(
+      "cannot_open",
+      `Version ${game.version} of ${game.name} cannot open this match of version ${definition.version}: ${reason}`,
+    );
+  const current = storeDefinition(rules);
+  const reshaped = !sameData(
+    [definition.version, definition.tables, definition.secret],
+    [game.version, current.tables, current.secret],
+  );
+  const migrates = reshaped && hooks.migrate !== undefined && !segment.result;
+  const misfit: Misfit = (path, problem) => {
+    if (!migrates && !segment.result) refuse(`${path}: ${problem}. Add a migrate rule.`);
+  };
+  if (definition.game !== game.name) refuse(`it is a match of ${definition.game}.`);
+  for (const { team } of segment.result ? [] : state.roster) {
+    if (team === null ? game.teams.length > 0 : !game.teams.includes(team))
+      refuse(`a player's team, ${team}, is not one of the game's.`);
+  }
+
+  const oldTables = new Map(
+    definition.tables.map(([name, type], index) => [
+      name,
+      { rows: state.frame[index]!, plain: plainRows(name, type, state.frame[index]!) },
+    ]),
+  );
+  const secret = plainRows("secret", definition.secret, [state.secret])[0]!;
+  const frame = game.layout.tables.map((table) => {
+    const { rows = [], plain = [] } = oldTables.get(table.name) ?? {};
+    return rows.map((row, place) => carryRow(table, row, plain[place]!, misfit));
+  });
+  const options = carry(
+    game.layout.options,
+    unpack(loadType(definition.options), segment.constants.options),
+    "options",
+    misfit,
+  );
+  const carried = {
+    frame,
+    secret: carryRow(rules.secret, state.secret, secret, misfit),
+    inputs: [],
+    ...carrySchedule(rules, segment, misfit),
+  };
+  const simulation = new Simulation(rules, { ...segment.constants, options }, { ...state, ...carried });
+  if (!migrates) return simulation;
+
+  const world: Plain = {};
+  for (const [name, { plain }] of oldTables) Object.assign(world, name ? { [name]: plain } : plain[0]);
+  const old: OldMatch = { version: definition.version, world, secret };
+  try {
+    simulation.migrate(old);
+  } catch (error) {
+    refuse((error as Error).message);
+  }
+  return simulation;
+}

@@ -1,0 +1,65 @@
+// Any plain data, exactly, with no schema: stored matches must open under a later definition.
+import { BitReader, BitWriter, malformed } from "./bits.ts";
+
+const NUMBER = 0;
+const ARRAY = 1;
+const TEXT = 2;
+const NULL = 3;
+const OBJECT = 4;
+const BOOLEAN = 5;
+/** Far deeper than any schema, and shallow enough that damaged bytes cannot overflow the stack. */
+const MAX_DEPTH = 200;
+
+export function writeTree(out: BitWriter, value: unknown): void {
+  if (typeof value === "number") {
+    out.unsigned(NUMBER);
+    out.number(value);
+  } else if (Array.isArray(value)) {
+    out.unsigned(ARRAY);
+    out.unsigned(value.length);
+    for (const item of value) writeTree(out, item);
+  } else if (typeof value === "string") {
+    out.unsigned(TEXT);
+    out.text(value);
+  } else if (typeof value === "boolean") {
+    out.unsigned(BOOLEAN);
+    out.flag(value);
+  } else if (value) {
+    out.unsigned(OBJECT);
+    const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+    out.list(entries, ([key, item]) => {
+      out.text(key);
+      writeTree(out, item);
+    });
+  } else out.unsigned(NULL);
+}
+
+export function readTree(input: BitReader, depth = 0): unknown {
+  if (depth > MAX_DEPTH) malformed("The data is nested too deeply.");
+  switch (input.unsigned()) {
+    case NUMBER:
+      return input.number();
+    case ARRAY:
+      return input.list(() => readTree(input, depth + 1));
+    case TEXT:
+      return input.text();
+    case NULL:
+      return null;
+    case OBJECT:
+      return Object.fromEntries(input.list(() => [input.text(), readTree(input, depth + 1)]));
+    case BOOLEAN:
+      return input.flag();
+    default:
+      return malformed("The data has an unknown tag.");
+  }
+}
+
+export function encodeTree(value: unknown): Uint8Array {
+  const out = new BitWriter();
+  writeTree(out, value);
+  return out.finish();
+}
+
+export function decodeTree(bytes: Uint8Array): unknown {
+  return readTree(new BitReader(bytes));
+}

@@ -1,0 +1,26 @@
+// The core runs in bare JavaScript shells, which have no TextEncoder.
+
+export function encodeUtf8(text: string): Uint8Array {
+  const bytes = new Uint8Array(text.length * 3);
+  let length = 0;
+  for (const character of text) {
+    const point = character.codePointAt(0)!;
+    let extra = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+    bytes[length++] = extra ? (0xff80 >> extra) | (point >> (6 * extra)) : point;
+    while (extra-- > 0) bytes[length++] = 0x80 | ((point >> (6 * extra)) & 0x3f);
+  }
+  return bytes.subarray(0, length);
+}
+
+/** Bytes that are not UTF-8 give some other text, never an error. */
+export function decodeUtf8(bytes: Uint8Array): string {
+  const characters: string[] = [];
+  for (let index = 0; index < bytes.length;) {
+    const first = bytes[index++]!;
+    let extra = first < 0xc0 ? 0 : first < 0xe0 ? 1 : first < 0xf0 ? 2 : 3;
+    let point = extra ? first & (0x3f >> extra) : first;
+    while (extra-- > 0) point = (point << 6) | ((bytes[index++] ?? 0) & 0x3f);
+    characters.push(String.fromCodePoint(point > 0x10ffff ? 0xfffd : point));
+  }
+  return characters.join("");
+}
