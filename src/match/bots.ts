@@ -1,0 +1,75 @@
+import { readWorld } from "../core/frames/world.ts";
+import { Stream, withConveniences } from "../core/random.ts";
+import { indexOfName } from "../core/schema/layout.ts";
+import { INPUT, PAYLOAD, type Plain, naming, overlay, pack, packAt, unpack } from "../core/schema/pack.ts";
+import type { Packed } from "../core/schema/spec.ts";
+import { awaitsCommit, hasSent } from "../core/sealed/round.ts";
+import type { Simulation } from "../core/sim/simulation.ts";
+import type { RecordedCommand } from "../core/sim/state.ts";
+import type { Seat } from "./room.ts";
+
+export interface BotMove {
+  readonly values: Packed;
+  readonly presses: number;
+  readonly commands: RecordedCommand[];
+}
+
+/** Runs the rules' `bot`. Its moves are recorded as a player's are, so replays and lockstep clients never run it. */
+export class Bots {
+  readonly #simulation: Simulation;
+  readonly #entropy: () => number;
+  readonly #random: () => number;
+  #world: { readonly tick: number; readonly objects: Plain } | undefined;
+
+  constructor(simulation: Simulation, entropy: () => number) {
+    const { constants, state } = simulation;
+    // A stream of its own, so that a bot's choices do not move the rules' generator.
+    const stream = new Stream(constants.key, [1, state.tick, state.tick / 2 ** 32]);
+    this.#simulation = simulation;
+    this.#entropy = entropy;
+    this.#random = withConveniences(() => stream.fraction());
+  }
+
+  play(seat: Seat): BotMove {
+    const { state, rules, options, constants } = this.#simulation;
+    const { layout, tickRate, sealing } = rules.game;
+    if (this.#world?.tick !== state.tick)
+      this.#world = { tick: state.tick, objects: readWorld(layout.tables, state.frame) };
+    const sealer = sealing && new sealing.Sealer(rules.game, constants.id, seat.seat, seat.unrevealed);
+    const unrevealed = state.rounds.filter((round) => !hasSent(round.reveals, seat.seat));
+    const commands = (sealer?.update(unrevealed) ?? []).map(([index, envelope]): RecordedCommand => [
+      seat.seat,
+      index,
+      envelope,
+    ]);
+    const waiting = state.rounds.filter((round) => awaitsCommit(round, seat.seat));
+
+    const context = {
+      tick: state.tick + 1,
+      dt: 1 / tickRate,
+      options,
+      roster: state.roster,
+      random: this.#random,
+      seat: seat.seat,
+      team: seat.team,
+      collecting: waiting.map((round) => layout.commands[round.command]!.name),
+      command: (name: string, given: unknown = {}): void => {
+        const index = indexOfName(layout.commands.slice(0, -1), name, "commands");
+        const { type, kit } = layout.commands[index]!;
+        const payload = packAt(type, given, PAYLOAD, name, "bad_value");
+        const open = waiting.some((round) => round.command === index && !sealer!.unrevealed[round.round]);
+        if (!kit || open)
+          commands.push([seat.seat, index, kit ? sealer!.commit(index, payload, this.#entropy) : payload]);
+      },
+    };
+    const input = rules.hooks.bot!(this.#world.objects, context) as Plain | undefined;
+    if (sealer) seat.unrevealed = sealer.unrevealed;
+
+    const held = state.inputs[seat.seat] ?? layout.input.initial;
+    if (!input) return { values: held, presses: 0, commands };
+    const merge = (): Packed =>
+      pack(layout.input, overlay(layout.input, unpack(layout.input, held) as Plain, input, layout.presses), INPUT);
+    const presses = layout.presses.reduce((bits, name, bit) => (input[name] ? bits | (1 << bit) : bits), 0);
+    return { values: naming("The bot's input", "bad_value", merge), presses, commands };
+  }
+}

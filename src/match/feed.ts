@@ -1,0 +1,124 @@
+// The part of the server that differs by mode: what the body of a message holds.
+
+import { type Frame, findRow } from "../core/frames/frame.ts";
+import type { Outcome, Simulation, TickEvent } from "../core/sim/simulation.ts";
+import type { TickRecord } from "../core/sim/state.ts";
+import { EVERY_SEAT, addresses } from "../core/sim/stepper.ts";
+import { type Baseline, emptyBaseline, nextBaseline } from "../core/wire/delta.ts";
+import { encodeDelta } from "../core/wire/encode-delta.ts";
+import type { Header, LockstepCheck } from "../core/wire/protocol.ts";
+import type { Connection } from "./connection.ts";
+import type { Member } from "./member.ts";
+import { Sight, type Viewer } from "./sight.ts";
+
+export interface Feed {
+  /** Hears of each tick. It returns the members that have fallen too far behind to be sent everything. */
+  ticked(record: TickRecord, outcome: Outcome, hash: number, members: Iterable<Member>): Member[];
+  /** The body that brings a connection up to date, or null if it is. It may add to the header. */
+  bodyFor(connection: Connection, member: Member, header: Header): Uint8Array | null;
+  /** Takes a client's hashes, and returns a line for the author's log if there is one. */
+  check(connection: Connection, check: LockstepCheck): string | null;
+}
+
+interface Encoded {
+  readonly from: Baseline;
+  readonly to: Baseline;
+  readonly bytes: Uint8Array;
+}
+
+/** Realtime and turns modes: each viewer gets its own view, as a delta from what it was last sent. */
+export class SnapshotFeed implements Feed {
+  readonly #simulation: Simulation;
+  readonly #empty: Baseline;
+  #sight: Sight | undefined;
+  readonly #encoded = new Map<Frame, Encoded[]>();
+
+  constructor(simulation: Simulation) {
+    this.#simulation = simulation;
+    this.#empty = emptyBaseline(simulation.rules.game.layout.tables.length);
+  }
+
+  ticked(_record: TickRecord, { events, births }: Outcome, _hash: number, members: Iterable<Member>): Member[] {
+    const overflowed: Member[] = [];
+    if (events.length + births.length === 0) return overflowed;
+    const { tick } = this.#simulation.state;
+    for (const member of members) {
+      if (member.seat && !member.seat.joined) continue;
+      const viewer = this.#viewerOf(member);
+      for (const event of events) if (this.#reaches(event, viewer) && !member.owe(tick, event)) overflowed.push(member);
+      for (const birth of member.connection ? births : [])
+        if (predictedBy(birth.cause.seat, member)) member.oweBirth(tick, birth);
+    }
+    return overflowed;
+  }
+
+  bodyFor(connection: Connection, member: Member, header: Header): Uint8Array | null {
+    const { tick } = this.#simulation.state;
+    if (connection.sentTick === tick) return null;
+    const frame = this.#frameFor(member, header);
+    const { to, bytes } = this.#encode(header.notice?.welcome ? this.#empty : connection.baseline!, frame);
+    connection.baseline = to;
+    if ((member.events.at(-1)?.tick ?? -1) > member.eventsSentTick) {
+      header.events = member.events
+        .filter((event) => event.tick > member.eventsSentTick)
+        .map(({ tick: emitted, item: { index, payload, cause } }) => {
+          const lateTicks = predictedBy(cause.seat, member) ? emitted - cause.origin : null;
+          return { age: tick - emitted, index, payload, lateTicks };
+        });
+    }
+    member.eventsSentTick = tick;
+    if (member.births.length > 0) {
+      const visible = member.births.splice(0).filter(({ item }) => findRow(frame[item.table]!, item.id));
+      header.births = visible.map(({ item: { table, id, cause } }) => ({ table, id, age: tick - cause.origin }));
+    }
+    return bytes;
+  }
+
+  check(): null {
+    return null;
+  }
+
+  #viewerOf({ seat }: Member): Viewer {
+    return seat ? this.#simulation.state.roster.find((entry) => entry.seat === seat.seat) : undefined;
+  }
+
+  #frameFor(member: Member, header: Header): Frame {
+    try {
+      return this.#currentSight().frameFor(this.#viewerOf(member));
+    } catch (error) {
+      // A visibility function that throws has ended the match, and must not also keep the result from its players.
+      if (!header.notice?.result) throw error;
+      return this.#simulation.state.frame.map((rows, table) => (table === 0 ? rows : []));
+    }
+  }
+
+  #currentSight(): Sight {
+    const { rules, state, options } = this.#simulation;
+    if (this.#sight?.state !== state) {
+      this.#sight = new Sight(rules, state, options);
+      this.#encoded.clear();
+    }
+    return this.#sight;
+  }
+
+  #reaches({ audience, subject }: TickEvent, viewer: Viewer): boolean {
+    return subject ? this.#currentSight().sees(viewer, ...subject) : addresses(audience, viewer);
+  }
+
+  /** Connections that were sent the same last two frames share one encoding. */
+  #encode(from: Baseline, frame: Frame): Encoded {
+    const { rules, state } = this.#simulation;
+    const known = this.#encoded.get(frame) ?? [];
+    let encoded = known.find((one) => one.from.frame === from.frame && one.from.older?.frame === from.older?.frame);
+    if (!encoded) {
+      const bytes = encodeDelta(rules.game.layout.tables, from, state.tick, frame, state.frame);
+      encoded = { from, to: nextBaseline(from, state.tick, frame), bytes };
+      this.#encoded.set(frame, [...known, encoded]);
+    }
+    return encoded;
+  }
+}
+
+function predictedBy(causeSeat: number, { seat }: Member): boolean {
+  return seat !== null && (causeSeat === EVERY_SEAT || causeSeat === seat.seat);
+}

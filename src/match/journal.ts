@@ -1,0 +1,118 @@
+import type { Result } from "../core/api/context.ts";
+import { fail } from "../core/errors.ts";
+import type { Simulation } from "../core/sim/simulation.ts";
+import type { State, TickRecord } from "../core/sim/state.ts";
+import { storeDefinition } from "../core/storage/definition.ts";
+import { rowKey, splitIntoRows } from "../core/storage/rows.ts";
+import { type Entry, type Segment, encodeChunk, encodeStored, shortHash } from "../core/storage/segment.ts";
+import type { Write } from "./ports.ts";
+import type { Room } from "./room.ts";
+
+/** A segment is written whole every time, so it is kept short. Its end is also where a replay can seek to. */
+const SEGMENT_SECONDS = 20;
+const SEGMENT_RECORD_BYTES = 256 * 1024;
+/** An object shares 128 MB, and a state is in memory several times over. */
+export const MAX_STORED_BYTES = 16_000_000;
+/** A replay is put together in memory. Past this, the match goes on and its replay has a gap. */
+export const MAX_REPLAY_BYTES = 24_000_000;
+
+export function segmentStarting({ rules, constants, state }: Simulation, start: Segment["start"]): Segment {
+  return {
+    definition: storeDefinition(rules),
+    constants,
+    startTick: state.tick,
+    start,
+    chunks: [],
+    state,
+    failure: null,
+    result: null,
+  };
+}
+
+/** The current segment, and the writes that keep it stored. */
+export class Journal {
+  /** As of the last write. */
+  #segment: Segment;
+  #number: number;
+  #rowCount: number;
+  #writtenBytes = 0;
+  #unwritten: Entry[] = [];
+  #changes: Partial<Segment> = {};
+
+  constructor(segment: Segment, number: number, rowCount: number) {
+    this.#segment = segment;
+    this.#number = number;
+    this.#rowCount = rowCount;
+  }
+
+  get number(): number {
+    return this.#number;
+  }
+
+  get hasUnwritten(): boolean {
+    return this.#unwritten.length > 0;
+  }
+
+  /** The current segment with everything so far, written or not. */
+  get latest(): Segment {
+    const { chunks } = this.#segment;
+    return {
+      ...this.#segment,
+      ...this.#changes,
+      chunks: this.hasUnwritten ? [...chunks, encodeChunk(this.#unwritten)] : chunks,
+    };
+  }
+
+  append(record: TickRecord, hash: number, state: State): void {
+    this.#unwritten.push([record, shortHash(hash)]);
+    this.#changes = { ...this.#changes, state };
+  }
+
+  conclude(result: Result, failure: Segment["failure"]): void {
+    this.#changes = { ...this.#changes, result, failure };
+  }
+
+  /** Forgets what has not been written, and returns the state that was. */
+  discardUnwritten(): State {
+    this.#unwritten = [];
+    this.#changes = {};
+    return this.#segment.state;
+  }
+
+  /** Throws `"too_large"`, having changed nothing, if the match no longer fits. */
+  write(room: Room): Write {
+    const { segment, number, replayBytes } = this.#nextSegment(room);
+    const bytes = encodeStored(segment, { ...room, replayBytes });
+    if (bytes.length > MAX_STORED_BYTES && !room.ended) {
+      fail(
+        "too_large",
+        `${segment.definition.game}: the state takes ${bytes.length} bytes, over the limit of ${MAX_STORED_BYTES}.`,
+      );
+    }
+    const put = splitIntoRows(number, bytes);
+    const stale: string[] = [];
+    if (number === this.#number)
+      for (let part = put.size; part < this.#rowCount; part++) stale.push(rowKey(number, part));
+    room.replayBytes = replayBytes;
+    [this.#segment, this.#number, this.#rowCount, this.#writtenBytes] = [segment, number, put.size, bytes.length];
+    this.discardUnwritten();
+    return { put, delete: stale };
+  }
+
+  /** A full segment stays where it is, so that starting the next costs no extra write. */
+  #nextSegment({ replayBytes }: Room): { segment: Segment; number: number; replayBytes: number } {
+    const { state, startTick, chunks, definition } = this.#segment;
+    const recordBytes = chunks.reduce((total, chunk) => total + chunk.length, 0);
+    const full = state.tick - startTick >= SEGMENT_SECONDS * definition.tickRate || recordBytes >= SEGMENT_RECORD_BYTES;
+    const { latest } = this;
+    if (!full || !this.hasUnwritten) return { segment: latest, number: this.#number, replayBytes };
+    const next = { ...latest, startTick: state.tick, chunks: latest.chunks.slice(-1) };
+    if (replayBytes + this.#writtenBytes > MAX_REPLAY_BYTES)
+      return { segment: { ...next, start: state }, number: this.#number, replayBytes };
+    return {
+      segment: { ...next, start: "previous" },
+      number: this.#number + 1,
+      replayBytes: replayBytes + this.#writtenBytes,
+    };
+  }
+}

@@ -1,0 +1,58 @@
+import type { Round } from "../core/sealed/round.ts";
+import type { Birth, TickEvent } from "../core/sim/simulation.ts";
+import type { NumberedCommand } from "../core/wire/protocol.ts";
+import type { Connection } from "./connection.ts";
+import type { Seat, Spectator } from "./room.ts";
+
+/** Several seconds of a very busy match. A client that falls further behind is closed, and starts afresh. */
+export const MAX_BACKLOG_EVENTS = 20_000;
+const MAX_BACKLOG_BIRTHS = 1000;
+const MAX_BACKLOG_ROUNDS = 100;
+
+export interface Dated<Item> {
+  readonly tick: number;
+  readonly item: Item;
+}
+
+/** A seat or a spectator while the match is in memory: what it has asked for, and what it is owed. */
+export class Member {
+  readonly holder: Seat | Spectator;
+  /** Null for a spectator. */
+  readonly seat: Seat | null;
+  connection: Connection | null = null;
+  commands: NumberedCommand[] = [];
+  /** The last command whose effect is in storage. */
+  answered: number;
+  /** Kept until a receipt covers them, so that they survive a reconnection. */
+  events: Dated<TickEvent>[] = [];
+  /** The tick up to which events have been sent. */
+  eventsSentTick = -1;
+  births: Dated<Birth>[] = [];
+  finishedRounds: Round[] = [];
+
+  constructor(holder: Seat | Spectator) {
+    this.holder = holder;
+    this.seat = "seat" in holder ? holder : null;
+    this.answered = this.seat?.lastCommand ?? 0;
+  }
+
+  /** Returns false if that pushed out an event which was never sent. */
+  owe(tick: number, event: TickEvent): boolean {
+    if (this.events.push({ tick, item: event }) <= MAX_BACKLOG_EVENTS) return true;
+    return this.events.splice(0, MAX_BACKLOG_EVENTS / 4).at(-1)!.tick <= this.eventsSentTick;
+  }
+
+  /** Births only spare a predicted entity a flicker, so old ones can go. */
+  oweBirth(tick: number, birth: Birth): void {
+    if (this.births.push({ tick, item: birth }) > MAX_BACKLOG_BIRTHS) this.births.shift();
+  }
+
+  oweRounds(rounds: readonly Round[]): void {
+    this.finishedRounds = [...this.finishedRounds, ...rounds].slice(-MAX_BACKLOG_ROUNDS);
+  }
+
+  forgetEventsUpTo(tick: number): void {
+    if (this.events.length > 0 && this.events[0]!.tick <= tick)
+      this.events = this.events.filter((event) => event.tick > tick);
+  }
+}

@@ -1,0 +1,236 @@
+import type { Rules } from "../core/api/rules.ts";
+import { fail } from "../core/errors.ts";
+import { randomHex } from "../core/random.ts";
+import type { CloseReason } from "../core/wire/close-codes.ts";
+import type { Deadlines } from "./deadlines.ts";
+import type { Entrant, Pass } from "./ports.ts";
+import { type Room, type Seat, isConnected, isPerson } from "./room.ts";
+
+/** Long enough for a slow phone to open its socket, and short enough that the others will wait. */
+const RESERVATION_MS = 20_000;
+const DEFAULT_GRACE_SECONDS = 30;
+/** A host who reloads the page is still the host. */
+const HOST_GRACE_MS = 10_000;
+const DEFAULT_BOT_WAIT_SECONDS = 10;
+/** Spectators cost as much to feed as players do. */
+export const MAX_SPECTATORS = 200;
+/** Kicked and departed players are remembered up to this many each, the oldest forgotten first. */
+const MAX_REMEMBERED = 1000;
+const TOKEN_WORDS = 4;
+
+/** Hears that a pass is no longer good. */
+type Evicted = (token: string, reason: CloseReason, message: string) => void;
+
+/** Who holds which seat. Nothing here waits, so two joins can never claim one seat. */
+export class Seating {
+  /** Set on any change that must be stored before it is announced. */
+  changed = false;
+  started = false;
+  readonly #rules: Rules;
+  readonly #room: Room;
+  readonly #entropy: () => number;
+  readonly #evicted: Evicted;
+
+  constructor(rules: Rules, room: Room, entropy: () => number, evicted: Evicted) {
+    this.#rules = rules;
+    this.#room = room;
+    this.#entropy = entropy;
+    this.#evicted = evicted;
+  }
+
+  get capacity(): number {
+    return Math.min(this.#room.init.queue?.seats ?? Infinity, this.#rules.game.seats.max);
+  }
+
+  get closedToNewcomers(): boolean {
+    return this.#room.locked || (this.started && this.#rules.game.seats.dropIn === false);
+  }
+
+  /** How many more people a team, or with no argument the match, can take. */
+  roomFor(team?: string): number {
+    const people = this.#room.seats.filter(isPerson);
+    const inMatch = Math.max(0, this.capacity - people.length);
+    if (team === undefined) return inMatch;
+    const teamSize = Math.ceil(this.capacity / this.#rules.game.teams.length);
+    return Math.min(inMatch, Math.max(0, teamSize - people.filter((seat) => seat.team === team).length));
+  }
+
+  admit(entrants: readonly Entrant[], nowMs: number): Pass[] {
+    const room = this.#room;
+    const { teams } = this.#rules.game;
+    const seatOf = ({ player }: Entrant): Seat | undefined => room.seats.find((seat) => seat.player === player);
+    const newcomers = [...new Map(entrants.filter((one) => !seatOf(one)).map((one) => [one.player, one])).values()];
+    if (newcomers.length > 0) {
+      for (const { player, team } of newcomers) {
+        this.#checkWelcome(player);
+        if (team !== undefined && !teams.includes(team))
+          fail("bad_team", `There is no such team. The teams are: ${teams.join(", ") || "none"}.`);
+      }
+      if (this.closedToNewcomers)
+        fail("locked", room.locked ? "The host has locked this match." : "This match has already started.");
+      if (newcomers.length > this.roomFor()) fail("full", "This match is full.");
+    }
+    const partyTeam = this.#smallestTeam(isPerson);
+    for (const { player, name, team = partyTeam ?? undefined } of newcomers) {
+      // A queue has balanced its teams already, and they may be of unequal sizes.
+      const granted =
+        team !== undefined && (room.init.queue || this.roomFor(team) > 0) ? team : this.#smallestTeam(isPerson);
+      if (room.seats.length >= this.capacity) this.#dismissBot(granted);
+      const seat = this.#add(player, name, granted, nowMs);
+      room.host ??= seat.token;
+      room.emptySinceMs = null;
+    }
+    return entrants.map((entrant) => {
+      const { seat, token } = seatOf(entrant)!;
+      return { seat, token };
+    });
+  }
+
+  watch(player: string, nowMs: number): Pass {
+    const { spectators } = this.#room;
+    this.#checkWelcome(player);
+    let spectator = spectators.find((one) => one.player === player);
+    if (!spectator) {
+      if (spectators.length >= MAX_SPECTATORS) fail("full", `This match has its ${MAX_SPECTATORS} spectators.`);
+      spectators.push((spectator = { player, token: randomHex(this.#entropy, TOKEN_WORDS), awaySinceMs: nowMs }));
+      this.changed = true;
+    }
+    return { seat: null, token: spectator.token };
+  }
+
+  /** Frees a seat or a spectator's place. An ended match keeps its seats, which give access to the replay. */
+  release(token: string, reason: CloseReason, message: string): void {
+    const room = this.#room;
+    const seat = room.seats.find((one) => one.token === token);
+    this.#evicted(token, reason, message);
+    if (seat && room.ended) return;
+    room.seats = room.seats.filter((one) => one !== seat);
+    room.spectators = room.spectators.filter((one) => one.token !== token);
+    this.changed = true;
+    if (!seat?.player) return;
+    const { player, name, team } = seat;
+    if (reason === "kicked") room.kicked = [...room.kicked, player].slice(-MAX_REMEMBERED);
+    if (!this.started || !seat.arrived) return;
+    room.departed = [...room.departed.filter((one) => one.player !== player), { player, name, team }].slice(
+      -MAX_REMEMBERED,
+    );
+  }
+
+  /** Expires what has waited too long, passes the host's role on, and brings bots in or out. */
+  update(deadlines: Deadlines): void {
+    const room = this.#room;
+    const { game, hooks } = this.#rules;
+    const graceMs = 1000 * (hooks.graceSeconds ?? (game.mode === "turns" ? Infinity : DEFAULT_GRACE_SECONDS));
+    for (const { token, awaySinceMs, arrived } of room.seats) {
+      const overdue = awaySinceMs !== null && deadlines.passed(awaySinceMs + (arrived ? graceMs : RESERVATION_MS));
+      if (overdue) this.release(token, "bad_token", "The seat has expired.");
+    }
+    for (const { token, awaySinceMs } of room.spectators) {
+      if (awaySinceMs !== null && deadlines.passed(awaySinceMs + RESERVATION_MS))
+        this.release(token, "bad_token", "The pass has expired.");
+    }
+    if (!room.seats.some(isPerson)) room.emptySinceMs ??= deadlines.nowMs;
+    this.#passHost(deadlines);
+    this.#fillWithBots(deadlines);
+  }
+
+  /** Whether play can begin now. */
+  get shouldStart(): boolean {
+    const { game } = this.#rules;
+    const room = this.#room;
+    const present = room.seats.filter((seat) => seat.arrived && (seat.awaySinceMs === null || game.mode === "turns"));
+    if (present.length < game.seats.min || !present.some(isPerson)) return false;
+    return room.init.queue ? this.queueHasSettled : game.start === "auto" || room.startRequested;
+  }
+
+  /** Whether everyone whom a queue matched has connected or been given up on. */
+  get queueHasSettled(): boolean {
+    return (
+      this.#room.init.queue !== null &&
+      this.#room.firstArrivalMs !== null &&
+      this.#room.seats.every((seat) => seat.arrived)
+    );
+  }
+
+  /** The number of seats that bots fill the match up to. */
+  get botTarget(): number {
+    const { game, hooks } = this.#rules;
+    return hooks.bot ? Math.min(this.capacity, hooks.bots?.fillTo ?? game.seats.min) : 0;
+  }
+
+  #checkWelcome(player: string): void {
+    const result = this.#room.ended?.result;
+    if (result) fail("ended", `This match has ended.${result.outcome === "error" ? ` ${result.reason}` : ""}`);
+    if (this.#room.kicked.includes(player)) fail("kicked", "The host removed you from this match.");
+  }
+
+  #add(player: string | null, name: string | null, team: string | null, awaySinceMs: number | null): Seat {
+    const { seats } = this.#room;
+    let number = 0;
+    while (seats.some(({ seat }) => seat === number)) number++;
+    const seat: Seat = {
+      seat: number,
+      player,
+      name: name ?? `Bot ${number + 1}`,
+      token: randomHex(this.#entropy, TOKEN_WORDS),
+      team,
+      arrived: player === null,
+      joined: false,
+      awaySinceMs,
+      ready: player === null,
+      rematch: false,
+      stream: "",
+      oldStreams: [],
+      lastCommand: 0,
+      refusals: [],
+      unrevealed: {},
+    };
+    seats.push(seat);
+    this.changed = true;
+    return seat;
+  }
+
+  #sizeOf(team: string | null, counts: (seat: Seat) => boolean = () => true): number {
+    return this.#room.seats.filter((seat) => seat.team === team && counts(seat)).length;
+  }
+
+  #smallestTeam(counts?: (seat: Seat) => boolean): string | null {
+    const bySize = (a: string, b: string): number =>
+      this.#sizeOf(a, counts) - this.#sizeOf(b, counts) || this.#sizeOf(a) - this.#sizeOf(b);
+    return [...this.#rules.game.teams].sort(bySize)[0] ?? null;
+  }
+
+  /** Takes a bot from `team` if it has one, and otherwise from the largest team that does. */
+  #dismissBot(team?: string | null): void {
+    const bots = this.#room.seats
+      .filter((seat) => !isPerson(seat))
+      .sort((a, b) => this.#sizeOf(b.team) - this.#sizeOf(a.team));
+    const bot = bots.find((seat) => seat.team === team) ?? bots[0]!;
+    this.release(bot.token, "left", "");
+  }
+
+  #passHost(deadlines: Deadlines): void {
+    const room = this.#room;
+    const host = room.seats.find((seat) => seat.token === room.host);
+    if (host?.awaySinceMs === null) return;
+    const heir = room.seats.find(isConnected);
+    if (host && (!heir || !deadlines.passed(host.awaySinceMs + HOST_GRACE_MS))) return;
+    const token = (heir ?? room.seats.find(isPerson))?.token ?? null;
+    this.changed ||= token !== room.host;
+    room.host = token;
+  }
+
+  #fillWithBots(deadlines: Deadlines): void {
+    const room = this.#room;
+    const { game, hooks } = this.#rules;
+    if (!hooks.bot || room.firstArrivalMs === null || (this.started && game.seats.dropIn === false)) return;
+    const playing = (): number => room.seats.filter((seat) => seat.arrived).length;
+    while (playing() > this.botTarget && !room.seats.every(isPerson)) this.#dismissBot();
+    if (room.seats.length >= this.botTarget || !room.seats.some(isConnected)) return;
+    const waitMs = 1000 * (hooks.bots?.afterSeconds ?? DEFAULT_BOT_WAIT_SECONDS);
+    const due = room.init.queue
+      ? this.queueHasSettled
+      : room.startRequested || (game.start === "auto" && deadlines.passed(room.firstArrivalMs + waitMs));
+    while (due && room.seats.length < this.botTarget) this.#add(null, null, this.#smallestTeam(), null);
+  }
+}
