@@ -100,7 +100,10 @@ export interface Match<G extends Definition = Definition> {
   /** Runs exactly once. It rejects with code `"refused"` and the rule's reason as the message. */
   command<Name extends CommandName<G>>(name: Name, ...rest: PayloadArgument<CommandShape<G, Name>>): Promise<void>;
 
-  on<Name extends EventName<G>>(name: Name, listener: (event: Value<Part<G, "events">[Name]>, info: EventInfo) => void): Unsubscribe;
+  on<Name extends EventName<G>>(
+    name: Name,
+    listener: (event: Value<Part<G, "events">[Name]>, info: EventInfo) => void,
+  ): Unsubscribe;
   onStatus(listener: (status: Status) => void): Unsubscribe;
   onRoster(listener: (roster: readonly Player<Team<G>>[]) => void): Unsubscribe;
   /** Called whenever `confirmed` has moved on. */

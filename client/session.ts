@@ -1,0 +1,275 @@
+import type { Result } from "../src/core/api/context.ts";
+import type { Game } from "../src/core/api/game.ts";
+import type { Rules } from "../src/core/api/rules.ts";
+import { EdgetickError, fail, messageOf } from "../src/core/errors.ts";
+import { readEntity } from "../src/core/frames/world.ts";
+import { randomHex } from "../src/core/random.ts";
+import { InvalidValue, unpack } from "../src/core/schema/pack.ts";
+import type { Packed } from "../src/core/schema/spec.ts";
+import type { Sealer, Unrevealed } from "../src/core/sealed/kit.ts";
+import { decodeMessage, encodeHello } from "../src/core/wire/client-side.ts";
+import { HIDDEN } from "../src/core/wire/delta.ts";
+import { LEAVE, type Notice, PROTOCOL_VERSION, type Phase, type Welcome } from "../src/core/wire/protocol.ts";
+import type { Player, Status } from "./api.ts";
+import { CommandQueue } from "./commands.ts";
+import { Link } from "./link.ts";
+import { Listeners } from "./listeners.ts";
+import { Netcode, type NetcodeListener } from "./netcode.ts";
+import type { Environment, Ticket } from "./ports.ts";
+import { SnapshotFollower } from "./snapshots.ts";
+import { Uplink } from "./uplink.ts";
+
+/** A lockstep client that has fallen behind catches up for this long in each frame, so that drawing goes on. */
+const CATCH_UP_BUDGET_MS = 8;
+
+/** One player's side of one match: it joins the link to the netcode, and keeps what the server has said. */
+export class Session {
+  readonly game: Game;
+  readonly environment: Environment;
+  readonly listeners: Listeners;
+  readonly uplink: Uplink;
+  readonly link: Link;
+  readonly seat: number;
+  readonly switches = { predict: true, interpolate: true };
+  readonly counts = { bytesDown: 0, bytesUp: 0, snapshots: 0, corrections: 0, mispredicted: null as string | null };
+  /** Made by the first welcome, before the author has the match. */
+  netcode!: Netcode;
+  id = "";
+  options: unknown;
+  roster: readonly Player[] = [];
+  locked = false;
+  status: Status = "connecting";
+  error: EdgetickError | null = null;
+  result: Result | null = null;
+  /** The seconds of play at a tick, and when that was heard. */
+  clock = { seconds: 0, tick: 0, atMs: 0 };
+  phase: Phase = "waiting";
+  readonly #rules: Rules | undefined;
+  readonly #commands: CommandQueue;
+  #sealer: Sealer | undefined;
+  #epoch: number | undefined;
+  #timer = { atMs: Infinity, cancel: (): void => {} };
+  #lastThrow = "";
+
+  constructor(game: Game, rules: Rules | undefined, ticket: Ticket, environment: Environment) {
+    if (game.mode === "lockstep" && !rules)
+      fail("bad_definition", `${game.name} is a lockstep game: pass its rules, not the game.`);
+    this.game = game;
+    this.#rules = rules;
+    this.environment = environment;
+    this.seat = ticket.seat ?? -1;
+    this.listeners = new Listeners(environment.now(), (error) => environment.reportError(error));
+    this.#commands = new CommandQueue(game.layout);
+    this.uplink = new Uplink(game, this.#commands);
+    const { name, version, layout } = game;
+    const stream = randomHex(() => environment.entropy(), 2);
+    const hello = {
+      protocol: PROTOCOL_VERSION,
+      game: name,
+      version,
+      fingerprint: layout.fingerprint,
+      token: ticket.token,
+      stream,
+    };
+    this.link = new Link(environment, {
+      opened: (nowMs) => {
+        this.uplink.connected(nowMs);
+        this.#send(
+          encodeHello({
+            ...hello,
+            resume: this.#epoch === undefined ? undefined : [this.#epoch, this.netcode.follower.receivedTick],
+          }),
+        );
+      },
+      message: (bytes, nowMs) => this.#receive(bytes, nowMs),
+      lost: () => {
+        if (this.status === "ended") this.link.close();
+        else if (this.netcode) this.#setStatus("reconnecting");
+        this.wakeAt(environment.now());
+      },
+      failed: (error) => this.close(error),
+    });
+  }
+
+  get isOver(): boolean {
+    return this.status === "ended" || this.status === "closed";
+  }
+
+  /** Does everything that is due. Timers, messages and drawing all call it, so a hidden tab still keeps up. */
+  pump(): void {
+    const { environment, link, netcode } = this;
+    const nowMs = environment.now();
+    let nextMs = Infinity;
+    if (netcode && (link.isUp || this.status === "ended")) {
+      const packet = netcode.advance(nowMs, () => environment.now() - nowMs > CATCH_UP_BUDGET_MS);
+      if (packet && !this.isOver) this.#send(packet);
+      nextMs = netcode.nextMs(nowMs);
+      // A lockstep match has ended for this client when its own simulation has got there.
+      const caughtUp = netcode.follower.timeline.newest.tick === netcode.follower.receivedTick;
+      if (this.phase !== "ended" || caughtUp) this.#setStatus(this.phase);
+    }
+    this.wakeAt(Math.min(nextMs, link.poll(nowMs, !netcode?.ticking)));
+    this.listeners.drain();
+  }
+
+  wakeAt(atMs: number): void {
+    if (atMs >= this.#timer.atMs) return;
+    this.#timer.cancel();
+    const fire = (): void => {
+      this.#timer.atMs = Infinity;
+      this.pump();
+    };
+    this.#timer = {
+      atMs,
+      cancel: this.environment.setTimer(fire, Math.max(1, Math.ceil(atMs - this.environment.now()))),
+    };
+  }
+
+  command(index: number, payload: Packed): Promise<void> {
+    if (this.isOver) fail(this.status, `The match has ${this.status}.`);
+    if (this.seat < 0) fail("forbidden", "A spectator cannot send commands.");
+    const { kit } = this.game.layout.commands[index]!;
+    const answer = this.#commands.add(
+      index,
+      kit ? this.#sealer!.commit(index, payload, () => this.environment.entropy()) : payload,
+    );
+    if (kit) this.#keepSalts();
+    this.wakeAt(this.environment.now());
+    return answer;
+  }
+
+  leave(): void {
+    if (this.status === "closed") return;
+    if (this.link.isUp) {
+      // Commands that were issued before leaving still go, ahead of it.
+      this.pump();
+      this.#send(Uint8Array.of(LEAVE));
+    }
+    this.close(null);
+  }
+
+  /** `error` is null when the player chose to leave. A match that has ended stays so when the server lets go. */
+  close(error: EdgetickError | null): void {
+    this.link.close();
+    this.#timer.cancel();
+    this.#timer.atMs = Infinity;
+    if (error && this.isOver) return;
+    this.error = error;
+    this.#setStatus("closed");
+    this.listeners.drain();
+  }
+
+  #send(bytes: Uint8Array): void {
+    this.counts.bytesUp += bytes.length;
+    this.link.send(bytes);
+  }
+
+  #setStatus(status: Status): void {
+    if (status === this.status || this.status === "closed") return;
+    this.status = status;
+    if (this.isOver) this.#commands.rejectAll(this.error ?? new EdgetickError(status, `The match has ${status}.`));
+    this.listeners.tell("status", status);
+  }
+
+  #receive(bytes: Uint8Array, nowMs: number): void {
+    try {
+      const { header, body } = decodeMessage(this.game.layout, bytes);
+      const { notice } = header;
+      if (notice?.welcome) this.#welcome(notice.welcome);
+      this.counts.bytesDown += bytes.length;
+      this.counts.snapshots += body ? 1 : 0;
+      this.uplink.received(bytes.length, header.receipt);
+      this.netcode.receive(header, body, nowMs);
+      if (notice) this.#notice(notice, nowMs);
+    } catch (error) {
+      // What follows builds on this message, so only a fresh start can mend it.
+      this.environment.reportError(error);
+      return this.link.drop();
+    }
+    this.pump();
+  }
+
+  #welcome({ id, epoch, options }: Welcome): void {
+    const { game, seat } = this;
+    [this.id, this.options, this.roster, this.locked] = [id, options, [], false];
+    const follower = (): Netcode["follower"] =>
+      game.mode === "lockstep" ? new this.#rules!.Replica(this.#rules!, seat) : new SnapshotFollower(game, this);
+    this.netcode ??= new Netcode(game, follower(), this.uplink, this.switches, this.#netcodeListener());
+    this.netcode.predictor.reset(epoch !== this.#epoch);
+    this.uplink.welcomed();
+    this.#epoch = epoch;
+    if (!game.sealing) return;
+    const [keptFor, kept] = JSON.parse(this.environment.kept?.get() ?? "[]") as [string?, Unrevealed?];
+    this.#sealer = new game.sealing.Sealer(game, id, seat, this.#sealer?.unrevealed ?? (keptFor === id ? kept : {}));
+  }
+
+  #notice(notice: Notice, nowMs: number): void {
+    const { roster = [], left = [], rounds, finishedRounds = [] } = notice;
+    this.phase = notice.phase ?? this.phase;
+    this.locked = notice.locked ?? this.locked;
+    this.result = notice.result ?? this.result;
+    this.uplink.inputEvery = notice.inputEvery ?? this.uplink.inputEvery;
+    if (notice.time !== undefined)
+      this.clock = { seconds: notice.time, tick: this.netcode.follower.receivedTick, atMs: nowMs };
+    if (notice.roster || notice.locked !== undefined) {
+      const kept = this.roster.filter(
+        ({ seat }) => !left.includes(seat) && !roster.some((entry) => entry.seat === seat),
+      );
+      this.roster = [...kept, ...roster].sort((a, b) => a.seat - b.seat);
+      this.listeners.tell("roster", this.roster);
+    }
+    this.#commands.settle(notice);
+    for (const round of finishedRounds) {
+      this.listeners.tellOrHold(`reveal ${round.command}`, nowMs, this.#sealer!.verify(round));
+    }
+    if (!rounds) return;
+    // A refused reveal shows in the round's outcome, so its own answer is of no interest.
+    for (const [index, envelope] of this.#sealer!.update(rounds)) this.#commands.add(index, envelope).catch(() => {});
+    this.#keepSalts();
+  }
+
+  #keepSalts(): void {
+    this.environment.kept?.set(JSON.stringify([this.id, this.#sealer!.unrevealed]));
+  }
+
+  #netcodeListener(): NetcodeListener {
+    const { listeners, counts, environment } = this;
+    const { tables, events } = this.game.layout;
+    return {
+      event: ({ kind, tick, value }, guess) => {
+        const info = {
+          tick,
+          predicted: guess !== undefined,
+          onCancel: (undo: () => void) => void guess?.undo.push(undo),
+        };
+        listeners.tellOrHold(`event ${kind}`, environment.now(), unpack(events[kind]!.type, value), info);
+      },
+      cancelled: ({ undo }) => listeners.later(() => undo.forEach((call) => listeners.later(call))),
+      mispredicted: (field) => {
+        counts.corrections++;
+        counts.mispredicted = field;
+      },
+      threw: (error) => {
+        const text = error instanceof InvalidValue ? `${error.path} ${error.message}.` : messageOf(error);
+        const hint = "Predicted code reads hidden fields as their defaults, and does not find unseen entities.";
+        if (text !== this.#lastThrow)
+          environment.reportError(
+            new EdgetickError("rule_error", `Prediction failed: ${text} ${hint}`, { cause: error }),
+          );
+        this.#lastThrow = text;
+      },
+      confirmed: ({ removals, desync }) => {
+        for (const [index, row, reason] of listeners.has("remove") ? removals : []) {
+          const table = tables[index]!;
+          listeners.tell("remove", {
+            table: table.name,
+            entity: readEntity(table, row),
+            reason: reason === HIDDEN ? "hidden" : "despawned",
+          });
+        }
+        if (desync) listeners.tell("desync", desync);
+        listeners.tell("snapshot");
+      },
+    };
+  }
+}

@@ -1,0 +1,171 @@
+import type { Game } from "../src/core/api/game.ts";
+import type { RosterEntry } from "../src/core/api/context.ts";
+import { type Frame, ID, OWNER_CELL, RowCursor, findRow } from "../src/core/frames/frame.ts";
+import { Timeline } from "../src/core/frames/timeline.ts";
+import { LiveWorld, readWorld } from "../src/core/frames/world.ts";
+import { hashText } from "../src/core/hash.ts";
+import type { TableLayout } from "../src/core/schema/layout.ts";
+import { MAX_COUNTED } from "../src/core/schema/spec.ts";
+import type { Follower, Happening, Progress } from "../src/core/sim/follower.ts";
+import type { AppliedInput } from "../src/core/sim/input-queue.ts";
+import { Stepper, addresses, predicts } from "../src/core/sim/stepper.ts";
+import type { BitReader } from "../src/core/wire/bits.ts";
+import { decodeDelta } from "../src/core/wire/decode-delta.ts";
+import { type Baseline, HIDDEN, emptyBaseline } from "../src/core/wire/delta.ts";
+import type { Header } from "../src/core/wire/protocol.ts";
+
+/** Predicted spawns take ids from here, so that they sort after every real one, as they will when confirmed. */
+const FIRST_PREDICTED_ID = MAX_COUNTED / 2;
+/** More than drawing ever lags, and a bound on what a hidden tab keeps. */
+const KEPT_SECONDS = 1;
+
+export interface MatchFacts {
+  readonly id: string;
+  readonly seat: number;
+  readonly options: unknown;
+  readonly roster: readonly RosterEntry[];
+}
+
+/** Realtime and turns modes: the server sends frames, and `control` and `move` predict from them. */
+export class SnapshotFollower implements Follower {
+  readonly timeline: Timeline;
+  readonly canPredict: boolean;
+  readonly #game: Game;
+  readonly #facts: MatchFacts;
+  readonly #live: LiveWorld;
+  readonly #stepper: Stepper;
+  #baseline: Baseline;
+  #progress: Progress | null = null;
+  #frame: Frame = [];
+  #nextId = 0;
+  #viewTick = 0;
+  #happenings: Happening[] = [];
+
+  constructor(game: Game, facts: MatchFacts) {
+    const { tables } = game.layout;
+    this.#game = game;
+    this.#facts = facts;
+    this.#baseline = emptyBaseline(tables.length);
+    this.timeline = new Timeline(tables);
+    this.canPredict = facts.seat >= 0 && (game.control !== undefined || game.move.some(Boolean));
+    const note = (kind: number, value: Happening["value"]): void => {
+      this.#happenings.push({ kind, value, tick: this.#stepper.facts.tick, origin: this.#stepper.cause.origin });
+    };
+    this.#live = new LiveWorld(tables, (table) => {
+      note(-table, this.#nextId);
+      return this.#nextId++;
+    });
+    this.#stepper = new Stepper(game, this.#live, {
+      salt: hashText(facts.id),
+      emit: ({ index, payload, audience }) => {
+        if (
+          addresses(
+            audience,
+            facts.roster.find(({ seat }) => seat === facts.seat),
+          )
+        )
+          note(index, payload);
+      },
+      rewind: () => readWorld(tables, mergePredicted(this, tables, this.timeline.at(this.#viewTick), this.#frame)),
+    });
+  }
+
+  get receivedTick(): number {
+    return this.#baseline.tick;
+  }
+
+  receive({ notice, events = [], births = [], pressesDone }: Header, body: BitReader | null): void {
+    if (!body) return;
+    const { layout, tickRate } = this.#game;
+    const progress: Progress = (this.#progress = { happenings: [], removals: [], pressesDone });
+    const before = this.#baseline;
+    const start = notice?.welcome ? emptyBaseline(layout.tables.length) : before;
+    const { tick, frame } = (this.#baseline = decodeDelta(layout.tables, start, body, (...removal) =>
+      progress.removals.push(removal),
+    ));
+    if (notice?.welcome) {
+      this.timeline.frames = [];
+      // What became of an entity while the link was down is not known.
+      before.frame.forEach((rows, table) =>
+        rows.forEach((row) => findRow(frame[table]!, row[ID]) || progress.removals.push([table, row, HIDDEN])),
+      );
+    }
+    this.timeline.push({ tick, frame }, KEPT_SECONDS * tickRate);
+    for (const { table, id, age } of births)
+      progress.happenings.push({ kind: -table, tick, origin: tick - age, value: id });
+    for (const { age, index, payload, lateTicks } of events) {
+      progress.happenings.push({
+        kind: index,
+        tick: tick - age,
+        origin: lateTicks === null ? null : tick - age - lateTicks,
+        value: payload,
+      });
+    }
+  }
+
+  confirm(): Progress | null {
+    const progress = this.#progress;
+    this.#progress = null;
+    return progress;
+  }
+
+  predicts(table: TableLayout, owner: number): boolean {
+    return predicts(table, owner, this.#facts.seat);
+  }
+
+  rollBack(): void {
+    this.#frame = this.#baseline.frame;
+    this.#nextId = FIRST_PREDICTED_ID;
+  }
+
+  predict(tick: number, { values, presses, origin }: AppliedInput, viewTick: number, happenings: Happening[]): Frame {
+    const { seat, options, roster } = this.#facts;
+    const before = this.#frame;
+    this.#happenings = happenings;
+    this.#viewTick = Math.min(viewTick, this.receivedTick);
+    Object.assign(this.#stepper.facts, { tick, options, roster });
+    this.#live.load(before);
+    this.#stepper.control(seat, values, presses, origin);
+    this.#stepper.move(seat);
+    // Whatever was written to state that this seat does not predict is dropped here.
+    this.#frame = this.#game.layout.tables.map((table, index) => {
+      const rows = table.predict ? this.#live.captureTable(index) : before[index]!;
+      return mergeRows(this, table, before[index]!, rows, true);
+    });
+    return this.#frame;
+  }
+
+  takeCheck(): null {
+    return null;
+  }
+}
+
+/** The rows of `predicted` that this client predicts, with the rest from `others`. */
+function mergeRows(
+  follower: Follower,
+  table: TableLayout,
+  others: Frame[number],
+  predicted: Frame[number],
+  keepsOthers: boolean,
+): Frame[number] {
+  if (others === predicted) return others;
+  const own = predicted.filter((row) => follower.predicts(table, row[OWNER_CELL]));
+  const cursor = new RowCursor(predicted);
+  const rest = others.filter((row) => {
+    const now = cursor.seek(row[ID]);
+    // One that has just changed hands is in both, or in neither, of the two halves.
+    if (now && follower.predicts(table, now[OWNER_CELL])) return false;
+    return !follower.predicts(table, row[OWNER_CELL]) || (now !== undefined && !keepsOthers);
+  });
+  return own.length === 0 ? rest : [...rest, ...own].sort((a, b) => a[ID] - b[ID]);
+}
+
+/** The world as a player sees it: what it predicts from one frame, and everything else from the other. */
+export function mergePredicted(
+  follower: Follower,
+  tables: readonly TableLayout[],
+  others: Frame,
+  predicted: Frame,
+): Frame {
+  return tables.map((table, index) => mergeRows(follower, table, others[index]!, predicted[index]!, false));
+}

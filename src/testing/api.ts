@@ -1,0 +1,65 @@
+// The public face of a simulated match.
+import type { Match } from "../../client/api.ts";
+import type { Result } from "../core/api/context.ts";
+import type { Rules } from "../core/api/rules.ts";
+import type { Definition, GivenOptions, Team, World } from "../core/api/world.ts";
+import type { Usage } from "./cost.ts";
+import type { Link, LinkSettings } from "./link.ts";
+import type { Faults } from "./object.ts";
+
+export interface SimOptions<G extends Definition> {
+  /** One seed gives the same bytes every time. Default 0. */
+  readonly seed?: number;
+  readonly options?: GivenOptions<G>;
+  readonly alarmPerTick?: boolean;
+  /** Starts the match at this tick, to try large numbers. */
+  readonly firstTick?: number;
+  /** Gets what the Worker would log, such as a rule's stack. By default that goes to the console. */
+  readonly log?: (line: string) => void;
+}
+
+export interface JoinOptions<G extends Definition> extends LinkSettings {
+  readonly name?: string;
+  readonly team?: Team<G>;
+  /** How fast the client's clock runs: 1.01 drifts, and 3 is a speed hack. */
+  readonly clockRate?: number;
+  /** The definition that this client's page has, if not the server's own. */
+  readonly definition?: Definition;
+}
+
+export interface SimPlayer<G extends Definition> {
+  readonly match: Match<G>;
+  readonly link: Link;
+  /** Opens the same seat in a new client on a new link, as a reloaded page or a second tab would. */
+  rejoin(options?: JoinOptions<G>): Promise<SimPlayer<G>>;
+}
+
+export interface Sim<G extends Definition, Secret = unknown> {
+  /** The server's own world. A change made to it takes effect on the next tick, and is not in the replay. */
+  readonly world: World<G>;
+  readonly secret: Secret;
+  readonly tick: number;
+  readonly result: Result<Team<G>> | null;
+  /** Virtual milliseconds since the match was made. */
+  readonly now: number;
+  readonly usage: Usage;
+  readonly faults: Faults;
+  /** When the match's alarm is set for, on the clock of `now`. */
+  readonly alarmAt: number | null;
+  /** It falls to 0 when the match deletes itself. */
+  readonly storedBytes: number;
+
+  /** Adds a player, and runs until its first snapshot. */
+  join(options?: JoinOptions<G>): Promise<SimPlayer<G>>;
+  watch(options?: JoinOptions<G>): Promise<SimPlayer<G>>;
+  /** Runs for that many virtual milliseconds. It rejects with whatever one of the test's listeners threw. */
+  run(ms: number): Promise<void>;
+  /** Runs until a promise settles, such as a command's, and gives its outcome. It gives up after a virtual minute. */
+  until<Value>(promise: Promise<Value>): Promise<Value>;
+  /** Loses memory and sockets, as a crash does. With other rules it is a deploy. */
+  restart(rules?: Rules): Promise<void>;
+  /** Loses memory and keeps the sockets, as hibernation does. A match that is ticking cannot hibernate. */
+  evict(): Promise<void>;
+  /** The replay up to this tick. */
+  replay(): Uint8Array;
+}

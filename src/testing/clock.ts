@@ -1,0 +1,50 @@
+interface Task {
+  readonly atMs: number;
+  readonly run: () => void;
+}
+
+/** Enough turns of the microtask queue for a few nested `await`s to finish. */
+const SETTLING_TURNS = 24;
+/** Before a longer leap than this, the test's own promises get the chance to act. */
+const LONG_LEAP_MS = 40;
+
+async function settle(): Promise<void> {
+  for (let turn = 0; turn < SETTLING_TURNS; turn++) await Promise.resolve();
+}
+
+/** Virtual time. Tasks run in order of time, and in the order they were added when that is equal. */
+export class VirtualClock {
+  nowMs = 0;
+  /** Latest first, so that the next is taken from the end. */
+  readonly #tasks: Task[] = [];
+
+  /** Returns the function that cancels it. */
+  at(atMs: number, run: () => void): () => void {
+    const tasks = this.#tasks;
+    const task: Task = { atMs: Math.max(atMs, this.nowMs), run };
+    let place = tasks.length;
+    while (place > 0 && tasks[place - 1]!.atMs <= task.atMs) place--;
+    tasks.splice(place, 0, task);
+    return () => {
+      const index = tasks.indexOf(task);
+      if (index >= 0) tasks.splice(index, 1);
+    };
+  }
+
+  /** Runs tasks up to that moment, or until `done` says so. */
+  async runUntil(endMs: number, done: () => boolean): Promise<void> {
+    const nextMs = (): number => this.#tasks.at(-1)?.atMs ?? Infinity;
+    for (await settle(); !done();) {
+      if (nextMs() > endMs || nextMs() - this.nowMs > LONG_LEAP_MS) await settle();
+      else await Promise.resolve();
+      if (done()) break;
+      if (nextMs() > endMs) {
+        this.nowMs = Math.max(this.nowMs, endMs);
+        return;
+      }
+      const task = this.#tasks.pop()!;
+      this.nowMs = task.atMs;
+      task.run();
+    }
+  }
+}

@@ -1,0 +1,202 @@
+import { openMatch } from "../../client/open-match.ts";
+import type { Environment, Services } from "../../client/ports.ts";
+import type { Rules } from "../core/api/rules.ts";
+import type { Definition, Schema } from "../core/api/world.ts";
+import { EdgetickError, fail } from "../core/errors.ts";
+import { Stream } from "../core/random.ts";
+import type { Simulation } from "../core/sim/simulation.ts";
+import { encodeReplay } from "../core/storage/replay-file.ts";
+import type { Authority } from "../match/authority.ts";
+import { openStored } from "../match/opening.ts";
+import type { Pass } from "../match/ports.ts";
+import type { Room } from "../match/room.ts";
+import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
+import { VirtualClock } from "./clock.ts";
+import type { Usage } from "./cost.ts";
+import { VirtualLink } from "./link.ts";
+import { type Faults, VirtualObject } from "./object.ts";
+
+const CODE = "SIM001";
+const PATIENCE_MS = 60_000;
+const REPLAY_KEEP_MS = 7 * 86_400_000;
+
+/** Who a client is, across reloads. */
+interface Identity {
+  readonly player: string;
+  readonly spectator: boolean;
+  kept: string | null;
+}
+
+function logToConsole(line: string): void {
+  (globalThis as { console?: { error(line: string): void } }).console?.error(line);
+}
+
+export class Simulator {
+  readonly clock = new VirtualClock();
+  readonly object: VirtualObject;
+  readonly #seedKey: readonly number[];
+  readonly #log: (line: string) => void;
+  readonly #errors: unknown[] = [];
+  #players = 0;
+  #clients = 0;
+
+  constructor(
+    rules: Rules,
+    { seed = 0, options, alarmPerTick = false, firstTick, log = logToConsole }: SimOptions<Definition>,
+  ) {
+    if (!rules?.hooks) fail("bad_definition", "simulate needs the result of defineRules.");
+    this.#seedKey = [seed, seed / 2 ** 32];
+    this.#log = log;
+    const keys = new Stream(this.#seedKey);
+    // Tokens and receipts do not follow the seed, so two seeds differ only in what the game made of them.
+    const entropy = new Stream([]);
+    const settings = { alarmPerTick, replayKeepMs: REPLAY_KEEP_MS, entropy: () => entropy.word() };
+    const key = Array.from({ length: 8 }, () => keys.word());
+    const init = { id: "simulated", code: CODE, key, options, public: false, region: "local", queue: null, firstTick };
+    this.object = new VirtualObject(this.clock, rules, settings, init, log);
+  }
+
+  get world(): unknown {
+    return this.#inside.simulation.live.objects;
+  }
+
+  get secret(): unknown {
+    return this.#inside.simulation.secret;
+  }
+
+  get tick(): number {
+    return this.#inside.simulation.state.tick;
+  }
+
+  get result(): unknown {
+    return this.#inside.room.ended?.result ?? null;
+  }
+
+  get now(): number {
+    return this.clock.nowMs;
+  }
+
+  get usage(): Usage {
+    return this.object.usage;
+  }
+
+  get faults(): Faults {
+    return this.object.faults;
+  }
+
+  get alarmAt(): number | null {
+    return this.object.alarmAtMs;
+  }
+
+  get storedBytes(): number {
+    return [...this.object.rows.values()].reduce((total, row) => total + row.length, 0);
+  }
+
+  join(options: JoinOptions<Definition> = {}): Promise<SimPlayer<Definition>> {
+    return this.#connect({ player: `Player ${++this.#players}`, spectator: false, kept: null }, options);
+  }
+
+  watch(options: JoinOptions<Definition> = {}): Promise<SimPlayer<Definition>> {
+    return this.#connect({ player: `Spectator ${++this.#players}`, spectator: true, kept: null }, options);
+  }
+
+  async run(ms: number): Promise<void> {
+    if (!(ms >= 0 && ms < Infinity)) fail("bad_value", `run needs a number of milliseconds, not ${ms}.`);
+    await this.#runUntil(ms, () => false);
+  }
+
+  async until<Value>(promise: Promise<Value>): Promise<Value> {
+    let settled = false;
+    const note = (): void => void (settled = true);
+    promise.then(note, note);
+    await this.#runUntil(PATIENCE_MS, () => settled);
+    return settled ? promise : fail("timeout", `Nothing came of that in ${PATIENCE_MS} virtual milliseconds.`);
+  }
+
+  async restart(rules = this.object.rules): Promise<void> {
+    await this.run(0);
+    this.object.crash();
+    this.object.rules = rules;
+  }
+
+  async evict(): Promise<void> {
+    await this.#runUntil(this.faults.writeMs * 4, () => this.object.canHibernate);
+    if (!this.object.canHibernate) fail("bad_value", "A match that is ticking cannot hibernate. Use restart().");
+    this.object.hibernate();
+  }
+
+  replay(): Uint8Array {
+    return encodeReplay(this.object.segments);
+  }
+
+  /** Looking does not wake the match, so a test cannot change a run by watching it. */
+  get #inside(): { simulation: Simulation; room: Room } {
+    return this.object.match?.inside ?? openStored(this.object.rules, this.object.lastSegmentRows);
+  }
+
+  async #runUntil(ms: number, done: () => boolean): Promise<void> {
+    await this.clock.runUntil(this.now + ms, () => this.#errors.length > 0 || done());
+    if (this.#errors.length > 0) throw this.#errors.shift();
+  }
+
+  /** As the Worker does, it answers once the seat is stored, and asks again if the match was reset meanwhile. */
+  async #admit(ask: (match: Authority) => Pass): Promise<Pass> {
+    for (;;) {
+      const pass = this.object.call(ask);
+      const { match } = this.object;
+      await this.#runUntil(PATIENCE_MS, () => this.object.match !== match || match!.durable);
+      if (match!.durable) return pass;
+    }
+  }
+
+  async #connect(identity: Identity, options: JoinOptions<Definition>): Promise<SimPlayer<Definition>> {
+    const { clock, object } = this;
+    const { player } = identity;
+    const { name = player, team, clockRate = 1, definition = object.rules } = options;
+    if (!(clockRate > 0)) fail("bad_value", "clockRate must be above 0.");
+    const random = new Stream(this.#seedKey, [++this.#clients]);
+    const link = new VirtualLink(clock, object, () => random.fraction(), options);
+    const pass = await this.#admit((match) =>
+      identity.spectator ? match.watch(player, clock.nowMs) : match.admit([{ player, name, team }], clock.nowMs)[0]!,
+    );
+    // Like a page's clock, it starts from nothing in particular.
+    const originMs = this.#clients * 12_345.678;
+    const environment: Environment = {
+      now: () => originMs + clock.nowMs * clockRate,
+      setTimer: (callback, delayMs) => clock.at(clock.nowMs + delayMs / clockRate, callback),
+      entropy: () => random.word(),
+      connect: (listener) => link.connect(listener),
+      reportError: (error) =>
+        error instanceof EdgetickError && error.code === "rule_error"
+          ? this.#log(error.message)
+          : void this.#errors.push(error),
+      kept: { get: () => identity.kept, set: (text) => void (identity.kept = text) },
+    };
+    const services: Services = {
+      rematch: async () => fail("bad_value", "A simulation holds one match. For a rematch, call simulate again."),
+      replay: async () => {
+        object.call((match) => match.checkReplayAccess(player));
+        return this.replay();
+      },
+    };
+    const match = await this.until(openMatch(definition as Rules, { code: CODE, ...pass }, environment, services));
+    const { definition: _, ...sameLink } = options;
+    return { match, link, rejoin: (changes) => this.#connect(identity, { ...sameLink, ...changes }) };
+  }
+}
+
+/**
+ * Runs the real match and real clients on virtual time, with no sockets.
+ *
+ * @example
+ * const sim = simulate(rules, { seed: 1 });
+ * const ada = await sim.join({ rttMs: 100, jitterMs: 10 });
+ * ada.match.setInput({ move: { x: 1, y: 0 } });
+ * await sim.run(5000);
+ */
+export function simulate<S extends Schema, Secret>(
+  rules: Rules<S, Secret>,
+  options: NoInfer<SimOptions<Definition<S>>> = {},
+): Sim<Definition<S>, Secret> {
+  return new Simulator(rules, options as SimOptions<Definition>) as unknown as Sim<Definition<S>, Secret>;
+}
