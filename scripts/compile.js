@@ -2,14 +2,13 @@
 // its own platform. Plain JavaScript, because `prepare` runs under whichever Node installs the package.
 import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, rmSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { ROOT } from "./entry-points.js";
+import { TSC } from "./tsc.js";
 
 // A project also emits the files that it imports, so importers come first and each part has the last word on its own.
 const PUBLISHED = ["src/cli", "src/worker", "src/testing", "client", "src"];
 const UNPUBLISHED = ["examples", "examples/tsconfig.worker.json", "bench", "scripts", "test/types"];
-const TSC = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
 
 /**
  * Goes on after a failure, so that one run shows every error.

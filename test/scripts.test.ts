@@ -1,31 +1,12 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import {
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  readdirSync,
-  rmSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { readFileSync, readdirSync, statSync, utimesSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { buildExamples } from "../scripts/build-examples.ts";
 import { ENTRY_POINTS, ROOT } from "../scripts/entry-points.js";
-
-function folderWith(files: Record<string, string>) {
-  const folder = mkdtempSync(join(tmpdir(), "edgetick-scripts-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  for (const [path, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), text);
-  }
-  return folder;
-}
+import { folderWith } from "./support/folders.ts";
 
 const PAGE = `<script src="main.js" type="module"></script>`;
 
