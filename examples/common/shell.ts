@@ -1,0 +1,148 @@
+// Everything around a game: joining, the top bar, the waiting room, the notice of a lost server, and the result.
+import type { Definition, Game, Rules } from "edgetick";
+import type { Match, QueueStatus } from "edgetick/client";
+import { button, dialog, element, link, messageOf, row, topBar } from "./dom.ts";
+import { enterMatch, rememberMatch } from "./enter.ts";
+import { makeClient } from "./player.ts";
+import { type Action, type Room, type RoomSettings, resultDialog, waitingRoom } from "./room.ts";
+
+export type { Room };
+
+/**
+ * Enters the match that the URL asks for, and hands it to `start`. A rematch calls the clean-up that `start` returned
+ * and then `start` again; with no clean-up, it reloads the page.
+ */
+export function play<G extends Definition>(definition: G, start: (match: Match<G>) => (() => void) | void): void {
+  const given = definition as unknown as Game | Rules;
+  const game = "game" in given ? given.game : given;
+
+  function show(match: Match<G>): void {
+    const cleanUp = start(match);
+    const unmount = mountShell(match, game, async () => {
+      const next = await match.rematch();
+      rememberMatch(next);
+      if (!cleanUp) return location.reload();
+      cleanUp();
+      unmount();
+      match.leave();
+      show(next);
+    });
+  }
+
+  const joining = showJoining();
+  enterMatch(makeClient(), definition, joining.signal, joining.onQueueStatus).then((match) => {
+    joining.close();
+    show(match);
+  }, joining.fail);
+}
+
+export interface Joining {
+  /** Aborts when the player cancels. */
+  readonly signal: AbortSignal;
+  readonly onQueueStatus: (status: QueueStatus) => void;
+  readonly fail: (error: unknown) => void;
+  readonly close: () => void;
+}
+
+/** What a page shows until it has a match. */
+export function showJoining(): Joining {
+  const cancel = new AbortController();
+  const progress = element("p", { className: "muted", role: "status" }, "Looking for a seat.");
+  const overlay = element(
+    "div",
+    { className: "overlay" },
+    dialog("Joining…", progress, row(button("Cancel", () => cancel.abort()))),
+  );
+  const shell = element("div", {}, topBar(document.title), overlay);
+  document.body.append(shell);
+  return {
+    signal: cancel.signal,
+    onQueueStatus({ state, waiting, waitedMs, worldwide }) {
+      const search = `Searching ${worldwide ? "worldwide" : "nearby"} for ${Math.round(waitedMs / 1000)} s, with ${waiting} in the queue.`;
+      progress.textContent = state === "matched" ? "Found a match. Waiting for the others." : search;
+    },
+    fail(error) {
+      if (cancel.signal.aborted) location.assign("/");
+      else overlay.replaceChildren(problemDialog("Could not join", messageOf(error)));
+    },
+    close: () => shell.remove(),
+  };
+}
+
+function problemDialog(title: string, message: string): HTMLElement {
+  const ways = row(
+    link("Find a match", "./", "button primary"),
+    button("Try again", () => location.reload()),
+  );
+  return dialog(title, element("p", { role: "alert" }, message), ways);
+}
+
+function inviteLink(code: string): HTMLElement {
+  const invite = link("Invite", `?code=${code}`, "button small primary");
+  invite.onclick = async (event) => {
+    event.preventDefault();
+    try {
+      await navigator.clipboard.writeText(invite.href);
+      invite.textContent = "Link copied";
+      setTimeout(() => (invite.textContent = "Invite"), 2000);
+    } catch {
+      // A page that is not on HTTPS or localhost has no clipboard.
+      prompt("Send this link to a friend:", invite.href);
+    }
+  };
+  return invite;
+}
+
+/** Shows a room's bar, dialogs and notice, and returns the function that removes them. */
+export function mountShell(
+  room: Room,
+  game?: RoomSettings,
+  rematch = async (): Promise<void> => location.assign(`?code=${(await room.rematch()).code}`),
+): () => void {
+  const leave = link("Leave", "/", "button small");
+  leave.onclick = () => room.leave();
+  const title = room.seat < 0 ? `${document.title} (watching)` : document.title;
+  const bar = topBar(
+    title,
+    element("span", { className: "code", title: "Join code" }, room.code),
+    inviteLink(room.code),
+    leave,
+  );
+  const notice = element("p", { className: "notice", role: "alert" }, "Lost the server. Reconnecting…");
+  const overlay = element("div", { className: "overlay" });
+  const refusal = element("p", { className: "problem", role: "alert" });
+  const shell = element("div", {}, bar, notice, overlay);
+
+  const action: Action = (label, request, className) =>
+    button(
+      label,
+      () => {
+        refusal.textContent = "";
+        request().catch((error: unknown) => (refusal.textContent = messageOf(error)));
+      },
+      className,
+    );
+
+  function currentDialog(): HTMLElement | null {
+    if (room.error) return problemDialog("Disconnected", room.error.message);
+    if (room.result) return resultDialog(room, room.result, action("Rematch", rematch, "primary"));
+    return room.status === "waiting" ? waitingRoom(room, game, action) : null;
+  }
+
+  function render(): void {
+    document.body.dataset.status = room.status;
+    notice.hidden = room.status !== "reconnecting";
+    const shown = currentDialog();
+    shown?.append(refusal);
+    overlay.replaceChildren(...(shown ? [shown] : []));
+  }
+
+  const stops = [room.onStatus(render), room.onRoster(render)];
+  document.body.dataset.seat = String(room.seat);
+  document.body.append(shell);
+  render();
+  return () => {
+    for (const stop of stops) stop();
+    shell.remove();
+  };
+}
