@@ -48,9 +48,9 @@ export class Guesses {
     });
   }
 
-  /** Removes and returns the guesses whose tick the server has passed without them. */
-  takeDenied(confirmedTick: number): Guess[] {
-    const denied = this.#pending.filter(({ current, latest }) => !current && latest.tick <= confirmedTick);
+  /** Removes and returns the guesses that are no longer predicted and can no longer be confirmed. */
+  takeDenied(isPast: (happening: Happening) => boolean): Guess[] {
+    const denied = this.#pending.filter(({ current, latest }) => !current && isPast(latest));
     if (denied.length > 0) this.#pending = this.#pending.filter((guess) => !denied.includes(guess));
     return denied;
   }

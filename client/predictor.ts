@@ -60,7 +60,7 @@ export class Predictor {
     this.#guesses.doubt();
     if (!newEpoch) return;
     this.#keys.clear();
-    for (const guess of this.#guesses.takeDenied(Infinity)) this.#listener.cancelled(guess);
+    for (const guess of this.#guesses.takeDenied(() => true)) this.#listener.cancelled(guess);
   }
 
   addInput(input: StampedInput): void {
@@ -94,7 +94,10 @@ export class Predictor {
       follower.rollBack();
       this.#predict(viewLag);
     }
-    for (const guess of this.#guesses.takeDenied(confirmed.tick)) this.#listener.cancelled(guess);
+    // After a stall, more presses can be waiting than there are ticks to replay them in.
+    const isPast = ({ tick, origin }: Happening): boolean =>
+      tick <= confirmed.tick && !this.#unconfirmed.hasPressFrom(origin);
+    for (const guess of this.#guesses.takeDenied(isPast)) this.#listener.cancelled(guess);
     if (drawn && this.#active) this.#smoother.absorb(drawn, this.#at(to!), nowMs);
   }
 

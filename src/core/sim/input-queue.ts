@@ -48,6 +48,11 @@ export class InputQueue {
     return this.#presses.length;
   }
 
+  /** Whether the press that was made for this tick is still waiting. */
+  hasPressFrom(origin: number | null): boolean {
+    return this.#presses.some(({ tick }) => tick === origin);
+  }
+
   push(input: StampedInput, keepPress = true): void {
     // A clock that snapped back takes back what it said of later ticks.
     while (this.#changes.length > 0 && this.#changes.at(-1)!.tick >= input.tick) this.#changes.pop();
