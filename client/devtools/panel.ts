@@ -1,0 +1,139 @@
+import type { Definition } from "../../src/core/api/world.ts";
+import type { Match } from "../api.ts";
+import { type Controls, controlsOf } from "../internals.ts";
+import { element, reading, toggle } from "./elements.ts";
+import { graph } from "./graph.ts";
+import { inspector } from "./inspector.ts";
+import { Network } from "./network.ts";
+import { STYLE } from "./style.ts";
+
+export interface DevtoolsOptions {
+  /** Whether the panel starts unfolded. By default it does in a window at least 1,000 px wide. */
+  readonly open?: boolean | undefined;
+  /** Adds a "Ghost" switch and reports it. While it is on, draw `match.confirmed` over the view. */
+  readonly onGhost?: ((shown: boolean) => void) | undefined;
+}
+
+const SAMPLE_EVERY_MS = 250;
+const OPEN_FROM_WIDTH_PX = 1000;
+/** Past this, input arrives too late for the server to use as it was meant. */
+const MAX_LATENCY_MS = 1000;
+/** Shorter than the silence after which a client gives up on its socket. */
+const STALL_MS = 1000;
+const OFFLINE_MS = 3000;
+
+/**
+ * Shows a panel that measures a match's connection, and can make it worse. It affects this client alone.
+ * Returns the function that removes the panel and undoes its settings.
+ *
+ * @example
+ * const match = await client.quickPlay(game);
+ * mountDevtools(match);
+ */
+export function mountDevtools<G extends Definition>(match: Match<G>, options: DevtoolsOptions = {}): () => void {
+  const { open = innerWidth >= OPEN_FROM_WIDTH_PX, onGhost } = options;
+  const controls = controlsOf(match);
+  const network = new Network(controls);
+  const meters = metersOf(match);
+  const state = inspector(() => match.confirmed);
+  const sections = [meters.rows, networkControls(network), switches(controls, onGhost), [state.row]];
+  const panel = element(
+    "details",
+    { className: "panel", open },
+    element("summary", {}, "Dev tools"),
+    ...sections.filter((rows) => rows.length > 0).map((rows) => element("section", {}, ...rows)),
+  );
+  // Keys that edit a control are not for the game.
+  panel.onkeydown = (event) => {
+    if ((event.target as Element).matches("[type=search], [type=range]")) event.stopPropagation();
+  };
+
+  const host = document.createElement("edgetick-devtools");
+  const root = host.attachShadow({ mode: "open" });
+  // Unlike a <style> element, this works under a strict Content-Security-Policy.
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(STYLE);
+  root.adoptedStyleSheets = [sheet];
+  root.append(panel);
+  document.body.append(host);
+
+  const timer = setInterval(() => {
+    meters.update();
+    if (panel.open) state.update();
+  }, SAMPLE_EVERY_MS);
+
+  return () => {
+    if (!host.isConnected) return;
+    clearInterval(timer);
+    host.remove();
+    network.restore();
+    controls.predict = controls.interpolate = true;
+    onGhost?.(false);
+  };
+}
+
+function metersOf(match: Pick<Match, "stats" | "status" | "tick">): { rows: HTMLElement[]; update(): void } {
+  const roundTrip = graph("Round trip", "#5ee0b0", 100);
+  const down = graph("Bytes down", "#55a9ff", 500);
+  const up = graph("Bytes up", "#b79bff", 500);
+  const corrections = graph("Corrections", "#ffc857", 2);
+  const mispredicted = reading("Last mispredicted");
+  const delay = reading("Interpolation delay");
+  const status = reading("Status");
+  let last = { ...match.stats, atMs: performance.now() };
+
+  function update(): void {
+    const now = { ...match.stats, atMs: performance.now() };
+    const seconds = Math.max(1, now.atMs - last.atMs) / 1000;
+    const addRate = (to: typeof up, bytes: number): void =>
+      to.add(bytes / seconds, `${Math.round(bytes / seconds)} B/s`);
+    roundTrip.add(now.rttMs, `${Math.round(now.rttMs)} ms`);
+    addRate(down, now.bytesDown - last.bytesDown);
+    addRate(up, now.bytesUp - last.bytesUp);
+    corrections.add(now.corrections - last.corrections, String(now.corrections));
+    mispredicted.value.textContent = now.mispredicted ?? "nothing";
+    delay.value.textContent = `${Math.round(now.interpolationDelayMs)} ms`;
+    status.value.textContent = `${match.status}, tick ${match.tick}`;
+    last = now;
+  }
+
+  return { rows: [roundTrip, down, up, corrections, mispredicted, delay, status].map(({ row }) => row), update };
+}
+
+function networkControls(network: Network): HTMLElement[] {
+  const added = reading("Added latency");
+  added.value.textContent = "0 ms";
+  const slider = element("input", {
+    type: "range",
+    ariaLabel: "Latency to add",
+    max: String(MAX_LATENCY_MS),
+    step: "10",
+    value: "0",
+  });
+  slider.oninput = () => {
+    added.value.textContent = `${slider.value} ms`;
+    network.setLatency(slider.valueAsNumber);
+  };
+  // After a drag, the arrow keys go back to the game.
+  slider.onpointerup = () => slider.blur();
+  const stall = element("button", { onclick: () => network.stall(STALL_MS) }, `Stall ${STALL_MS / 1000} s`);
+  const disconnect = element(
+    "button",
+    { onclick: () => network.disconnect(OFFLINE_MS) },
+    `Disconnect ${OFFLINE_MS / 1000} s`,
+  );
+  return [added.row, slider, element("div", { className: "row" }, stall, disconnect)];
+}
+
+function switches(controls: Controls, onGhost: DevtoolsOptions["onGhost"]): HTMLElement[] {
+  // Nothing moves between the turns of a turn-based game, so there is nothing to predict or interpolate.
+  const toggles =
+    controls.game.mode === "turns"
+      ? []
+      : [
+          toggle("Predict", controls.predict, (on) => (controls.predict = on)),
+          toggle("Interpolate", controls.interpolate, (on) => (controls.interpolate = on)),
+        ];
+  if (onGhost) toggles.push(toggle("Ghost", false, onGhost));
+  return toggles.length > 0 ? [element("div", { className: "row" }, ...toggles)] : [];
+}
