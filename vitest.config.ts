@@ -15,15 +15,6 @@ export default defineConfig({
     // These only catch a hang: no test measures speed.
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    projects: [
-      {
-        extends: true,
-        test: {
-          name: "node",
-          include: ["test/**/*.test.{ts,tsx}"],
-          exclude: ["test/workerd/**", "**/node_modules/**"],
-        },
-      },
-    ],
+    include: ["test/**/*.test.{ts,tsx}"],
   },
 });

@@ -12,14 +12,19 @@ import { type QueueServer, aborted, waitInQueue } from "./queue.ts";
 
 const ignore = (): void => {};
 const gameIn = (definition: Definition): Game => gameOf(definition as Game | Rules);
-const matchPath = (code: string, action: string): string => `matches/${encodeURIComponent(code)}/${action}`;
+/** An empty code, or one of dots, would change the path's shape. The server is left to say that it is no code. */
+const matchPath = (code: string, action: string): string =>
+  `matches/${encodeURIComponent(code).replace(/^\.*$/, "-")}/${action}`;
 
 function baseOf(url: string | URL): string {
-  // A page may give a path on its own origin, and "" for the origin itself.
-  const parsed = URL.parse(String(url).trim().replace(/^ws/, "http") || "/", globalThis.location?.origin);
-  if (!parsed?.protocol.startsWith("http"))
-    fail("bad_url", `"${String(url)}" is not an address such as https://example.com.`);
-  return `${parsed.origin}${parsed.pathname.replace(/\/+$/, "")}/v1/`;
+  try {
+    // A page may give a path on its own origin, and "" for the origin itself.
+    const { origin, pathname } = new URL(String(url).trim().replace(/^ws/, "http") || "/", globalThis.location?.href);
+    if (origin.startsWith("http")) return `${origin}${pathname.replace(/\/+$/, "")}/v1/`;
+  } catch {
+    // It is refused below, with the addresses of other schemes.
+  }
+  return fail("bad_url", `"${String(url)}" is not an address such as https://example.com.`);
 }
 
 /**
@@ -30,10 +35,15 @@ function baseOf(url: string | URL): string {
  * const match = await client.quickPlay(game);
  */
 export function createClient(url: string | URL, settings: ClientOptions = {}): Client {
+  return clientWithStores(url, settings, storeOf);
+}
+
+/** A Web Worker has no storage, so there `storeAt` reaches the page's. */
+export function clientWithStores(url: string | URL, settings: ClientOptions, storeAt: typeof storeOf): Client {
   const { name, region, identity, token: given } = settings;
   const base = baseOf(url);
   const area = identity === "client" ? null : identity === "device" ? "localStorage" : "sessionStorage";
-  const stored = storeOf(area, `edgetick:${base}`);
+  const stored = storeAt(area, `edgetick:${base}`);
   let guest: Promise<string> | undefined;
   /** Joins take turns, and wait for leaves, so that giving back a seat never undoes the join after it. */
   let joining: Promise<unknown> = Promise.resolve();
@@ -65,7 +75,7 @@ export function createClient(url: string | URL, settings: ClientOptions = {}): C
 
   function open(definition: Definition, pass: Ticket): Promise<Match> {
     const address = urlOf(definition, matchPath(pass.code, "socket")).replace("http", "ws");
-    const environment = environmentOf(address, storeOf(area, `edgetick:${address}`), (closed) => {
+    const environment = environmentOf(address, storeAt(area, `edgetick:${address}`), (closed) => {
       closing = Promise.all([closing, closed]).then(ignore);
     });
     return openMatch(definition as Game | Rules, pass, environment, {

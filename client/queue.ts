@@ -7,6 +7,7 @@ import type { Ticket } from "./ports.ts";
 /** The server keeps a silent player's place for about this long, so trying for longer is no use. */
 const MAX_FAILED_POLLS = 30;
 const RETRY_MS = 1_000;
+const PASSING = ["unreachable", "busy", "rate_limited", "internal"];
 
 export type QueueAnswer = { readonly region: string } & (
   | { readonly state: "cancelled" }
@@ -47,7 +48,7 @@ export async function waitInQueue(server: QueueServer, { signal, onStatus }: Que
         answer = (await next) ?? answer;
         failures = 0;
       } catch (error) {
-        if (++failures > MAX_FAILED_POLLS) throw error;
+        if (!PASSING.includes((error as EdgetickError).code) || ++failures > MAX_FAILED_POLLS) throw error;
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
     }

@@ -1,4 +1,5 @@
-// One matching pass over the tickets that may meet each other. It costs one sort and a bounded search for each ticket.
+// One matching pass over the tickets that may meet each other. Its cost is a bounded search for each ticket.
+import { sortedBy } from "./sort.ts";
 import { type Sides, type Ticket, balance, packFull, packSome, peopleIn } from "./teams.ts";
 
 export interface MatchingRules {
@@ -28,71 +29,61 @@ export interface Group<T extends Ticket> {
 /** A search looks at this many neighbours in skill for each seat, which keeps a pass linear when few tickets fit. */
 const NEIGHBOURS_PER_SEAT = 8;
 
-/** Tickets in order of skill, from which the matched ones are unlinked. */
-class Ladder<T extends Ticket> {
-  readonly tickets: readonly T[];
-  readonly #places: Map<T, number>;
-  readonly #below: Int32Array;
-  readonly #above: Int32Array;
-  readonly #taken: Uint8Array;
+const waitOrder = ({ sinceMs }: Ticket): number => sinceMs;
 
-  constructor(tickets: readonly T[]) {
-    this.tickets = tickets.toSorted((a, b) => a.skill - b.skill || a.sinceMs - b.sinceMs);
-    this.#places = new Map();
-    this.#below = new Int32Array(tickets.length);
-    this.#above = new Int32Array(tickets.length);
-    this.#taken = new Uint8Array(tickets.length);
-    this.tickets.forEach((ticket, place) => {
-      this.#places.set(ticket, place);
-      this.#below[place] = place - 1;
-      this.#above[place] = place + 1;
-    });
-  }
+/** A ticket with its links to the nearest in skill that are still unmatched. */
+interface Rung<T> extends Ticket {
+  readonly ticket: T;
+  below: Rung<T> | undefined;
+  above: Rung<T> | undefined;
+  taken: boolean;
+}
 
-  /** The ticket's place, or -1 once it is taken. */
-  placeOf(ticket: T): number {
-    const place = this.#places.get(ticket)!;
-    return this.#taken[place] ? -1 : place;
-  }
+/** Links tickets in order of skill. The rungs are made in that order too, so that neighbours lie close in memory. */
+function ladderOf<T extends Ticket>(tickets: readonly T[]): Rung<T>[] {
+  let below: Rung<T> | undefined;
+  return sortedBy(sortedBy(tickets, waitOrder), ({ skill }) => skill).map((ticket) => {
+    const { size, skill, sinceMs } = ticket;
+    const rung: Rung<T> = { ticket, size, skill, sinceMs, below, above: undefined, taken: false };
+    if (below) below.above = rung;
+    return (below = rung);
+  });
+}
 
-  /** The place of the first ticket that is not taken and has at least that skill, or else of the last one left. */
-  placeNear(skill: number): number {
-    let [low, high] = [0, this.tickets.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.tickets[middle]!.skill < skill) low = middle + 1;
-      else high = middle;
-    }
-    while (this.#taken[low]) low = this.#above[low]!;
-    if (low < this.tickets.length) return low;
-    for (low--; this.#taken[low];) low = this.#below[low]!;
-    return low;
-  }
+function take(rung: Rung<unknown>): void {
+  rung.taken = true;
+  if (rung.below) rung.below.above = rung.above;
+  if (rung.above) rung.above.below = rung.below;
+}
 
-  /** Up to `limit` tickets from `place` outwards, nearest in skill first. */
-  around(place: number, skill: number, window: number, limit: number): T[] {
-    const found: T[] = [];
-    const gapAt = (at: number): number => (this.tickets[at] ? Math.abs(this.tickets[at].skill - skill) : Infinity);
-    for (let up = place, down = this.#below[place] ?? -1; found.length < limit;) {
-      const [upGap, downGap] = [gapAt(up), gapAt(down)];
-      const gap = Math.min(upGap, downGap);
-      if (gap > window || gap === Infinity) break;
-      // Among equals, those below have waited longer.
-      const takeUp = upGap < downGap || (upGap === downGap && up === place);
-      found.push(this.tickets[takeUp ? up : down]!);
-      if (takeUp) up = this.#above[up]!;
-      else down = this.#below[down]!;
-    }
-    return found;
+/** The first unmatched rung with at least that skill, or else the last one. */
+function rungNear<T>(ladder: readonly Rung<T>[], skill: number): Rung<T> | undefined {
+  let [low, high] = [0, ladder.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (ladder[middle]!.skill < skill) low = middle + 1;
+    else high = middle;
   }
+  let [up, down] = [ladder[low], ladder[low - 1]];
+  while (up?.taken) up = up.above;
+  while (down?.taken) down = down.below;
+  return up ?? down;
+}
 
-  take(ticket: T): void {
-    const place = this.#places.get(ticket)!;
-    const [below, above] = [this.#below[place]!, this.#above[place]!];
-    this.#taken[place] = 1;
-    if (below >= 0) this.#above[below] = above;
-    if (above < this.tickets.length) this.#below[above] = below;
+/** Up to `limit` rungs from `start` outwards, nearest in skill first. */
+function around<T>(start: Rung<T> | undefined, skill: number, window: number, limit: number): Rung<T>[] {
+  const found: Rung<T>[] = [];
+  for (let up = start, down = start?.below; found.length < limit;) {
+    const upGap = up ? Math.abs(up.skill - skill) : Infinity;
+    const downGap = down ? Math.abs(down.skill - skill) : Infinity;
+    // Among equals, those below have waited longer.
+    const next = upGap < downGap || (upGap === downGap && up === start) ? up : down;
+    if (!next || Math.min(upGap, downGap) > window) break;
+    found.push(next);
+    if (next === up) up = next.above;
+    else down = next.below;
   }
+  return found;
 }
 
 /**
@@ -107,28 +98,29 @@ export function matchTickets<T extends Ticket>(
 ): Group<T>[] {
   const { sideCount, sideSize } = rules;
   const limit = sideCount * sideSize * NEIGHBOURS_PER_SEAT;
-  const windowOf = (ticket: T): number =>
+  const windowOf = (ticket: Ticket): number =>
     rules.skillWindow + (rules.skillWindowPerSecond * Math.max(0, nowMs - ticket.sinceMs)) / 1000;
-  const byWait = (a: T, b: T): number => a.sinceMs - b.sinceMs;
-  const ladder = new Ladder(tickets);
+  const ladder = ladderOf(tickets);
   const groups: Group<T>[] = [];
-  const commit = (sides: Sides<T>, opening: Opening | null): void => {
-    for (const side of sides) for (const ticket of side) ladder.take(ticket);
-    groups.push({ sides, opening });
+  const commit = (sides: Sides<Rung<T>>, opening: Opening | null): void => {
+    for (const side of sides) side.forEach(take);
+    groups.push({ sides: sides.map((side) => side.map(({ ticket }) => ticket)), opening });
   };
 
   for (const opening of openings) {
-    const willing = ladder
-      .around(ladder.placeNear(opening.skill), opening.skill, Infinity, limit)
-      .filter((ticket) => Math.abs(ticket.skill - opening.skill) <= windowOf(ticket));
-    const sides = packSome(willing.sort(byWait), opening.freeSeats);
+    const { skill, freeSeats } = opening;
+    const near = around(rungNear(ladder, skill), skill, Infinity, limit);
+    const willing = near.filter((rung) => Math.abs(rung.skill - skill) <= windowOf(rung));
+    const sides = packSome(
+      willing.sort((a, b) => a.sinceMs - b.sinceMs),
+      freeSeats,
+    );
     if (sides.some((side) => side.length > 0)) commit(sides, opening);
   }
 
-  for (const anchor of tickets.toSorted(byWait)) {
-    const place = ladder.placeOf(anchor);
-    if (place < 0) continue;
-    const candidates = ladder.around(place, anchor.skill, windowOf(anchor), limit);
+  for (const anchor of sortedBy(ladder, waitOrder)) {
+    if (anchor.taken) continue;
+    const candidates = around(anchor, anchor.skill, windowOf(anchor), limit);
     let sides = packFull(candidates, sideCount, sideSize);
     if (!sides && nowMs - anchor.sinceMs >= rules.startShortAfterMs) {
       const some = packSome(candidates, new Array<number>(sideCount).fill(sideSize));

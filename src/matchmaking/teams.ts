@@ -49,7 +49,14 @@ export function packFull<T extends Ticket>(
     if (rooms.every((room) => room === 0)) return true;
     const pattern = rooms.toSorted((a, b) => a - b).join();
     const end = hopeless.get(pattern) ?? candidates.length;
-    for (let index = first; index < end && steps++ < MAX_PACKING_STEPS; index++) if (place(index)) return true;
+    // Where one party did not lead to a full match, a later one of its size cannot either.
+    const triedSizes: number[] = [];
+    for (let index = first; index < end && steps++ < MAX_PACKING_STEPS; index++) {
+      const { size } = candidates[index]!;
+      if (triedSizes.includes(size)) continue;
+      if (place(index)) return true;
+      triedSizes.push(size);
+    }
     hopeless.set(pattern, Math.min(first, end));
     return false;
   }

@@ -1,53 +1,13 @@
 // Everyone who waits in one Lobby's queues. Each step is stored before it is acted on, so it can be done again.
 import { fail } from "../core/errors.ts";
+import { type Entry, type Request, type Stage, isSearching, meanSkill, partyOf, poolOf } from "./entry.ts";
 import { type MatchingRules, type Opening, matchTickets } from "./matcher.ts";
-import { type Region, commonestRegion } from "./regions.ts";
+import { commonestRegion } from "./regions.ts";
 import type { Shelf } from "./shelf.ts";
 import type { Ticket } from "./teams.ts";
 
 export interface Queue extends MatchingRules {
   readonly worldwideAfterMs: number;
-}
-
-/** What a player asks of a queue. */
-export interface Request {
-  /** Unique to this wait, so that handing it to another Lobby twice adds it once. */
-  readonly id: string;
-  readonly player: string;
-  readonly name: string;
-  readonly queue: string;
-  /** With their names in one fixed order. */
-  readonly properties: Readonly<Record<string, string | number | boolean>>;
-  readonly party: { readonly key: string; readonly size: number } | null;
-  readonly skill: number;
-  readonly region: Region;
-}
-
-/** The match that a group is going to. */
-export interface Target {
-  readonly code: string;
-  /** Null when the match is already running. */
-  readonly newId: string | null;
-  readonly region: Region;
-}
-
-export type Stage =
-  | { readonly is: "waiting" }
-  /** Being handed to the worldwide Lobby, and then held by it. */
-  | { readonly is: "moving" | "moved" }
-  | { readonly is: "placing"; readonly target: Target; readonly side: number }
-  /** `told` is set once an answer has carried the pass, after which asking to queue starts a new wait. */
-  | {
-      readonly is: "placed";
-      readonly code: string;
-      readonly seat: number | null;
-      readonly token: string;
-      readonly told: boolean;
-    };
-
-export interface Entry extends Request {
-  readonly sinceMs: number;
-  readonly stage: Stage;
 }
 
 /** A client asks for news every few seconds. One that has not for this long is not matched, since it may be gone. */
@@ -57,56 +17,54 @@ export const GONE_MS = 45_000;
 /** About 25 MB of an isolate's 128. */
 export const MAX_ENTRIES = 50_000;
 
-interface Party extends Ticket {
-  readonly members: readonly Entry[];
+/** Those who search together. Someone alone is a party of one. */
+interface Party {
+  readonly key: string;
+  readonly pool: string;
+  members: Slot[];
 }
 
-/** Only players in the same pool may meet. */
-export const poolOf = ({ queue, properties }: Request): string => JSON.stringify([queue, properties]);
-export const partyOf = (request: Request): string =>
-  JSON.stringify([
-    request.queue,
-    request.properties,
-    request.party ? [request.party.key, request.party.size] : request.player,
-  ]);
-const isSearching = ({ stage }: Entry): boolean => stage.is !== "placing" && stage.is !== "placed";
+/** An entry, with what is known of it only in memory. */
+interface Slot {
+  entry: Entry;
+  /** After a restart, everyone gets the whole allowance again. */
+  seenAtMs: number;
+  /** Null once the search is over. */
+  party: Party | null;
+}
+
+interface ReadyParty extends Ticket {
+  readonly members: readonly Slot[];
+}
 
 export class WaitingList {
   readonly #shelf: Shelf<Entry>;
-  readonly #entries = new Map<string, Entry>();
-  /** Not stored: after a restart, everyone gets the whole allowance again. */
-  readonly #seenAtMs = new Map<string, number>();
-  /** The entries that still search, by party and then by player. Someone alone is a party of one. */
-  readonly #parties = new Map<string, Map<string, Entry>>();
+  readonly #slots = new Map<string, Slot>();
+  readonly #parties = new Map<string, Party>();
   readonly #waitingByQueue = new Map<string, number>();
 
   constructor(shelf: Shelf<Entry>, nowMs: number) {
     this.#shelf = shelf;
-    for (const entry of shelf.all()) {
-      this.#index(entry);
-      this.seen(entry.player, nowMs);
-    }
+    for (const entry of shelf.all()) this.#insert(entry, nowMs);
   }
 
   get size(): number {
-    return this.#entries.size;
+    return this.#slots.size;
   }
 
   get(player: string): Entry | undefined {
-    return this.#entries.get(player);
+    return this.#slots.get(player)?.entry;
   }
 
   moving(): Entry[] {
-    return [...this.#entries.values()].filter(({ stage }) => stage.is === "moving");
+    return Array.from(this.#slots.values(), ({ entry }) => entry).filter(({ stage }) => stage.is === "moving");
   }
 
   /** The groups whose seats are yet to be confirmed, by their match's code. */
   placing(): Map<string, Entry[]> {
     const groups = new Map<string, Entry[]>();
-    for (const entry of this.#entries.values()) {
-      const code = entry.stage.is === "placing" && entry.stage.target.code;
-      if (code) groups.set(code, [...(groups.get(code) ?? []), entry]);
-    }
+    for (const { entry } of this.#slots.values())
+      if (entry.stage.is === "placing") append(groups, entry.stage.target.code, entry);
     return groups;
   }
 
@@ -114,40 +72,46 @@ export class WaitingList {
     return this.#waitingByQueue.get(queue) ?? 0;
   }
 
-  isGathering(entry: Entry): boolean {
-    return isSearching(entry) && (this.#parties.get(partyOf(entry))?.size ?? 0) < (entry.party?.size ?? 1);
+  isGathering({ player, party }: Entry): boolean {
+    return (this.#slots.get(player)?.party?.members.length ?? Infinity) < (party?.size ?? 1);
   }
 
   seen(player: string, nowMs: number): void {
-    if (this.#entries.has(player)) this.#seenAtMs.set(player, nowMs);
+    const slot = this.#slots.get(player);
+    if (slot) slot.seenAtMs = nowMs;
   }
 
   /** Starts a wait, in place of any entry that the player has. Throws "party_full" or "busy". */
   add(request: Request, sinceMs: number, nowMs: number): void {
-    const party = this.#parties.get(partyOf(request));
-    if (request.party && party && !party.has(request.player) && party.size >= request.party.size) {
-      fail("party_full", `That party already has its ${request.party.size} players.`);
-    }
+    const others =
+      this.#parties.get(partyOf(request))?.members.filter(({ entry }) => entry.player !== request.player) ?? [];
+    if (others.length >= (request.party?.size ?? 1))
+      fail("party_full", `That party already has its ${others.length} players.`);
     if (this.size >= MAX_ENTRIES) fail("busy", "The queue is full. Try again shortly.");
     this.adopt({ ...request, sinceMs }, nowMs);
   }
 
   /** Takes over a wait that another Lobby has checked. */
-  adopt(entry: Omit<Entry, "stage">, nowMs: number): void {
-    this.#save({ ...entry, stage: { is: "waiting" } });
-    this.seen(entry.player, nowMs);
+  adopt(wait: Omit<Entry, "stage">, nowMs: number): void {
+    const entry: Entry = { ...wait, stage: { is: "waiting" } };
+    const old = this.get(entry.player);
+    if (old) this.remove(old);
+    this.#insert(entry, nowMs);
+    this.#shelf.put(entry.player, entry);
   }
 
   /** Does nothing if that wait is over, as it may be after an await. */
   advance({ player, id }: Entry, stage: Stage): void {
-    const entry = this.#entries.get(player);
-    if (entry?.id === id) this.#save({ ...entry, stage });
+    const slot = this.#slots.get(player);
+    if (slot?.entry.id === id) this.#advance(slot, stage);
   }
 
   remove({ player, id }: Entry): void {
-    if (this.#entries.get(player)?.id !== id) return;
-    this.#unindex(player);
-    this.#seenAtMs.delete(player);
+    const slot = this.#slots.get(player);
+    if (slot?.entry.id !== id) return;
+    this.#count(slot.entry, -1);
+    this.#leaveParty(slot);
+    this.#slots.delete(player);
     this.#shelf.delete(player);
   }
 
@@ -161,78 +125,80 @@ export class WaitingList {
     newMatch: () => { code: string; id: string },
     nowMs: number,
   ): void {
-    const silenceOf = (entry: Entry): number => nowMs - this.#seenAtMs.get(entry.player)!;
     const filling = new Set<string>();
-    for (const entry of this.#entries.values()) {
+    for (const { entry, seenAtMs } of this.#slots.values()) {
       if (entry.stage.is === "placing") filling.add(entry.stage.target.code);
       // A deploy may have removed the queue.
-      if (silenceOf(entry) > GONE_MS || (isSearching(entry) && !queues.has(entry.queue))) this.remove(entry);
+      if (nowMs - seenAtMs > GONE_MS || (isSearching(entry) && !queues.has(entry.queue))) this.remove(entry);
     }
 
-    const pools = new Map<string, Party[]>();
-    const move = (members: readonly Entry[]): void => {
-      for (const entry of members)
-        if (this.get(entry.player)?.stage.is === "waiting") this.advance(entry, { is: "moving" });
-    };
-    for (const party of [...this.#parties.values()]) {
-      const members = [...party.values()];
+    const pools = new Map<string, ReadyParty[]>();
+    for (const { pool, members } of this.#parties.values()) {
+      const entries = members.map(({ entry }) => entry);
+      const isReady =
+        members.length >= (entries[0]!.party?.size ?? 1) &&
+        members.every(({ seenAtMs }) => nowMs - seenAtMs <= AWAY_MS);
+      const sinceMs = Math.max(...entries.map((entry) => entry.sinceMs));
       // Someone who comes back to a party that has moved on follows it.
-      if (members.some(({ stage }) => stage.is !== "waiting")) move(members);
-      else if (
-        members.length === (members[0]!.party?.size ?? 1) &&
-        members.every((entry) => silenceOf(entry) <= AWAY_MS)
-      ) {
-        const pool = poolOf(members[0]!);
-        if (!pools.has(pool)) pools.set(pool, []);
-        pools.get(pool)!.push({
-          members,
-          size: members.length,
-          skill: meanSkill(members),
-          sinceMs: Math.max(...members.map((entry) => entry.sinceMs)),
-        });
-      }
+      if (entries.some(({ stage }) => stage.is !== "waiting")) this.#move(members);
+      else if (isReady) append(pools, pool, { members, size: members.length, skill: meanSkill(entries), sinceMs });
     }
 
     for (const [pool, parties] of pools) {
-      const queue = queues.get(parties[0]!.members[0]!.queue)!;
+      const queue = queues.get(parties[0]!.members[0]!.entry.queue)!;
       const open = (openings.get(pool) ?? []).filter(({ code }) => !filling.has(code));
       for (const { sides, opening } of matchTickets(parties, open, queue, nowMs)) {
-        const members = sides.map((side) => side.flatMap((party) => party.members));
+        const seated = sides.map((side) => side.flatMap(({ members }) => members));
         const { code, id } = opening ? { code: opening.code, id: null } : newMatch();
-        const target = { code, newId: id, region: commonestRegion(members.flat().map(({ region }) => region)) };
-        members.forEach((entries, side) =>
-          entries.forEach((entry) => this.advance(entry, { is: "placing", target, side })),
-        );
+        const target = { code, newId: id, region: commonestRegion(seated.flat().map(({ entry }) => entry.region)) };
+        seated.forEach((slots, side) => slots.forEach((slot) => this.#advance(slot, { is: "placing", target, side })));
       }
-      for (const party of parties) if (nowMs - party.sinceMs >= queue.worldwideAfterMs) move(party.members);
+      for (const { members, sinceMs } of parties) if (nowMs - sinceMs >= queue.worldwideAfterMs) this.#move(members);
     }
   }
 
-  #save(entry: Entry): void {
-    this.#unindex(entry.player);
-    this.#index(entry);
-    this.#shelf.put(entry.player, entry);
+  #move(members: readonly Slot[]): void {
+    for (const slot of members) if (slot.entry.stage.is === "waiting") this.#advance(slot, { is: "moving" });
   }
 
-  #index(entry: Entry): void {
-    this.#entries.set(entry.player, entry);
-    if (entry.stage.is === "waiting") this.#waitingByQueue.set(entry.queue, this.waitingIn(entry.queue) + 1);
-    if (!isSearching(entry)) return;
-    const key = partyOf(entry);
-    this.#parties.set(key, (this.#parties.get(key) ?? new Map<string, Entry>()).set(entry.player, entry));
+  #insert(entry: Entry, seenAtMs: number): void {
+    const slot: Slot = { entry, seenAtMs, party: null };
+    this.#slots.set(entry.player, slot);
+    this.#count(entry, 1);
+    if (isSearching(entry)) this.#joinParty(slot);
   }
 
-  #unindex(player: string): void {
-    const entry = this.#entries.get(player);
-    if (!entry) return;
-    this.#entries.delete(player);
-    if (entry.stage.is === "waiting") this.#waitingByQueue.set(entry.queue, this.waitingIn(entry.queue) - 1);
-    const key = partyOf(entry);
-    const party = this.#parties.get(key);
-    if (party?.delete(player) && party.size === 0) this.#parties.delete(key);
+  #advance(slot: Slot, stage: Stage): void {
+    this.#count(slot.entry, -1);
+    slot.entry = { ...slot.entry, stage };
+    this.#count(slot.entry, 1);
+    if (!isSearching(slot.entry)) this.#leaveParty(slot);
+    else if (!slot.party) this.#joinParty(slot);
+    this.#shelf.put(slot.entry.player, slot.entry);
+  }
+
+  #count({ queue, stage }: Entry, change: number): void {
+    if (stage.is === "waiting") this.#waitingByQueue.set(queue, this.waitingIn(queue) + change);
+  }
+
+  #joinParty(slot: Slot): void {
+    const key = partyOf(slot.entry);
+    const party = this.#parties.get(key) ?? { key, pool: poolOf(slot.entry), members: [] };
+    party.members = [...party.members, slot];
+    this.#parties.set(key, (slot.party = party));
+  }
+
+  #leaveParty(slot: Slot): void {
+    const { party } = slot;
+    if (!party) return;
+    slot.party = null;
+    party.members = party.members.filter((member) => member !== slot);
+    if (party.members.length === 0) this.#parties.delete(party.key);
   }
 }
 
-export function meanSkill(entries: readonly Request[]): number {
-  return entries.reduce((sum, { skill }) => sum + skill, 0) / entries.length;
+function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
 }

@@ -6,7 +6,8 @@ import {
   type Notice,
   OPEN_SILENCE_MS,
 } from "../../src/matchmaking/directory.ts";
-import { AWAY_MS, type Entry, GONE_MS, type Request, WaitingList } from "../../src/matchmaking/waiting-list.ts";
+import type { Entry, Request } from "../../src/matchmaking/entry.ts";
+import { AWAY_MS, GONE_MS, WaitingList } from "../../src/matchmaking/waiting-list.ts";
 
 function memoryShelf<Row>() {
   const rows = new Map<string, string>();

@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { matchTickets } from "../../src/matchmaking/matcher.ts";
+import { sortedBy } from "../../src/matchmaking/sort.ts";
 import { balance, peopleIn } from "../../src/matchmaking/teams.ts";
 
 const RULES = {
@@ -75,10 +76,10 @@ function canFill(sizes: number[], rooms: number[]): boolean {
   );
 }
 
-test("a pass fills every seat it uses, uses no ticket twice, and leaves no match unmade", () => {
+test("a pass fills every seat it uses, uses no ticket twice, and leaves no match unmade", async () => {
   const parties = fc.array(fc.tuple(fc.integer({ min: 0, max: 50 }), fc.nat(3), fc.nat(5)), { maxLength: 8 });
   const open = fc.array(fc.tuple(fc.nat(60), fc.nat(2)), { maxLength: 3 });
-  fc.assert(
+  await fc.assert(
     fc.property(
       parties,
       open,
@@ -99,5 +100,16 @@ test("a pass fills every seat it uses, uses no ticket twice, and leaves no match
       },
     ),
     { seed: 1, numRuns: 1000 },
+  );
+});
+
+test("the bucket sort agrees with a stable sort", async () => {
+  const key = fc.oneof(fc.integer({ min: -3, max: 3 }), fc.double({ min: -1e13, max: 1e13, noNaN: true }));
+  await fc.assert(
+    fc.property(fc.array(key, { maxLength: 40 }), (keys) => {
+      const items = keys.map((value, index) => ({ value, index }));
+      expect(sortedBy(items, ({ value }) => value)).toEqual(items.toSorted((a, b) => a.value - b.value));
+    }),
+    { seed: 1, numRuns: 300 },
   );
 });

@@ -32,8 +32,8 @@ test.each(["", "AB01X", "AB01XKK", "AB01XU", "AB01X😀", "../../x"])("%j is not
   expect(normaliseCode(typed)).toBeNull();
 });
 
-test("a new code is its own normal form, and uses 30 bits", () => {
-  fc.assert(
+test("a new code is its own normal form, and uses 30 bits", async () => {
+  await fc.assert(
     fc.property(fc.nat(2 ** 30 - 1), fc.nat(29), (bits, flipped) => {
       const code = newCode(() => bits);
       expect(normaliseCode(code.toLowerCase())).toBe(code);

@@ -51,6 +51,7 @@ export function errorResponse(thrown: Error, c: Context): Response {
   const error = known(thrown);
   const { code, message } = error;
   if (code === "misconfigured") console.error(message);
+  if (error.cause) console.error(error.cause);
   if (code === "unauthorized") c.header("WWW-Authenticate", "Bearer");
   if (code === "busy") c.header("Retry-After", "1");
   if (error instanceof RateLimited) c.header("Retry-After", String(error.waitSeconds));

@@ -57,6 +57,8 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
       const passes = driver.tell((authority, nowMs) => {
         const { seats, ended } = authority.inside.room;
         const holdsSeat = ({ player }: Entrant): boolean => seats.some((seat) => seat.player === player);
+        if (create && ended?.result.outcome === "error")
+          fail("ended", "The game's rules threw an error. The server's log has it.");
         if (mustHoldSeat && !ended && !entrants.every(holdsSeat)) {
           fail("locked", "That match takes players only from its queue. You can watch it.");
         }

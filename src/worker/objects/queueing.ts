@@ -3,21 +3,14 @@ import { fail } from "../../core/errors.ts";
 import { newCode } from "../../matchmaking/codes.ts";
 import type { Directory } from "../../matchmaking/directory.ts";
 import { type Place, WORLD } from "../../matchmaking/regions.ts";
-import {
-  type Entry,
-  type Request,
-  type Target,
-  type WaitingList,
-  meanSkill,
-  partyOf,
-  poolOf,
-} from "../../matchmaking/waiting-list.ts";
+import { type Entry, type Request, type Target, meanSkill, partyOf, poolOf } from "../../matchmaking/entry.ts";
+import type { WaitingList } from "../../matchmaking/waiting-list.ts";
 import type { HostedGame } from "../config.ts";
 import { entropy } from "../entropy.ts";
 import type { QueueAnswer } from "../http/schemas.ts";
 import { optionsOf } from "../queues.ts";
-import type { NewMatch } from "./match.ts";
-import { lobbyAt, matchAt, valueOf } from "./stubs.ts";
+import type { Admitted } from "./match.ts";
+import { lobbyAt, matchAt, refusalOf, valueOf } from "./stubs.ts";
 
 /** How long a request for news is held when there is none. It must be well under AWAY_MS. */
 const HOLD_MS = 4_000;
@@ -25,6 +18,8 @@ const HOLD_MS = 4_000;
 const MAX_MOVED_AT_ONCE = 2_000;
 
 const CANCELLED = { state: "cancelled" } as const;
+
+const isSettled = ({ stage }: Entry): boolean => stage.is === "placed" || stage.is === "refused";
 
 function targetOf({ stage }: Entry): Target | undefined {
   return stage.is === "placing" ? stage.target : undefined;
@@ -67,7 +62,7 @@ export class Queueing {
     const entry = this.#list.get(player);
     if (entry?.stage.is === "moved")
       return this.#learn(entry, valueOf(await this.#world((lobby) => lobby.queueNews(player, hold))));
-    if (hold && entry && entry.stage.is !== "placed") {
+    if (hold && entry && !isSettled(entry)) {
       await this.#hold(player);
       return this.news(player, false);
     }
@@ -82,7 +77,7 @@ export class Queueing {
     if (this.#list.get(player)?.stage.is === "moving") await this.#handOver();
 
     const entry = this.#list.get(player);
-    if (!entry || entry.stage.is === "placed") return this.#tell(player);
+    if (!entry || isSettled(entry)) return this.#tell(player);
     if (entry.stage.is === "moved")
       return this.#learn(entry, valueOf(await this.#world((lobby) => lobby.cancel(player))));
     if (entry.stage.is !== "waiting") fail("busy", "It is not yet known whether a match was made. Ask again.");
@@ -95,7 +90,7 @@ export class Queueing {
   adopt(entries: readonly Entry[]): void {
     for (const entry of entries) {
       const known = this.#list.get(entry.player);
-      if (known && (known.id === entry.id || known.stage.is !== "placed")) continue;
+      if (known && (known.id === entry.id || !isSettled(known))) continue;
       this.#list.adopt(entry, Date.now());
     }
   }
@@ -133,6 +128,10 @@ export class Queueing {
     const entry = this.#list.get(player);
     if (!entry) return CANCELLED;
     const { stage } = entry;
+    if (stage.is === "refused") {
+      this.#list.remove(entry);
+      fail(stage.code, stage.message);
+    }
     const status = {
       waitedMs: Date.now() - entry.sinceMs,
       waiting: this.#list.waitingIn(entry.queue),
@@ -177,37 +176,48 @@ export class Queueing {
 
   #seatGroup(code: string, group: readonly Entry[]): Promise<void> {
     return this.#once(code, async () => {
-      const { game } = this.#hosted.rules;
       const first = group[0]!;
-      const { newId, region } = targetOf(first)!;
-      const queue = this.#hosted.queues.get(first.queue);
-      const create: NewMatch | undefined =
-        newId === null || !queue
-          ? undefined
-          : {
-              game: game.name,
-              id: newId,
-              code,
-              options: optionsOf(game, queue, first.properties),
-              public: false,
-              region: this.#place,
-              queue: { name: queue.name, seats: queue.sideCount * queue.sideSize, rated: queue.rated },
-            };
-      const entrants = group.map(({ player, name, stage }) => ({
-        player,
-        name,
-        team: stage.is === "placing" ? game.teams[stage.side] : undefined,
-      }));
-      const answer = await matchAt(game.name, code, region)((match) => match.admit({ entrants, create, by: "lobby" }));
-
+      const answer = await this.#admit(group).catch((error: unknown): Admitted => {
+        const refusal = refusalOf(error);
+        if (refusal.code === "busy") throw error;
+        return { refusal, listing: null };
+      });
       if (!answer.listing) this.#directory.forget(code);
-      else if (queue?.backfill)
+      else if (this.#hosted.queues.get(first.queue)?.backfill) {
         this.#directory.hear(answer.listing, { pool: poolOf(first), skill: meanSkill(group) }, Date.now());
+      }
+      // A running match may have filled meanwhile. A new one that refuses, as when its setup throws, always will.
+      const mayRetry = targetOf(first)!.newId === null || answer.refusal?.code === "code_taken";
       group.forEach((entry, index) => {
-        if (answer.refusal) return this.#list.advance(entry, { is: "waiting" });
-        this.#list.advance(entry, { is: "placed", code, ...answer.value[index]!, told: false });
+        if (!answer.refusal) this.#list.advance(entry, { is: "placed", code, ...answer.value[index]!, told: false });
+        else this.#list.advance(entry, mayRetry ? { is: "waiting" } : { is: "refused", ...answer.refusal });
         this.#held.get(entry.player)?.();
       });
     });
+  }
+
+  async #admit(group: readonly Entry[]): Promise<Admitted> {
+    const { game } = this.#hosted.rules;
+    const first = group[0]!;
+    const { code, newId, region } = targetOf(first)!;
+    const queue = this.#hosted.queues.get(first.queue) ?? fail("unknown_queue", "The queue has been removed.");
+    const create = {
+      game: game.name,
+      code,
+      options: optionsOf(game, queue, first.properties),
+      public: false,
+      region: this.#place,
+      queue: { name: queue.name, seats: queue.sideCount * queue.sideSize, rated: queue.rated },
+    };
+    const entrants = group.map(({ player, name, stage }) => ({
+      player,
+      name,
+      team: stage.is === "placing" ? game.teams[stage.side] : undefined,
+    }));
+    return matchAt(
+      game.name,
+      code,
+      region,
+    )((match) => match.admit({ entrants, create: newId === null ? undefined : { ...create, id: newId }, by: "lobby" }));
   }
 }

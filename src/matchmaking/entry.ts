@@ -1,0 +1,60 @@
+// One player's wait in a queue, as a Lobby stores it.
+import type { Region } from "./regions.ts";
+
+/** What a player asks of a queue. */
+export interface Request {
+  /** Unique to this wait, so that handing it to another Lobby twice adds it once. */
+  readonly id: string;
+  readonly player: string;
+  readonly name: string;
+  readonly queue: string;
+  /** With their names in one fixed order. */
+  readonly properties: Readonly<Record<string, string | number | boolean>>;
+  readonly party: { readonly key: string; readonly size: number } | null;
+  readonly skill: number;
+  readonly region: Region;
+}
+
+/** The match that a group is going to. */
+export interface Target {
+  readonly code: string;
+  /** Null when the match is already running. */
+  readonly newId: string | null;
+  readonly region: Region;
+}
+
+export type Stage =
+  | { readonly is: "waiting" }
+  /** Being handed to the worldwide Lobby, and then held by it. */
+  | { readonly is: "moving" | "moved" }
+  | { readonly is: "placing"; readonly target: Target; readonly side: number }
+  /** The match could not be made, and the player has yet to hear why. */
+  | { readonly is: "refused"; readonly code: string; readonly message: string }
+  /** `told` is set once an answer has carried the pass, after which asking to queue starts a new wait. */
+  | {
+      readonly is: "placed";
+      readonly code: string;
+      readonly seat: number | null;
+      readonly token: string;
+      readonly told: boolean;
+    };
+
+export interface Entry extends Request {
+  readonly sinceMs: number;
+  readonly stage: Stage;
+}
+
+/** Only players in the same pool may meet. */
+export const poolOf = ({ queue, properties }: Request): string => JSON.stringify([queue, properties]);
+export const partyOf = (request: Request): string =>
+  JSON.stringify([
+    request.queue,
+    request.properties,
+    request.party ? [request.party.key, request.party.size] : request.player,
+  ]);
+export const isSearching = ({ stage }: Entry): boolean =>
+  stage.is === "waiting" || stage.is === "moving" || stage.is === "moved";
+
+export function meanSkill(entries: readonly Request[]): number {
+  return entries.reduce((sum, { skill }) => sum + skill, 0) / entries.length;
+}
