@@ -1,0 +1,2 @@
+export { useEvent, useRoster, useStatus, useWorld } from "./subscriptions.ts";
+export { type Joining, useJoin } from "./use-join.ts";

@@ -1,0 +1,19 @@
+import { ReadonlyEntityTable } from "../../src/core/frames/table.ts";
+
+/**
+ * Whether two selections hold the same data. Arrays, plain objects, tables, maps and sets are compared by what they
+ * hold, in order. Anything else may keep state out of sight, so it equals only itself.
+ */
+export function isSameData(a: unknown, b: unknown): boolean {
+  if (Object.is(a, b)) return true;
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(a);
+  if (prototype !== Object.getPrototypeOf(b)) return false;
+  if (Array.isArray(a)) {
+    const other = b as unknown[];
+    return a.length === other.length && a.every((item, index) => isSameData(item, other[index]));
+  }
+  if (a instanceof ReadonlyEntityTable || a instanceof Map || a instanceof Set)
+    return isSameData([...a], [...(b as Iterable<unknown>)]);
+  return (prototype === Object.prototype || prototype === null) && isSameData(Object.entries(a), Object.entries(b));
+}
