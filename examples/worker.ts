@@ -1,12 +1,16 @@
 // The whole backend of the examples. wrangler.toml names this file.
 import { createServer } from "edgetick/server";
+import { rules as arena } from "./arena/rules.ts";
+import { rules as cards } from "./cards/rules.ts";
 import { rules as flag } from "./flag/rules.ts";
 
 const server = createServer({
-  games: [flag],
+  games: [flag, arena, cards],
   // Each game has one rated queue, small enough to try with two tabs.
   queues: {
     flag: { ranked: { teamSize: 1 } },
+    arena: { ranked: { seats: 2 } },
+    cards: { ranked: { seats: 2 } },
   },
 });
 
