@@ -94,6 +94,7 @@ export class Authority {
         gate.close(gate.open(id, nowMs), "silent", "The match has restarted.", nowMs);
       else gate.adopt(id, attachment, nowMs);
     }
+    gate.pingsAreKnown();
     if (migrated) durability.need(BLOCKING);
     if (wereConnected.some(({ awaySinceMs }) => awaySinceMs !== null)) durability.need(ROUTINE);
     return match;
@@ -207,6 +208,7 @@ export class Authority {
   alarm(nowMs: number): void {
     this.#stir(nowMs);
     this.#alarm.fired();
+    this.#parts.gate.pingsAreKnown();
     if (this.#wantsTicks) this.#parts.ticker.grant(nowMs);
   }
 
@@ -262,11 +264,13 @@ export class Authority {
     const changed = this.#stirred || seating.changed || closedOne || room.ended !== null;
     if (seating.changed) durability.need(URGENT);
     this.#stirred = seating.changed = false;
+    if (!durability.holdsSends) effects.report = dueReport(room, deadlines);
+    // The count of retries must outlast hibernation, or the back-off would start again at every wake-up.
+    if (effects.report && room.outbox!.attempts > 1) durability.need(ROUTINE);
     effects.write = this.#nextWrite(nowMs);
     effects.listing = this.#lister.due(deadlines, changed);
     // A result leaves only once it is stored. The wake-up covers a crash in between.
     if (durability.holdsSends && room.outbox) deadlines.wakeAt(nowMs + 1000);
-    else effects.report = dueReport(room, deadlines);
     if (shouldDelete(room, simulation.state.started, this.#settings.replayKeepMs, deadlines)) effects.destroy = true;
 
     if (!this.#wantsTicks) ticker.stop();
@@ -284,6 +288,7 @@ export class Authority {
     const deadlines = new Deadlines(nowMs);
     gate.closeSilent(deadlines, !room.ended && (game.mode !== "turns" || !simulation.state.started));
     if (!room.ended) {
+      gate.releaseLeavers();
       seating.update(deadlines);
       const result = simulation.state.result ?? overdueResult(game, room, seating, deadlines);
       if (result) this.#engine.end(result, nowMs);
@@ -323,6 +328,8 @@ export class Authority {
     } catch (error) {
       // The state has outgrown storage, so the match ends on the last one that fitted.
       simulation.load(journal.discardUnwritten());
+      for (const member of gate.members) member.forgetUnstored(simulation.state.tick);
+      gate.epoch = this.#settings.entropy() >>> 0;
       this.#welcomeAgain();
       this.#engine.endOnError(error, nowMs);
       return write();

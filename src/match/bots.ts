@@ -18,16 +18,11 @@ export interface BotMove {
 export class Bots {
   readonly #simulation: Simulation;
   readonly #entropy: () => number;
-  readonly #random: () => number;
   #world: { readonly tick: number; readonly objects: Plain } | undefined;
 
   constructor(simulation: Simulation, entropy: () => number) {
-    const { constants, state } = simulation;
-    // A stream of its own, so that a bot's choices do not move the rules' generator.
-    const stream = new Stream(constants.key, [1, state.tick, state.tick / 2 ** 32]);
     this.#simulation = simulation;
     this.#entropy = entropy;
-    this.#random = withConveniences(() => stream.fraction());
   }
 
   play(seat: Seat): BotMove {
@@ -44,12 +39,14 @@ export class Bots {
     ]);
     const waiting = state.rounds.filter((round) => awaitsCommit(round, seat.seat));
 
+    // Keyed by seat and tick, so that a bot moves no other generator, and chooses the same after a hibernation.
+    const stream = new Stream(constants.key, [1 + seat.seat, state.tick, state.tick / 2 ** 32]);
     const context = {
       tick: state.tick + 1,
       dt: 1 / tickRate,
       options,
       roster: state.roster,
-      random: this.#random,
+      random: withConveniences(() => stream.fraction()),
       seat: seat.seat,
       team: seat.team,
       collecting: waiting.map((round) => layout.commands[round.command]!.name),

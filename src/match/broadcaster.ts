@@ -149,7 +149,7 @@ export class Broadcaster {
 
   #messageFor(connection: Connection, member: Member, shared: Shared, nowMs: number): Uint8Array | null {
     const { state, rules } = this.#simulation;
-    const { flow, inputs, unreported } = connection;
+    const { flow, inputs, lastPacket } = connection;
     const header: Header = { notice: this.#noticeFor(connection, member, shared, nowMs) };
     const told = connection.told!;
     const body = this.#feed.bodyFor(connection, member, header);
@@ -161,12 +161,13 @@ export class Broadcaster {
     if (header.shifted) told.shifts = this.#ticker.shifts;
     if (flow.wantsReceipt(nowMs, shared.ticking, body?.length ?? 0)) header.receipt = this.#entropy() & 0xffff;
     // One report a heartbeat makes a stall one late sample, not a dozen.
-    if (unreported && (header.receipt !== undefined || header.shifted || !shared.ticking)) {
+    // After a shift the client has no samples left, so even one that it has had is worth repeating.
+    if (lastPacket && (header.shifted || !shared.ticking || (header.receipt !== undefined && !lastPacket.reported))) {
       header.report = [
-        unreported.serial,
-        Math.round((shared.ticking ? this.#ticker.lastTickMs : nowMs) - unreported.atMs),
+        lastPacket.serial,
+        Math.round((shared.ticking ? this.#ticker.lastTickMs : nowMs) - lastPacket.atMs),
       ];
-      if (shared.ticking) connection.unreported = null;
+      lastPacket.reported = true;
     }
     const bytes = encodeMessage(rules.game.layout, header, body);
     flow.sent(bytes.length, header.receipt, state.tick, nowMs);

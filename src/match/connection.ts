@@ -37,8 +37,7 @@ export class Connection {
   heardAtMs: number;
   /** True from waking until it next speaks. Meanwhile only its last ping tells whether it is alive. */
   adopted = false;
-  /** The newest packet, until it has been reported back. */
-  unreported: { readonly serial: number; readonly atMs: number } | null = null;
+  lastPacket: { readonly serial: number; readonly atMs: number; reported: boolean } | null = null;
   /** The newest tick that the client has given input for, and how far behind it the client draws. */
   clientTick = 0;
   viewLag = 0;

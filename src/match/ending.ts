@@ -29,16 +29,17 @@ export function overdueResult(game: Game, room: Room, seating: Seating, deadline
   const lifetimeMs = game.mode === "turns" ? MAX_TURNS_LIFETIME_MS : MAX_LIFETIME_MS;
   if (deadlines.passed(room.createdAtMs + lifetimeMs))
     return unranked("expired", "The match reached its greatest age.");
-  if (!seating.started && seating.queueHasSettled && room.seats.length < game.seats.min)
-    return unranked("abandoned", "no_show");
+  const fillable = room.seats.some(isPerson) ? Math.max(room.seats.length, seating.botTarget) : 0;
+  if (!seating.started && seating.queueHasSettled && fillable < game.seats.min) return unranked("abandoned", "no_show");
   const lastSeenMs = Math.max(...room.seats.filter(isPerson).map((seat) => seat.awaySinceMs ?? Infinity));
   const givenUpAtMs = room.emptySinceMs === null ? lastSeenMs + DESERTED_MS : room.emptySinceMs + EMPTY_MS;
-  return deadlines.passed(givenUpAtMs) ? unranked("abandoned", "Everyone left.") : null;
+  const nobodyCame = room.init.queue !== null && room.firstArrivalMs === null;
+  return deadlines.passed(givenUpAtMs) ? unranked("abandoned", nobodyCame ? "no_show" : "Everyone left.") : null;
 }
 
 export function reportOf(game: Game, { init, seats, departed }: Room, result: Result, nowMs: number): MatchReport {
   const present = seats
-    .filter(({ arrived }) => arrived)
+    .filter(({ joined }) => joined)
     .map(({ seat, player, name, team }) => {
       const rank = result.ranks.find((entry) => entry.seat === seat)?.rank ?? result.ranks.length + 1;
       return { player, name, team, rank, left: false };

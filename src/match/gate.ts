@@ -34,13 +34,14 @@ export class Gate {
   readonly connections = new Map<ConnectionId, Connection>();
   readonly attachments: Effects["attachments"] = [];
   readonly closes: Effects["closes"] = [];
-  /** Names this boot. It is random and not counted, since the write that counted it could be lost. */
-  readonly epoch: number;
+  /** Names this run of ticks. It is random and not counted, since the write that counted it could be lost. */
+  epoch: number;
   readonly #members = new Map<string, Member>();
   readonly #ungreeted = new Set<Connection>();
   readonly #game: Game;
   readonly #room: Room;
   readonly #listener: GateListener;
+  #knowsPings = false;
 
   constructor(game: Game, room: Room, epoch: number, listener: GateListener) {
     this.#game = game;
@@ -97,7 +98,7 @@ export class Gate {
       if (data === PING) this.pinged(id, nowMs);
       else if (typeof data === "string") fail("bad_message", "Messages must be binary, not text.");
       else if (!connection.member) this.#greet(connection, decodeHello(data), nowMs);
-      else if (data.length === 1 && data[0] === wire.LEAVE) this.#listener.left(connection.member.holder.token);
+      else if (data.length === 1 && data[0] === wire.LEAVE) this.#leave(connection, connection.member, nowMs);
       else this.#read(connection, connection.member, decodePacket(this.#game.layout, data), nowMs);
     } catch (error) {
       if (!(error instanceof EdgetickError && error.code in CLOSE_CODES)) throw error;
@@ -134,17 +135,37 @@ export class Gate {
     this.#members.delete(token);
   }
 
+  /** The driver has just told of the pings that the platform answered. Only then can an idle link be judged. */
+  pingsAreKnown(): void {
+    this.#knowsPings = true;
+  }
+
   /** `wakes` is false where noticing a dead link is not worth waking a hibernating match for. */
   closeSilent(deadlines: Deadlines, wakes: boolean): void {
     const { nowMs } = deadlines;
     for (const connection of this.connections.values()) {
       const { member, told, heardAtMs, flow } = connection;
       const silentAtMs = heardAtMs + (!member ? HELLO_TIMEOUT_MS : told?.ticking ? SILENCE_MS : IDLE_SILENCE_MS);
-      if (wakes && member ? deadlines.passed(silentAtMs) : silentAtMs <= nowMs)
+      const mayHavePinged = member && !told?.ticking && !this.#knowsPings;
+      if (wakes && member && (mayHavePinged || silentAtMs > nowMs)) deadlines.wakeAt(silentAtMs);
+      if (!mayHavePinged && silentAtMs <= nowMs)
         this.close(connection, "silent", "Nothing was heard from this client.", nowMs);
       else if (flow.waitedMs(nowMs) > TOO_SLOW_MS)
         this.close(connection, "too_slow", "This client has stopped reading.", nowMs);
     }
+    this.#knowsPings = false;
+  }
+
+  /** A seat is freed only once the commands that came before its leaving have run. */
+  releaseLeavers(): void {
+    for (const { leaving, commands, holder } of this.#members.values())
+      if (leaving && commands.length === 0) this.#listener.left(holder.token);
+  }
+
+  #leave(connection: Connection, member: Member, nowMs: number): void {
+    member.leaving = true;
+    this.close(connection, "left", "You left the match.", nowMs);
+    this.releaseLeavers();
   }
 
   #memberFor(token: string): Member | undefined {
@@ -159,6 +180,7 @@ export class Gate {
     this.#ungreeted.delete(connection);
     connection.member = member;
     member.connection = connection;
+    member.leaving = false;
     member.holder.awaySinceMs = null;
     this.#listener.presenceChanged(connection.adopted);
   }
@@ -178,7 +200,7 @@ export class Gate {
     const { seat } = member;
     // It was offline when it was replaced. Taking the seat back could run its commands twice.
     if (seat?.oldStreams.includes(hello.stream)) fail("replaced", "This seat was opened somewhere else.");
-    if (seat && seat.stream !== hello.stream) {
+    if (seat && (!seat.arrived || seat.stream !== hello.stream)) {
       if (seat.arrived) seat.oldStreams = [...seat.oldStreams, seat.stream].slice(-REMEMBERED_STREAMS);
       Object.assign(seat, { stream: hello.stream, lastCommand: 0, refusals: [], arrived: true });
       Object.assign(member, { commands: [], answered: 0 });
@@ -189,14 +211,14 @@ export class Gate {
     member.eventsSentTick = -1;
     member.births = [];
     connection.heardAtMs = nowMs;
-    connection.unreported = { serial: 0, atMs: nowMs };
+    connection.lastPacket = { serial: 0, atMs: nowMs, reported: false };
     this.#bind(connection, member, nowMs);
     this.attachments.push([connection.id, { token: hello.token }]);
   }
 
   #read(connection: Connection, member: Member, packet: wire.Packet, nowMs: number): void {
     connection.heardAtMs = nowMs;
-    connection.unreported = { serial: packet.serial, atMs: nowMs };
+    connection.lastPacket = { serial: packet.serial, atMs: nowMs, reported: false };
     if (packet.receipt !== null) {
       member.forgetEventsUpTo(connection.flow.confirm(packet.receipt, nowMs) ?? -1);
       if (connection.flow.isGuessing) fail("bad_message", "This client returns receipts that were never sent.");

@@ -5,6 +5,7 @@ import type { State, TickRecord } from "../core/sim/state.ts";
 import { storeDefinition } from "../core/storage/definition.ts";
 import { rowKey, splitIntoRows } from "../core/storage/rows.ts";
 import { type Entry, type Segment, encodeChunk, encodeStored, shortHash } from "../core/storage/segment.ts";
+import { encodeTree } from "../core/wire/tree.ts";
 import type { Write } from "./ports.ts";
 import type { Room } from "./room.ts";
 
@@ -83,10 +84,12 @@ export class Journal {
   write(room: Room): Write {
     const { segment, number, replayBytes } = this.#nextSegment(room);
     const bytes = encodeStored(segment, { ...room, replayBytes });
-    if (bytes.length > MAX_STORED_BYTES && !room.ended) {
+    // A segment that a deploy began also holds the state that it started from, which must not halve the limit.
+    const counted = bytes.length - (bytes.length > MAX_STORED_BYTES ? encodeTree(segment.start).length : 0);
+    if (counted > MAX_STORED_BYTES && !room.ended) {
       fail(
         "too_large",
-        `${segment.definition.game}: the state takes ${bytes.length} bytes, over the limit of ${MAX_STORED_BYTES}.`,
+        `${segment.definition.game}: the state takes ${counted} bytes, over the limit of ${MAX_STORED_BYTES}.`,
       );
     }
     const put = splitIntoRows(number, bytes);

@@ -21,6 +21,8 @@ export class Member {
   readonly seat: Seat | null;
   connection: Connection | null = null;
   commands: NumberedCommand[] = [];
+  /** It has said that it is leaving, and its last commands have yet to run. */
+  leaving = false;
   /** The last command whose effect is in storage. */
   answered: number;
   /** Kept until a receipt covers them, so that they survive a reconnection. */
@@ -49,6 +51,16 @@ export class Member {
 
   oweRounds(rounds: readonly Round[]): void {
     this.finishedRounds = [...this.finishedRounds, ...rounds].slice(-MAX_BACKLOG_ROUNDS);
+  }
+
+  /** The ticks since the last write have been taken back, and their commands, events and births with them. */
+  forgetUnstored(storedTick: number): void {
+    this.events = this.events.filter((event) => event.tick <= storedTick);
+    this.births = [];
+    this.finishedRounds = [];
+    if (!this.seat) return;
+    this.seat.lastCommand = this.answered;
+    this.seat.refusals = this.seat.refusals.filter(([number]) => number <= this.answered);
   }
 
   forgetEventsUpTo(tick: number): void {

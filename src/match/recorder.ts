@@ -2,6 +2,7 @@ import type { RosterEntry } from "../core/api/context.ts";
 import { EdgetickError } from "../core/errors.ts";
 import { STRICT, packAt, unpack } from "../core/schema/pack.ts";
 import { type Packed, same } from "../core/schema/spec.ts";
+import { MAX_REASON_LENGTH } from "../core/sim/ranks.ts";
 import type { Simulation } from "../core/sim/simulation.ts";
 import {
   type RecordedCommand,
@@ -89,7 +90,7 @@ export class Recorder {
           );
         } catch (error) {
           if (!(error instanceof EdgetickError)) throw error;
-          seat.refusals.push([command.number, error.code, error.message]);
+          seat.refusals.push([command.number, error.code, error.message.slice(0, MAX_REASON_LENGTH)]);
         }
         seat.lastCommand = commands.shift()!.number;
       }

@@ -223,6 +223,8 @@ export class Seating {
   #fillWithBots(deadlines: Deadlines): void {
     const room = this.#room;
     const { game, hooks } = this.#rules;
+    // A deploy has taken the bot rule away.
+    while (!hooks.bot && !room.seats.every(isPerson)) this.#dismissBot();
     if (!hooks.bot || room.firstArrivalMs === null || (this.started && game.seats.dropIn === false)) return;
     const playing = (): number => room.seats.filter((seat) => seat.arrived).length;
     while (playing() > this.botTarget && !room.seats.every(isPerson)) this.#dismissBot();

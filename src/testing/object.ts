@@ -8,6 +8,7 @@ import type {
   Attachment,
   ConnectionId,
   Effects,
+  Listing,
   MatchInit,
   MatchReport,
   MatchSettings,
@@ -48,7 +49,11 @@ export class VirtualObject {
   rules: Rules;
   readonly rows = new Map<string, Uint8Array>();
   readonly faults: Faults;
+  /** Every attempt to deliver the result, and how many of the next ones fail. */
   readonly reports: MatchReport[] = [];
+  failedReports = 0;
+  /** What the Lobby last heard. */
+  listing: Listing | null = null;
   alarmAtMs: number | null = null;
   /** Null while it is not in memory. */
   match: Authority | null;
@@ -61,7 +66,8 @@ export class VirtualObject {
   #socketCount = 0;
   #wokeAtMs = 0;
   #activeAtMs = 0;
-  #isWriting = false;
+  /** The write in flight, and the alarm as it was before: the platform loses or keeps the two together. */
+  #unconfirmed: { readonly write: Write; readonly alarmAtMs: number } | null = null;
   #timerAtMs: number | null = null;
   #cancelTimer = (): void => {};
   #cancelAlarm = (): void => {};
@@ -160,14 +166,19 @@ export class VirtualObject {
     this.#forget(socket);
   }
 
-  /** Loses memory, sockets and any write that was not yet confirmed. */
-  crash(): void {
+  /** Loses memory and sockets. A write that was not yet confirmed is lost too, unless it had `landed`. */
+  crash(landed = false): void {
+    if (this.#unconfirmed && landed) this.#commit(this.#unconfirmed.write);
+    else if (this.#unconfirmed) {
+      this.alarmAtMs = this.#unconfirmed.alarmAtMs;
+      this.#scheduleAlarm();
+    }
     this.#sleep();
     for (const socket of Array.from(this.#sockets.keys())) this.#close(socket, ABNORMAL_CLOSURE, "");
   }
 
   get canHibernate(): boolean {
-    return this.#timerAtMs === null && !this.#isWriting;
+    return this.#timerAtMs === null && !this.#unconfirmed;
   }
 
   /** Loses memory, and keeps the sockets. */
@@ -178,7 +189,7 @@ export class VirtualObject {
   #sleep(): void {
     if (this.match) this.#counts.awakeMs += this.#clock.nowMs - this.#wokeAtMs;
     this.#cancelTimer();
-    [this.match, this.#timerAtMs, this.#isWriting] = [null, null, false];
+    [this.match, this.#timerAtMs, this.#unconfirmed] = [null, null, null];
   }
 
   #wake(): Authority {
@@ -241,9 +252,11 @@ export class VirtualObject {
     if (effects.write) this.#write(match, effects.write);
     if (effects.alarmAtMs !== undefined) this.#setAlarm(effects.alarmAtMs);
     if (effects.timerAtMs !== this.#timerAtMs) this.#setTimer(effects.timerAtMs);
+    if (effects.listing) this.listing = effects.listing;
     if (effects.report) {
       this.reports.push(effects.report);
-      this.#later(match, 0, () => this.call(() => match.reported(this.#clock.nowMs)));
+      if (this.failedReports > 0) this.failedReports--;
+      else this.#later(match, 0, () => this.call(() => match.reported(this.#clock.nowMs)));
     }
     if (!effects.destroy) return;
     this.crash();
@@ -258,13 +271,14 @@ export class VirtualObject {
   }
 
   #write(match: Authority, write: Write): void {
-    this.#isWriting = true;
+    // With no alarm set, one is running now, and the platform would run it again.
+    this.#unconfirmed = { write, alarmAtMs: this.alarmAtMs ?? this.#clock.nowMs };
     this.#later(match, this.faults.writeMs, () => {
-      this.#isWriting = false;
       if (this.faults.failedWrites > 0) {
         this.faults.failedWrites--;
         return this.crash();
       }
+      this.#unconfirmed = null;
       this.#commit(write);
       this.call(() => match.stored(this.#clock.nowMs));
     });

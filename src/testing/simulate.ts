@@ -8,7 +8,7 @@ import type { Simulation } from "../core/sim/simulation.ts";
 import { encodeReplay } from "../core/storage/replay-file.ts";
 import type { Authority } from "../match/authority.ts";
 import { openStored } from "../match/opening.ts";
-import type { Pass } from "../match/ports.ts";
+import type { MatchInit, Pass } from "../match/ports.ts";
 import type { Room } from "../match/room.ts";
 import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
 import { VirtualClock } from "./clock.ts";
@@ -43,6 +43,7 @@ export class Simulator {
   constructor(
     rules: Rules,
     { seed = 0, options, alarmPerTick = false, firstTick, log = logToConsole }: SimOptions<Definition>,
+    origin: Partial<Pick<MatchInit, "public" | "queue">> = {},
   ) {
     if (!rules?.hooks) fail("bad_definition", "simulate needs the result of defineRules.");
     this.#seedKey = [seed, seed / 2 ** 32];
@@ -53,7 +54,7 @@ export class Simulator {
     const settings = { alarmPerTick, replayKeepMs: REPLAY_KEEP_MS, entropy: () => entropy.word() };
     const key = Array.from({ length: 8 }, () => keys.word());
     const init = { id: "simulated", code: CODE, key, options, public: false, region: "local", queue: null, firstTick };
-    this.object = new VirtualObject(this.clock, rules, settings, init, log);
+    this.object = new VirtualObject(this.clock, rules, settings, { ...init, ...origin }, log);
   }
 
   get world(): unknown {

@@ -9,7 +9,8 @@ export function encodeUtf8(text: string): Uint8Array {
     bytes[length++] = extra ? (0xff80 >> extra) | (point >> (6 * extra)) : point;
     while (extra-- > 0) bytes[length++] = 0x80 | ((point >> (6 * extra)) & 0x3f);
   }
-  return bytes.subarray(0, length);
+  // A view would force a short text's bytes off the heap, which costs far more than this copy.
+  return bytes.slice(0, length);
 }
 
 /** Bytes that are not UTF-8 give some other text, never an error. */
