@@ -1,0 +1,39 @@
+// `npm run fuzz -- --seeds N --from K` plays the fault simulation's seeds K to K + N - 1.
+import { parseArgs } from "node:util";
+import { playSeed } from "./storm.ts";
+
+/** One bug fails many seeds, and the first few say all there is to say. */
+const MAX_FAILURES = 10;
+const PROGRESS_EVERY_SEEDS = 1000;
+
+function readArguments() {
+  const options = { seeds: { type: "string", default: "1000" }, from: { type: "string", default: "0" } } as const;
+  try {
+    const { values } = parseArgs({ options });
+    if (!/^[1-9]\d{0,8}$/.test(values.seeds)) throw new Error("--seeds must be a whole number above 0.");
+    if (!/^\d{1,9}$/.test(values.from)) throw new Error("--from must be a whole number.");
+    return { seeds: Number(values.seeds), from: Number(values.from) };
+  } catch (error) {
+    console.error(`${error.message}\nUsage: npm run fuzz -- [--seeds N] [--from K]`);
+    process.exit(2);
+  }
+}
+
+const { seeds, from } = readArguments();
+const tally = {};
+let [played, failures] = [0, 0];
+while (played < seeds && failures < MAX_FAILURES) {
+  try {
+    await playSeed(from + played, tally);
+  } catch (error) {
+    failures++;
+    console.error(seeds === 1 ? error : `${error.message}\n`);
+  }
+  if (++played % PROGRESS_EVERY_SEEDS === 0) console.log(`${played} seeds played`);
+}
+
+for (const what of Object.keys(tally).sort()) console.log(`${String(tally[what]).padStart(10)}  ${what}`);
+const { user, system } = process.cpuUsage();
+const time = `${process.uptime().toFixed(1)} s, with ${((user + system) / 1000 / played).toFixed(1)} ms of CPU a seed`;
+console.log(`${played - failures} of ${played} seeds from ${from} passed in ${time}.`);
+process.exitCode = failures > 0 ? 1 : 0;
