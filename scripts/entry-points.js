@@ -12,8 +12,10 @@ const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
  * @type {Record<string, string>}
  */
 export const ENTRY_POINTS = Object.fromEntries(
-  Object.entries(manifest.exports).map(([subpath, target]) => [
-    manifest.name + subpath.slice(1),
-    join(ROOT, target.default.replace("./dist/", "").replace(/\.js$/, ".ts")),
-  ]),
+  Object.entries(manifest.exports)
+    .filter(([subpath]) => subpath !== "./package.json")
+    .map(([subpath, target]) => [
+      manifest.name + subpath.slice(1),
+      join(ROOT, target.default.replace("./dist/", "").replace(/\.js$/, ".ts")),
+    ]),
 );
