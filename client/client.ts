@@ -16,7 +16,7 @@ const gameIn = (definition: Definition): Game => gameOf(definition as Game | Rul
 const matchPath = (code: string, action: string): string =>
   `matches/${encodeURIComponent(code).replace(/^\.*$/, "-")}/${action}`;
 
-function baseOf(url: string | URL): string {
+export function baseOf(url: string | URL): string {
   try {
     // A page may give a path on its own origin, and "" for the origin itself.
     const { origin, pathname } = new URL(String(url).trim().replace(/^ws/, "http") || "/", globalThis.location?.href);

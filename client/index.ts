@@ -18,3 +18,5 @@ export type {
   Standing,
   WatchOptions,
 } from "./client-api.ts";
+export { serveThreadedClient } from "./thread/serve.ts";
+export { createThreadedClient } from "./thread/threaded-client.ts";

@@ -8,7 +8,7 @@ import { Predictor, type PredictorListener } from "./predictor.ts";
 import { mergePredicted } from "./snapshots.ts";
 import type { Uplink } from "./uplink.ts";
 
-const MAX_EXTRAPOLATION_MS = 100;
+export const MAX_EXTRAPOLATION_MS = 100;
 /** A press is aimed at what was last drawn, if that was this recently. */
 const ON_SCREEN_MS = 100;
 
@@ -65,6 +65,11 @@ export class Netcode {
     if (!this.ticking || !this.switches.interpolate) return newest;
     const beyond = this.#game.mode === "lockstep" ? 0 : MAX_EXTRAPOLATION_MS / this.#tickMs;
     return Math.min(newest + beyond, Number.isNaN(this.playout.position) ? newest : this.playout.position);
+  }
+
+  /** Where own entities were to be drawn when time last advanced, and when that was. */
+  get ownClock(): readonly [tick: number, atMs: number] {
+    return [this.#ownTick, this.#ownAtMs];
   }
 
   tickOnScreen(nowMs: number): number {

@@ -142,7 +142,7 @@ export class SnapshotFollower implements Follower {
 
 /** The rows of `predicted` that this client predicts, with the rest from `others`. */
 function mergeRows(
-  follower: Follower,
+  follower: Pick<Follower, "predicts">,
   table: TableLayout,
   others: Frame[number],
   predicted: Frame[number],
@@ -162,7 +162,7 @@ function mergeRows(
 
 /** The world as a player sees it: what it predicts from one frame, and everything else from the other. */
 export function mergePredicted(
-  follower: Follower,
+  follower: Pick<Follower, "predicts">,
   tables: readonly TableLayout[],
   others: Frame,
   predicted: Frame,

@@ -1,0 +1,77 @@
+// Calls between a page and its Web Worker, in both directions.
+import { EdgetickError, messageOf } from "../../src/core/errors.ts";
+
+/** A `Worker`, a worker's `self`, or one end of a `MessageChannel`. */
+export interface ThreadPort {
+  postMessage(message: unknown): void;
+  addEventListener(type: "message" | "error", listener: (event: Event) => void): void;
+  start?(): void;
+}
+
+/** Cloning an error would lose its class and its code. */
+export type SentError = readonly [code: string | null, message: string];
+
+export function sendable(error: unknown): SentError {
+  return [error instanceof EdgetickError ? error.code : null, messageOf(error)];
+}
+
+export function revived([code, message]: SentError): Error {
+  return code === null ? new Error(message) : new EdgetickError(code, message);
+}
+
+/** A call with id 0 wants no answer. */
+type Message =
+  | { readonly id: number; readonly method: string; readonly args: unknown[] }
+  | { readonly id: number; readonly value?: unknown; readonly error?: SentError };
+
+type Methods<Side> = { [Name in keyof Side]: (...args: never[]) => unknown };
+
+export interface Channel<Far extends Methods<Far>> {
+  tell<Name extends keyof Far>(method: Name, ...args: Parameters<Far[Name]>): void;
+  ask<Name extends keyof Far>(method: Name, ...args: Parameters<Far[Name]>): Promise<Awaited<ReturnType<Far[Name]>>>;
+  /** Rejects every call that waits, and every later one. */
+  fail(error: Error): void;
+}
+
+export function openChannel<Far extends Methods<Far>>(port: ThreadPort, near: object): Channel<Far> {
+  const waiting = new Map<number, [resolve: (value: never) => void, reject: (error: Error) => void]>();
+  let lastId = 0;
+  let failure: Error | undefined;
+  // Under one key, so that the author's own messages can share the port.
+  const post = (edgetick: Message): void => port.postMessage({ edgetick });
+
+  port.addEventListener("message", (event) => {
+    const message = (event as MessageEvent<{ edgetick?: Message } | null>).data?.edgetick;
+    if (!message) return;
+    const { id } = message;
+    if ("method" in message) {
+      const run = (): unknown =>
+        (near as Record<string, (...args: unknown[]) => unknown>)[message.method]!(...message.args);
+      if (id === 0) return void run();
+      return void new Promise((resolve) => resolve(run())).then(
+        (value) => post({ id, value }),
+        (error: unknown) => post({ id, error: sendable(error) }),
+      );
+    }
+    const [resolve, reject] = waiting.get(id) ?? [];
+    waiting.delete(id);
+    if (message.error) reject?.(revived(message.error));
+    else resolve?.(message.value as never);
+  });
+  port.start?.();
+
+  return {
+    tell: (method, ...args) => post({ id: 0, method: method as string, args }),
+    ask: (method, ...args) =>
+      new Promise((resolve, reject) => {
+        if (failure) return reject(failure);
+        post({ id: ++lastId, method: method as string, args });
+        waiting.set(lastId, [resolve, reject]);
+      }),
+    fail(error) {
+      failure = error;
+      for (const [, reject] of waiting.values()) reject(error);
+      waiting.clear();
+    },
+  };
+}

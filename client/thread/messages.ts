@@ -1,0 +1,68 @@
+// What a page and its Web Worker say to each other. A match is named by a number that the worker gives it.
+import type { Frame } from "../../src/core/frames/frame.ts";
+import type { Match } from "../api.ts";
+import type { ClientOptions, QueueStatus } from "../client-api.ts";
+import type { SentError } from "./channel.ts";
+
+export type Facts = Pick<Match, "code" | "seat" | "status" | "result" | "roster" | "options" | "locked">;
+
+/** An event, a reveal, a removal or a desync. A predicted event has a serial number, which a cancellation names. */
+export type News =
+  | readonly [topic: string, value: unknown, tick?: number, serial?: number]
+  | readonly [topic: "cancel", serial: number];
+
+/** Everything that has changed since the last update. */
+export interface Update {
+  /** On the worker's clock. */
+  readonly sentAtMs: number;
+  /** Those that changed. */
+  readonly facts: Partial<Facts>;
+  readonly error: SentError | null;
+  readonly time: number;
+  readonly stats: Match["stats"];
+  /** Confirmed frames, each coded against the one sent before it. */
+  readonly frames: readonly (readonly [tick: number, delta: Uint8Array])[];
+  /** Where the others and own entities were to be drawn at `atMs`. Null while nothing ticks. */
+  readonly clock: { readonly atMs: number; readonly others: number; readonly own: number } | null;
+  /** The last two predicted ticks, of the tables that are predicted. */
+  readonly predicted: { readonly tick: number; readonly frames: readonly [Frame, Frame] } | null;
+  /** The entities whose key is not their id. */
+  readonly keys: ReadonlyMap<number, number>;
+  readonly news: readonly News[];
+}
+
+export type Action = "command" | "setReady" | "setTeam" | "start" | "setLocked" | "kick";
+
+export interface Entry {
+  readonly way: "quickPlay" | "create" | "join" | "watch" | "queue";
+  readonly game: string;
+  readonly fingerprint: number;
+  readonly code: string | undefined;
+  readonly options: object;
+  /** The page's stored items that a match's client reads, since a worker has no storage of its own. */
+  readonly kept: readonly (readonly [key: string, text: string])[];
+}
+
+/** What the worker does for the page. */
+export interface WorkerSide {
+  configure(url: string, options: Pick<ClientOptions, "name" | "region">): void;
+  /** Answers with the match's number, after its first update. */
+  enter(request: number, entry: Entry): Promise<number>;
+  abort(request: number): void;
+  rematch(match: number): Promise<number>;
+  act(match: number, action: Action, args: unknown[]): Promise<void>;
+  setInput(match: number, changes: unknown): void;
+  press(match: number, name: string, tickOnScreen: number): void;
+  leave(match: number): void;
+  /** The page has taken `count` more updates. */
+  seen(match: number, count: number, hidden: boolean): void;
+  forget(match: number): void;
+}
+
+/** What the page does for the worker. */
+export interface PageSide {
+  token(): Promise<string>;
+  keep(key: string, text: string): void;
+  queueStatus(request: number, status: QueueStatus): void;
+  update(match: number, game: string, update: Update): void;
+}

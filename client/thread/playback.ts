@@ -1,0 +1,92 @@
+import type { Game } from "../../src/core/api/game.ts";
+import type { Frame } from "../../src/core/frames/frame.ts";
+import { Timeline } from "../../src/core/frames/timeline.ts";
+import type { TableLayout } from "../../src/core/schema/layout.ts";
+import { predicts } from "../../src/core/sim/stepper.ts";
+import { BitReader } from "../../src/core/wire/bits.ts";
+import { decodeDelta } from "../../src/core/wire/decode-delta.ts";
+import { type Baseline, emptyBaseline } from "../../src/core/wire/delta.ts";
+import { MAX_EXTRAPOLATION_MS } from "../netcode.ts";
+import { mergePredicted } from "../snapshots.ts";
+import type { Update } from "./messages.ts";
+
+/** More than drawing ever lags. */
+const KEPT_SECONDS = 1;
+/** The worker runs a lockstep tick just as it is needed, so the page leaves it a tick in which to do that. */
+const LOCKSTEP_LAG_TICKS = 1;
+/** Own entities carry on this far when the worker is late with their next tick. */
+const OWN_OVERRUN_TICKS = 0.5;
+/** A change in the worker's clock is spread over about this long, unless it is this many ticks. */
+const EASING_MS = 100;
+const JUMP_TICKS = 3;
+
+/** The page's copy of the frames and clocks, from which it draws without asking the worker. */
+export class Playback {
+  readonly timeline: Timeline;
+  starved = false;
+  readonly #game: Game;
+  readonly #predicted: Timeline;
+  readonly #tickMs: number;
+  #baseline: Baseline;
+  #clock: Update["clock"] = null;
+  /** The page's clock less the worker's. The quickest message so far gives the best figure. */
+  #offsetMs = Infinity;
+  #shown = { position: Number.NaN, atMs: 0 };
+
+  constructor(game: Game) {
+    const { tables } = game.layout;
+    this.#game = game;
+    this.timeline = new Timeline(tables);
+    this.#predicted = new Timeline(tables);
+    this.#baseline = emptyBaseline(tables.length);
+    this.#tickMs = 1000 / game.tickRate;
+  }
+
+  /** How much later than on the worker the others are drawn. */
+  get lagMs(): number {
+    return this.#game.mode === "lockstep" ? LOCKSTEP_LAG_TICKS * this.#tickMs : 0;
+  }
+
+  receive({ sentAtMs, frames, clock, predicted }: Update, nowMs: number): void {
+    const { layout, tickRate } = this.#game;
+    this.#offsetMs = Math.min(this.#offsetMs, nowMs - sentAtMs);
+    this.#clock = clock;
+    for (const [tick, delta] of frames) {
+      this.#baseline = decodeDelta(layout.tables, this.#baseline, new BitReader(delta));
+      this.timeline.push({ tick, frame: this.#baseline.frame }, KEPT_SECONDS * tickRate);
+    }
+    this.#predicted.frames =
+      predicted?.frames.map((frame, index) => ({ tick: predicted.tick - 1 + index, frame })) ?? [];
+  }
+
+  /** Where the others are drawn now. */
+  viewTick(nowMs: number): number {
+    const newest = this.timeline.newest.tick;
+    this.starved = false;
+    if (!this.#clock) return newest;
+    const target = this.#clock.others + this.#ticksSinceClock(nowMs - this.lagMs);
+    const elapsedMs = nowMs - this.#shown.atMs;
+    const coasted = this.#shown.position + elapsedMs / this.#tickMs;
+    const error = target - coasted;
+    const position = Math.abs(error) < JUMP_TICKS ? coasted + error * Math.min(1, elapsedMs / EASING_MS) : target;
+    const limit = newest + (this.#game.mode === "lockstep" ? 0 : MAX_EXTRAPOLATION_MS / this.#tickMs);
+    this.#shown = { position, atMs: nowMs };
+    this.starved = position > limit;
+    return Math.min(position, limit);
+  }
+
+  draw(seat: number, nowMs: number): Frame {
+    const { layout, mode } = this.#game;
+    const others = this.timeline.at(this.viewTick(nowMs));
+    if (this.#predicted.frames.length === 0) return others;
+    const ownTick = this.#clock ? this.#clock.own + this.#ticksSinceClock(nowMs) : Infinity;
+    const own = this.#predicted.at(Math.min(ownTick, this.#predicted.newest.tick + OWN_OVERRUN_TICKS), true);
+    if (mode === "lockstep") return own;
+    const follower = { predicts: (table: TableLayout, owner: number) => predicts(table, owner, seat) };
+    return mergePredicted(follower, layout.tables, others, own);
+  }
+
+  #ticksSinceClock(nowMs: number): number {
+    return (nowMs - this.#offsetMs - this.#clock!.atMs) / this.#tickMs;
+  }
+}

@@ -1,0 +1,94 @@
+import type { Game } from "../../src/core/api/game.ts";
+import type { Rules } from "../../src/core/api/rules.ts";
+import type { Definition } from "../../src/core/api/world.ts";
+import { fail } from "../../src/core/errors.ts";
+import type { Match } from "../api.ts";
+import type { Client, QueueStatus } from "../client-api.ts";
+import { clientWithStores } from "../client.ts";
+import type { Store } from "../environment.ts";
+import { sessionOf } from "../internals.ts";
+import { gameOf } from "../open-match.ts";
+import { type Channel, type ThreadPort, openChannel } from "./channel.ts";
+import type { PageSide, WorkerSide } from "./messages.ts";
+import { Publisher } from "./publisher.ts";
+
+/** Serves a page over a port, with the client that `connect` makes from the page's settings, identity and storage. */
+export function serve(definitions: readonly Definition[], port: ThreadPort, connect: typeof clientWithStores): void {
+  const games = definitions.map((definition) => gameOf(definition as Game | Rules));
+  const publishers = new Map<number, Publisher>();
+  const requests = new Map<number, AbortController>();
+  const kept = new Map<string, string>();
+  let client: Client;
+  let lastNumber = 0;
+
+  const storeAt = (_area: unknown, key: string): Store => ({
+    get: () => kept.get(key) ?? null,
+    set: (text) => {
+      kept.set(key, text);
+      channel.tell("keep", key, text);
+    },
+  });
+
+  function adopt(match: Match): number {
+    // Two calls to `queue` can share one match.
+    for (const [number, publisher] of publishers) if (publisher.match === match) return number;
+    const number = ++lastNumber;
+    const { name } = sessionOf(match).game;
+    publishers.set(number, new Publisher(match, (update) => channel.tell("update", number, name, update)));
+    return number;
+  }
+
+  const side: WorkerSide = {
+    configure(url, options) {
+      client = connect(url, { ...options, token: () => channel.ask("token") }, storeAt);
+    },
+    async enter(request, { way, game, fingerprint, code, options, kept: stored }) {
+      const index = games.findIndex(({ name, layout }) => name === game && layout.fingerprint === fingerprint);
+      const definition =
+        definitions[index] ??
+        fail(
+          "bad_definition",
+          `The Web Worker was not given this definition of ${game}. Pass it to serveThreadedClient.`,
+        );
+      for (const [key, text] of stored) if (!kept.has(key)) kept.set(key, text);
+      const { signal } = requests.set(request, new AbortController()).get(request)!;
+      const onStatus = (status: QueueStatus): void => channel.tell("queueStatus", request, status);
+      const given = { ...options, signal };
+      try {
+        if (way === "queue") return adopt(await client.queue(definition, { ...given, onStatus }));
+        if (way === "join" || way === "watch") return adopt(await client[way](definition, code!, given));
+        return adopt(await client[way](definition, given));
+      } finally {
+        requests.delete(request);
+      }
+    },
+    abort: (request) => requests.get(request)?.abort(),
+    rematch: async (number) => adopt(await publishers.get(number)!.match.rematch()),
+    async act(number, action, args) {
+      const publisher = publishers.get(number)!;
+      try {
+        await (publisher.match[action] as (...args: unknown[]) => Promise<void>)(...args);
+      } finally {
+        publisher.publish();
+      }
+    },
+    setInput: (number, changes) => publishers.get(number)?.match.setInput(changes as never),
+    press: (number, name, tickOnScreen) => publishers.get(number)?.press(name, tickOnScreen),
+    leave: (number) => publishers.get(number)?.match.leave(),
+    seen: (number, count, hidden) => publishers.get(number)?.seen(count, hidden),
+    forget: (number) => void publishers.delete(number),
+  };
+  const channel: Channel<PageSide> = openChannel(port, side);
+}
+
+/**
+ * Runs in a Web Worker, and plays the matches of the page's `createThreadedClient`: their sockets, prediction and
+ * lockstep simulation. Give it each game that the page plays, or for lockstep its rules.
+ * Call it before the script's first `await`, or the page's first messages are lost.
+ *
+ * @example
+ * serveThreadedClient(rules);
+ */
+export function serveThreadedClient(definitions: Definition | readonly Definition[], port: ThreadPort = self): void {
+  serve([definitions].flat(), port, clientWithStores);
+}

@@ -1,0 +1,131 @@
+import type { Game } from "../../src/core/api/game.ts";
+import type { Rules } from "../../src/core/api/rules.ts";
+import type { Definition } from "../../src/core/api/world.ts";
+import { EdgetickError } from "../../src/core/errors.ts";
+import type { Match } from "../api.ts";
+import type { Client, ClientOptions, QueueOptions } from "../client-api.ts";
+import { baseOf, createClient } from "../client.ts";
+import { storeOf } from "../environment.ts";
+import { gameOf } from "../open-match.ts";
+import { aborted } from "../queue.ts";
+import { type Channel, type ThreadPort, openChannel } from "./channel.ts";
+import type { Entry, PageSide, WorkerSide } from "./messages.ts";
+import { Mirror, type Surroundings } from "./mirror.ts";
+
+/** A match's client keeps its items under its socket's address. */
+const MATCH_KEY_PREFIX = "edgetick:ws";
+
+type Area = Parameters<typeof storeOf>[0];
+type Page = Omit<Surroundings, "rematch" | "replay">;
+
+function keptItems(area: Area): Entry["kept"] {
+  try {
+    return area ? Object.entries<string>(window[area]).filter(([key]) => key.startsWith(MATCH_KEY_PREFIX)) : [];
+  } catch {
+    return [];
+  }
+}
+
+/** The page's side of a port. `own` gives the identity, and makes the requests that open no match. */
+export function attach(port: ThreadPort, own: Client, url: string, settings: ClientOptions, page: Page): Client {
+  const { name, region, identity } = settings;
+  const area = identity === "client" ? null : identity === "device" ? "localStorage" : "sessionStorage";
+  const games = new Map<string, Game>();
+  const mirrors = new Map<number, Mirror>();
+  const statusListeners = new Map<number, QueueOptions["onStatus"]>();
+  // A closed match can still ask for a rematch, so the worker keeps it for as long as the page does.
+  const closedMatches = new FinalizationRegistry((number: number) => channel.tell("forget", number));
+  let lastMatch = 0;
+  let lastRequest = 0;
+
+  function mirrorFor(number: number, game: Game): Mirror {
+    const mirror: Mirror = new Mirror(game, number, channel, {
+      ...page,
+      rematch: async () => mirrors.get(await channel.ask("rematch", number))!.match,
+      replay: () => own.replay(game, mirror.match.code),
+    });
+    mirror.match.onStatus((status) => {
+      if (status !== "closed") return;
+      mirrors.delete(number);
+      closedMatches.register(mirror, number);
+    });
+    return mirror;
+  }
+
+  const side: PageSide = {
+    token: () => own.token(),
+    keep: (key, text) => storeOf(area, key).set(text),
+    queueStatus: (request, status) => statusListeners.get(request)?.(status),
+    update(number, game, update) {
+      if (number > lastMatch) mirrors.set((lastMatch = number), mirrorFor(number, games.get(game)!));
+      mirrors.get(number)?.receive(update);
+    },
+  };
+  const channel: Channel<WorkerSide> = openChannel(port, side);
+  channel.tell("configure", url, { name, region });
+  port.addEventListener("error", (event) => {
+    // Once the worker has spoken, an error there is one uncaught throw, which the browser has already shown.
+    if (lastMatch > 0) return;
+    const reason = (event as ErrorEvent).message || "its script did not load";
+    channel.fail(new EdgetickError("unreachable", `The Web Worker failed: ${reason}.`));
+  });
+
+  async function enter<G extends Definition>(
+    way: Entry["way"],
+    definition: G,
+    { signal, onStatus, ...options }: QueueOptions = {},
+    code?: string,
+  ): Promise<Match<G>> {
+    const game = gameOf(definition as unknown as Game | Rules);
+    const request = ++lastRequest;
+    const abort = (): void => channel.tell("abort", request);
+    if (signal?.aborted) throw aborted();
+    games.set(game.name, game);
+    statusListeners.set(request, onStatus);
+    signal?.addEventListener("abort", abort);
+    try {
+      const entry = {
+        way,
+        game: game.name,
+        fingerprint: game.layout.fingerprint,
+        code,
+        options,
+        kept: keptItems(area),
+      };
+      const match = mirrors.get(await channel.ask("enter", request, entry))?.match;
+      // The abort and the answer can cross. A queue's match stands even so, as it does without a worker.
+      if (match && (!signal?.aborted || way === "queue")) return match as unknown as Match<G>;
+      match?.leave();
+      throw match ? aborted() : new EdgetickError("closed", "The match closed as it was joined.");
+    } finally {
+      statusListeners.delete(request);
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  return {
+    ...own,
+    quickPlay: (game, options) => enter("quickPlay", game, options),
+    create: (game, options) => enter("create", game, options),
+    join: (game, code, options) => enter("join", game, options, code),
+    watch: (game, code, options) => enter("watch", game, options, code),
+    queue: (game, options) => enter("queue", game, options),
+  };
+}
+
+/**
+ * As `createClient`, but each match runs in a Web Worker that has called `serveThreadedClient`, and the page only draws.
+ * Pass the game to its methods, even in lockstep: the rules stay in the worker. Give each client a worker of its own.
+ *
+ * @example
+ * const client = createThreadedClient(new Worker("game.worker.js", { type: "module" }), location.origin);
+ * const match = await client.quickPlay(game);
+ */
+export function createThreadedClient(worker: ThreadPort, url: string | URL, settings: ClientOptions = {}): Client {
+  // A relative address is resolved here, since the worker has a location of its own.
+  return attach(worker, createClient(url, settings), new URL("..", baseOf(url)).href, settings, {
+    now: () => performance.now(),
+    reportError: (error) => (globalThis.reportError ?? console.error)(error),
+    isHidden: () => globalThis.document?.hidden === true,
+  });
+}
