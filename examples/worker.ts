@@ -3,14 +3,16 @@ import { createServer } from "edgetick/server";
 import { rules as arena } from "./arena/rules.ts";
 import { rules as cards } from "./cards/rules.ts";
 import { rules as flag } from "./flag/rules.ts";
+import { rules as skirmish } from "./skirmish/rules.ts";
 
 const server = createServer({
-  games: [flag, arena, cards],
+  games: [flag, arena, cards, skirmish],
   // Each game has one rated queue, small enough to try with two tabs.
   queues: {
     flag: { ranked: { teamSize: 1 } },
     arena: { ranked: { seats: 2 } },
     cards: { ranked: { seats: 2 } },
+    skirmish: { ranked: { seats: 2 } },
   },
 });
 

@@ -19,7 +19,16 @@ export function savePlayerName(name: string): void {
   localStorage.setItem(NAME_KEY, name.trim());
 }
 
-export function makeClient(): Client {
-  // A tab is one player. Frames share their tab's storage, so there each client is a player of its own.
-  return createClient(location.origin, { name: playerName(), identity: inPlayground ? "client" : "tab" });
+export function makeClient(create = createClient): Client {
+  const name = playerName();
+  // By default a tab is one player, and stays that player across reloads.
+  if (!inPlayground) return create(location.origin, { name });
+  let token: Promise<string> | undefined;
+  return create(location.origin, { name, identity: "client", token: () => (token ??= frameToken()) });
+}
+
+/** Frames share their tab's storage, so each keeps a player of its own on its <iframe> element. */
+async function frameToken(): Promise<string> {
+  const { dataset } = window.frameElement as HTMLElement;
+  return (dataset.token ??= await createClient(location.origin, { identity: "client" }).token());
 }

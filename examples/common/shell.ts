@@ -1,28 +1,38 @@
 // Everything around a game: joining, the top bar, the waiting room, the notice of a lost server, and the result.
 import type { Definition, Game, Rules } from "edgetick";
-import type { Match, QueueStatus } from "edgetick/client";
+import type { Client, Match, QueueStatus } from "edgetick/client";
+import { mountDevtools } from "edgetick/devtools";
 import { button, dialog, element, link, messageOf, row, topBar } from "./dom.ts";
 import { enterMatch, rememberMatch } from "./enter.ts";
-import { makeClient } from "./player.ts";
+import { inPlayground, makeClient } from "./player.ts";
 import { type Action, type Room, type RoomSettings, resultDialog, waitingRoom } from "./room.ts";
 
 export type { Room };
 
 /**
  * Enters the match that the URL asks for, and hands it to `start`. A rematch calls the clean-up that `start` returned
- * and then `start` again; with no clean-up, it reloads the page.
+ * and then `start` again; with no clean-up, it reloads the page. `threaded` is a client that runs in a Web Worker,
+ * where the dev tools cannot reach.
  */
-export function play<G extends Definition>(definition: G, start: (match: Match<G>) => (() => void) | void): void {
+export function play<G extends Definition>(
+  definition: G,
+  start: (match: Match<G>) => (() => void) | void,
+  threaded?: Client,
+): void {
   const given = definition as unknown as Game | Rules;
   const game = "game" in given ? given.game : given;
 
   function show(match: Match<G>): void {
     const cleanUp = start(match);
+    // In the playground every game gets the dev tools, unless it shows them itself.
+    const hideDevtools =
+      inPlayground && !threaded && !document.querySelector("edgetick-devtools") ? mountDevtools(match) : null;
     const unmount = mountShell(match, game, async () => {
       const next = await match.rematch();
       rememberMatch(next);
       if (!cleanUp) return location.reload();
       cleanUp();
+      hideDevtools?.();
       unmount();
       match.leave();
       show(next);
@@ -30,7 +40,7 @@ export function play<G extends Definition>(definition: G, start: (match: Match<G
   }
 
   const joining = showJoining();
-  enterMatch(makeClient(), definition, joining.signal, joining.onQueueStatus).then((match) => {
+  enterMatch(threaded ?? makeClient(), definition, joining.signal, joining.onQueueStatus).then((match) => {
     joining.close();
     show(match);
   }, joining.fail);

@@ -1,0 +1,5 @@
+// The socket and the simulation run here, so a long tick never holds up the page's drawing.
+import { serveThreadedClient } from "edgetick/client";
+import { rules } from "./rules.ts";
+
+serveThreadedClient(rules);
