@@ -8,7 +8,7 @@ import { TSC } from "./tsc.js";
 
 // A project also emits the files that it imports, so importers come first and each part has the last word on its own.
 const PUBLISHED = ["src/cli", "src/worker", "src/testing", "client", "src"];
-const UNPUBLISHED = ["examples", "examples/tsconfig.worker.json", "bench", "scripts", "test/types"];
+const UNPUBLISHED = ["examples", "examples/tsconfig.worker.json", "bench", "scripts", "templates", "test/types"];
 
 /**
  * Goes on after a failure, so that one run shows every error.
@@ -30,7 +30,7 @@ if (mode === "check") {
 } else if (mode === "build") {
   rmSync(join(ROOT, "dist"), { recursive: true, force: true });
   // Checking is the other mode's job: an install should be quick, and should not fail on a half-made edit.
-  compile(PUBLISHED, ["--noEmit", "false", "--noCheck", "--declaration", "--outDir", "dist"]);
+  compile(PUBLISHED, ["--noEmit", "false", "--noCheck", "--declaration", "--stripInternal", "--outDir", "dist"]);
   const command = join(ROOT, "dist/src/cli/main.js");
   if (existsSync(command)) chmodSync(command, 0o755);
 } else {

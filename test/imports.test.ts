@@ -17,7 +17,12 @@ const ALLOWED: Record<string, { parts: string[]; packages: string[] }> = {
     packages: ["cloudflare:workers", ...dependencies],
   },
   "src/testing/": { parts: ["src/core/", "src/match/", "client/"], packages: [] },
-  "src/cli/": { parts: ["src/core/", "src/match/", "src/testing/", "client/"], packages: ["node:", ...dependencies] },
+  "src/cli/": {
+    parts: ["src/core/", "src/match/", "src/testing/", "client/", "scripts/"],
+    packages: ["node:", ...dependencies],
+  },
+  // The command shares the launcher with the repository.
+  "scripts/": { parts: [], packages: [] },
   "client/react/": { parts: ["src/core/", "client/"], packages: ["react"] },
   "client/devtools/": { parts: ["src/core/", "client/"], packages: [] },
   "client/": { parts: ["src/core/"], packages: [] },

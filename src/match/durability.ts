@@ -4,7 +4,7 @@ import type { Write } from "./ports.ts";
 import type { Room } from "./room.ts";
 
 /** The most play that a crash can lose. One row a second is also most of what a match costs beyond being awake. */
-const WRITE_EVERY_MS = 1000;
+export const WRITE_EVERY_MS = 1000;
 
 /** How soon something must be stored. */
 export const NOTHING = 0;

@@ -1,0 +1,47 @@
+import type { Random } from "../../core/api/context.ts";
+import { unpack } from "../../core/schema/pack.ts";
+import type { FieldType } from "../../core/schema/spec.ts";
+
+/** Long enough to use a text or a list, and short enough that nested ones fit in a message. */
+const MAX_LENGTH = 8;
+const MAX_ITEMS = 3;
+const LETTERS = [..."abcdefghijklmnopqrstuvwxyz"];
+
+/** What a seat or an entity's id may usefully be just now. Neither list is empty. */
+export interface Known {
+  readonly seats: readonly number[];
+  readonly ids: readonly number[];
+}
+
+/** A plain value that is valid for the field. */
+export function randomValue(type: FieldType, random: Random, known: Known): unknown {
+  const { kind, low, high, names, children } = type;
+  const of = (child: FieldType): unknown => randomValue(child, random, known);
+  const some = <Item>(max: number, make: (index: number) => Item): Item[] =>
+    Array.from({ length: random.int(0, Math.min(high, max)) }, (_, index) => make(index));
+  switch (kind) {
+    case "seat":
+      return random.pick(known.seats);
+    case "ref":
+      return random.pick(known.ids);
+    case "float":
+      return random.range(-1, 1);
+    case "string":
+      return some(MAX_LENGTH, () => random.pick(LETTERS)).join("");
+    case "stick": {
+      // Just short of length 1, so that rounding never takes it over.
+      const angle = random.range(-Math.PI, Math.PI);
+      return { x: 0.99 * Math.cos(angle), y: 0.99 * Math.sin(angle) };
+    }
+    case "optional":
+      return random() < 0.5 ? null : of(children[0]!);
+    case "list":
+      return some(MAX_ITEMS, () => of(children[0]!));
+    case "map":
+      return Object.fromEntries(some(MAX_ITEMS, (index) => [LETTERS[index], of(children[0]!.children[1]!)]));
+    case "struct":
+      return Object.fromEntries(names.map((name, index) => [name, of(children[index]!)]));
+    default:
+      return unpack(type, Math.min(high, random.int(low, high)));
+  }
+}

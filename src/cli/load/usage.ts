@@ -1,0 +1,20 @@
+import type { Game } from "../../core/api/game.ts";
+import { WRITE_EVERY_MS } from "../../match/durability.ts";
+import { ALARM_EVERY_MS } from "../../match/ticker.ts";
+import type { Usage } from "../../testing/cost.ts";
+
+interface Seen {
+  readonly matchMs: number;
+  readonly matchTicks: number;
+  readonly messagesUp: number;
+}
+
+/** A client sees its messages and the ticks, but no alarm or write. Those are worked out from how a match runs. */
+export function projectUsage({ mode }: Game, { matchMs, matchTicks, messagesUp }: Seen): Usage {
+  // Bots never pause for long enough to let a match hibernate.
+  const measured = { messagesIn: messagesUp, awakeMs: matchMs, elapsedMs: matchMs };
+  // Each move is stored at once, and at worst it moves the alarm too.
+  if (mode === "turns") return { ...measured, alarms: 0, rowsWritten: 2 * matchTicks };
+  const alarms = matchMs / ALARM_EVERY_MS;
+  return { ...measured, alarms, rowsWritten: matchMs / WRITE_EVERY_MS + alarms };
+}

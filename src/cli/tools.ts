@@ -1,0 +1,40 @@
+// Runs an author's tools as the repository's launcher runs ours: offline, and under a Node that they accept.
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { devFlags } from "../../scripts/dev-flags.js";
+import { run } from "../../scripts/run.js";
+import { WINDOWS, useToolchain } from "../../scripts/toolchain.js";
+import { fail, messageOf } from "../core/errors.ts";
+
+function projectRoot(): string {
+  for (let folder = process.cwd(); ; folder = dirname(folder)) {
+    if (existsSync(join(folder, "package.json"))) return folder;
+    if (folder === dirname(folder)) fail("no_project", "This folder is in no project. `edgetick init DIR` makes one.");
+  }
+}
+
+function findWrangler(root: string): string {
+  try {
+    return join(createRequire(join(root, "package.json")).resolve("wrangler/package.json"), "../bin/wrangler.js");
+  } catch {
+    return fail("no_tool", `wrangler is not installed in ${root}. Run \`npm install --save-dev wrangler\` there.`);
+  }
+}
+
+function nodeFor(root: string): Promise<string> {
+  return useToolchain(root).catch((error: unknown) => fail("no_tool", messageOf(error)));
+}
+
+export async function dev(port: number, flags: string[]): Promise<number> {
+  const root = projectRoot();
+  const wrangler = findWrangler(root);
+  const node = await nodeFor(root);
+  console.log(`Starting the game at http://localhost:${port}`);
+  return run(node, [wrangler, "dev", "--live-reload", ...devFlags(port, flags)], { cwd: root });
+}
+
+export async function exec(tool: string, args: string[]): Promise<number> {
+  await nodeFor(projectRoot());
+  return run(tool, args, { shell: WINDOWS });
+}

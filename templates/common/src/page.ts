@@ -1,0 +1,71 @@
+// What any game's page needs: a match, a status line and a canvas.
+import type { Definition } from "edgetick";
+import { type Match, createClient } from "edgetick/client";
+
+/** The canvas is this many units wide and high, whatever its size on the screen. */
+const SIZE = 600;
+const COLORS = ["#ef476f", "#06d6a0", "#4cc9f0", "#f78c6b", "#b388ff", "#f15bb5", "#9ef01a", "#e6ebf5"];
+
+export const canvas = document.querySelector("canvas")!;
+export const pen = canvas.getContext("2d")!;
+const status = document.querySelector("#status")!;
+const again = document.querySelector("button")!;
+again.onclick = () => location.reload();
+
+/** Takes a seat in an open match, or in a new one. A reload returns to the same seat. */
+export async function join<G extends Definition>(definition: G): Promise<Match<G>> {
+  try {
+    return await createClient(location.origin).quickPlay(definition);
+  } catch (error) {
+    status.textContent = (error as Error).message;
+    again.hidden = false;
+    throw error;
+  }
+}
+
+/** Calls `draw` for every frame of the display. While the match is in play, what it returns is the status line. */
+export function everyFrame<G extends Definition>(match: Match<G>, draw: () => string): void {
+  const pixels = Math.round(canvas.clientWidth * devicePixelRatio);
+  if (canvas.width !== pixels || canvas.height !== pixels) canvas.width = canvas.height = pixels;
+  pen.reset();
+  pen.scale(pixels / SIZE, pixels / SIZE);
+  const hint = draw();
+  const text = describe(match) ?? hint;
+  if (status.textContent !== text) status.textContent = text;
+  again.hidden = match.status !== "ended" && match.status !== "closed";
+  requestAnimationFrame(() => everyFrame(match, draw));
+}
+
+function describe<G extends Definition>({ status, result, error, seat }: Match<G>): string | undefined {
+  if (status === "waiting") return "Waiting for a second player. Open another tab, or a bot will join.";
+  if (status === "reconnecting") return "Lost the server. Reconnecting…";
+  if (status === "closed") return error?.message ?? "You left.";
+  if (!result) return undefined;
+  const winners = result.ranks.filter(({ rank }) => rank === 1);
+  if (winners.length !== 1) return result.reason || "The match is over.";
+  return winners[0]!.seat === seat ? "You win!" : `${winners[0]!.name} wins.`;
+}
+
+/** Where a pointer is, in the canvas's units. */
+export function pointOf(event: MouseEvent): { x: number; y: number } {
+  return { x: (event.offsetX * SIZE) / canvas.clientWidth, y: (event.offsetY * SIZE) / canvas.clientHeight };
+}
+
+export function colorOf(seat: number): string {
+  return COLORS[seat % COLORS.length]!;
+}
+
+export function disc(x: number, y: number, radius: number, color: string): void {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fillStyle = color;
+  pen.fill();
+}
+
+export function label(text: string, x: number, y: number, color = "#e6ebf5"): void {
+  pen.font = "bold 16px system-ui";
+  pen.textAlign = "center";
+  pen.textBaseline = "middle";
+  pen.fillStyle = color;
+  pen.fillText(text, x, y);
+}
