@@ -84,7 +84,7 @@ function probed(Base: typeof server.Match) {
       return {
         rows: Object.fromEntries(rows),
         alarm: await this.ctx.storage.getAlarm(),
-        sockets: this.ctx.getWebSockets().length,
+        sockets: this.ctx.getWebSockets().filter((socket) => socket.deserializeAttachment()).length,
       };
     }
 

@@ -167,7 +167,6 @@ test("a player whose opponent never connects is queued again", async () => {
   });
   const deserted = object("Match", `duel/${pass.code}`);
   await eventually(async () => expect((await deserted.call("inspect")).sockets).toBe(1));
-  await new Promise((resolve) => setTimeout(resolve, 200));
   await control("skip", 20_000);
   await deserted.call("ring");
   await eventually(() => expect(states.slice(states.indexOf("matched"))).toContain("searching"));
