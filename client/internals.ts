@@ -23,5 +23,8 @@ export function sessionOf(match: object): Session {
 
 export function controlsOf(match: object): Controls {
   const { game, environment, link, switches } = sessionOf(match);
-  return Object.assign(switches, { game, environment, reconnect: () => void (link.isUp && link.drop()) });
+  const reconnect = (): void => {
+    if (link.isUp) link.drop();
+  };
+  return Object.assign(switches, { game, environment, reconnect });
 }

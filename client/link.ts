@@ -44,6 +44,8 @@ export class Link {
 
   send(data: Uint8Array | string): void {
     this.#socket?.send(data);
+    // While idle, a command that went into a dead link should not wait for the next ping to find that out.
+    if (data !== PING) this.#pingAtMs = 0;
   }
 
   /** Does what is due, and returns when it next has something to do. `idle` means that no snapshots are expected. */

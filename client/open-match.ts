@@ -135,7 +135,9 @@ export function openMatch(
       if (session.status === "closed") reject(session.error ?? aborted);
       else resolve(faceOf(session, ticket.code, services));
     });
-    const abort = (): void => void (session.status === "connecting" && session.close(aborted));
+    const abort = (): void => {
+      if (session.status === "connecting") session.close(aborted);
+    };
     signal?.addEventListener("abort", abort);
     if (signal?.aborted) abort();
     else session.pump();

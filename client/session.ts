@@ -1,21 +1,19 @@
 import type { Result } from "../src/core/api/context.ts";
 import type { Game } from "../src/core/api/game.ts";
 import type { Rules } from "../src/core/api/rules.ts";
-import { EdgetickError, fail, messageOf } from "../src/core/errors.ts";
-import { readEntity } from "../src/core/frames/world.ts";
+import { EdgetickError, fail } from "../src/core/errors.ts";
 import { randomHex } from "../src/core/random.ts";
-import { InvalidValue, unpack } from "../src/core/schema/pack.ts";
 import type { Packed } from "../src/core/schema/spec.ts";
 import type { Sealer, Unrevealed } from "../src/core/sealed/kit.ts";
 import { decodeMessage, encodeHello } from "../src/core/wire/client-side.ts";
-import { HIDDEN } from "../src/core/wire/delta.ts";
 import { LEAVE, type Notice, PROTOCOL_VERSION, type Phase, type Welcome } from "../src/core/wire/protocol.ts";
 import type { Player, Status } from "./api.ts";
 import { CommandQueue } from "./commands.ts";
 import { Link } from "./link.ts";
 import { Listeners } from "./listeners.ts";
-import { Netcode, type NetcodeListener } from "./netcode.ts";
+import { Netcode } from "./netcode.ts";
 import type { Environment, Ticket } from "./ports.ts";
+import { relayTo } from "./relay.ts";
 import { SnapshotFollower } from "./snapshots.ts";
 import { Uplink } from "./uplink.ts";
 
@@ -49,7 +47,6 @@ export class Session {
   #sealer: Sealer | undefined;
   #epoch: number | undefined;
   #timer = { atMs: Infinity, cancel: (): void => {} };
-  #lastThrow = "";
 
   constructor(game: Game, rules: Rules | undefined, ticket: Ticket, environment: Environment) {
     if (game.mode === "lockstep" && !rules)
@@ -194,7 +191,7 @@ export class Session {
     [this.id, this.options, this.roster, this.locked] = [id, options, [], false];
     const follower = (): Netcode["follower"] =>
       game.mode === "lockstep" ? new this.#rules!.Replica(this.#rules!, seat) : new SnapshotFollower(game, this);
-    this.netcode ??= new Netcode(game, follower(), this.uplink, this.switches, this.#netcodeListener());
+    this.netcode ??= new Netcode(game, follower(), this.uplink, this.switches, relayTo(this));
     this.netcode.predictor.reset(epoch !== this.#epoch);
     this.uplink.welcomed();
     this.#epoch = epoch;
@@ -230,46 +227,5 @@ export class Session {
 
   #keepSalts(): void {
     this.environment.kept?.set(JSON.stringify([this.id, this.#sealer!.unrevealed]));
-  }
-
-  #netcodeListener(): NetcodeListener {
-    const { listeners, counts, environment } = this;
-    const { tables, events } = this.game.layout;
-    return {
-      event: ({ kind, tick, value }, guess) => {
-        const info = {
-          tick,
-          predicted: guess !== undefined,
-          onCancel: (undo: () => void) => void guess?.undo.push(undo),
-        };
-        listeners.tellOrHold(`event ${kind}`, environment.now(), unpack(events[kind]!.type, value), info);
-      },
-      cancelled: ({ undo }) => listeners.later(() => undo.forEach((call) => listeners.later(call))),
-      mispredicted: (field) => {
-        counts.corrections++;
-        counts.mispredicted = field;
-      },
-      threw: (error) => {
-        const text = error instanceof InvalidValue ? `${error.path} ${error.message}.` : messageOf(error);
-        const hint = "Predicted code reads hidden fields as their defaults, and does not find unseen entities.";
-        if (text !== this.#lastThrow)
-          environment.reportError(
-            new EdgetickError("rule_error", `Prediction failed: ${text} ${hint}`, { cause: error }),
-          );
-        this.#lastThrow = text;
-      },
-      confirmed: ({ removals, desync }) => {
-        for (const [index, row, reason] of listeners.has("remove") ? removals : []) {
-          const table = tables[index]!;
-          listeners.tell("remove", {
-            table: table.name,
-            entity: readEntity(table, row),
-            reason: reason === HIDDEN ? "hidden" : "despawned",
-          });
-        }
-        if (desync) listeners.tell("desync", desync);
-        listeners.tell("snapshot");
-      },
-    };
   }
 }

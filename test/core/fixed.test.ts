@@ -16,7 +16,7 @@ test.each([
   ["mul", (a: bigint, b: bigint) => (a * b) / 65_536n],
   ["div", (a: bigint, b: bigint) => (a * 65_536n) / b],
 ] as const)("%s is the exact result, rounded towards zero and clamped", (name, exact) => {
-  fc.assert(
+  await fc.assert(
     fc.property(value, value, (a, b) => {
       fc.pre(name !== "div" || b !== 0);
       expect(fixed[name](a, b)).toBe(clamped(exact(BigInt(a), BigInt(b))));
@@ -25,8 +25,8 @@ test.each([
   );
 });
 
-test("sqrt is the largest value whose square is not too large", () => {
-  fc.assert(
+test("sqrt is the largest value whose square is not too large", async () => {
+  await fc.assert(
     fc.property(value, (signed) => {
       const a = signed < 0 ? ~signed : signed;
       const root = BigInt(fixed.sqrt(a));
@@ -36,8 +36,8 @@ test("sqrt is the largest value whose square is not too large", () => {
   );
 });
 
-test("every value survives the trip through an ordinary number", () => {
-  fc.assert(
+test("every value survives the trip through an ordinary number", async () => {
+  await fc.assert(
     fc.property(value, (a) => Object.is(fixed.from(fixed.toNumber(a)), a)),
     runs,
   );

@@ -69,13 +69,13 @@ test("clamp, lerp and approach land exactly on their ends", () => {
   expect([math.approach(0, 10, 3), math.approach(0, -10, 3), math.approach(0.1, 0.3, 3)]).toEqual([3, -3, 0.3]);
 });
 
-test("damp stops a snapped velocity that plain friction leaves sliding", () => {
+test("damp stops a snapped velocity that plain friction leaves sliding", async () => {
   function settle(velocity: number, step: number, friction: (velocity: number) => number) {
     for (let tick = 0; tick < 5000; tick++) velocity = Math.round(friction(velocity) / step) * step;
     return Math.abs(velocity);
   }
   expect(settle(200, 1 / 16, (velocity) => velocity * 0.9)).toBeGreaterThan(0);
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.integer({ min: -5000, max: 5000 }),
       fc.constantFrom(1 / 16, 0.1, 0.003, 1),
@@ -92,10 +92,10 @@ test("damp is plain friction at speed, never reverses, and does nothing when it 
   expect(math.damp(200, 1, 1 / 16)).toBe(200);
 });
 
-test("angleBetween turns the short way round, and arrives", () => {
+test("angleBetween turns the short way round, and arrives", async () => {
   expect(math.angleBetween(0.1, 2 * Math.PI - 0.1)).toBeCloseTo(-0.2, 12);
   const angle = fc.double({ min: -100, max: 100, noNaN: true });
-  fc.assert(
+  await fc.assert(
     fc.property(angle, angle, (from, to) => {
       const turn = math.angleBetween(from, to);
       expect(Math.abs(turn)).toBeLessThanOrEqual(Math.PI);

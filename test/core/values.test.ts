@@ -179,7 +179,7 @@ describe("a table", () => {
     });
     const sim = simulate(
       defineRules(game, {
-        join: (world, ctx) => void [1, 2].forEach((n) => world.things.spawn({ n }, { owner: ctx.seat })),
+        join: (world, ctx) => [1, 2].forEach((n) => world.things.spawn({ n }, { owner: ctx.seat })),
         leave: (world, ctx) => world.things.give(world.things.of(ctx.seat), null),
       }),
     );
@@ -265,7 +265,7 @@ test("a tick runs joins, commands, control by seat, move, step and timers, in th
     state: { things: t.table({}) },
     commands: { go: {} },
     timers: { again: {}, never: { n: t.int(0, 9) } },
-    control: (world, input, ctx) => void (world === sim.world && note("control")(ctx)),
+    control: (world, input, ctx) => world === sim.world && note("control")(ctx),
     move: { things: note("move") },
   });
   const sim = simulate(

@@ -184,7 +184,7 @@ test('with predict: "all", a ball is drawn in the present, kicked at once, and b
     state: { balls: t.table({ x: t.fixed(0, 2000, 1 / 16), vx: t.fixed(-300, 300, 1) }, { predict: "all" }) },
     input: { kick: t.press() },
     events: { bounce: {} },
-    control: (world, input) => void (input.kick && (world.balls.get(1).vx = 300)),
+    control: (world, input) => input.kick && (world.balls.get(1).vx = 300),
     move: {
       balls(ball, _world, ctx) {
         ball.x += ball.vx * ctx.dt;
@@ -266,7 +266,7 @@ describe("lag compensation", () => {
   });
 
   test("the past cannot be changed", async () => {
-    const step = (_world, ctx) => void (ctx.tick > 9 && (ctx.rewind(0).players.of(0).x = 5));
+    const step = (_world, ctx) => ctx.tick > 9 && (ctx.rewind(0).players.of(0).x = 5);
     const sim = simulate(tagRules({}, { step }), { log: () => {} });
     await sim.join();
     await sim.run(500);

@@ -270,3 +270,15 @@ test("with no snapshots, others are extrapolated for 100 ms and then held", asyn
   expect(bob.match.view().players.of(0).x - bob.match.confirmed.players.of(0).x).toBeCloseTo(SPEED * 0.1, 0);
   expect(bob.match.stats.starved).toBe(true);
 });
+
+test("when the server skips lost time, your own player goes on without a jump", async () => {
+  const sim = simulate(tagRules(), { seed: 1, alarmPerTick: true });
+  const ada = await sim.join({ rttMs: 100 });
+  ada.match.setInput(RIGHT);
+  await sim.run(2000);
+  sim.faults.alarmDelayMs = 250;
+  const during = await film(sim, 60, 280, () => ownX(ada));
+  sim.faults.alarmDelayMs = 0;
+  const after = await film(sim, 60, 1500, () => ownX(ada));
+  expect(Math.max(...stepsOf([...during, ...after]).map(Math.abs))).toBeLessThan(8);
+});

@@ -35,7 +35,7 @@ async function match(changes = {}, gameChanges = {}, seed = 1) {
       world.players.spawn({ x: 550, y: 550, ammo: 9, plan: ["go"] }, { owner: ctx.seat });
       world.cards.spawn({ face: 1 }, { owner: ctx.seat });
     },
-    step: (world, ctx) => void pending.splice(0).forEach((work) => work(world, ctx)),
+    step: (world, ctx) => pending.splice(0).forEach((work) => work(world, ctx)),
     interest: NINE_CELLS,
     ...changes,
   });

@@ -77,7 +77,8 @@ export class Stepper {
       const payload = packAt(game.layout.events[index]!.type, given, PAYLOAD, name, "bad_value");
       stage.emit({ index, payload, audience, cause: this.cause });
     };
-    const rewind = (seat: number): unknown => stage.rewind(seat);
+    const rewind = (seat: number): unknown =>
+      seat >= 0 ? stage.rewind(seat) : fail("bad_value", "ctx.rewind needs a seat, as in ctx.rewind(ctx.seat).");
     const context = { tick: 0, dt: 1 / game.tickRate, options: {}, roster: [], random, emit, rewind };
     this.facts = this.#context = context;
   }
