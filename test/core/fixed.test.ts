@@ -15,7 +15,7 @@ test.each([
   ["sub", (a: bigint, b: bigint) => a - b],
   ["mul", (a: bigint, b: bigint) => (a * b) / 65_536n],
   ["div", (a: bigint, b: bigint) => (a * 65_536n) / b],
-] as const)("%s is the exact result, rounded towards zero and clamped", (name, exact) => {
+] as const)("%s is the exact result, rounded towards zero and clamped", async (name, exact) => {
   await fc.assert(
     fc.property(value, value, (a, b) => {
       fc.pre(name !== "div" || b !== 0);

@@ -59,6 +59,8 @@ export interface Game<S extends Schema = Schema> extends Definition<S> {
   readonly seats: Seats;
   readonly start: "auto" | "host";
   readonly teams: readonly S["team"][];
+  /** A hash of the schema. A client whose fingerprint differs from the server's is told to update. */
+  readonly fingerprint: number;
   /** @internal */
   readonly layout: Layout;
   /** @internal */
@@ -162,6 +164,7 @@ export function defineGame<
     seats,
     start,
     teams,
+    fingerprint: layout.fingerprint,
     layout,
     lockstep: definition.lockstep ?? {},
     control: definition.control as Hook | undefined,
