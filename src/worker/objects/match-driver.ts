@@ -10,6 +10,8 @@ import { ledgerAt, lobbyAt } from "./stubs.ts";
 const MAX_KEYS_PER_CALL = 128;
 /** The WebSocket standard's limit. */
 const MAX_REASON_BYTES = 123;
+/** Well under the time between a client's pings, so that one who only pings is never taken for silent. */
+const READ_PINGS_EVERY_MS = 5_000;
 /** Without this, every message would wait for the write before it to be confirmed. */
 const UNCONFIRMED = { allowUnconfirmed: true };
 
@@ -40,6 +42,7 @@ export class MatchDriver {
   #gameStored: boolean;
   #stopped = false;
   #nowMs = 0;
+  #pingsReadAtMs = 0;
   #timer: ReturnType<typeof setTimeout> | null = null;
   #timerAtMs: number | null = null;
   #awaitingDurable: (() => void)[] = [];
@@ -65,6 +68,7 @@ export class MatchDriver {
   /** Tells the Authority of one event, and then does what it asks, even if the event was refused. */
   tell<Answer>(event: (authority: Authority, nowMs: number) => Answer): Answer {
     this.#nowMs = Math.max(this.#nowMs, Date.now());
+    if (this.#nowMs - this.#pingsReadAtMs >= READ_PINGS_EVERY_MS) this.#readPings();
     try {
       return event(this.authority, this.#nowMs);
     } finally {
@@ -91,7 +95,8 @@ export class MatchDriver {
   }
 
   /** Passes on the pings that the platform answered without waking the match. */
-  readPings(): void {
+  #readPings(): void {
+    this.#pingsReadAtMs = this.#nowMs;
     for (const [id, socket] of this.sockets) {
       const at = this.#ctx.getWebSocketAutoResponseTimestamp(socket);
       if (at) this.authority.pinged(id, at.getTime());

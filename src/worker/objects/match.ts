@@ -138,10 +138,7 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
   override async alarm(): Promise<void> {
     await this.#wake();
     const driver = this.#driver;
-    driver?.notify((authority, nowMs) => {
-      driver.readPings();
-      authority.alarm(nowMs);
-    });
+    driver?.notify((authority, nowMs) => authority.alarm(nowMs));
     if (this.#failure || (driver?.stopped && (await this.ctx.storage.get(GAME_KEY)) !== undefined)) {
       await this.ctx.storage.setAlarm(Date.now() + LOOK_AGAIN_MS);
     }
@@ -208,7 +205,6 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
       ]);
       const authority = Authority.restore(rules, this.#config.match, rows, Date.now(), attached);
       this.#driver = new MatchDriver(this.ctx, game, authority, sockets);
-      this.#driver.readPings();
     } catch (error) {
       console.error(`${game}: a stored match cannot be opened, and is kept as it is.`, error);
       this.#failure = new EdgetickError("cannot_open", messageOf(error));
