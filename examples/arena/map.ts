@@ -7,8 +7,8 @@ export const SIZE = 2800;
  * A seat is sent the nine cells around it, so it sees at least one cell in every direction. The screen shows less than
  * that (`SIGHT`), and so nothing pops in where it can be seen, even though the camera is predicted ahead of the server.
  */
-export const CELL_SIZE = 700;
-export const SIGHT = 580;
+export const CELL_SIZE = 760;
+export const SIGHT = 560;
 
 export interface Point {
   readonly x: number;
