@@ -79,7 +79,10 @@ export class SnapshotFeed implements Feed {
   }
 
   #viewerOf({ seat }: Member): Viewer {
-    return seat ? this.#simulation.state.roster.find((entry) => entry.seat === seat.seat) : undefined;
+    if (!seat) return undefined;
+    const { roster } = this.#simulation.state;
+    // The roster is in seat order, and usually has no gaps.
+    return roster[seat.seat]?.seat === seat.seat ? roster[seat.seat] : roster.find((entry) => entry.seat === seat.seat);
   }
 
   #frameFor(member: Member, header: Header): Frame {
@@ -108,12 +111,13 @@ export class SnapshotFeed implements Feed {
   /** Connections that were sent the same last two frames share one encoding. */
   #encode(from: Baseline, frame: Frame): Encoded {
     const { rules, state } = this.#simulation;
-    const known = this.#encoded.get(frame) ?? [];
+    let known = this.#encoded.get(frame);
+    if (!known) this.#encoded.set(frame, (known = []));
     let encoded = known.find((one) => one.from.frame === from.frame && one.from.older?.frame === from.older?.frame);
     if (!encoded) {
       const bytes = encodeDelta(rules.game.layout.tables, from, state.tick, frame, state.frame);
       encoded = { from, to: nextBaseline(from, state.tick, frame), bytes };
-      this.#encoded.set(frame, [...known, encoded]);
+      known.push(encoded);
     }
     return encoded;
   }

@@ -28,6 +28,24 @@ export function identityOf(row: Row): Plain {
   return { id: row[ID], owner: row[OWNER_CELL] === NO_OWNER ? null : row[OWNER_CELL] };
 }
 
+/**
+ * Whether an entity's plain fields still equal its row. Most do, and `for...in` reads them much faster than
+ * lookups by name. It says no when in doubt: a list or a nested object never equals a fresh copy.
+ */
+export function isUntouched({ columns }: TableLayout, entity: Plain, row: Row): boolean {
+  let cell = 0;
+  for (const name in entity) {
+    if (cell >= FIRST_CELL) {
+      const column = columns[cell - FIRST_CELL];
+      const old = row[cell];
+      if (name !== column?.name || old === undefined || typeof old === "object") return false;
+      if (!Object.is(entity[name], unpack(column.type, old))) return false;
+    }
+    cell++;
+  }
+  return cell === row.length;
+}
+
 /** Packs an object's fields and gives it the snapped values. It returns `before` itself if nothing changed. */
 export function captureRow(table: TableLayout, object: Plain, before: Row): Row {
   const { columns } = table;

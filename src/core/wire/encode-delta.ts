@@ -1,5 +1,5 @@
 // Writes a frame as its difference from a baseline. docs/protocol.md gives the format.
-import { FIRST_CELL, type Frame, ID, OWNER_CELL, type Row, RowCursor, type Rows, indexOfId } from "../frames/frame.ts";
+import { FIRST_CELL, type Frame, ID, OWNER_CELL, type Row, type Rows, indexOfId } from "../frames/frame.ts";
 import type { TableLayout } from "../schema/layout.ts";
 import { type FieldType, same, wrapAngle } from "../schema/spec.ts";
 import { BitWriter, bitLength, zigzag } from "./bits.ts";
@@ -37,20 +37,27 @@ function sameAccess(table: TableLayout, last: Row, next: Row): boolean {
   return !table.hasHiddenColumns || last.every((cell, index) => (cell === undefined) === (next[index] === undefined));
 }
 
-function compare(table: TableLayout, older: Rows | undefined, last: Rows, next: Rows, existing: Rows): Comparison {
+function compare(table: TableLayout, older: Rows, last: Rows, next: Rows, existing: Rows): Comparison {
   const result: Comparison = { removed: [], added: [], candidates: [] };
-  const olders = new RowCursor(older);
+  let back = 0;
   let to = 0;
   for (let from = 0; from < last.length; from++) {
     const row = last[from]!;
+    // Most rows are the same object in all three frames, which shows without looking inside them.
+    if (to < next.length && next[to] === row && back < older.length && older[back] === row) {
+      back++;
+      to++;
+      continue;
+    }
     const id = row[ID];
+    while (back < older.length && older[back]![ID] < id) back++;
+    const before = back < older.length && older[back]![ID] === id ? older[back++] : undefined;
     while (to < next.length && next[to]![ID] < id) result.added.push(next[to++]!);
     const now = to < next.length && next[to]![ID] === id ? next[to]! : undefined;
     if (!now) result.removed.push([from, indexOfId(existing, id) < 0 ? DESPAWNED : HIDDEN]);
     else if (now !== row && !sameAccess(table, row, now)) result.removed.push([from, REPLACED]);
     else {
       to++;
-      const before = olders.seek(id);
       if (now === row && (before === row || !before)) continue;
       result.candidates.push({ place: from - result.removed.length, older: before, last: row, next: now });
     }
@@ -111,9 +118,11 @@ function bestOrder(values: readonly number[]): number {
       // The mean extra length of the numbers that are `over` bits too long for this order.
       cost += lengthCounts[order + over]! * (2 * over - 2 + (over < 8 ? 4 / (1 << over) : 0));
     }
-    if (cost < bestCost) [best, bestCost] = [order, cost];
+    if (cost >= bestCost) continue;
+    best = order;
+    bestCost = cost;
   }
-  lengthCounts.fill(0, 0, longest + 1);
+  for (let length = 0; length <= longest; length++) lengthCounts[length] = 0;
   return best;
 }
 
@@ -203,7 +212,7 @@ export function encodeDelta(
     const last = baseline.frame[index]!;
     const next = frame[index]!;
     if (last === next) return void out.flag(false);
-    const comparison = compare(table, baseline.older?.frame[index], last, next, existing[index]!);
+    const comparison = compare(table, baseline.older?.frame[index] ?? [], last, next, existing[index]!);
     const { removed, added, candidates } = comparison;
     const plans = table.columns.map(({ type }, column) => planColumn(type, FIRST_CELL + column, candidates, ratio));
     const membersChanged = removed.length + added.length > 0;
