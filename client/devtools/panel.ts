@@ -55,6 +55,10 @@ export function mountDevtools<G extends Definition>(match: Match<G>, options: De
   sheet.replaceSync(STYLE);
   root.adoptedStyleSheets = [sheet];
   root.append(panel);
+  // The page's CSS can make room for `edgetick-devtools[open]`.
+  const reflect = (): boolean => host.toggleAttribute("open", panel.open);
+  panel.ontoggle = reflect;
+  reflect();
   document.body.append(host);
 
   const timer = setInterval(() => {

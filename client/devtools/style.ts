@@ -15,5 +15,5 @@ label { display: flex; align-items: center; gap: 4px; }
 input { margin: 0; font: inherit; }
 input[type=search] { width: 100%; margin-top: 4px; }
 button { flex: 1; padding: 3px; border: 1px solid #2e3b55; border-radius: 5px; background: #202b40; color: inherit; font: inherit; cursor: pointer; }
-pre { max-height: 180px; margin: 4px 0 0; overflow: auto; font-size: 11px; }
+pre { max-height: 180px; margin: 4px 0 0; overflow: auto; font-size: 11px; white-space: pre-wrap; }
 `;

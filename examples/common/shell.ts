@@ -23,6 +23,8 @@ export function play<G extends Definition>(
   const game = "game" in given ? given.game : given;
 
   function show(match: Match<G>): void {
+    // For the browser's console: try `match.stats`.
+    Object.assign(window, { match });
     const cleanUp = start(match);
     // In the playground every game gets the dev tools, unless it shows them itself.
     const hideDevtools =
@@ -110,7 +112,10 @@ export function mountShell(
   rematch = async (): Promise<void> => location.assign(`?code=${(await room.rematch()).code}`),
 ): () => void {
   const leave = link("Leave", "/", "button small");
-  leave.onclick = () => room.leave();
+  leave.onclick = (event) => {
+    room.leave();
+    if (inPlayground) event.preventDefault();
+  };
   const title = room.seat < 0 ? `${document.title} (watching)` : document.title;
   const bar = topBar(
     title,
@@ -134,7 +139,7 @@ export function mountShell(
     );
 
   function currentDialog(): HTMLElement | null {
-    if (room.error) return problemDialog("Disconnected", room.error.message);
+    if (room.status === "closed") return problemDialog("Disconnected", room.error?.message ?? "You left the match.");
     if (room.result) return resultDialog(room, room.result, action("Rematch", rematch, "primary"));
     return room.status === "waiting" ? waitingRoom(room, game, action) : null;
   }

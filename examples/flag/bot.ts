@@ -26,7 +26,18 @@ export function bot(world: ReadonlyWorld<Flag>, ctx: BotContext<Flag>): Input<Fl
 function guard(me: Player, rivals: Player[], drift: number): Point {
   const intruder = rivals.find(({ carrying }) => carrying) ?? rivals.find((rival) => halfOf(rival) === me.team);
   const post = { x: BASES[me.team].x + (me.team === "red" ? 150 : -150), y: HEIGHT / 2 + drift * 90 };
-  return steer(me, intruder ?? post, [], GUARD_PACE);
+  return steer(me, intruder ? aheadOf(intruder, distance(me, intruder) / 2) : post, [], GUARD_PACE);
+}
+
+/** Where a raider will be after running that far straight for its goal. */
+function aheadOf(raider: Player, lead: number): Point {
+  const goal = goalOf(raider);
+  const share = lead / Math.max(lead, distance(raider, goal), 1);
+  return { x: raider.x + (goal.x - raider.x) * share, y: raider.y + (goal.y - raider.y) * share };
+}
+
+function goalOf({ team, carrying }: Player): Point {
+  return BASES[carrying ? team : rivalOf(team)];
 }
 
 function raid(me: Player, rivals: Player[], drift: number): Point {
@@ -34,7 +45,7 @@ function raid(me: Player, rivals: Player[], drift: number): Point {
   const rivalBase = BASES[rivalOf(me.team)];
   // At equal speeds a thief can be cut off, but never caught from behind.
   if (thief && !me.carrying && distance(me, rivalBase) < distance(thief, rivalBase)) return steer(me, thief, [], 1);
-  const base = me.carrying ? BASES[me.team] : rivalBase;
+  const base = goalOf(me);
   const goal = { x: base.x, y: base.y + drift * Math.abs(base.x - me.x) * 0.6 };
   return steer(
     me,

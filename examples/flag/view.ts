@@ -1,6 +1,7 @@
 // Drawing only. The live match and the replay viewer both come through here.
 import type { ReplayPlayer, View } from "edgetick";
 import { type Surface, fitCanvas } from "../common/canvas.ts";
+import { element, nameTag } from "../common/dom.ts";
 import { BASES, HEIGHT, PLAYER_RADIUS, type Point, WIDTH, rivalOf } from "./field.ts";
 import type { Flag } from "./game.ts";
 import { COLOURS, disc, drawFlag, drawGround, label, ring } from "./shapes.ts";
@@ -11,7 +12,7 @@ type Source = Pick<ReplayPlayer<Flag>, "roster" | "options" | "time" | "on"> & {
 const SCOREBOARD_PX = 56;
 const FOOTER_PX = 36;
 const RIPPLE_MS = 500;
-const NEWS_MS = 3000;
+const NEWS_LINES = 5;
 const HELP = `${matchMedia("(pointer: coarse)").matches ? "Drag" : "WASD or arrows"} to move. Bring their flag to your base.`;
 
 /** On a phone held upright, the field is turned a quarter so that it fills the screen. */
@@ -28,21 +29,17 @@ export function createView(
 ): (view: View<Flag>, ghosts?: Iterable<Point>) => void {
   let drawn: View<Flag> | undefined;
   let ripples: (Point & { atMs: number })[] = [];
-  let news = { text: "", atMs: -Infinity };
   const nameOf = (seat: number): string => source.roster.find((entry) => entry.seat === seat)?.name ?? "";
-  // The two marks isolate a name, so that right-to-left text does not reorder the sentence.
-  const announce = (seat: number, what: string): void => {
-    news = { text: `\u2068${nameOf(seat)}\u2069 ${what}`, atMs: performance.now() };
-  };
 
   // Events are for what happens once, such as a flash or a sound. What lasts is in the view.
-  source.on("collision", ({ a }) => {
+  source.on("collision", ({ a, b }, { tick }) => {
+    announce(nameOf(a), " met ", nameOf(b), ` at tick ${tick}`);
     const player = drawn?.players.of(a);
     if (player) ripples.push({ x: player.x, y: player.y, atMs: performance.now() });
   });
-  source.on("tagged", ({ seat }) => announce(seat, "was tagged"));
-  source.on("grabbed", ({ seat }) => announce(seat, "has the flag"));
-  source.on("captured", ({ seat }) => announce(seat, "scores!"));
+  source.on("tagged", ({ seat }) => announce(nameOf(seat), " was tagged"));
+  source.on("grabbed", ({ seat }) => announce(nameOf(seat), " has the flag"));
+  source.on("captured", ({ seat }) => announce(nameOf(seat), " scores!"));
 
   return (view, ghosts = []) => {
     const nowMs = performance.now();
@@ -51,8 +48,8 @@ export function createView(
     drawn = view;
     context.clearRect(0, 0, width, height);
     drawScoreboard(surface, view, source.options.seconds - source.time);
-    const footer = nowMs - news.atMs < NEWS_MS ? news.text : (source.seat ?? -1) >= 0 ? HELP : "";
-    label(context, { x: width / 2, y: height - FOOTER_PX / 2 }, footer, { size: 15, maxWidth: width - 16 });
+    const footer = { x: width / 2, y: height - FOOTER_PX / 2 };
+    if ((source.seat ?? -1) >= 0) label(context, footer, HELP, { colour: "#97a5bf", maxWidth: width - 16 });
 
     placeField(surface, isTurned(canvas));
     drawGround(context);
@@ -64,6 +61,12 @@ export function createView(
       ring(context, ripple, 14 + 46 * age, `rgb(255 200 87 / ${1 - age})`, 4);
     }
   };
+}
+
+function announce(...parts: string[]): void {
+  const news = document.querySelector("#news")!;
+  news.append(element("p", {}, ...parts.map(nameTag)));
+  if (news.children.length > NEWS_LINES) news.firstElementChild!.remove();
 }
 
 function placeField({ context, width, height }: Surface, turned: boolean): void {

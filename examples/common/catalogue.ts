@@ -1,0 +1,24 @@
+// The example games, for the front page and the playground. Each one's pages are in the folder of its name.
+import type { Game } from "edgetick";
+import { game as arena } from "../arena/game.ts";
+import { game as cards } from "../cards/game.ts";
+import { game as flag } from "../flag/game.ts";
+import { game as skirmish } from "../skirmish/game.ts";
+
+export interface Example {
+  readonly game: Game;
+  readonly title: string;
+  readonly about: string;
+}
+
+export const EXAMPLES: readonly Example[] = [
+  { game: flag, title: "Flag", about: "Capture the flag in two teams, with prediction and interpolation." },
+  { game: arena, title: "Arena", about: "A shooter, with lag compensation and a limited view." },
+  { game: cards, title: "Cards", about: "A card game in turns, with hidden hands, drawn with React." },
+  { game: skirmish, title: "Skirmish", about: "A battle of armies in lockstep, where only orders are sent." },
+];
+
+/** The example of that name, or else the first. */
+export function exampleNamed(name: string | null): Example {
+  return EXAMPLES.find(({ game }) => game.name === name) ?? EXAMPLES[0]!;
+}

@@ -1,0 +1,149 @@
+import { build } from "esbuild";
+import { simulate } from "edgetick/testing";
+import { describe, expect, test } from "vitest";
+import { Network } from "../../client/devtools/network.ts";
+import { controlsOf } from "../../client/internals.ts";
+import { ENTRY_POINTS, ROOT } from "../../scripts/entry-points.js";
+import { hasChromium } from "../support/browser.ts";
+import { eventually, playing, useExamplePages } from "../support/example-pages.ts";
+import { RIGHT, tagRules } from "../support/tag.ts";
+
+async function shaped() {
+  const sim = simulate(tagRules(), { seed: 1 });
+  const { match } = await sim.join({ rttMs: 40 });
+  const statuses = [];
+  match.onStatus((status) => statuses.push(status));
+  await sim.run(1000);
+  return { sim, match, statuses, network: new Network(controlsOf(match)) };
+}
+
+test("added latency shows in the round trip, and restoring takes it away", async () => {
+  const { sim, match, network } = await shaped();
+  network.setLatency(300);
+  await sim.run(10_000);
+  expect(match.stats.rttMs).toBeCloseTo(340, -1);
+  network.restore();
+  await sim.run(10_000);
+  expect(match.stats.rttMs).toBeCloseTo(40, -1);
+});
+
+test("changing the latency never reorders or loses a message, and reconnects only the first time", async () => {
+  const { sim, match, network, statuses } = await shaped();
+  const sent = [];
+  const heard = [];
+  match.on("heard", ({ text }) => heard.push(text));
+  network.setLatency(0);
+  await sim.run(1000);
+  match.setInput(RIGHT);
+  for (let step = 0; step < 40; step++) {
+    network.setLatency(step % 2 ? 0 : 600);
+    sent.push(String(step));
+    void match.command("say", { text: String(step) });
+    await sim.run(70);
+  }
+  await sim.run(3000);
+  expect(heard).toEqual(sent);
+  expect(statuses).toEqual(["reconnecting", "playing"]);
+});
+
+test("a stall holds both directions and then delivers, on the same socket", async () => {
+  const { sim, match, network, statuses } = await shaped();
+  network.stall(1000);
+  await sim.run(400);
+  const { tick } = match;
+  void match.command("say", { text: "held" });
+  await sim.run(500);
+  expect([match.tick, sim.world.said, match.status]).toEqual([tick, [], "playing"]);
+  await sim.run(700);
+  expect(match.confirmed.said).toEqual(["held"]);
+  expect(statuses).toEqual(["reconnecting", "playing"]);
+});
+
+test("a disconnect lasts as long as it was asked to", async () => {
+  const { sim, match, network } = await shaped();
+  network.disconnect(3000);
+  await sim.run(2900);
+  expect(match.status).toBe("reconnecting");
+  await sim.run(1300);
+  expect(match.status).toBe("playing");
+});
+
+test("the dev tools add nothing to a bundle that leaves them out", async () => {
+  async function bundle(code: string) {
+    const contents = `import { createClient } from "edgetick/client"; const client = createClient("/"); ${code}`;
+    const { outputFiles } = await build({
+      stdin: { contents, resolveDir: ROOT },
+      alias: ENTRY_POINTS,
+      define: { DEV: "false" },
+      bundle: true,
+      minifySyntax: true,
+      minifyWhitespace: true,
+      format: "esm",
+      write: false,
+    });
+    return outputFiles[0].text;
+  }
+  const imported = `import { mountDevtools } from "edgetick/devtools";`;
+  const without = await bundle("");
+  expect(without).not.toContain("edgetick-devtools");
+  expect(await bundle(`${imported} if (DEV) mountDevtools(client);`)).toHaveLength(without.length);
+  expect(await bundle(`${imported} mountDevtools(client);`)).toContain("edgetick-devtools");
+});
+
+describe.runIf(hasChromium)("the panel", () => {
+  const { open } = useExamplePages();
+
+  test("it measures flag's match, adds latency, switches prediction off, inspects the state and disconnects", async () => {
+    const page = await open("/flag/?create");
+    await playing(page);
+    const read = async (name) => (await page.getByLabel(name, { exact: true }).textContent())!;
+    const figure = async (name) => Number.parseFloat(await read(name));
+    await page.getByText("Dev tools").click();
+    await eventually(() => figure("Bytes down")).toBeGreaterThan(0);
+
+    await page.getByText("Confirmed state").click();
+    await page.getByLabel("Filter the state").pressSequentially("players[1]");
+    await eventually(() => page.locator("pre").textContent()).toMatch(/^players\[1\] \{"owner":0,"x":180,[^\n]*$/);
+
+    await page.getByLabel("Latency to add").fill("400");
+    await eventually(() => figure("Round trip")).toBeGreaterThan(350);
+
+    /** How far ahead of the server's last word this player is drawn. */
+    const lead = () => page.evaluate<number>("match.view().players.of(0).y - match.confirmed.players.of(0).y");
+    await page.evaluate("match.setInput({ move: { x: 0, y: 0.1 } })");
+    await eventually(lead).toBeGreaterThan(4);
+    await page.getByLabel("Predict", { exact: true }).uncheck();
+    await eventually(lead).toBeLessThan(0);
+    await page.getByLabel("Interpolate", { exact: true }).uncheck();
+    await eventually(lead).toBe(0);
+    await page.getByLabel("Predict", { exact: true }).check();
+
+    // Input that is held up arrives too late for the ticks that predicted it.
+    await page.getByRole("button", { name: "Stall" }).click();
+    await page.evaluate("match.setInput({ move: { x: 0, y: -1 } })");
+    await eventually(() => read("Last mispredicted")).toMatch(/^players\[1\]\.[xy]$/);
+    expect(await figure("Corrections")).toBeGreaterThan(0);
+
+    await page.getByRole("button", { name: "Disconnect" }).click();
+    await page.getByText("Lost the server").waitFor();
+  });
+
+  test("the ghost switch makes flag draw the server's position", async () => {
+    const page = await open("/flag/?create");
+    await playing(page);
+    await page.evaluate(() => {
+      const { prototype } = CanvasRenderingContext2D;
+      const stroke = Reflect.get(prototype, "stroke");
+      prototype.stroke = function () {
+        // Only a ghost is drawn in translucent white.
+        if ((this.strokeStyle as string).startsWith("rgba(255, 255, 255")) document.body.dataset.ghost = "drawn";
+        Reflect.apply(stroke, this, []);
+      };
+    });
+    const ghost = () => page.locator("body").getAttribute("data-ghost");
+    await page.getByText("Dev tools").click();
+    expect(await ghost()).toBeNull();
+    await page.getByLabel("Ghost").check();
+    await eventually(ghost).toBe("drawn");
+  });
+});

@@ -1,0 +1,40 @@
+import { execFile } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, expect, test } from "vitest";
+import { buildExamples } from "../../scripts/build-examples.ts";
+import { ROOT } from "../../scripts/entry-points.js";
+import { OFFLINE_ENV } from "../../scripts/offline.js";
+
+const folder = mkdtempSync(join(tmpdir(), "edgetick-flag-"));
+afterAll(() => rmSync(folder, { recursive: true, force: true }));
+
+test("flag's page holds no rules and no server code, and its replay viewer holds the rules but no dev tools", async () => {
+  const { outputs } = await buildExamples(join(folder, "pages"));
+  const filesIn = (entry: string) =>
+    Object.entries(Object.values(outputs).find(({ entryPoint }) => entryPoint === entry)!.inputs)
+      .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
+      .map(([path]) => path);
+  const serverSide = /rules\.ts|bot\.ts|worker|src\/match|simulation|server-side|encode-delta|node_modules/;
+
+  const page = filesIn("examples/flag/main.ts");
+  expect(page).toEqual(expect.arrayContaining(["examples/flag/game.ts", "client/devtools/panel.ts"]));
+  expect(page.filter((path) => serverSide.test(path))).toEqual([]);
+
+  const viewer = filesIn("examples/flag/replay.ts");
+  expect(viewer).toEqual(expect.arrayContaining(["examples/flag/rules.ts", "client/client.ts"]));
+  expect(viewer.filter((path) => path.includes("devtools"))).toEqual([]);
+});
+
+test("wrangler deploy --dry-run passes", async () => {
+  const outdir = join(folder, "worker");
+  const { stdout } = await promisify(execFile)(
+    process.execPath,
+    [join(ROOT, "node_modules/wrangler/bin/wrangler.js"), "deploy", "--dry-run", "--outdir", outdir],
+    { cwd: ROOT, env: { ...process.env, ...OFFLINE_ENV } },
+  );
+  expect(stdout).toContain("--dry-run: exiting now");
+  expect(readFileSync(join(outdir, "worker.js"), "utf8")).toContain("examples/flag/rules.ts");
+});

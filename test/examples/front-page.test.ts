@@ -1,0 +1,120 @@
+import { createClient } from "edgetick/client";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { game as cards } from "../../examples/cards/game.ts";
+import { game as flag } from "../../examples/flag/game.ts";
+import { rules as skirmish } from "../../examples/skirmish/rules.ts";
+import { hasChromium } from "../support/browser.ts";
+import { eventually, playing, useExamplePages } from "../support/example-pages.ts";
+
+const { url, open } = useExamplePages();
+const MARKUP = "<script>x()</script> 名前";
+
+async function leaving(joining) {
+  const match = await joining;
+  onTestFinished(() => match.leave());
+  return match;
+}
+
+const click = (page, name) => page.getByRole("link", { name, exact: true }).click();
+
+describe.runIf(hasChromium)("the front page", () => {
+  test("Play takes the name into a public match, which others find in the list to join or watch", async () => {
+    const host = await open("/");
+    await host.getByLabel("Your name").fill(MARKUP);
+    await click(host, "Play now");
+    const { code } = await playing(host);
+
+    const guest = await open("/");
+    expect(await guest.locator("#matches bdi").textContent()).toBe(MARKUP);
+    await click(guest, "Watch");
+    expect(await playing(guest)).toEqual({ code, seat: -1 });
+    await click(guest, "Leave");
+    await click(guest, "Join");
+    expect(await playing(guest)).toEqual({ code, seat: expect.toSatisfy((seat) => seat > 0) });
+  });
+
+  test("Invite makes an unlisted match, which a friend joins by its code as typed; a wrong code says so", async () => {
+    const host = await open("/");
+    await click(host, "Invite friends");
+    const { code } = await playing(host);
+    expect((await createClient(url()).list(flag)).items.map((item) => item.code)).not.toContain(code);
+
+    const friend = await open("/");
+    const type = async (text) => {
+      await friend.getByLabel("Join code").fill(text);
+      await friend.keyboard.press("Enter");
+    };
+    await type("ZZZZZZ");
+    await friend
+      .getByRole("alert")
+      .filter({ hasText: /no .*match/i })
+      .waitFor();
+    await click(friend, "edgetick");
+    await type(` ${code.slice(0, 3)}-${code.slice(3)} `.toLowerCase());
+    expect((await playing(friend)).code).toBe(code);
+    expect(friend.url()).toBe(`${url()}/flag/?code=${code}`);
+  });
+
+  test("the ranked queue shows its search, can be cancelled, and puts the winner on the leaderboard", async () => {
+    // In skirmish a player who leaves has lost, which makes for a short match.
+    const page = await open("/#skirmish");
+    await click(page, "Ranked queue");
+    await page.getByText("with 1 in the queue").waitFor();
+    await page.getByRole("button", { name: "Cancel" }).click();
+    await page.getByLabel("Your name").fill(MARKUP);
+    await page.locator('nav a[href="#skirmish"]').click();
+    await click(page, "Ranked queue");
+    await page.getByText("with 1 in the queue").waitFor();
+
+    const rival = await leaving(createClient(url(), { name: "Rival" }).queue(skirmish, { name: "ranked" }));
+    expect((await playing(page)).code).toBe(rival.code);
+    rival.leave();
+    await page.getByRole("heading", { name: "You win!" }).waitFor();
+    await page.goto(`${url()}/#skirmish`);
+    await eventually(() => page.locator("#leaderboard bdi").allTextContents()).toEqual([MARKUP, "Rival"]);
+  });
+
+  test("in a waiting room the host sees who is ready, and can lock and kick", async () => {
+    const page = await open("/#cards");
+    await click(page, "Invite friends");
+    const press = (name) => page.getByRole("button", { name, exact: true }).click();
+    await page.getByRole("heading", { name: "Waiting room" }).waitFor();
+    const code = await page.getByTitle("Join code").textContent();
+    const guest = await leaving(createClient(url(), { name: MARKUP }).join(cards, code));
+    await guest.setReady(true);
+    await page.getByRole("listitem").filter({ hasText: MARKUP }).getByText("ready").waitFor();
+    await press("Lock");
+    await page.getByText("The room is locked").waitFor();
+    await expect(createClient(url()).join(cards, code)).rejects.toMatchObject({ code: "locked" });
+    await press("Kick");
+    await eventually(() => guest.error?.code).toBe("kicked");
+  });
+
+  test("each game's links and lists are its own", async () => {
+    await leaving(createClient(url(), { name: "Dealer" }).create(cards, { public: true }));
+    const page = await open("/");
+    for (const name of ["flag", "arena", "skirmish", "cards"]) {
+      const listed = page.waitForResponse(`**/games/${name}/leaderboard*`);
+      await page.locator(`nav a[href="#${name}"]`).click();
+      expect((await listed).status()).toBe(200);
+      for (const id of ["play", "invite", "host", "ranked", "replay", "playground"]) {
+        const href = await page.locator(`#${id}`).getAttribute("href");
+        expect(href).toContain(name);
+        expect((await fetch(new URL(href, url()))).status).toBe(200);
+      }
+    }
+    await eventually(() => page.locator("#matches bdi").allTextContents()).toEqual(["Dealer"]);
+  });
+
+  test("in the playground each frame is its own player of one match, across a reload too", async () => {
+    const page = await open("/");
+    await page.getByRole("link", { name: "Playground" }).click();
+    await page.getByRole("button", { name: "Add a spectator" }).click();
+    await eventually(() => page.frames().length).toBe(4);
+    const seated = () => Promise.all(page.frames().slice(1).map(playing));
+    const before = await seated();
+    expect(before).toEqual([0, 1, -1].map((seat) => ({ code: before[0].code, seat })));
+    await page.frames()[2].goto(page.frames()[2].url());
+    expect(await seated()).toEqual(before);
+  });
+});
