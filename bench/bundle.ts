@@ -1,0 +1,34 @@
+// What a realtime game's page downloads of the library.
+import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
+import { ENTRY_POINTS } from "../scripts/entry-points.js";
+import { verdict } from "./support/measure.ts";
+
+const BUDGET_BYTES = 17_000;
+const PAGES = {
+  edgetick: `export { defineGame, t } from "edgetick"; export { createClient } from "edgetick/client";`,
+  "Colyseus, with prediction": `export { Client, Predict } from "@colyseus/sdk";`,
+};
+
+export async function run(): Promise<void> {
+  const rows = [];
+  for (const [name, contents] of Object.entries(PAGES)) {
+    const { outputFiles } = await build({
+      stdin: { contents, resolveDir: import.meta.dirname },
+      alias: ENTRY_POINTS,
+      bundle: true,
+      minify: true,
+      format: "esm",
+      write: false,
+    });
+    const minified = outputFiles[0]!.contents;
+    const gzipped = gzipSync(minified, { level: 9 }).length;
+    rows.push({
+      Client: name,
+      "Minified (KB)": (minified.length / 1000).toFixed(1),
+      "Gzipped (KB)": (gzipped / 1000).toFixed(1),
+      Target: name === "edgetick" ? verdict("at most 17 KB", gzipped <= BUDGET_BYTES) : "",
+    });
+  }
+  console.table(rows);
+}

@@ -1,0 +1,28 @@
+// The decoding half of a client, with no clock, prediction or socket around it.
+import type { Rules } from "edgetick";
+import { readWorld } from "../../src/core/frames/world.ts";
+import type { Layout } from "../../src/core/schema/layout.ts";
+import { decodeMessage } from "../../src/core/wire/client-side.ts";
+import { decodeDelta } from "../../src/core/wire/decode-delta.ts";
+import { type Baseline, emptyBaseline } from "../../src/core/wire/delta.ts";
+import type { Values } from "../workloads.ts";
+
+export class SnapshotReader {
+  readonly #layout: Layout;
+  #baseline: Baseline;
+
+  constructor({ game }: Rules) {
+    this.#layout = game.layout;
+    this.#baseline = emptyBaseline(game.layout.tables.length);
+  }
+
+  decode(bytes: Uint8Array): void {
+    const { body } = decodeMessage(this.#layout, bytes);
+    if (body) this.#baseline = decodeDelta(this.#layout.tables, this.#baseline, body);
+  }
+
+  /** What `match.confirmed.things` gives. */
+  get things(): Iterable<Values> & { get(id: number): Values } {
+    return readWorld(this.#layout.tables, this.#baseline.frame).things as never;
+  }
+}

@@ -1,0 +1,99 @@
+// The server's time for one tick with interest management, beside Colyseus's.
+import type { TickRecord } from "../src/core/sim/state.ts";
+import type { Notice } from "../src/core/wire/protocol.ts";
+import { encodeMessage } from "../src/core/wire/server-side.ts";
+import { Connection } from "../src/match/connection.ts";
+import { SnapshotFeed } from "../src/match/feed.ts";
+import { Member } from "../src/match/member.ts";
+import { newSimulation } from "../src/match/opening.ts";
+import type { Seat } from "../src/match/room.ts";
+import { ColyseusPeer, inSteps } from "./peers/colyseus-schema.ts";
+import { MATCH_INIT } from "./support/headless.ts";
+import { Stopwatch, interleaved, times, verdict } from "./support/measure.ts";
+import { type Viewers, checkDecoded, inView, playback } from "./support/playback.ts";
+import { SnapshotReader } from "./support/reader.ts";
+import { type Workload, crowd } from "./workloads.ts";
+
+const VIEWERS: Viewers = { count: 64, cellSize: 256 };
+const ROUNDS = 7;
+const TICKS = 300;
+const RUN_LENGTH = 10;
+
+/** Capture, filter and encode, through the match's own classes. The first round is also decoded and checked. */
+export function edgetickRound(workload: Workload, viewers: Viewers): () => number {
+  let checked = false;
+  const rules = playback(workload, (tick) => tick - 1, viewers);
+  const roster = Array.from({ length: viewers.count }, (_, seat) => ({
+    seat,
+    name: "",
+    team: null,
+    bot: false,
+    connected: true,
+  }));
+  return () => {
+    const simulation = newSimulation(rules, MATCH_INIT);
+    const feed = new SnapshotFeed(simulation);
+    const clients = roster.map(({ seat }) => ({
+      connection: new Connection(rules.game, "", 0),
+      member: new Member({ seat } as Seat),
+    }));
+    const readers = checked ? [] : roster.map(() => new SnapshotReader(rules));
+    const tick = (record: TickRecord, notice?: Notice): Uint8Array[] => {
+      simulation.advance(record);
+      return clients.map(({ connection, member }) => feed.bodyFor(connection, member, { notice })!);
+    };
+    const deliver = (bodies: Uint8Array[]): void =>
+      readers.forEach((reader, seat) => reader.decode(encodeMessage(rules.game.layout, {}, bodies[seat]!)));
+    simulation.setUp();
+    deliver(tick({ elapsed: 0, roster, start: true }, { welcome: { id: "", epoch: 0, options: {} } }));
+    const stopwatch = new Stopwatch();
+    for (let frame = 1; frame < workload.frames.length; frame++) deliver(stopwatch.time(() => tick({ elapsed: 1 })));
+    readers.forEach(({ things }, seat) =>
+      checkDecoded("edgetick", inView(workload.frames.at(-1)!, seat, viewers.cellSize), things),
+    );
+    checked = true;
+    return stopwatch.microseconds(RUN_LENGTH);
+  };
+}
+
+export function colyseusRound(workload: Workload, viewers: Viewers): () => number {
+  let checked = false;
+  const steps = inSteps(workload);
+  const peer = new ColyseusPeer(steps, viewers);
+  return () => {
+    const server = peer.server();
+    const readers = Array.from({ length: checked ? 0 : viewers.count }, () => peer.reader());
+    readers.forEach((reader, seat) => reader.decode(server.first[seat]!));
+    const stopwatch = new Stopwatch();
+    for (let frame = 1; frame < steps.frames.length; frame++) {
+      const patches = stopwatch.time(() => server.tick(frame));
+      readers.forEach((reader, seat) => reader.decode(patches[seat]!));
+    }
+    const cellSteps = viewers.cellSize / workload.fields.x![2];
+    readers.forEach((reader, seat) =>
+      checkDecoded("Colyseus", inView(steps.frames.at(-1)!, seat, cellSteps), reader.sorted()),
+    );
+    checked = true;
+    return stopwatch.microseconds(RUN_LENGTH);
+  };
+}
+
+export async function run(): Promise<void> {
+  const shapes = { "a tenth": 0.1, all: 1 };
+  console.table(
+    Object.entries(shapes).map(([name, walking]) => {
+      const workload = crowd(2, { ticks: TICKS + 1, walking });
+      const { edgetick, colyseus } = interleaved(ROUNDS, {
+        edgetick: edgetickRound(workload, VIEWERS),
+        colyseus: colyseusRound(workload, VIEWERS),
+      });
+      return {
+        "Entities moving": name,
+        "edgetick (µs)": Math.round(edgetick),
+        "Colyseus (µs)": Math.round(colyseus),
+        Ratio: times(edgetick / colyseus),
+        Target: verdict("at most 1×", edgetick <= colyseus),
+      };
+    }),
+  );
+}
