@@ -37,7 +37,8 @@ export function createEffects(source: Source, followed: () => number): Effects {
   });
   source.on("hit", (hit, info) => {
     add(300, sparks(hit, colourOf(hit.victim, 75), 8, 50), info);
-    if (hit.by === followed()) add(700, risingText(hit, String(DAMAGE[hit.weapon])), info);
+    // Only the rail is lag-compensated, so only its predicted hits are sure enough to announce.
+    if (hit.by === followed() && hit.weapon === "rail") add(700, risingText(hit, String(DAMAGE.rail)), info);
     if (hit.victim === followed()) hurtAtMs = performance.now();
   });
 

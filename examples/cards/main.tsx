@@ -1,10 +1,11 @@
 import type { Match } from "edgetick/client";
+import { mountDevtools } from "edgetick/devtools";
 import { useEvent, useJoin, useRoster, useStatus, useWorld } from "edgetick/react";
 import { type ReactNode, StrictMode, useEffect, useState } from "react";
 import { createRoot } from "react-dom/client";
 import { messageOf } from "../common/dom.ts";
 import { enterMatch } from "../common/enter.ts";
-import { makeClient } from "../common/player.ts";
+import { inPlayground, makeClient } from "../common/player.ts";
 import { mountShell } from "../common/shell.ts";
 import { type Cards, game } from "./game.ts";
 import { type News, addNews } from "./news.ts";
@@ -44,6 +45,7 @@ function Game({ match }: { match: Match<Cards> }): ReactNode {
   useEvent(match, "skipped", (skipped) => setNews(addNews(match.roster, skipped)));
   // The top bar, the waiting room and the result are the ones that all the examples share.
   useEffect(() => mountShell(match, game), [match]);
+  useEffect(() => (inPlayground ? mountDevtools(match) : undefined), [match]);
 
   function report(move: Promise<void>): void {
     setRefusal("");

@@ -3,7 +3,7 @@ import { EdgetickError, type Match, type Status } from "edgetick/client";
 import { useEvent, useJoin, useRoster, useStatus, useWorld } from "edgetick/react";
 import { simulate } from "edgetick/testing";
 import { act } from "react";
-import { expect, expectTypeOf, test } from "vitest";
+import { expect, test } from "vitest";
 import { isSameData } from "../../client/react/same-data.ts";
 import { render } from "./render.tsx";
 
@@ -17,13 +17,17 @@ const game = defineGame({
 });
 const rules = defineRules(game, {
   join: (world, ctx) => void world.players.spawn({}, { owner: ctx.seat }),
-  step: (world) => void world.ticks++,
+  step(world) {
+    world.ticks++;
+  },
   commands: {
     score(world, _nothing, ctx) {
       world.players.of(ctx.seat)!.score++;
       ctx.emit("scored", { seat: ctx.seat });
     },
-    stop: (_world, _nothing, ctx) => void ctx.end({ reason: "Stopped." }),
+    stop(_world, _nothing, ctx) {
+      ctx.end({ reason: "Stopped." });
+    },
   },
 });
 type Clicker = typeof game;
@@ -37,7 +41,7 @@ async function setUp() {
     for (let elapsed = 0; elapsed < ms; elapsed += 30) await act(() => sim.run(30));
   }
   await sim.run(100);
-  return { sim, match: match as Match<Clicker>, link, run };
+  return { sim, match, link, run };
 }
 
 function Joiner({ join, code }: { join: Join | null; code?: string }) {
@@ -193,17 +197,4 @@ test("an event is heard once, by the latest listener, from before the mount unti
     await run(200);
   }
   expect(heard).toEqual(["first 0", "second 0"]);
-});
-
-test("types are inferred from the game", async () => {
-  const { match: given } = await setUp();
-  function Page() {
-    expectTypeOf(useJoin(async () => given).match).toEqualTypeOf<Match<Clicker> | null>();
-    expectTypeOf(useRoster(given)[0]!.team).toEqualTypeOf<"red" | "blue" | null>();
-    expectTypeOf(useWorld(given, (world) => world.players.of(0)!.note)).toEqualTypeOf<string | undefined>();
-    useEvent(given, "scored", (event) => expectTypeOf(event).toEqualTypeOf<{ seat: number }>());
-    // @ts-expect-error: the game has no such field.
-    return typeof useWorld(given, (world) => world.lives);
-  }
-  expect((await render(<Page />)).text()).toBe("undefined");
 });

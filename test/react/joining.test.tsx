@@ -34,7 +34,7 @@ async function mount(join: (signal: AbortSignal) => Promise<Match<Cards>>) {
     return match ? `seat ${match.seat}` : (error?.message ?? "joining");
   }
   const page = await render(<Page />);
-  const settled = () => act(async () => void (await Promise.allSettled(joins)));
+  const settled = () => act(() => Promise.allSettled(joins));
   return { ...page, state, settled, again: () => page.show(<Page />) };
 }
 
