@@ -61,7 +61,7 @@ export const game = defineGame({
   },
   timers: { respawn: { seat: t.seat() }, restock: { pickup: t.ref() }, finish: {} },
 
-  control(world, input, ctx): undefined {
+  control(world, input, ctx) {
     const me = world.ships.of(ctx.seat);
     if (!me || me.health === 0) return;
     const { reload } = me;
@@ -78,7 +78,7 @@ export const game = defineGame({
   },
 
   move: {
-    bullets(bullet, world, ctx): undefined {
+    bullets(bullet, world, ctx) {
       const ray = new Ray(bullet, bullet.heading);
       const stride = BULLET_SPEED * ctx.dt;
       let reach = ray.toWall(stride);

@@ -58,7 +58,7 @@ export const rules = defineRules(game, {
   },
 
   // A bot is given the whole world. This one is honest, and looks only at its own hand.
-  bot(world, ctx): undefined {
+  bot(world, ctx) {
     const cards = world.hands.of(ctx.seat)?.cards;
     if (!cards || world.turn !== ctx.seat || world.pondering) return;
     const plain = cards.filter((one) => rankOf(one) !== "8");
