@@ -15,5 +15,10 @@ export function fail(code: string, message: string): never {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  try {
+    return String(error instanceof Error ? error.message : error);
+  } catch {
+    // A rule can throw anything, even an object that has no text.
+    return typeof error;
+  }
 }

@@ -65,6 +65,8 @@ export class Engine {
       recorder.settleUnrecordedCommands();
       this.#apply(recorder.gather(1, nowMs, true, true), nowMs);
       ticker.ticked(nowMs);
+      // A deploy may make the match turn-based, and its timers must then count from here.
+      room.clockAtMs = nowMs;
       // The tick that has just run has told the rules that the last player went.
       if (!this.isAttended) ticker.stop();
     }

@@ -14,7 +14,7 @@ const SEGMENT_SECONDS = 20;
 const SEGMENT_RECORD_BYTES = 256 * 1024;
 /** An object shares 128 MB, and a state is in memory several times over. */
 export const MAX_STORED_BYTES = 16_000_000;
-/** A replay is put together in memory. Past this, the match goes on and its replay has a gap. */
+/** A replay is put together in memory. Past this, the match goes on and its replay skips to the last frame. */
 export const MAX_REPLAY_BYTES = 24_000_000;
 
 export function segmentStarting({ rules, constants, state }: Simulation, start: Segment["start"]): Segment {
@@ -28,6 +28,10 @@ export function segmentStarting({ rules, constants, state }: Simulation, start: 
     failure: null,
     result: null,
   };
+}
+
+function withoutRecords(segment: Segment): Segment {
+  return { ...segment, start: "gap", startTick: segment.state.tick, chunks: [] };
 }
 
 /** The current segment, and the writes that keep it stored. */
@@ -56,12 +60,9 @@ export class Journal {
 
   /** The current segment with everything so far, written or not. */
   get latest(): Segment {
-    const { chunks } = this.#segment;
-    return {
-      ...this.#segment,
-      ...this.#changes,
-      chunks: this.hasUnwritten ? [...chunks, encodeChunk(this.#unwritten)] : chunks,
-    };
+    const segment = { ...this.#segment, ...this.#changes };
+    if (segment.start === "gap") return withoutRecords(segment);
+    return this.hasUnwritten ? { ...segment, chunks: [...segment.chunks, encodeChunk(this.#unwritten)] } : segment;
   }
 
   append(record: TickRecord, hash: number, state: State): void {
@@ -109,11 +110,10 @@ export class Journal {
     const full = state.tick - startTick >= SEGMENT_SECONDS * definition.tickRate || recordBytes >= SEGMENT_RECORD_BYTES;
     const { latest } = this;
     if (!full || !this.hasUnwritten) return { segment: latest, number: this.#number, replayBytes };
-    const next = { ...latest, startTick: state.tick, chunks: latest.chunks.slice(-1) };
     if (replayBytes + this.#writtenBytes > MAX_REPLAY_BYTES)
-      return { segment: { ...next, start: state }, number: this.#number, replayBytes };
+      return { segment: withoutRecords(latest), number: this.#number, replayBytes };
     return {
-      segment: { ...next, start: "previous" },
+      segment: { ...latest, start: "previous", startTick: state.tick, chunks: latest.chunks.slice(-1) },
       number: this.#number + 1,
       replayBytes: replayBytes + this.#writtenBytes,
     };

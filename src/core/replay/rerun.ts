@@ -26,7 +26,7 @@ export function startOf(rules: Rules, segment: Segment, previous: Segment | unde
   const { start, constants, startTick } = segment;
   if (start === "previous")
     return new Simulation(rules, constants, previous?.state ?? fail("bad_replay", "The replay has lost its start."));
-  if (start !== "setup") return new Simulation(rules, constants, start);
+  if (start !== "setup") return new Simulation(rules, constants, start === "gap" ? segment.state : start);
   const simulation = new Simulation(rules, constants, initialState(rules, startTick));
   simulation.setUp();
   return simulation;

@@ -14,8 +14,11 @@ export interface Segment {
   readonly constants: Constants;
   /** The tick before its first record. */
   readonly startTick: number;
-  /** Where it starts: from `setup`, from the end of the segment before, or from a state that a deploy made. */
-  readonly start: "setup" | "previous" | State;
+  /**
+   * Where it starts: from `setup`, from the end of the segment before, or from a state that a deploy made.
+   * A match that has outgrown its replay keeps no more records, so after that `"gap"` there is only its last state.
+   */
+  readonly start: "setup" | "previous" | "gap" | State;
   /** Encoded records, one chunk for each write. */
   readonly chunks: readonly Uint8Array[];
   readonly state: State;
