@@ -98,7 +98,7 @@ export class SnapshotFeed implements Feed {
   #currentSight(): Sight {
     const { rules, state, options } = this.#simulation;
     if (this.#sight?.state !== state) {
-      this.#sight = new Sight(rules, state, options);
+      this.#sight = new Sight(rules, state, options, this.#sight);
       this.#encoded.clear();
     }
     return this.#sight;

@@ -47,11 +47,13 @@ export class Sight {
   readonly #views = new Map<number | string, Frame>();
   /** The views so far, by one of their filtered tables. */
   readonly #alike = new Map<Rows | undefined, Frame>();
-  readonly #grids = new Map<Grid, Neighbourhoods>();
+  readonly #grids: Map<Grid, Neighbourhoods>;
   #teams: Map<number, string | null> | undefined;
   #world: Plain | undefined;
 
-  constructor({ game, hooks }: Rules, state: State, options: unknown) {
+  /** An `earlier` sight of the same match saves work, and changes no answer. */
+  constructor({ game, hooks }: Rules, state: State, options: unknown, earlier?: Sight) {
+    this.#grids = earlier ? earlier.#grids : new Map();
     this.state = state;
     this.#tables = game.layout.tables;
     this.#interests = [hooks.interest ?? []].flat();
@@ -118,8 +120,8 @@ export class Sight {
   #cellsOf(grid: Grid, viewer: Viewer, index: number): Neighbourhoods | null {
     if (!viewer && grid.spectators === "all") return null;
     let cells = this.#grids.get(grid);
-    if (!cells) this.#grids.set(grid, (cells = new Neighbourhoods(grid, this.#tables, this.state.frame)));
-    return cells.covers(index) ? cells : null;
+    if (!cells) this.#grids.set(grid, (cells = new Neighbourhoods(grid, this.#tables)));
+    return cells.covers(index) ? cells.at(this.state.frame) : null;
   }
 
   #gridTest(grid: Grid, viewer: Viewer, index: number): Test | null {

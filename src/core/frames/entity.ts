@@ -28,24 +28,6 @@ export function identityOf(row: Row): Plain {
   return { id: row[ID], owner: row[OWNER_CELL] === NO_OWNER ? null : row[OWNER_CELL] };
 }
 
-/**
- * Whether an entity's plain fields still equal its row. Most do, and `for...in` reads them much faster than
- * lookups by name. It says no when in doubt: a list or a nested object never equals a fresh copy.
- */
-export function isUntouched({ columns }: TableLayout, entity: Plain, row: Row): boolean {
-  let cell = 0;
-  for (const name in entity) {
-    if (cell >= FIRST_CELL) {
-      const column = columns[cell - FIRST_CELL];
-      const old = row[cell];
-      if (name !== column?.name || old === undefined || typeof old === "object") return false;
-      if (!Object.is(entity[name], unpack(column.type, old))) return false;
-    }
-    cell++;
-  }
-  return cell === row.length;
-}
-
 /** Packs an object's fields and gives it the snapped values. It returns `before` itself if nothing changed. */
 export function captureRow(table: TableLayout, object: Plain, before: Row): Row {
   const { columns } = table;
@@ -59,6 +41,14 @@ export function captureRow(table: TableLayout, object: Plain, before: Row): Row 
       for (let depth = 0; depth < parents.length; depth++) holder = asObject(holder[parents[depth]!]);
       const value = holder[name];
       const old = before[FIRST_CELL + index];
+      // The commonest case by far, which is worth settling without a call. Zero goes on, since it may be -0.
+      if (
+        type.kind === "fixed" &&
+        value === ((old as number) * type.step) / type.divisor &&
+        old &&
+        parents.length === 0
+      )
+        continue;
       const simple = parents.length === 0 && type.children.length === 0;
       if (simple && Object.is(value, writableCell(type, old))) continue;
 

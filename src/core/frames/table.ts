@@ -1,7 +1,7 @@
 import { fail } from "../errors.ts";
 import type { TableLayout } from "../schema/layout.ts";
 import { type Plain, naming, overlay } from "../schema/pack.ts";
-import { captureRow, fill, identityOf, isUntouched, writableCell } from "./entity.ts";
+import { captureRow, fill, identityOf, writableCell } from "./entity.ts";
 import {
   ID,
   type MutableRow,
@@ -51,7 +51,6 @@ export class Slots {
       if (entity.id !== before[ID] || (entity.owner ?? NO_OWNER) !== before[OWNER_CELL]) {
         fail("bad_value", `The id and owner of ${pathOf(table, before[ID])} are read-only. Use give(entity, seat).`);
       }
-      if (isUntouched(table, entity, before)) continue;
       const row = captureRow(table, entity, before);
       if (row !== before) this.writableRows()[index] = row;
     }

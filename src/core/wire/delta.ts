@@ -32,6 +32,6 @@ export function spanRatio({ tick, older }: Baseline, newTick: number): number {
 export function extrapolate(type: FieldType, last: number, older: Row[number], ratio: number): number {
   if (typeof older !== "number" || older === last) return last;
   if (type.kind === "angle") return wrapAngle(last + Math.round(wrapAngle(last - older) * ratio));
-  const guess = last + Math.round((last - older) * ratio);
+  const guess = last + (ratio === 1 ? last - older : Math.round((last - older) * ratio));
   return guess < type.low ? type.low : guess > type.high ? type.high : guess;
 }

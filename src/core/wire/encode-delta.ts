@@ -37,18 +37,24 @@ function sameAccess(table: TableLayout, last: Row, next: Row): boolean {
   return !table.hasHiddenColumns || last.every((cell, index) => (cell === undefined) === (next[index] === undefined));
 }
 
+/** Most rows are the same object in all three frames, which shows without looking inside them. */
+function countQuiet(older: Rows, back: number, last: Rows, from: number, next: Rows, to: number): number {
+  const most = Math.min(older.length - back, last.length - from, next.length - to);
+  let count = 0;
+  while (count < most && last[from + count] === next[to + count] && last[from + count] === older[back + count]) count++;
+  return count;
+}
+
 function compare(table: TableLayout, older: Rows, last: Rows, next: Rows, existing: Rows): Comparison {
   const result: Comparison = { removed: [], added: [], candidates: [] };
   let back = 0;
   let to = 0;
   for (let from = 0; from < last.length; from++) {
+    const quiet = countQuiet(older, back, last, from, next, to);
+    back += quiet;
+    to += quiet;
+    if ((from += quiet) === last.length) break;
     const row = last[from]!;
-    // Most rows are the same object in all three frames, which shows without looking inside them.
-    if (to < next.length && next[to] === row && back < older.length && older[back] === row) {
-      back++;
-      to++;
-      continue;
-    }
     const id = row[ID];
     while (back < older.length && older[back]![ID] < id) back++;
     const before = back < older.length && older[back]![ID] === id ? older[back++] : undefined;
@@ -80,20 +86,22 @@ function planColumn(type: FieldType, cell: number, candidates: readonly Candidat
     const residuals = candidates.map(({ last, next }) => (same(last[cell], next[cell]) ? 0 : 1));
     return residuals.includes(1) ? { cell, type, extrapolated: false, residuals, order: 0 } : null;
   }
-  const held: number[] = [];
-  const moved: number[] = [];
+  const held = new Array<number>(candidates.length);
+  const moved = new Array<number>(candidates.length);
   let heldCost = 0;
   let movedCost = 0;
-  for (const { older, last, next } of candidates) {
+  for (let index = 0; index < candidates.length; index++) {
+    const { older, last, next } = candidates[index]!;
     const before = last[cell] as number | undefined;
-    const value = next[cell] as number;
-    const fromHeld = before === undefined ? 0 : residualOf(type, value, before);
-    const fromMoved =
-      before === undefined ? 0 : residualOf(type, value, extrapolate(type, before, older?.[cell], ratio));
-    held.push(fromHeld);
-    moved.push(fromMoved);
-    heldCost += roughCost(fromHeld);
-    movedCost += roughCost(fromMoved);
+    let fromHeld = 0;
+    let fromMoved = 0;
+    if (before !== undefined) {
+      const value = next[cell] as number;
+      fromHeld = residualOf(type, value, before);
+      fromMoved = residualOf(type, value, extrapolate(type, before, older?.[cell], ratio));
+    }
+    heldCost += roughCost((held[index] = fromHeld));
+    movedCost += roughCost((moved[index] = fromMoved));
   }
   if (heldCost === 0) return null;
   const extrapolated = movedCost < heldCost;
@@ -102,8 +110,17 @@ function planColumn(type: FieldType, cell: number, candidates: readonly Candidat
 
 const lengthCounts = /* @__PURE__ */ new Uint32Array(56);
 
-/** The exp-Golomb order that makes these numbers about the shortest, the order's own bits included. */
-function bestOrder(values: readonly number[]): number {
+/** The mean extra length of a number that is this many bits too long for its order. */
+const extraBits = /* @__PURE__ */ Float64Array.from(
+  { length: 56 },
+  (_, over) => 2 * over - 2 + (over < 8 ? 4 / (1 << over) : 0),
+);
+
+/**
+ * The exp-Golomb order that makes these numbers about the shortest, the order's own bits included.
+ * Only `count` of them will be written, and those that are left out are zeros.
+ */
+function bestOrder(values: readonly number[], count = values.length): number {
   let longest = 0;
   for (const value of values) {
     const length = bitLength(value);
@@ -113,16 +130,13 @@ function bestOrder(values: readonly number[]): number {
   let best = 0;
   let bestCost = Infinity;
   for (let order = 0; order <= longest; order++) {
-    let cost = 2 * bitLength(order + 1) + values.length * (order + 1);
-    for (let over = 1; order + over <= longest; over++) {
-      // The mean extra length of the numbers that are `over` bits too long for this order.
-      cost += lengthCounts[order + over]! * (2 * over - 2 + (over < 8 ? 4 / (1 << over) : 0));
-    }
+    let cost = 2 * bitLength(order + 1) + count * (order + 1);
+    for (let over = 1; order + over <= longest; over++) cost += lengthCounts[order + over]! * extraBits[over]!;
+    lengthCounts[order] = 0;
     if (cost >= bestCost) continue;
     best = order;
     bestCost = cost;
   }
-  for (let length = 0; length <= longest; length++) lengthCounts[length] = 0;
   return best;
 }
 
@@ -145,21 +159,27 @@ function writeMembership(out: BitWriter, table: TableLayout, { removed, added }:
   });
 }
 
+function isDirty(plans: readonly Plan[], candidate: number): boolean {
+  for (const { residuals } of plans) if (residuals[candidate] !== 0) return true;
+  return false;
+}
+
 function writeCells(out: BitWriter, plans: readonly (Plan | null)[], candidates: Candidate[], stayCount: number): void {
   const active = plans.filter((plan) => plan !== null);
   const dirty: number[] = [];
   const gaps: number[] = [];
   let previous = -1;
-  candidates.forEach(({ place }, index) => {
-    if (!active.some((plan) => plan.residuals[index] !== 0)) return;
+  for (let index = 0; index < candidates.length; index++) {
+    if (!isDirty(active, index)) continue;
+    const { place } = candidates[index]!;
     dirty.push(index);
     gaps.push(place - previous - 1);
     previous = place;
-  });
+  }
 
   for (const plan of plans) {
     if (!out.flag(plan) || !plan?.type.counted) continue;
-    plan.order = bestOrder(dirty.map((index) => plan.residuals[index]!));
+    plan.order = bestOrder(plan.residuals, dirty.length);
     out.flag(plan.extrapolated);
     out.unsigned(plan.order);
   }
