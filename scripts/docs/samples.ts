@@ -1,5 +1,6 @@
 // Compiles the docs' samples. A block whose first line is a comment such as `// game.ts` is that file for the later
-// blocks of its page, until another block takes the name. Every page starts with README.md's game.ts and rules.ts.
+// blocks of its page, until another block takes the name. Every page starts with README.md's game.ts and rules.ts,
+// and with the page helpers that `edgetick init` writes.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -16,6 +17,7 @@ export interface Sample {
 }
 
 const SHARED_NAMES = ["game.ts", "rules.ts"];
+const TEMPLATE_FILES = ["templates/common/src/page.ts", "templates/ticking/src/stick.ts"];
 const FILE_NAME = /^\s*\/\/ *((?:[\w-]+\/)*[\w.-]+\.tsx?)(?![\w.])/;
 const WORKER_IMPORT = /from "(edgetick\/server|cloudflare:\w+|[./\w]*\/worker\.ts)"/;
 
@@ -59,6 +61,8 @@ function layOut(root: string, pages: readonly string[], folder: string): Layout 
   const layout: Layout = { sources: new Map(), entries: { worker: [], page: [] } };
   const readme = existsSync(join(root, "README.md")) ? samplesOf(root, "README.md") : [];
   const shared = readme.filter(({ name }) => SHARED_NAMES.includes(name));
+  for (const page of TEMPLATE_FILES)
+    shared.push({ page, line: 1, name: `src/${parse(page).base}`, code: readFileSync(join(ROOT, page), "utf8") });
   for (const [pageIndex, page] of pages.entries()) {
     const named = new Map(shared.map((sample) => [sample.name, sample]));
     for (const sample of samplesOf(root, page)) {

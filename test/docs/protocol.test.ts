@@ -86,18 +86,20 @@ test("every field type decodes to the server's value, through hidden fields, int
   expect(ticks.length).toBeGreaterThan(200);
   expect(ticks.length).toBeLessThan(truths.size - 20);
   for (const tick of ticks) expect(worlds.get(tick)).toEqual(seenBy(seat, client.notice.roster, truths.get(tick)));
-  expect([...client.met].sort()).toEqual([
-    "again",
-    "despawned",
-    "every row dirty",
-    "extrapolated",
-    "extrapolated angle",
-    "hidden",
-    "no row dirty",
-    "residual of an absent cell",
-    "some rows dirty",
-    "uneven ticks",
-  ]);
+  expect(client.met).toEqual(
+    new Set([
+      "again",
+      "despawned",
+      "every row dirty",
+      "extrapolated",
+      "extrapolated angle",
+      "hidden",
+      "no row dirty",
+      "residual of an absent cell",
+      "some rows dirty",
+      "uneven ticks",
+    ]),
+  );
 });
 
 test("the page's rounding is the server's, where other roundings differ", () => {
