@@ -3,7 +3,7 @@ import type { Game, Result } from "edgetick";
 import type { Match, Player } from "edgetick/client";
 import { dialog, element, link, nameTag, row } from "./dom.ts";
 
-/** What the shell needs of a match. A page whose match runs in a Web Worker passes a stand-in. */
+/** What the shell needs of a match. Any game's match will do. */
 export interface Room extends Pick<
   Match,
   "code" | "seat" | "status" | "locked" | "setReady" | "start" | "setLocked" | "kick" | "leave"

@@ -7,8 +7,6 @@ import { enterMatch, rememberMatch } from "./enter.ts";
 import { inPlayground, makeClient } from "./player.ts";
 import { type Action, type Room, type RoomSettings, resultDialog, waitingRoom } from "./room.ts";
 
-export type { Room };
-
 /**
  * Enters the match that the URL asks for, and hands it to `start`. A rematch calls the clean-up that `start` returned
  * and then `start` again; with no clean-up, it reloads the page. `threaded` is a client that runs in a Web Worker,
@@ -48,7 +46,7 @@ export function play<G extends Definition>(
   }, joining.fail);
 }
 
-export interface Joining {
+interface Joining {
   /** Aborts when the player cancels. */
   readonly signal: AbortSignal;
   readonly onQueueStatus: (status: QueueStatus) => void;
@@ -57,7 +55,7 @@ export interface Joining {
 }
 
 /** What a page shows until it has a match. */
-export function showJoining(): Joining {
+function showJoining(): Joining {
   const cancel = new AbortController();
   const progress = element("p", { className: "muted", role: "status" }, "Looking for a seat.");
   const overlay = element(
@@ -145,7 +143,6 @@ export function mountShell(
   }
 
   function render(): void {
-    document.body.dataset.status = room.status;
     notice.hidden = room.status !== "reconnecting";
     const shown = currentDialog();
     shown?.append(refusal);

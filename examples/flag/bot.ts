@@ -16,8 +16,8 @@ export function bot(world: ReadonlyWorld<Flag>, ctx: BotContext<Flag>): Input<Fl
   const rivals = players
     .filter(({ team, frozen }) => team !== me.team && !frozen)
     .sort((a, b) => distance(me, a) - distance(me, b));
-  // Every second member of a team guards, and the rest raid.
-  const guards = players.filter(({ team }) => team === me.team).indexOf(me) % 2 === 1;
+  // The second member of a team guards, and the rest raid.
+  const guards = players.filter(({ team }) => team === me.team).indexOf(me) === 1;
   // A slow drift, different for each seat, so that no two runs take the same line.
   const drift = math.sin(ctx.tick * ctx.dt * (0.7 + ctx.seat * 0.13) + ctx.seat * 2);
   return { move: guards && !me.carrying ? guard(me, rivals, drift) : raid(me, rivals, drift) };

@@ -33,7 +33,7 @@ export function createView(
 
   // Events are for what happens once, such as a flash or a sound. What lasts is in the view.
   source.on("collision", ({ a, b }, { tick }) => {
-    announce(nameOf(a), " met ", nameOf(b), ` at tick ${tick}`);
+    announce(nameOf(a), " collided with ", nameOf(b), ` at tick ${tick}`);
     const player = drawn?.players.of(a);
     if (player) ripples.push({ x: player.x, y: player.y, atMs: performance.now() });
   });

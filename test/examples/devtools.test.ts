@@ -3,6 +3,8 @@ import { simulate } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
 import { Network } from "../../client/devtools/network.ts";
 import { controlsOf } from "../../client/internals.ts";
+import { rules as cards } from "../../examples/cards/rules.ts";
+import { rules as skirmish } from "../../examples/skirmish/rules.ts";
 import { ENTRY_POINTS, ROOT } from "../../scripts/entry-points.js";
 import { hasChromium } from "../support/browser.ts";
 import { eventually, playing, useExamplePages } from "../support/example-pages.ts";
@@ -25,6 +27,23 @@ test("added latency shows in the round trip, and restoring takes it away", async
   network.restore();
   await sim.run(10_000);
   expect(match.stats.rttMs).toBeCloseTo(40, -1);
+});
+
+test.each([
+  ["turns", cards],
+  ["lockstep", skirmish],
+])("added latency delays a request in %s mode too", async (_mode, rules) => {
+  const sim = simulate(rules, { seed: 1 });
+  const { match } = await sim.join({ rttMs: 40 });
+  async function answerMs(ready) {
+    await sim.run(3000);
+    const askedAt = sim.now;
+    await sim.until(match.setReady(ready));
+    return sim.now - askedAt;
+  }
+  const before = await answerMs(true);
+  new Network(controlsOf(match)).setLatency(400);
+  expect((await answerMs(false)) - before).toBeCloseTo(400, -2);
 });
 
 test("changing the latency never reorders or loses a message, and reconnects only the first time", async () => {
@@ -119,8 +138,10 @@ describe.runIf(hasChromium)("the panel", () => {
     await page.getByLabel("Predict", { exact: true }).check();
 
     // Input that is held up arrives too late for the ticks that predicted it.
-    await page.getByRole("button", { name: "Stall" }).click();
-    await page.evaluate("match.setInput({ move: { x: 0, y: -1 } })");
+    await page.getByRole("button", { name: "Stall" }).evaluate((stall: HTMLElement) => {
+      stall.click();
+      Reflect.get(window, "match").setInput({ move: { x: 0, y: -1 } });
+    });
     await eventually(() => read("Last mispredicted")).toMatch(/^players\[1\]\.[xy]$/);
     expect(await figure("Corrections")).toBeGreaterThan(0);
 

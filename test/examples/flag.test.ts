@@ -1,6 +1,7 @@
 import { type AddressInfo, type Socket, connect, createServer } from "node:net";
 import { createClient } from "edgetick/client";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { BASES } from "../../examples/flag/field.ts";
 import { game } from "../../examples/flag/game.ts";
 import { hasChromium } from "../support/browser.ts";
 import { eventually, playing, useExamplePages } from "../support/example-pages.ts";
@@ -60,8 +61,10 @@ describe.runIf(hasChromium)("in Chromium", () => {
 
     await red.keyboard.down("d");
     await blue.keyboard.down("ArrowLeft");
-    const lines = await Promise.all([red, blue].map((page) => page.locator("#news p").first().textContent()));
-    expect(lines[0]).toMatch(/^Guest \d+ met Guest \d+ at tick \d+$/);
+    const hasText = /^Guest \d+ collided with Guest \d+ at tick \d+$/;
+    const lines = await Promise.all(
+      [red, blue].map((page) => page.locator("#news p", { hasText }).first().textContent()),
+    );
     expect(lines[1]).toBe(lines[0]);
   });
 
@@ -108,12 +111,20 @@ describe.runIf(hasChromium)("in Chromium", () => {
     const names = ["<script>alert(1)</script>", "<img src=x onerror=a()>", "李小龙 ليلى 👩‍🚀"];
     const page = await open("/");
     await page.getByLabel("Your name").fill(names[2]);
-    const host = await leaving(createClient(url(), { name: names[0] }).create(game, { options: { seconds: 4 } }));
-    await leaving(createClient(url(), { name: names[1] }).join(game, host.code));
-    host.setInput({ move: { x: 0, y: 0.3 } });
+    const host = await leaving(createClient(url(), { name: names[0] }).create(game, { options: { captures: 1 } }));
+    const defender = await leaving(createClient(url(), { name: names[1] }).join(game, host.code));
+    await leaving(createClient(url(), { name: "Cy" }).join(game, host.code));
+    // The defender steps aside, and the host fetches the flag but brings it home only once the page is there.
+    defender.setInput({ move: { x: 0, y: -1 } });
+    host.onSnapshot(() => {
+      const { x, carrying } = host.confirmed.players.of(host.seat);
+      const goal = carrying && host.roster.some(({ name }) => name === names[2]) ? 0 : BASES.blue.x;
+      host.setInput({ move: { x: (goal - x) / 50, y: 0 } });
+    });
     await page.goto(`${url()}/flag/?code=${host.code}`);
-    await page.getByRole("heading", { name: "A draw" }).waitFor();
-    expect(await page.locator(".dialog bdi").allTextContents()).toEqual(names);
+    await page.getByRole("heading", { name: "Team red wins" }).waitFor();
+    expect(await page.locator(".dialog bdi").allTextContents()).toEqual([names[0], "Cy", names[1], names[2]]);
+    expect(await page.locator("#news").textContent()).toContain(`${names[0]} scores!`);
     expect(await page.locator("body script, body img").count()).toBe(0);
 
     const replay = await page
