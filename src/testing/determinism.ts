@@ -102,7 +102,8 @@ class Checker {
     const { start, constants, startTick, failure } = segment;
     if (start !== "previous") {
       const rules = intercepted(given, (rule, run) => this.#runRule(rule, run));
-      this.#kept = new Simulation(rules, constants, start === "setup" ? initialState(rules, startTick) : start);
+      const first = start === "setup" ? initialState(rules, startTick) : start === "gap" ? segment.state : start;
+      this.#kept = new Simulation(rules, constants, first);
     }
     const setupFault = start === "setup" && this.#checkTick(startTick, null, (simulation) => simulation.setUp());
     if (setupFault) return setupFault;
@@ -171,7 +172,9 @@ class Checker {
       return fault(suspects, OUTSIDE, `Two runs from the same frame differ in ${field}. ${advice}`);
     }
     if (recordedHash === null || (!first.threw && shortHash(hashState(kept.state)) === recordedHash)) return null;
-    const seen = first.threw ? `It threw, which it did not when recorded: ${first.threw}` : "It differs from the record.";
+    const seen = first.threw
+      ? `It threw, which it did not when recorded: ${first.threw}`
+      : "It differs from the record.";
     return fault(ran, OUTSIDE, `${seen} ${advice} If the rules have changed since, record the match again.`);
   }
 }

@@ -207,7 +207,7 @@ class Storm {
     if (this.mode !== "lockstep") this.present.forEach(checks.checkHiddenInWorld);
     for (const { name, pages } of this.people) {
       const live = pages.filter(({ status }) => status === "playing" || status === "waiting");
-      check("seats", live.length <= 1, () => `${name}'s seat is open in two pages.`);
+      check("seats", live.length <= 1, () => `${String(name)}'s seat is open in two pages.`);
     }
   }
 
@@ -230,7 +230,7 @@ class Storm {
     await this.calm();
     const rules = VERSIONS.map((version) => this.rules(version));
     this.count("ticks verified", checks.checkReplay(rules, sim.replay()));
-    for (const { outcome } of this.commands) this.count(`commands ${outcome}`);
+    for (const { outcome } of this.commands) this.count(`commands ${String(outcome)}`);
     this.count("results announced", this.announced.length);
 
     for (const match of this.people.flatMap(({ pages }) => pages)) match.leave();

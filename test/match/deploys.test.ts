@@ -97,7 +97,7 @@ test("a page with the old definition gets a final update_needed, and keeps its s
 
 test("a deploy that changes only the rules needs no new page", async () => {
   const { sim, ada } = await openShop();
-  await sim.restart(shop({}, { step: (world) => void world.gold++ }));
+  await sim.restart(shop({}, { step: (world) => void (world.gold += 1) }));
   await sim.run(2000);
   expect(ada.match.status).toBe("playing");
   expect(ada.match.confirmed.gold).toBeGreaterThan(60);
@@ -157,7 +157,10 @@ test.each([
 });
 
 test("an ended match still gives its result and replay under a definition that could not have opened it", async () => {
-  const rules = shop({}, { step: (_world, ctx) => void (ctx.tick === 5 && ctx.end({ reason: "Closing time." })) });
+  const rules = shop(
+    {},
+    { step: (_world, ctx) => (ctx.tick === 5 ? ctx.end({ reason: "Closing time." }) : undefined) },
+  );
   const sim = host(rules);
   const ada = await sim.join();
   await sim.run(2000);

@@ -1,7 +1,7 @@
 import { defineGame, defineRules, t } from "edgetick";
 import { verifyReplay } from "edgetick/testing";
 import { expect, test } from "vitest";
-import { MAX_STORED_BYTES } from "../../src/match/journal.ts";
+import { Journal, MAX_STORED_BYTES, segmentStarting } from "../../src/match/journal.ts";
 import { RIGHT, plain, tagRules } from "../support/tag.ts";
 import { ENDS_ON_REQUEST, admit, codeOf, host, rawSocket, stored } from "./support.ts";
 
@@ -157,6 +157,13 @@ test("a state over 2 MB is split over rows and restored, and its spare rows go w
   expect(sim.object.rows.size).toBe(1);
   await sim.restart();
   expect(sim.secret.bulk).toBe("");
+});
+
+test("the state that a deploy started from does not count towards the limit", () => {
+  const { simulation, room } = stored(host(bulkyRules()));
+  simulation.state = { ...simulation.state, secret: [0, -1, "€".repeat(3 * MEGABYTE)] };
+  const { put } = new Journal(segmentStarting(simulation, simulation.state), 1, 0).write(room);
+  expect(put.size * MEGABYTE).toBeGreaterThan(MAX_STORED_BYTES);
 });
 
 test.each(["realtime", "turns"])("a %s state over the limit ends on the last one that fitted", async (mode) => {

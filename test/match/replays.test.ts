@@ -76,13 +76,13 @@ describe("a replay of several segments, a restart and a deploy", () => {
   });
 
   test("verifyReplay names the first tick and field that differ", () => {
-    const drifting = chase(1, (world, ctx) => void (ctx.tick === 263 && world.players.of(1).x++));
+    const drifting = chase(1, (world, ctx) => ctx.tick === 263 && world.players.of(1).x++);
     expect(verifyReplay([drifting, rules[1]], bytes)).toMatchObject({
       ok: false,
       tick: 263,
       field: expect.stringMatching(/^players\[\d\]\.(x|seen)$/),
     });
-    const lucky = chase(2, (world, ctx) => void (ctx.tick === 600 && (world.players.of(0).luck = 0)));
+    const lucky = chase(2, (world, ctx) => ctx.tick === 600 && (world.players.of(0).luck = 0));
     expect(verifyReplay([rules[0], lucky], bytes)).toMatchObject({ ok: false, tick: 600, field: "players[1].luck" });
   });
 

@@ -9,7 +9,9 @@ function explode() {
 
 /** Rules in which one hook calls `misbehave`, once the first player has lit the fuse. */
 function rulesWith(hook, mode = "realtime", misbehave = explode) {
-  const at = (name, world) => void (name === hook && world.lit && misbehave(world));
+  const at = (name, world) => {
+    if (name === hook && world.lit) misbehave(world);
+  };
   const game = defineGame({
     name: "bomb",
     mode,
