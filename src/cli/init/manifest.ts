@@ -13,12 +13,12 @@ export function manifestOf(name: string, edgetick: string): object {
       start: "edgetick dev",
       test: "edgetick exec vitest run",
       typecheck: "tsc && tsc -p tsconfig.worker.json",
-      build: "esbuild src/main.ts --bundle --format=esm --minify --sourcemap --log-level=warning --outdir=public",
       deploy: "edgetick exec wrangler deploy",
     },
     dependencies: { edgetick },
     devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, versions[tool]])),
-    // npm asks for a decision on each install script. A git dependency's script is what builds it.
-    allowScripts: { esbuild: true, workerd: true, ...(!/^(file:|\^)/.test(edgetick) && { [edgetick]: true }) },
+    // npm wants a decision on each package's scripts. It asks about edgetick's, which builds it, unless that
+    // comes from a registry.
+    allowScripts: { esbuild: true, workerd: true, ...(!edgetick.startsWith("^") && { [edgetick]: true }) },
   };
 }

@@ -1,6 +1,7 @@
 // One bot in one match: it plays, and measures what it is sent.
 import type { Match, Status } from "../../../client/api.ts";
 import type { Game } from "../../core/api/game.ts";
+import type { Rules } from "../../core/api/rules.ts";
 import { EdgetickError } from "../../core/errors.ts";
 import type { Brain } from "./brain.ts";
 import type { Tally } from "./tally.ts";
@@ -9,6 +10,7 @@ import type { Tally } from "./tally.ts";
 const MAX_UNANSWERED_COMMANDS = 8;
 
 export interface Run {
+  readonly rules: Rules;
   readonly game: Game;
   readonly brain: Brain;
   readonly tally: Tally;

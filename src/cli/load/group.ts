@@ -2,21 +2,30 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Match } from "../../../client/api.ts";
 import type { Client } from "../../../client/client-api.ts";
-import type { Rules } from "../../core/api/rules.ts";
 import { EdgetickError } from "../../core/errors.ts";
 import { type Run, playSeat } from "./bot.ts";
 
 /** Keeps a game that ends at once, or a server that refuses, from being asked in a tight loop. */
 const BETWEEN_MATCHES_MS = 1000;
+/** Ample for a cold start. No player would wait longer. */
+const JOIN_TIMEOUT_MS = 15_000;
 
-export async function timedJoin(join: () => Promise<Match>, { tally }: Run): Promise<Match> {
+type Join = (signal: AbortSignal) => Promise<Match>;
+
+/** Rejects with code `"timeout"` if the server is too slow, and `"aborted"` if the run ends first. */
+export async function timedJoin(join: Join, { tally, signal }: Run): Promise<Match> {
   const askedAtMs = performance.now();
-  const match = await join();
-  tally.joins.add(performance.now() - askedAtMs);
-  return match;
+  const timeout = AbortSignal.timeout(JOIN_TIMEOUT_MS);
+  try {
+    const match = await join(AbortSignal.any([signal, timeout]));
+    tally.joins.add(performance.now() - askedAtMs);
+    return match;
+  } catch (error) {
+    throw timeout.aborted ? new EdgetickError("timeout", `No seat after ${JOIN_TIMEOUT_MS / 1000} s.`) : error;
+  }
 }
 
-async function tryJoin(join: () => Promise<Match>, run: Run): Promise<Match | undefined> {
+async function tryJoin(join: Join, run: Run): Promise<Match | undefined> {
   try {
     return await timedJoin(join, run);
   } catch (error) {
@@ -26,8 +35,8 @@ async function tryJoin(join: () => Promise<Match>, run: Run): Promise<Match | un
   }
 }
 
-async function playMatch(host: Match, guests: readonly Client[], rules: Rules, run: Run): Promise<void> {
-  const { game, tally, signal } = run;
+async function playMatch(host: Match, guests: readonly Client[], run: Run, onSeated: () => void): Promise<void> {
+  const { rules, game, tally } = run;
   const madeAtMs = performance.now();
   let started = host.status === "playing";
   host.onStatus((status) => (started ||= status === "playing"));
@@ -36,7 +45,7 @@ async function playMatch(host: Match, guests: readonly Client[], rules: Rules, r
   const seats = [playSeat(host, run)];
   await Promise.all(
     guests.map(async (guest) => {
-      const match = await tryJoin(() => guest.join(rules, host.code, { signal }), run);
+      const match = await tryJoin((signal) => guest.join(rules, host.code, { signal }), run);
       if (!match) return;
       // A refusal of either request shows in the report, as a match that never started.
       if (game.start === "host") void match.setReady(true).catch(() => {});
@@ -44,6 +53,7 @@ async function playMatch(host: Match, guests: readonly Client[], rules: Rules, r
     }),
   );
   if (game.start === "host") void host.start().catch(() => {});
+  onSeated();
   await Promise.all(seats);
 
   tally.matchMs += performance.now() - madeAtMs;
@@ -53,14 +63,22 @@ async function playMatch(host: Match, guests: readonly Client[], rules: Rules, r
   if (host.result?.outcome === "error") tally.lost.add({ code: "rule_error", message: host.result.reason });
 }
 
-/** Plays until the time is up. `first` is a match that the group's first client has already made. */
-export async function playMatches(clients: readonly Client[], rules: Rules, run: Run, first?: Match): Promise<void> {
-  const { signal } = run;
+/**
+ * Plays until the time is up. `onSeated` is called whenever each bot has had its answer to a join.
+ * `first` is a match that the group's first client has already made.
+ */
+export async function playMatches(
+  clients: readonly Client[],
+  run: Run,
+  onSeated: () => void,
+  first?: Match,
+): Promise<void> {
   const [host, ...guests] = clients;
-  for (let match = first; match || !signal.aborted; match = undefined) {
-    match ??= await tryJoin(() => host!.create(rules, { signal }), run);
-    if (match) await playMatch(match, guests, rules, run);
-    await pause(BETWEEN_MATCHES_MS, signal);
+  for (let match = first; match || !run.signal.aborted; match = undefined) {
+    match ??= await tryJoin((signal) => host!.create(run.rules, { signal }), run);
+    if (match) await playMatch(match, guests, run, onSeated);
+    else onSeated();
+    await pause(BETWEEN_MATCHES_MS, run.signal);
   }
 }
 

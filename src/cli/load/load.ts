@@ -18,10 +18,8 @@ import { reportOf, rowsOf } from "./report.ts";
 import { installCountingSocket } from "./socket.ts";
 import { Tally, spreadOf } from "./tally.ts";
 
-/** Ample for a cold start, and less than anyone would wait to hear that a server is stuck. */
-const FIRST_JOIN_MS = 10_000;
-/** Matches start spread over this long at most, as players would arrive, and over a quarter of a short run. */
-const RAMP_MS = 3000;
+/** Players arrive over time: at this pace, the largest run takes ten seconds to be seated. */
+const ARRIVAL_GAP_MS = 10;
 const PROGRESS_EVERY_MS = 1000;
 /** About how often people change their input. */
 const DEFAULT_RATES = { realtime: 5, lockstep: 5, turns: 1 };
@@ -55,12 +53,12 @@ function groupsOf(clients: readonly Client[], { seats, start }: Game, perMatch: 
 }
 
 /** One join goes first, so that a server that is down or different is one clear error and not a failure for each bot. */
-async function firstMatch(url: string, client: Client, rules: Rules, run: Run): Promise<Match> {
+async function firstMatch(url: string, client: Client, run: Run): Promise<Match> {
   try {
-    return await timedJoin(() => client.create(rules, { signal: AbortSignal.timeout(FIRST_JOIN_MS) }), run);
+    return await timedJoin((signal) => client.create(run.rules, { signal }), run);
   } catch (error) {
     if (!(error instanceof EdgetickError)) throw error;
-    const isDown = error.code === "unreachable" || error.code === "aborted";
+    const isDown = error.code === "unreachable" || error.code === "timeout";
     return fail(
       "cannot_join",
       isDown
@@ -70,15 +68,46 @@ async function firstMatch(url: string, client: Client, rules: Rules, run: Run): 
   }
 }
 
-function showProgress({ tally }: Run, elapsedMs: number, { players, seconds }: LoadOptions): void {
+function showProgress({ tally }: Run, seatedAtMs: number | undefined, { players, seconds }: LoadOptions): void {
   const failures = tally.failedJoins.count + tally.lost.count;
   const down = (tally.bytesDown / 1000).toFixed(1);
-  const clock = `${Math.round(elapsedMs / 1000)}/${seconds} s`;
+  const clock =
+    seatedAtMs === undefined ? "Joining" : `${Math.round((performance.now() - seatedAtMs) / 1000)}/${seconds} s`;
   console.error(`${clock}: ${tally.playing}/${players} bots seated, ${failures} failures, ${down} kB received`);
 }
 
+/** The clock starts once every bot has had an answer, so that all of its seconds are at full load. */
+async function playAll(
+  groups: Client[][],
+  first: Match,
+  run: Run,
+  options: LoadOptions,
+  stop: () => void,
+): Promise<void> {
+  const joining = new Set(groups);
+  let seatedAtMs: number | undefined;
+  const progress = setInterval(() => showProgress(run, seatedAtMs, options), PROGRESS_EVERY_MS);
+
+  async function play(group: Client[], index: number): Promise<void> {
+    const onSeated = (): void => {
+      if (!joining.delete(group) || joining.size > 0) return;
+      seatedAtMs = performance.now();
+      void pause(options.seconds * 1000, run.signal).then(stop);
+    };
+    await pause(index * group.length * ARRIVAL_GAP_MS, run.signal);
+    await playMatches(group, run, onSeated, index === 0 ? first : undefined);
+  }
+
+  try {
+    await Promise.all(groups.map(play));
+  } finally {
+    stop();
+    clearInterval(progress);
+  }
+}
+
 export async function load(url: string, options: LoadOptions): Promise<number> {
-  const { players, seconds } = options;
+  const { players } = options;
   const clients = Array.from({ length: players }, (_, index) => createClient(url, { name: `Load ${index + 1}` }));
   const rules = await chooseRules(options);
   const { game } = rules;
@@ -88,30 +117,18 @@ export async function load(url: string, options: LoadOptions): Promise<number> {
   const { signal } = stopper;
   setMaxListeners(0, signal);
   const brain = new Brain(rules, rate, withConveniences(Math.random));
-  const run: Run = { game, brain, tally: new Tally(), rate, signal };
+  const run: Run = { rules, game, brain, tally: new Tally(), rate, signal };
   installCountingSocket(run.tally);
-  const first = await firstMatch(url, clients[0]!, rules, run);
+  const first = await firstMatch(url, clients[0]!, run);
 
   const startedAtMs = performance.now();
   const lag = monitorEventLoopDelay({ resolution: 1 });
   lag.enable();
-  const progress = setInterval(() => showProgress(run, performance.now() - startedAtMs, options), PROGRESS_EVERY_MS);
-  void pause(seconds * 1000, signal).then(() => stopper.abort());
+  const stop = (): void => stopper.abort();
   // Ctrl-C cuts the run short, and still gives up the seats and reports.
-  process.once("SIGINT", () => stopper.abort());
-  const rampMs = Math.min(RAMP_MS, (seconds * 1000) / 4);
-  try {
-    await Promise.all(
-      groups.map(async (group, index) => {
-        await pause((index * rampMs) / groups.length, signal);
-        await playMatches(group, rules, run, index === 0 ? first : undefined);
-      }),
-    );
-  } finally {
-    stopper.abort();
-    clearInterval(progress);
-    lag.disable();
-  }
+  process.once("SIGINT", stop);
+  await playAll(groups, first, run, options, stop);
+  lag.disable();
 
   const report = reportOf(run, players, (performance.now() - startedAtMs) / 1000, spreadOf(lag));
   if (options.json) printJson(report);

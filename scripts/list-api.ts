@@ -1,0 +1,12 @@
+// `npm run api`: rewrites api/, the listing of the public API that test/api.test.ts compares.
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { listApi } from "./api/listing.ts";
+import { ROOT } from "./entry-points.js";
+
+const listing = await listApi();
+const folder = join(ROOT, "api");
+rmSync(folder, { recursive: true, force: true });
+mkdirSync(folder);
+for (const [name, text] of listing) writeFileSync(join(folder, name), text);
+console.log("Wrote api/. Read `git diff api`: a line that was changed or removed breaks someone's game.");
