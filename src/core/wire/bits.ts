@@ -1,7 +1,7 @@
 // Bits, most significant first. Numbers go up to 2^53, so wide ones use arithmetic and not shifts.
 import { fail } from "../errors.ts";
 import { MAX_COUNTED } from "../schema/spec.ts";
-import { decodeUtf8, encodeUtf8 } from "./utf8.ts";
+import { decodeUtf8, utf8Bytes } from "./utf8.ts";
 
 const scratch = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
 const CHUNK_BITS = 24;
@@ -72,7 +72,7 @@ export class BitWriter {
   }
 
   text(value: string): void {
-    const bytes = encodeUtf8(value);
+    const bytes = utf8Bytes(value);
     this.unsigned(bytes.length, 3);
     for (const byte of bytes) this.bits(byte, 8);
   }

@@ -71,6 +71,10 @@ export function decodePacket(layout: Layout, bytes: Uint8Array): wire.Packet {
   return { serial, tick, viewLag, receipt, inputs, commands, answered, check };
 }
 
+/** Most messages are a body alone, and one body after another is the same. A buffer for each costs more than encoding. */
+let lastBare: { readonly body: Uint8Array | null; readonly message: Uint8Array } | undefined;
+
+/** The result may be shared, so it must not be changed. */
 export function encodeMessage(layout: Layout, header: wire.Header, body: Uint8Array | null): Uint8Array {
   const { notice, report, receipt, pressesDone, births = [], events = [] } = header;
   const parts =
@@ -82,6 +86,7 @@ export function encodeMessage(layout: Layout, header: wire.Header, body: Uint8Ar
     (events.length > 0 ? wire.HAS_EVENTS : 0) |
     (body ? wire.HAS_BODY : 0) |
     (header.shifted ? wire.SHIFTED : 0);
+  if (parts === wire.HAS_BODY && lastBare?.body === body) return lastBare.message;
   const out = new BitWriter();
   out.bits(parts, 8);
   if (notice) out.text(JSON.stringify(notice));
@@ -107,5 +112,7 @@ export function encodeMessage(layout: Layout, header: wire.Header, body: Uint8Ar
     });
   }
   if (body) out.append(body);
-  return out.finish();
+  const message = out.finish();
+  if (parts === wire.HAS_BODY) lastBare = { body, message };
+  return message;
 }

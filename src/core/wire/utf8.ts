@@ -1,16 +1,19 @@
 // The core runs in bare JavaScript shells, which have no TextEncoder.
 
-export function encodeUtf8(text: string): Uint8Array {
-  const bytes = new Uint8Array(text.length * 3);
-  let length = 0;
+/** A plain array, which for a short text is much quicker to make than a buffer. */
+export function utf8Bytes(text: string): number[] {
+  const bytes: number[] = [];
   for (const character of text) {
     const point = character.codePointAt(0)!;
     let extra = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    bytes[length++] = extra ? (0xff80 >> extra) | (point >> (6 * extra)) : point;
-    while (extra-- > 0) bytes[length++] = 0x80 | ((point >> (6 * extra)) & 0x3f);
+    bytes.push(extra ? ((0xff80 >> extra) | (point >> (6 * extra))) & 0xff : point);
+    while (extra-- > 0) bytes.push(0x80 | ((point >> (6 * extra)) & 0x3f));
   }
-  // A view would force a short text's bytes off the heap, which costs far more than this copy.
-  return bytes.slice(0, length);
+  return bytes;
+}
+
+export function encodeUtf8(text: string): Uint8Array {
+  return new Uint8Array(utf8Bytes(text));
 }
 
 /** Bytes that are not UTF-8 give some other text, never an error. */
