@@ -59,7 +59,12 @@ export class Guesses {
   #pair(happenings: readonly Happening[]): (Guess | undefined)[] {
     const claim = (happening: Happening, fits: (guess: Guess) => boolean): Guess | undefined => {
       const guess = this.#pending.find(
-        (one) => !one.current && one.latest.kind === happening.kind && happening.origin !== null && fits(one),
+        (one) =>
+          !one.current &&
+          one.latest.kind === happening.kind &&
+          one.latest.source === happening.source &&
+          happening.origin !== null &&
+          fits(one),
       );
       return guess && Object.assign(guess, { current: true, latest: happening });
     };

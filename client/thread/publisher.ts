@@ -153,7 +153,7 @@ export class Publisher {
     const { game, netcode } = this.#session;
     const keys = new Map<number, number>();
     game.layout.tables.forEach(({ predict }, table) => {
-      for (const row of predict ? frames.flatMap((frame) => frame[table]!) : []) {
+      for (const row of predict || game.lockstep.rollback ? frames.flatMap((frame) => frame[table]!) : []) {
         const key = netcode.predictor.keyOf(row[ID]);
         if (key !== row[ID]) keys.set(row[ID], key);
       }

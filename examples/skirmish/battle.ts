@@ -70,7 +70,7 @@ export function battle(world: World<typeof game>, tick: number): void {
     else if ((tick + unit.id) % LOOK_EVERY_TICKS === 0) unit.target = nearestEnemy(unit, armies);
     act(unit, unit.target ? world.units.get(unit.target) : undefined);
     if (unit.kind === "keep") continue;
-    everyone.around(unit, (other) => keepAway(unit, other, SPACING - 1, 0.3));
+    everyone.around(unit, (other) => keepAway(unit, other, SPACING - 1, 0.45));
     for (const keep of keeps) keepAway(unit, keep, KINDS.keep.radius + 6, 1);
     for (const lake of LAKES) keepAway(unit, lake, lake.radius + 6, 1);
   }

@@ -14,6 +14,7 @@ export function takeOrders(canvas: HTMLCanvasElement, match: Match<typeof game>)
   const listening = new AbortController();
   const { signal } = listening;
   const hint = element("span", { className: "title", role: "status" }, HELP);
+  hint.style.cssText = "white-space: normal; font-size: 13px; line-height: 1.15";
   let order: "move" | "attack" = "attack";
   let down: PointerEvent | null = null;
 

@@ -40,6 +40,9 @@ function finish(world: Field, ctx: Context<typeof game>, reason: string): void {
 }
 
 export const rules = defineRules(game, {
+  // Nothing here calls ctx.rewind, so a client that joins needs no past frames.
+  maxRewindMs: 0,
+
   start(world, ctx) {
     ctx.roster.forEach(({ seat }, index) => {
       const keep = world.units.spawn({ kind: "keep", ...HOMES[index]!, health: KINDS.keep.health }, { owner: seat });

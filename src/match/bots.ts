@@ -25,18 +25,23 @@ export class Bots {
     this.#entropy = entropy;
   }
 
+  /** The reveals that a seat's bot owes. They are due at once, and even if the seat's player has come back. */
+  reveals({ seat, unrevealed }: Seat): RecordedCommand[] {
+    const { state, rules, constants } = this.#simulation;
+    const owed = state.rounds.filter((round) => round.revealing && !hasSent(round.reveals, seat));
+    if (owed.length === 0) return [];
+    const sealer = new rules.game.sealing!.Sealer(rules.game, constants.id, seat, unrevealed);
+    return sealer.update(owed).map(([index, envelope]) => [seat, index, envelope]);
+  }
+
   play(seat: Seat): BotMove {
     const { state, rules, options, constants } = this.#simulation;
     const { layout, tickRate, sealing } = rules.game;
     if (this.#world?.tick !== state.tick)
       this.#world = { tick: state.tick, objects: readWorld(layout.tables, state.frame) };
     const sealer = sealing && new sealing.Sealer(rules.game, constants.id, seat.seat, seat.unrevealed);
-    const unrevealed = state.rounds.filter((round) => !hasSent(round.reveals, seat.seat));
-    const commands = (sealer?.update(unrevealed) ?? []).map(([index, envelope]): RecordedCommand => [
-      seat.seat,
-      index,
-      envelope,
-    ]);
+    const commands: RecordedCommand[] = [];
+    sealer?.update(state.rounds);
     const waiting = state.rounds.filter((round) => awaitsCommit(round, seat.seat));
 
     // Keyed by seat and tick, so that a bot moves no other generator, and chooses the same after a hibernation.

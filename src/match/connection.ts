@@ -38,12 +38,16 @@ export class Connection {
   /** True from waking until it next speaks. Meanwhile only its last ping tells whether it is alive. */
   adopted = false;
   lastPacket: { readonly serial: number; readonly atMs: number; reported: boolean } | null = null;
+  /** Whether its client has been told of a shift, and has had no report since. */
+  awaitsReport = false;
   /** The newest tick that the client has given input for, and how far behind it the client draws. */
   clientTick = 0;
   viewLag = 0;
   /** Null until the welcome is sent. */
   told: Told | null = null;
   sentTick = -1;
+  /** The last tick that the client says it has from an earlier connection of this epoch. */
+  resumeTick = Infinity;
   baseline: Baseline | null = null;
   /** Strict lockstep: whether turns have stopped waiting for it. */
   lagging = true;

@@ -207,9 +207,8 @@ export class Gate {
       this.#room.firstArrivalMs ??= nowMs;
     }
     const [epoch, tick] = hello.resume ?? [this.epoch, Infinity];
-    if (epoch === this.epoch) member.forgetEventsUpTo(tick);
+    if (epoch === this.epoch) member.forgetEventsUpTo((connection.resumeTick = tick));
     member.eventsSentTick = -1;
-    member.births = [];
     connection.heardAtMs = nowMs;
     connection.lastPacket = { serial: 0, atMs: nowMs, reported: false };
     this.#bind(connection, member, nowMs);

@@ -44,12 +44,16 @@ export class LockstepFeed implements Feed {
 
   bodyFor(connection: Connection, _member: Member, header: Header): Uint8Array | null {
     const { state, rules } = this.#simulation;
-    const { sentTick } = connection;
-    const behind = state.tick - sentTick;
     const health = this.#health.get(connection);
-    if (!health || header.notice?.welcome || behind > this.#backlog.length) {
+    // A client back from a short outage gets the records that it missed, and so their events.
+    const sentTick = health ? connection.sentTick : connection.resumeTick;
+    const behind = state.tick - sentTick;
+    // The records are of no use if the world has since been put back to an earlier one.
+    const wasPutBack = health ? header.notice?.welcome : this.#recent.at(-1) !== state;
+    const startsAfresh = wasPutBack || behind < 0 || behind > this.#backlog.length;
+    if (!health || startsAfresh) {
       this.#health.set(connection, { desyncTick: null, repairedAtTick: -Infinity, unexplainedTick: null });
-      return this.#checkpoint(null);
+      return startsAfresh ? this.#checkpoint(null) : encodeRecords(this.#recordsSince(sentTick));
     }
     const { desyncTick } = health;
     if (desyncTick !== null && state.tick - health.repairedAtTick >= REPAIR_EVERY_SECONDS * rules.game.tickRate) {

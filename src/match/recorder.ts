@@ -102,6 +102,8 @@ export class Recorder {
     const { state, rules, history } = this.#simulation;
     const neutral = rules.game.layout.input.initial;
     const tick = state.tick + 1;
+    // A client speaks only on its ticks or turns, which in a very slow game are that far apart.
+    const neutralAfterMs = Math.max(NEUTRAL_AFTER_MS, 2000 / rules.game.sendRate);
     const changes = this.rosterChanges(nowMs);
     const commands: RecordedCommand[] = [];
     const senders: Gathered["senders"] = [];
@@ -114,6 +116,10 @@ export class Recorder {
         commands.push(command);
         senders.push([seat, number]);
       }
+      for (const reveal of this.#bots.reveals(seat)) {
+        commands.push(reveal);
+        senders.push(null);
+      }
       let [values, presses, lateTicks] = [neutral, 0, 0];
       const connection = member?.connection;
       if (botsThink && seat.joined && this.#isBotDriven(seat, nowMs)) {
@@ -123,7 +129,7 @@ export class Recorder {
         senders.push(...move.commands.map(() => null));
       } else if (playing && connection) {
         const input = connection.inputs.take(tick);
-        if (nowMs - connection.heardAtMs <= NEUTRAL_AFTER_MS) values = input.values;
+        if (nowMs - connection.heardAtMs <= neutralAfterMs) values = input.values;
         [presses, lateTicks] = [input.presses, tick - input.origin];
         const backTicks = Math.min(history.reachTicks, lateTicks + (input.viewLag ?? connection.viewLag));
         rewinds.push([seat.seat, Math.floor(backTicks * VIEW_STEPS)]);

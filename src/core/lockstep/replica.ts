@@ -4,28 +4,30 @@ import { type Frame, ID, RowCursor } from "../frames/frame.ts";
 import { Timeline } from "../frames/timeline.ts";
 import type { Follower, Happening, Progress } from "../sim/follower.ts";
 import type { AppliedInput } from "../sim/input-queue.ts";
-import { type Outcome, Simulation } from "../sim/simulation.ts";
+import { Simulation } from "../sim/simulation.ts";
 import { type State, type TickRecord, hashState, stateDifference } from "../sim/state.ts";
-import { addresses } from "../sim/stepper.ts";
 import type { BitReader } from "../wire/bits.ts";
 import { DESPAWNED } from "../wire/delta.ts";
 import type { Header, LockstepCheck } from "../wire/protocol.ts";
+import { eventsOf, spawnsOf } from "./happenings.ts";
 import { type Checkpoint, EVIDENCE_SECONDS, decodeTurn } from "./turn-codec.ts";
 
 /** The most that one packet reports, and so the most that is kept for it. */
 const MAX_UNREPORTED_HASHES = 256;
 /** Past this, a client that simulates too slowly reconnects, which gives it a fresh frame. */
 const MAX_BACKLOG_SECONDS = 30;
+/** A client with more than this to catch up on spends its time on that, and not on predicting. */
+const PREDICT_WITHIN_SECONDS = 0.25;
 /** Drawing never lags the newest simulated tick by more than this. */
 const DRAWN_TICKS = 2;
 
 /** A lockstep client's own copy of the simulation. */
 export class Replica implements Follower {
   readonly timeline: Timeline;
-  readonly canPredict: boolean;
   receivedTick = 0;
   readonly #rules: Rules;
   readonly #seat: number;
+  readonly #rollsBack: boolean;
   #confirmed!: Simulation;
   #predicted: Simulation | undefined;
   #backlog: TickRecord[] = [];
@@ -40,7 +42,11 @@ export class Replica implements Follower {
     this.#rules = rules;
     this.#seat = seat;
     this.timeline = new Timeline(rules.game.layout.tables);
-    this.canPredict = rules.game.lockstep.rollback === true && seat >= 0;
+    this.#rollsBack = rules.game.lockstep.rollback === true && seat >= 0;
+  }
+
+  get canPredict(): boolean {
+    return this.#rollsBack && this.#backlog.length <= PREDICT_WITHIN_SECONDS * this.#rules.game.tickRate;
   }
 
   receive(header: Header, body: BitReader | null): void {
@@ -49,13 +55,15 @@ export class Replica implements Follower {
     if (!Array.isArray(turn)) return this.#restart(turn);
     this.#backlog.push(...turn);
     this.receivedTick += turn.length;
-    if (this.#backlog.length > MAX_BACKLOG_SECONDS * this.#rules.game.tickRate)
-      throw new Error("This client cannot keep up.");
+    if (this.#backlog.length <= MAX_BACKLOG_SECONDS * this.#rules.game.tickRate) return;
+    // The server keeps no turns as old as this tick, so it will answer with a frame.
+    [this.#backlog, this.receivedTick] = [[], this.#confirmed.state.tick];
+    throw new Error("This client cannot simulate as fast as the match is played. It is starting from a new frame.");
   }
 
   confirm(tick: number, outOfTime: () => boolean): Progress | null {
     // With rollback the predicted world is the one drawn, so there is no reason to hold confirmed ticks back.
-    const until = this.canPredict ? Infinity : tick;
+    const until = this.#rollsBack ? Infinity : tick;
     while (this.#backlog.length > 0 && this.#confirmed.state.tick < until) {
       this.#step(this.#backlog.shift()!);
       if (outOfTime()) break;
@@ -79,8 +87,7 @@ export class Replica implements Follower {
   predict(tick: number, { values, presses, origin }: AppliedInput, _viewTick: number, happenings: Happening[]): Frame {
     const simulation = this.#predicted!;
     // The others are taken to hold what they last held.
-    const outcome = simulation.advance({ elapsed: 1, inputs: [[this.#seat, values, presses, tick - origin]] });
-    this.#collect(simulation.state, outcome, happenings);
+    this.#advance(simulation, { elapsed: 1, inputs: [[this.#seat, values, presses, tick - origin]] }, happenings);
     return simulation.state.frame;
   }
 
@@ -92,11 +99,11 @@ export class Replica implements Follower {
     return check;
   }
 
-  #collect({ tick, roster }: State, { events }: Outcome, happenings: Happening[]): void {
-    const player = roster.find(({ seat }) => seat === this.#seat);
-    for (const { index, payload, audience, cause } of events) {
-      if (addresses(audience, player)) happenings.push({ kind: index, tick, origin: cause.origin, value: payload });
-    }
+  #advance(simulation: Simulation, record: TickRecord, happenings: Happening[]): void {
+    const before = simulation.state;
+    const outcome = simulation.advance(record);
+    for (const event of eventsOf(this.#rules.game, this.#seat, simulation.state, outcome)) happenings.push(event);
+    if (this.#rollsBack) for (const spawn of spawnsOf(before, simulation.state, outcome)) happenings.push(spawn);
   }
 
   #step(record: TickRecord): State {
@@ -104,8 +111,7 @@ export class Replica implements Follower {
     const before = simulation.state;
     const progress = (this.#progress ??= { happenings: [], removals: [] });
     try {
-      const outcome = simulation.advance(record);
-      this.#collect(simulation.state, outcome, progress.happenings);
+      this.#advance(simulation, record, progress.happenings);
     } catch (error) {
       // The server sends no tick that threw there, so this is a desync. Standing still shows in the hash.
       this.#thrown ||= messageOf(error);

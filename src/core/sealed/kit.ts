@@ -5,7 +5,7 @@ import { fail } from "../errors.ts";
 import { randomHex } from "../random.ts";
 import type { Packed } from "../schema/spec.ts";
 import { t } from "../schema/t.ts";
-import { type Envelope, type Round, awaitsCommit, commitment, hasSent, outcomeOf } from "./round.ts";
+import { type Envelope, type Round, awaitsCommit, commitment, outcomeOf } from "./round.ts";
 
 /** The reveals that a seat still owes, by round. It is JSON, so that it can outlive a reload. */
 export type Unrevealed = Record<number, Envelope>;
@@ -19,6 +19,8 @@ export class Sealer {
   #rounds: readonly Round[] = [];
   /** The hashes as they were published, before anything was revealed. */
   readonly #published = new Map<number, Round["commits"]>();
+  /** The rounds whose hash has been handed over since this was made. */
+  readonly #committed = new Set<number>();
   readonly #game: Game;
   readonly #matchId: string;
   readonly #seat: number;
@@ -32,32 +34,51 @@ export class Sealer {
 
   /** Keeps the plain text, and returns the envelope that commits to it. */
   commit(command: number, payload: Packed, entropy: () => number): Envelope {
-    const { name, type } = this.#game.layout.commands[command]!;
+    const { name } = this.#game.layout.commands[command]!;
     const open = this.#rounds.find((round) => round.command === command && awaitsCommit(round, this.#seat));
     if (!open || this.unrevealed[open.round]) fail("refused", `No round of "${name}" is waiting for this seat.`);
-    const salt = randomHex(entropy, SALT_WORDS);
-    this.unrevealed[open.round] = [open.round, salt, payload];
-    return [open.round, commitment(this.#matchId, open.round, this.#seat, salt, type, payload), null];
+    this.unrevealed[open.round] = [open.round, randomHex(entropy, SALT_WORDS), payload];
+    this.#committed.add(open.round);
+    return [open.round, this.#ownHash(open), null];
   }
 
-  /** Takes the rounds as they now stand, and returns the reveals that are due, as commands. */
+  /** Takes the rounds as they now stand, and returns the commands that are due: reveals, and hashes that were lost. */
   update(rounds: readonly Round[]): [command: number, envelope: Envelope][] {
-    const owed = Object.values(this.unrevealed).filter(([number]) => rounds.some(({ round }) => round === number));
+    const isOpen = (number: number): boolean => rounds.some(({ round }) => round === number);
+    const owed = Object.values(this.unrevealed).filter(([number]) => isOpen(number));
     this.unrevealed = Object.fromEntries(owed.map((envelope) => [envelope[0], envelope]));
     this.#rounds = rounds;
-    return rounds.flatMap(({ round, command, revealing, commits }) => {
-      if (!revealing || this.#published.has(round)) return [];
-      this.#published.set(round, commits);
-      const envelope = this.unrevealed[round];
-      return envelope && hasSent(commits, this.#seat) ? [[command, envelope]] : [];
+    for (const notes of [this.#published, this.#committed])
+      for (const number of notes.keys()) if (!isOpen(number)) notes.delete(number);
+    return rounds.flatMap((round) => {
+      const due = this.#due(round);
+      return due ? [[round.command, due]] : [];
     });
   }
 
   /** Judges a finished round by the hashes that were published first, so the server cannot swap one either. */
   verify(round: Round): Reveal {
     const commits = this.#published.get(round.round) ?? round.commits;
-    this.#published.delete(round.round);
     return outcomeOf(this.#matchId, this.#game.layout.commands[round.command]!.type, { ...round, commits });
+  }
+
+  #due(round: Round): Envelope | undefined {
+    const envelope = this.unrevealed[round.round];
+    if (envelope && awaitsCommit(round, this.#seat) && !this.#committed.has(round.round)) {
+      this.#committed.add(round.round);
+      return [round.round, this.#ownHash(round), null];
+    }
+    if (!round.revealing || this.#published.has(round.round)) return undefined;
+    this.#published.set(round.round, round.commits);
+    // The seat's hash may be that of the bot which stood in for its player, or the other way round.
+    const isOwn =
+      envelope && round.commits.some(([seat, hash]) => seat === this.#seat && hash === this.#ownHash(round));
+    return isOwn ? envelope : undefined;
+  }
+
+  #ownHash({ round, command }: Round): string {
+    const [, salt, payload] = this.unrevealed[round]!;
+    return commitment(this.#matchId, round, this.#seat, salt, this.#game.layout.commands[command]!.type, payload);
   }
 }
 

@@ -16,6 +16,8 @@ export interface Happening {
   readonly origin: number | null;
   /** An event's payload, or a spawn's id. */
   readonly value: Packed;
+  /** Lockstep predicts what everyone does, so there this tells one cause from another. */
+  readonly source?: string;
 }
 
 /** What newly confirmed ticks brought. */

@@ -1,0 +1,35 @@
+// What a lockstep tick did that rollback may do again, described so that each thing keeps one identity.
+import type { Game } from "../api/game.ts";
+import { ID, OWNER_CELL } from "../frames/frame.ts";
+import { isSmooth } from "../frames/timeline.ts";
+import type { Packed } from "../schema/spec.ts";
+import type { Happening } from "../sim/follower.ts";
+import type { Outcome } from "../sim/simulation.ts";
+import type { State } from "../sim/state.ts";
+import { addresses } from "../sim/stepper.ts";
+
+/** The events that this seat hears. Two are the same if one seat caused both, and they differ only in measures. */
+export function eventsOf({ layout }: Game, seat: number, { tick, roster }: State, { events }: Outcome): Happening[] {
+  const player = roster.find((entry) => entry.seat === seat);
+  return events
+    .filter(({ audience }) => addresses(audience, player))
+    .map(({ index, payload, cause }) => {
+      const fields = layout.events[index]!.type.children;
+      const names = (payload as Packed[]).filter(
+        (_, at) => !isSmooth(fields[at]!) && fields[at]!.children.length === 0,
+      );
+      return { kind: index, tick, origin: cause.origin, value: payload, source: JSON.stringify([cause.seat, names]) };
+    });
+}
+
+/** The entities that a tick added. Their ids can change when it is run again, if another's spawn comes first. */
+export function spawnsOf(before: State, { tick, frame }: State, { births }: Outcome): Happening[] {
+  return frame.flatMap((rows, table) =>
+    rows
+      .filter((row) => row[ID] >= before.nextId)
+      .map((row) => {
+        const origin = births.find(({ id }) => id === row[ID])?.cause.origin ?? tick;
+        return { kind: -table, tick, origin, value: row[ID], source: String(row[OWNER_CELL]) };
+      }),
+  );
+}
