@@ -75,6 +75,16 @@ test("a reloaded tab returns to its seat, by code or by quickPlay, even in a ful
   );
 });
 
+test("quickPlay after a match has ended finds a new one", async () => {
+  const client = player({ region: "afr" });
+  const first = await keep(client.quickPlay(walk));
+  await first.command("win");
+  await eventually(() => expect(first.status).toBe("ended"));
+  const second = await keep(client.quickPlay(walk));
+  expect(second.code).not.toBe(first.code);
+  expect(second.status).toBe("playing");
+});
+
 test("a tab is a player, a device is one across tabs, and a token carries a player anywhere", async () => {
   const { code } = await keep(player().create(walk));
   const seatOf = async (options = {}) => (await keep(player(options).join(walk, code))).seat;

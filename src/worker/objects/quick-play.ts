@@ -50,7 +50,9 @@ export class QuickPlay {
     const last = this.#notes.get(note);
     if (last) {
       const answer = await this.#admit(last, { entrants: [entrant], by: "return" });
-      if (!answer.refusal && hasOptions(answer.listing!.options, wanted)) return { code: last, ...answer.value[0]! };
+      // An ended match keeps its seats for the replay, but a player who asks again wants to play.
+      if (!answer.refusal && answer.listing!.phase !== "ended" && hasOptions(answer.listing!.options, wanted))
+        return { code: last, ...answer.value[0]! };
     }
 
     const refusedBy = new Set<string>();
