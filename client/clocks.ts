@@ -94,7 +94,7 @@ export class PlayoutClock extends SteeredClock {
     this.#arrivals.push([nowMs, offsetMs]);
     while (this.#arrivals[0]![0] < nowMs - FLOOR_WINDOW_MS) this.#arrivals.shift();
     const floorMs = this.#arrivals.reduce((least, [, offset]) => Math.min(least, offset), Infinity);
-    let ceilingMs = this.#arrivals.length > 1 || seconds > 0 ? this.#ceilingMs : offsetMs;
+    let ceilingMs = Number.isNaN(this.#ceilingMs) ? offsetMs : this.#ceilingMs;
     ceilingMs -= seconds * (FALL_MS_A_SECOND + FALL_SHARE_A_SECOND * Math.max(0, ceilingMs - floorMs));
     if (offsetMs > ceilingMs && nowMs - this.#risenAtMs >= RISE_EVERY_MS) {
       ceilingMs = Math.min(offsetMs, ceilingMs + RISE_MS);

@@ -99,15 +99,7 @@ function faceOf(session: Session, code: string, services: Services): Match {
     onRemove: listen("remove"),
     onDesync: listen("desync"),
     setReady: (ready: boolean) => act("ready", ready),
-    setTeam: async (team: string) =>
-      act(
-        "team",
-        indexOfName(
-          game.teams.map((name) => ({ name })),
-          team,
-          "teams",
-        ),
-      ),
+    setTeam: async (team: string) => act("team", indexOfName(game.teams, team, "teams")),
     start: () => act("start"),
     setLocked: (locked: boolean) => act("lock", locked),
     kick: (seat: number) => act("kick", seat),

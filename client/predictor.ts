@@ -60,7 +60,12 @@ export class Predictor {
     this.#guesses.doubt();
     if (!newEpoch) return;
     this.#keys.clear();
-    for (const guess of this.#guesses.takeDenied(() => true)) this.#listener.cancelled(guess);
+    this.cancelGuesses();
+  }
+
+  /** Cancels what is no longer predicted and `isPast` confirming. By default nothing more will be confirmed. */
+  cancelGuesses(isPast: (happening: Happening) => boolean = () => true): void {
+    for (const guess of this.#guesses.takeDenied(isPast)) this.#listener.cancelled(guess);
   }
 
   addInput(input: StampedInput): void {
@@ -95,9 +100,7 @@ export class Predictor {
       this.#predict(viewLag);
     }
     // After a stall, more presses can be waiting than there are ticks to replay them in.
-    const isPast = ({ tick, origin }: Happening): boolean =>
-      tick <= confirmed.tick && !this.#unconfirmed.hasPressFrom(origin);
-    for (const guess of this.#guesses.takeDenied(isPast)) this.#listener.cancelled(guess);
+    this.cancelGuesses(({ tick, origin }) => tick <= confirmed.tick && !this.#unconfirmed.hasPressFrom(origin));
     if (drawn && this.#active) this.#smoother.absorb(drawn, this.#at(to!), nowMs);
   }
 
@@ -127,12 +130,18 @@ export class Predictor {
     this.#guesses.confirm(happenings).forEach((guess, index) => {
       const happening = happenings[index]!;
       if (happening.kind >= 0 && !guess) this.#listener.event(happening);
-      if (happening.kind < 0 && guess) this.#keys.set(happening.value as number, guess.key);
+      // A spawn with no id is already gone, and only keeps the place of those after it.
+      if (happening.kind < 0 && guess && happening.value) this.#keys.set(happening.value as number, guess.key);
     });
   }
 
   #predict(viewLag: number): void {
-    const last = Math.min(this.tick, this.#follower.timeline.newest.tick + MAX_AHEAD_SECONDS * this.#game.tickRate);
+    const { tickRate, sendRate } = this.#game;
+    // Even on a perfect link, prediction leads the last snapshot by up to a send interval and a tick.
+    const last = Math.min(
+      this.tick,
+      this.#follower.timeline.newest.tick + (MAX_AHEAD_SECONDS + 1 / sendRate) * tickRate + 1,
+    );
     const happenings: Happening[] = [];
     try {
       for (let tick = this.#timeline.newest.tick + 1; tick <= last; tick++) {

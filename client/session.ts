@@ -104,6 +104,7 @@ export class Session {
       // A lockstep match has ended for this client when its own simulation has got there.
       const caughtUp = netcode.follower.timeline.newest.tick === netcode.follower.receivedTick;
       if (this.phase !== "ended" || caughtUp) this.#setStatus(this.phase);
+      if (this.isOver) netcode.predictor.cancelGuesses();
     }
     this.wakeAt(Math.min(nextMs, link.poll(nowMs, !netcode?.ticking)));
     this.listeners.drain();
@@ -138,8 +139,8 @@ export class Session {
   leave(): void {
     if (this.status === "closed") return;
     if (this.link.isUp) {
-      // Commands that were issued before leaving still go, ahead of it.
-      this.pump();
+      // Commands that were issued before leaving still go, ahead of it and without waiting their turn.
+      while (this.#commands.hasUnsent) this.#send(this.uplink.flush(null, false, 0, Infinity, () => null)!);
       this.#send(Uint8Array.of(LEAVE));
     }
     this.close(null);

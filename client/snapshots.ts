@@ -1,6 +1,6 @@
 import type { Game } from "../src/core/api/game.ts";
 import type { RosterEntry } from "../src/core/api/context.ts";
-import { type Frame, ID, OWNER_CELL, RowCursor, findRow } from "../src/core/frames/frame.ts";
+import { type Frame, ID, OWNER_CELL, type Row, RowCursor, findRow } from "../src/core/frames/frame.ts";
 import { Timeline } from "../src/core/frames/timeline.ts";
 import { LiveWorld, readWorld } from "../src/core/frames/world.ts";
 import { hashText } from "../src/core/hash.ts";
@@ -16,7 +16,7 @@ import type { Header } from "../src/core/wire/protocol.ts";
 
 /** Predicted spawns take ids from here, so that they sort after every real one, as they will when confirmed. */
 const FIRST_PREDICTED_ID = MAX_COUNTED / 2;
-/** More than drawing ever lags, and a bound on what a hidden tab keeps. */
+/** With one send interval, more than drawing ever lags. It is a bound on what a hidden tab keeps. */
 const KEPT_SECONDS = 1;
 
 export interface MatchFacts {
@@ -76,7 +76,7 @@ export class SnapshotFollower implements Follower {
 
   receive({ notice, events = [], births = [], pressesDone }: Header, body: BitReader | null): void {
     if (!body) return;
-    const { layout, tickRate } = this.#game;
+    const { layout, tickRate, sendRate } = this.#game;
     const progress: Progress = (this.#progress = { happenings: [], removals: [], pressesDone });
     const before = this.#baseline;
     const start = notice?.welcome ? emptyBaseline(layout.tables.length) : before;
@@ -90,7 +90,7 @@ export class SnapshotFollower implements Follower {
         rows.forEach((row) => findRow(frame[table]!, row[ID]) || progress.removals.push([table, row, HIDDEN])),
       );
     }
-    this.timeline.push({ tick, frame }, KEPT_SECONDS * tickRate);
+    this.timeline.push({ tick, frame }, (KEPT_SECONDS + 1 / sendRate) * tickRate);
     for (const { table, id, age } of births)
       progress.happenings.push({ kind: -table, tick, origin: tick - age, value: id });
     for (const { age, index, payload, lateTicks } of events) {
@@ -128,36 +128,16 @@ export class SnapshotFollower implements Follower {
     this.#stepper.control(seat, values, presses, origin);
     this.#stepper.move(seat);
     // Whatever was written to state that this seat does not predict is dropped here.
-    this.#frame = this.#game.layout.tables.map((table, index) => {
-      const rows = table.predict ? this.#live.captureTable(index) : before[index]!;
-      return mergeRows(this, table, before[index]!, rows, true);
-    });
-    return this.#frame;
+    const { tables } = this.#game.layout;
+    const after = tables.map((table, index) =>
+      table.predict ? this.#live.slots[index]!.capture(table) : before[index]!,
+    );
+    return (this.#frame = mergePredicted(this, tables, before, after));
   }
 
   takeCheck(): null {
     return null;
   }
-}
-
-/** The rows of `predicted` that this client predicts, with the rest from `others`. */
-function mergeRows(
-  follower: Pick<Follower, "predicts">,
-  table: TableLayout,
-  others: Frame[number],
-  predicted: Frame[number],
-  keepsOthers: boolean,
-): Frame[number] {
-  if (others === predicted) return others;
-  const own = predicted.filter((row) => follower.predicts(table, row[OWNER_CELL]));
-  const cursor = new RowCursor(predicted);
-  const rest = others.filter((row) => {
-    const now = cursor.seek(row[ID]);
-    // One that has just changed hands is in both, or in neither, of the two halves.
-    if (now && follower.predicts(table, now[OWNER_CELL])) return false;
-    return !follower.predicts(table, row[OWNER_CELL]) || (now !== undefined && !keepsOthers);
-  });
-  return own.length === 0 ? rest : [...rest, ...own].sort((a, b) => a[ID] - b[ID]);
 }
 
 /** The world as a player sees it: what it predicts from one frame, and everything else from the other. */
@@ -167,5 +147,14 @@ export function mergePredicted(
   others: Frame,
   predicted: Frame,
 ): Frame {
-  return tables.map((table, index) => mergeRows(follower, table, others[index]!, predicted[index]!, false));
+  return tables.map((table, index) => {
+    const [before, after] = [others[index]!, predicted[index]!];
+    if (before === after) return before;
+    const isOwn = (row: Row | undefined): boolean => !!row && follower.predicts(table, row[OWNER_CELL]);
+    // One that has just changed hands, either way, is shown as predicted until both frames agree.
+    const cursor = new RowCursor(before);
+    const own = after.filter((row) => isOwn(row) || isOwn(cursor.seek(row[ID])));
+    const rest = before.filter((row) => !isOwn(row) && !findRow(own, row[ID]));
+    return [...rest, ...own].sort((a, b) => a[ID] - b[ID]);
+  });
 }

@@ -1,6 +1,6 @@
 import type { Game } from "../src/core/api/game.ts";
 import { indexOfName } from "../src/core/schema/layout.ts";
-import { INPUT, type Plain, naming, overlay, pack, unpack } from "../src/core/schema/pack.ts";
+import { INPUT, type Plain, RAW_INPUT, naming, overlay, pack, unpack } from "../src/core/schema/pack.ts";
 import { type Packed, same } from "../src/core/schema/spec.ts";
 import type { StampedInput } from "../src/core/sim/input-queue.ts";
 import { encodePacket } from "../src/core/wire/client-side.ts";
@@ -18,7 +18,8 @@ export class Uplink {
   inputEvery = 1;
   readonly #game: Game;
   readonly #commands: CommandQueue;
-  #held: Packed;
+  /** The held values as they were given. */
+  #raw: Packed;
   #lastStamped: Packed;
   /** One entry for each tick to come; two presses of one key never share a tick. */
   #presses: [bits: number, viewTick: number][] = [];
@@ -34,26 +35,20 @@ export class Uplink {
   constructor(game: Game, commands: CommandQueue) {
     this.#game = game;
     this.#commands = commands;
-    this.#held = this.#lastStamped = game.layout.input.initial;
+    this.#raw = this.#lastStamped = game.layout.input.initial;
   }
 
   setInput(changes: unknown): void {
     const { input, presses } = this.#game.layout;
     const path = presses.some((name) => name in Object(changes)) ? "A press goes through match.press: input" : "input";
-    this.#held = naming(path, "bad_value", () =>
-      pack(input, overlay(input, unpack(input, this.#held) as Plain, changes), INPUT),
+    this.#raw = naming(path, "bad_value", () =>
+      pack(input, overlay(input, unpack(input, this.#raw) as Plain, changes), RAW_INPUT),
     );
   }
 
   /** `viewTick` is what was on screen, or null if nothing is being played, which makes the press stale. */
   press(name: string, viewTick: number | null): void {
-    const bit =
-      1 <<
-      indexOfName(
-        this.#game.layout.presses.map((press) => ({ name: press })),
-        name,
-        "presses",
-      );
+    const bit = 1 << indexOfName(this.#game.layout.presses, name, "presses");
     if (viewTick === null) return;
     const free = this.#presses.find(([bits]) => !(bits & bit));
     if (free) free[0] |= bit;
@@ -81,8 +76,10 @@ export class Uplink {
   /** The input for this tick, if it says anything new. After a jump of the clock it is restated. */
   stamp(tick: number, viewLag: number, restate: boolean): StampedInput | null {
     const [presses = 0, viewTick = tick - viewLag] = this.#presses.shift() ?? [];
-    if (!presses && !restate && same(this.#held, this.#lastStamped)) return null;
-    const input = { tick, values: (this.#lastStamped = this.#held), presses, viewLag: tick - viewTick };
+    const type = this.#game.layout.input;
+    const values = pack(type, unpack(type, this.#raw), INPUT);
+    if (!presses && !restate && same(values, this.#lastStamped)) return null;
+    const input = { tick, values: (this.#lastStamped = values), presses, viewLag: tick - viewTick };
     this.#inputs.push(input);
     return input;
   }

@@ -162,7 +162,13 @@ export class Broadcaster {
     if (flow.wantsReceipt(nowMs, shared.ticking, body?.length ?? 0)) header.receipt = this.#entropy() & 0xffff;
     // One report a heartbeat makes a stall one late sample, not a dozen.
     // After a shift the client has no samples left, so even one that it has had is worth repeating.
-    if (lastPacket && (header.shifted || !shared.ticking || (header.receipt !== undefined && !lastPacket.reported))) {
+    // A socket that outlived hibernation has no packet to report at first, and its client gives no input until it has.
+    connection.awaitsReport ||= header.shifted;
+    if (
+      lastPacket &&
+      (connection.awaitsReport || !shared.ticking || (header.receipt !== undefined && !lastPacket.reported))
+    ) {
+      connection.awaitsReport = false;
       header.report = [
         lastPacket.serial,
         Math.round((shared.ticking ? this.#ticker.lastTickMs : nowMs) - lastPacket.atMs),

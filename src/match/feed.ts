@@ -1,14 +1,14 @@
 // The part of the server that differs by mode: what the body of a message holds.
 
 import { type Frame, findRow } from "../core/frames/frame.ts";
-import type { Outcome, Simulation, TickEvent } from "../core/sim/simulation.ts";
+import type { Birth, Outcome, Simulation, TickEvent } from "../core/sim/simulation.ts";
 import type { TickRecord } from "../core/sim/state.ts";
 import { EVERY_SEAT, addresses } from "../core/sim/stepper.ts";
 import { type Baseline, emptyBaseline, nextBaseline } from "../core/wire/delta.ts";
 import { encodeDelta } from "../core/wire/encode-delta.ts";
-import type { Header, LockstepCheck } from "../core/wire/protocol.ts";
+import type { Header, LockstepCheck, SentBirth } from "../core/wire/protocol.ts";
 import type { Connection } from "./connection.ts";
-import type { Member } from "./member.ts";
+import type { Dated, Member } from "./member.ts";
 import { Sight, type Viewer } from "./sight.ts";
 
 export interface Feed {
@@ -46,8 +46,7 @@ export class SnapshotFeed implements Feed {
       if (member.seat && !member.seat.joined) continue;
       const viewer = this.#viewerOf(member);
       for (const event of events) if (this.#reaches(event, viewer) && !member.owe(tick, event)) overflowed.push(member);
-      for (const birth of member.connection ? births : [])
-        if (predictedBy(birth.cause.seat, member)) member.oweBirth(tick, birth);
+      for (const birth of births) if (predictedBy(birth.cause.seat, member)) member.oweBirth(tick, birth);
     }
     return overflowed;
   }
@@ -66,11 +65,11 @@ export class SnapshotFeed implements Feed {
           return { age: tick - emitted, index, payload, lateTicks };
         });
     }
-    member.eventsSentTick = tick;
-    if (member.births.length > 0) {
-      const visible = member.births.splice(0).filter(({ item }) => findRow(frame[item.table]!, item.id));
-      header.births = visible.map(({ item: { table, id, cause } }) => ({ table, id, age: tick - cause.origin }));
+    if ((member.births.at(-1)?.tick ?? -1) > member.eventsSentTick) {
+      const unsent = member.births.filter((birth) => birth.tick > member.eventsSentTick);
+      header.births = birthsToSend(unsent, frame, tick);
     }
+    member.eventsSentTick = tick;
     return bytes;
   }
 
@@ -121,6 +120,24 @@ export class SnapshotFeed implements Feed {
     }
     return encoded;
   }
+}
+
+/**
+ * The births that a client can see. It pairs those of one input with its predictions in order, so one that is gone
+ * already keeps its place, with no id, ahead of a sibling that is not. That tells no more than the gap in their ids.
+ */
+function birthsToSend(births: readonly Dated<Birth>[], frame: Frame, tick: number): SentBirth[] {
+  const sent: SentBirth[] = [];
+  const withLaterSibling = new Set<string>();
+  for (const { item } of births.toReversed()) {
+    const { table, id, cause } = item;
+    const family = `${table} ${cause.origin}`;
+    const isSeen = findRow(frame[table]!, id) !== undefined;
+    if (isSeen) withLaterSibling.add(family);
+    if (isSeen || (cause.seat !== EVERY_SEAT && withLaterSibling.has(family)))
+      sent.push({ table, id: isSeen ? id : 0, age: tick - cause.origin });
+  }
+  return sent.toReversed();
 }
 
 function predictedBy(causeSeat: number, { seat }: Member): boolean {

@@ -27,9 +27,9 @@ export class Member {
   answered: number;
   /** Kept until a receipt covers them, so that they survive a reconnection. */
   events: Dated<TickEvent>[] = [];
-  /** The tick up to which events have been sent. */
-  eventsSentTick = -1;
   births: Dated<Birth>[] = [];
+  /** The tick up to which events and births have been sent. */
+  eventsSentTick = -1;
   finishedRounds: Round[] = [];
 
   constructor(holder: Seat | Spectator) {
@@ -66,5 +66,6 @@ export class Member {
   forgetEventsUpTo(tick: number): void {
     if (this.events.length > 0 && this.events[0]!.tick <= tick)
       this.events = this.events.filter((event) => event.tick > tick);
+    if (this.births.length > 0) this.births = this.births.filter((birth) => birth.tick > tick);
   }
 }

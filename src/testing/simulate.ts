@@ -58,10 +58,12 @@ export class Simulator {
   }
 
   get world(): unknown {
+    this.#inside.simulation.isExposed = true;
     return this.#inside.simulation.live.objects;
   }
 
   get secret(): unknown {
+    this.#inside.simulation.isExposed = true;
     return this.#inside.simulation.secret;
   }
 

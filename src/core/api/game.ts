@@ -1,4 +1,4 @@
-import { fail } from "../errors.ts";
+import { need as needAt } from "../schema/compile.ts";
 import { type Layout, compileLayout } from "../schema/layout.ts";
 import type { SealedKit } from "../sealed/kit.ts";
 import type { ControlContext, MoveContext } from "./context.ts";
@@ -131,9 +131,7 @@ export function defineGame<
 }> {
   const { name, version = 1, mode = "realtime", tickRate = 30, sendRate = tickRate, seats, teams = [] } = definition;
   const start = definition.start ?? seats?.start ?? "auto";
-  const need = (holds: unknown, what: string): void => {
-    if (!holds) fail("bad_definition", `${name}: ${what}.`);
-  };
+  const need = (holds: unknown, what: string): void => needAt(holds, `${name}:`, what);
   const whole = (what: string, value: number, min: number, max: number): void =>
     need(Number.isInteger(value) && value >= min && value <= max, `${what} must be an integer from ${min} to ${max}`);
 

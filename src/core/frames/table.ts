@@ -122,7 +122,8 @@ export class EntityTable extends ReadonlyEntityTable {
 
   spawn(values: unknown = {}, options?: { owner?: number | null }): Plain {
     const { name, type } = this.#layout;
-    if (this.size >= MAX_TABLE_ENTITIES)
+    // Those despawned in this tick count, or a loop that replaces each entity that it meets would never end.
+    if (this.#slots.rows.length >= MAX_TABLE_ENTITIES)
       fail("too_large", `${name} is at its limit of ${MAX_TABLE_ENTITIES} entities.`);
     const owner = this.#checkOwner(options?.owner);
     const id = this.#nextId();

@@ -18,6 +18,8 @@ function copy(value: unknown, copies: Map<unknown, unknown>): unknown {
  */
 export function rememberWorld(tables: readonly TableLayout[], live: LiveWorld, secret: Plain): () => void {
   const copies = new Map<unknown, unknown>();
+  // An entity is put back in place, so a field that holds one must go on holding that one.
+  for (const { entities } of live.slots) for (const entity of entities) copies.set(entity, entity);
   const fieldsOf = (object: Plain, names: readonly string[]): Plain => {
     const fields: Plain = {};
     for (const name of names) fields[name] = copy(object[name], copies);

@@ -1,7 +1,7 @@
 import type { TableLayout } from "../schema/layout.ts";
 import { type Plain, unpack } from "../schema/pack.ts";
 import { type CellReader, captureRow, fill, identityOf, writableCell } from "./entity.ts";
-import { type Frame, ID, type Row, type Rows, initialFrame } from "./frame.ts";
+import { type Frame, ID, type Row, initialFrame } from "./frame.ts";
 import { EntityTable, ReadonlyEntityTable, Slots } from "./table.ts";
 
 /** The plain objects that rules change, and the way from them to a frame and back. */
@@ -28,26 +28,17 @@ export class LiveWorld {
     this.slots.forEach((slots, index) => slots.load(frame[index]!));
     fill(this.#tables[0]!, frame[0]![0]!, this.objects, writableCell);
   }
-
-  table(index: number): EntityTable {
-    return this.objects[this.#tables[index]!.name] as EntityTable;
-  }
-
-  /** Snaps one table's objects and returns its rows. It throws `InvalidValue`. */
-  captureTable(index: number): Rows {
-    const slots = this.slots[index]!;
-    if (index > 0) return slots.capture(this.#tables[index]!);
-    const row = captureRow(this.#tables[0]!, this.objects, slots.rows[0]!);
-    if (row !== slots.rows[0]) slots.load([row]);
-    return slots.rows;
-  }
-
-  capture(): Frame {
-    return this.slots.map((_, index) => this.captureTable(index));
-  }
 }
 
-function deepFreeze(value: unknown): unknown {
+/** Snaps every object and returns the frame. It throws `InvalidValue`. */
+export function captureWorld(tables: readonly TableLayout[], { slots, objects }: LiveWorld): Frame {
+  const globals = slots[0]!;
+  const row = captureRow(tables[0]!, objects, globals.rows[0]!);
+  if (row !== globals.rows[0]) globals.load([row]);
+  return slots.map((one, index) => (index === 0 ? one.rows : one.capture(tables[index]!)));
+}
+
+export function deepFreeze(value: unknown): unknown {
   if (value && typeof value === "object") for (const part of Object.values(Object.freeze(value))) deepFreeze(part);
   return value;
 }

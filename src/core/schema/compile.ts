@@ -62,6 +62,7 @@ export function compileField(field: unknown, path: string, mayHide = false): Fie
       "is not a field. Use one of t, as in t.int(0, 9)",
     );
     names = Object.keys(shape);
+    need(!names.includes("__proto__"), `${path}.__proto__`, "is a reserved name");
     children = names.map((name) => compileField(shape[name], `${path}.${name}`, mayHide));
     initial = children.map((child) => child.initial);
   }

@@ -144,13 +144,9 @@ export function compileLayout(game: string, parts: Parts, settings: unknown): La
   return { ...layout, fingerprint: hashText(JSON.stringify(description)) };
 }
 
-/** The place of a command, event or timer in its list, or an error that lists the choices. */
-export function indexOfName(list: readonly { readonly name: string }[], name: string, what: string): number {
-  const index = list.findIndex((entry) => entry.name === name);
-  need(
-    index >= 0,
-    `"${name}"`,
-    `is not one of the game's ${what}: ${list.map((entry) => entry.name).join(", ") || "it has none"}`,
-  );
-  return index;
+/** The place of a command, event, timer, press or team in its list, or an error that lists the choices. */
+export function indexOfName(list: readonly (string | { readonly name: string })[], name: string, what: string): number {
+  const names = list.map((entry) => (typeof entry === "string" ? entry : entry.name));
+  need(names.includes(name), `"${name}"`, `is not one of the game's ${what}: ${names.join(", ") || "it has none"}`);
+  return names.indexOf(name);
 }

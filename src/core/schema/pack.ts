@@ -6,11 +6,13 @@ import { type FieldType, type Packed, STICK_STEPS, wrapAngle } from "./spec.ts";
 export const STATE = 0;
 /** Events and timers: as state, but a field with a default may be left out. */
 export const PAYLOAD = 1;
-/** Inputs: as a payload, but a number that is not finite is neutral, since devices produce them. */
-export const INPUT = 2;
 /** Commands and options: nothing is clamped or ignored. */
-export const STRICT = 3;
-export type Leniency = typeof STATE | typeof PAYLOAD | typeof INPUT | typeof STRICT;
+export const STRICT = 2;
+/** Inputs: as a payload, but a number that is not finite is neutral, since devices produce them. */
+export const INPUT = 3;
+/** As an input, but a stick is not yet limited to length 1, so that one axis can change without the other. */
+export const RAW_INPUT = 4;
+export type Leniency = typeof STATE | typeof PAYLOAD | typeof STRICT | typeof INPUT | typeof RAW_INPUT;
 
 export type Plain = Record<string, unknown>;
 
@@ -52,7 +54,7 @@ function packNumber(type: FieldType, value: unknown, leniency: Leniency): Packed
   if (typeof value !== "number") invalid(value, "a number");
   if (!Number.isFinite(value)) {
     const unbounded = kind === "float" || kind === "angle";
-    if (leniency === INPUT && (unbounded || Number.isNaN(value))) return type.initial;
+    if (leniency >= INPUT && (unbounded || Number.isNaN(value))) return type.initial;
     if (Number.isNaN(value) || kind === "angle" || leniency === STRICT) invalid(value, "a finite number");
   }
   if (kind === "float") return value;
@@ -66,11 +68,12 @@ function packNumber(type: FieldType, value: unknown, leniency: Leniency): Packed
   return steps < low ? low : steps > high ? high : steps + 0;
 }
 
-function packStick(value: Plain): Packed {
+function packStick(value: Plain, leniency: Leniency): Packed {
   let [x, y] = [value.x, value.y].map((axis) => {
     if (typeof axis !== "number") invalid(axis, "a number, in { x, y }");
     return Math.max(-1e9, Math.min(1e9, axis || 0));
   }) as [number, number];
+  if (leniency === RAW_INPUT) return [x * STICK_STEPS, y * STICK_STEPS];
   const scale = STICK_STEPS / Math.max(1, Math.sqrt(x * x + y * y));
   x *= scale;
   y *= scale;
@@ -98,7 +101,7 @@ export function pack(type: FieldType, value: unknown, leniency: Leniency): Packe
       // Half a surrogate pair has no UTF-8 form, so the server must not keep what a client cannot get.
       return value.replace(/\p{Surrogate}/gu, "\uFFFD");
     case "stick":
-      return packStick(asObject(value));
+      return packStick(asObject(value), leniency);
     case "optional":
       return value === null ? null : pack(item, value, leniency);
     case "list": {
@@ -118,7 +121,12 @@ export function pack(type: FieldType, value: unknown, leniency: Leniency): Packe
     case "struct": {
       const fields = asObject(value);
       if (leniency === STRICT) for (const key in fields) checkKnown(type, key);
-      return type.names.map((name, index) => packChild(type.children[index]!, fields[name], leniency, name));
+      return type.names.map((name, index) => {
+        const field = fields[name];
+        // A field named "constructor" that was left out must not find the one that every object inherits.
+        const isInherited = typeof field === "function" && name in {};
+        return packChild(type.children[index]!, isInherited ? undefined : field, leniency, name);
+      });
     }
     default:
       return packNumber(type, value, leniency);

@@ -5,7 +5,7 @@ import { EdgetickError, fail, messageOf } from "../errors.ts";
 import { captureRow, fill, writableCell } from "../frames/entity.ts";
 import { ID, OWNER_CELL, type Row, type TickFrame, indexOfId } from "../frames/frame.ts";
 import { rememberWorld } from "../frames/undo.ts";
-import { LiveWorld } from "../frames/world.ts";
+import { LiveWorld, captureWorld, deepFreeze } from "../frames/world.ts";
 import { hashText } from "../hash.ts";
 import { Stream, withConveniences } from "../random.ts";
 import { InvalidValue, type Plain, unpack } from "../schema/pack.ts";
@@ -46,6 +46,8 @@ const MAX_EVENTS_A_TICK = 10_000;
 /** A world and the one function that moves it. The server, lockstep clients and replays all run this. */
 export class Simulation {
   state: State;
+  /** Set once a test has the live objects, which it may change between ticks. */
+  isExposed = false;
   readonly rules: Rules;
   readonly constants: Constants;
   readonly options: unknown;
@@ -66,7 +68,7 @@ export class Simulation {
     this.rules = rules;
     this.constants = constants;
     this.state = this.#draft = state;
-    this.options = Object.freeze(unpack(game.layout.options, constants.options));
+    this.options = deepFreeze(unpack(game.layout.options, constants.options));
     this.history = new History(rules);
     this.#generator = new Stream(constants.key);
     this.live = new LiveWorld(game.layout.tables, (table) => {
@@ -78,6 +80,7 @@ export class Simulation {
     this.#stepper = new Stepper(game, this.live, {
       salt: hashText(constants.id),
       emit: (event) => this.#emit(event),
+      returned: refuseAsync,
       rewind: (seat) => {
         this.#outcome.rewound.add(seat);
         const back = this.#record.rewinds?.find(([whose]) => whose === seat)?.[1] ?? 0;
@@ -133,14 +136,16 @@ export class Simulation {
     this.#draft = { ...before, tick, clock: before.clock + record.elapsed };
     this.#record = record;
     this.#outcome = emptyOutcome();
-    this.#untouched = true;
+    this.#untouched = !this.isExposed;
     this.#generator.position = before.draws;
     this.#stepper.cause = { seat: NO_SEAT, origin: tick };
-    Object.assign(this.#stepper.facts, { tick, dt, options: this.options, roster: before.roster });
+    // A fresh copy, so that a rule which shuffles a list of the options, or puts it in the world, leaves no trace in them.
+    const options = Object.freeze(unpack(game.layout.options, this.constants.options));
+    Object.assign(this.#stepper.facts, { tick, dt, options, roster: before.roster });
     try {
       work();
       this.#stepper.running = "";
-      const frame = this.live.capture();
+      const frame = captureWorld(game.layout.tables, this.live);
       const secret = captureRow(this.rules.secret, this.secret, before.secret);
       this.state = { ...this.#draft, frame, secret, draws: this.#generator.position };
     } catch (error) {
@@ -161,12 +166,12 @@ export class Simulation {
   }
 
   /** Calls a hook of the rules as `hook(world, ...args, ctx)`. */
-  #run(name: string, hook: Hook | undefined, args: unknown[] = [], extra?: Plain): unknown {
-    if (!hook) return undefined;
+  #run(name: string, hook: Hook | undefined, args: unknown[] = [], extra?: Plain): void {
+    if (!hook) return;
     this.#untouched = false;
     const time = this.#draft.clock / clockRate(this.rules);
     const context = { ...this.#stepper.facts, ...this.#actions, time, seat: undefined, ...extra };
-    return this.#stepper.call(name, hook, this.live.objects, ...args, context);
+    this.#stepper.call(name, hook, this.live.objects, ...args, context);
   }
 
   #emit(event: Emitted): void {
@@ -177,7 +182,7 @@ export class Simulation {
   }
 
   #subjectOf(audience: Audience): TickEvent["subject"] {
-    if (typeof audience === "object" && ("seat" in audience || "team" in audience)) return undefined;
+    if (audience && typeof audience === "object" && ("seat" in audience || "team" in audience)) return undefined;
     for (const [index, slots] of this.live.slots.entries()) {
       const place = index > 0 ? indexOfId(slots.rows, audience?.seeing?.id) : -1;
       if (place < 0) continue;
@@ -300,6 +305,13 @@ export class Simulation {
       this.#run(`commands.${name}`, this.rules.hooks.commands?.[name], [outcomeOf(this.constants.id, type, round)]);
     }
   }
+}
+
+/** An async hook would change the world outside its tick. */
+function refuseAsync(name: string, result: unknown): void {
+  if (!(result instanceof Promise)) return;
+  result.catch(() => {});
+  fail("bad_definition", `${name} is async. Hooks must be synchronous: do I/O in a route or in onResult.`);
 }
 
 function emptyOutcome(): Outcome {

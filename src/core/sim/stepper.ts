@@ -2,6 +2,7 @@ import type { Audience, RosterEntry } from "../api/context.ts";
 import type { Game, Hook } from "../api/game.ts";
 import { fail } from "../errors.ts";
 import { ID, OWNER_CELL } from "../frames/frame.ts";
+import type { EntityTable } from "../frames/table.ts";
 import type { LiveWorld } from "../frames/world.ts";
 import { Stream, withConveniences } from "../random.ts";
 import { type TableLayout, indexOfName } from "../schema/layout.ts";
@@ -36,6 +37,8 @@ export interface Stage {
   readonly salt: number;
   emit(event: Emitted): void;
   rewind(seat: number): unknown;
+  /** Sees what each hook returned. */
+  returned?(name: string, result: unknown): void;
 }
 
 export function predicts(table: TableLayout, owner: number, seat: number): boolean {
@@ -56,6 +59,7 @@ export class Stepper {
   readonly facts: Facts;
   readonly #game: Game;
   readonly #live: LiveWorld;
+  readonly #stage: Stage;
   readonly #context: Facts & { seat?: number };
   /** Each stream belongs to a seat or an entity, so a client can draw from it without knowing the others. */
   readonly #streams = new Map<number, Stream>();
@@ -65,6 +69,7 @@ export class Stepper {
   constructor(game: Game, live: LiveWorld, stage: Stage) {
     this.#game = game;
     this.#live = live;
+    this.#stage = stage;
     const random = withConveniences(() => {
       const { origin } = this.cause;
       let stream = this.#streams.get(this.#streamId);
@@ -83,16 +88,10 @@ export class Stepper {
     this.facts = this.#context = context;
   }
 
-  /** Calls a hook, and refuses one that is async: it would change the world outside its tick. */
-  call(name: string, hook: Hook | undefined, ...args: unknown[]): unknown {
-    if (!hook) return undefined;
+  call(name: string, hook: Hook, ...args: unknown[]): void {
     this.running = name;
     const result = hook(...args);
-    if (result instanceof Promise) {
-      result.catch(() => {});
-      fail("bad_definition", `${name} is async. Hooks must be synchronous: do I/O in a route or in onResult.`);
-    }
-    return result;
+    this.#stage.returned?.(name, result);
   }
 
   control(seat: number, values: Packed, presses: number, origin: number): void {
@@ -115,7 +114,7 @@ export class Stepper {
       const table = layout.tables[index]!;
       if (!hook || (onlySeat !== undefined && !table.predict)) return;
       const slots = this.#live.slots[index]!;
-      const entities = this.#live.table(index);
+      const entities = this.#live.objects[table.name] as EntityTable;
       const name = `move.${table.name}`;
       this.#beginStreams(index);
       this.cause = { seat: table.predict ? EVERY_SEAT : NO_SEAT, origin };

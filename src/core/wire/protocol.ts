@@ -119,6 +119,7 @@ export interface SentEvent {
 /** An entity whose spawn this client may have predicted. */
 export interface SentBirth {
   readonly table: number;
+  /** 0 for one that is gone already, which keeps the place of the same input's later spawns. */
   readonly id: number;
   /** How many ticks before the snapshot's its input was made for. */
   readonly age: number;

@@ -1,0 +1,109 @@
+// The corners of rules: odd names, shared objects, undoing and runaway loops.
+import { defineGame, defineRules, t } from "edgetick";
+import { simulate, verifyReplay } from "edgetick/testing";
+import { expect, test } from "vitest";
+import { plain } from "../support/tag.ts";
+
+const gameWith = (parts) => defineGame({ name: "edge", seats: { min: 1, max: 2 }, state: {}, ...parts });
+
+test.each(["size", "constructor", "toString", "default", "spec", "isSealed", "0"])(
+  'a field, a command, an event and a timer may all be named "%s", and the field left out',
+  async (name) => {
+    const shape = { [name]: t.int(0, 9).default(2) };
+    const messages = { [name]: shape };
+    const game = gameWith({ options: shape, state: shape, commands: messages, events: messages, timers: messages });
+    const rules = defineRules(game, {
+      commands: {
+        [name](world, payload, ctx) {
+          world[name] += payload[name];
+          ctx.emit(name);
+          ctx.after(0.1, name);
+        },
+      },
+      timers: { [name]: (world, payload, ctx) => void (world[name] += payload[name] + ctx.options[name]) },
+    });
+    const sim = simulate(rules);
+    const { match } = await sim.join();
+    const heard = [];
+    match.on(name, (event) => heard.push(event[name]));
+    await sim.until(match.command(name));
+    await sim.run(200);
+    expect([match.view()[name], heard]).toEqual([8, [2]]);
+  },
+);
+
+test('a field named "__proto__" is refused at start-up', () => {
+  expect(() => gameWith({ state: { a: { ["__proto__"]: t.bool() } } })).toThrow("state.a.__proto__ is a reserved name");
+});
+
+test("a rule that deals from a list in the options leaves the options as they were", async () => {
+  const deck = t.list(t.int(0, 9), 9);
+  const game = gameWith({ options: { deck: deck.default([1, 2, 3]) }, state: { deck } });
+  const step = (world, ctx) => {
+    world.deck = ctx.options.deck;
+    world.deck.pop();
+  };
+  const rules = defineRules(game, { step });
+  const sim = simulate(rules);
+  await sim.join();
+  await sim.run(500);
+  const { match } = await sim.join();
+  expect([match.confirmed.deck, match.options.deck]).toEqual([
+    [1, 2],
+    [1, 2, 3],
+  ]);
+  expect(verifyReplay(rules, sim.replay()).ok).toBe(true);
+});
+
+test.each(["realtime", "turns"])("a refused command keeps what a test wrote to sim.world, in %s mode", async (mode) => {
+  const game = gameWith({ mode, state: { gold: t.int(0, 99) }, commands: { buy: {} } });
+  const buy = (world, _payload, ctx) => ((world.gold -= 10) < 0 ? ctx.refuse("Too dear.") : undefined);
+  const sim = simulate(defineRules(game, { commands: { buy } }));
+  const { match } = await sim.join();
+  await sim.run(110);
+  sim.world.gold = 5;
+  await expect(sim.until(match.command("buy"))).rejects.toThrow("Too dear.");
+  expect(sim.world.gold).toBe(5);
+});
+
+test("a refused command changes nothing for the rest of its tick, even where a field holds an entity", async () => {
+  const count = { n: t.int(0, 9) };
+  const game = gameWith({
+    state: { best: count, things: t.table(count) },
+    commands: { pick: {}, refused: {}, raise: {} },
+  });
+  const commands = {
+    pick: (world) => void (world.best = world.things.spawn()),
+    refused: (world, _payload, ctx) => ctx.refuse(`${++world.best.n}`),
+    raise: (world) => world.things.get(1).n++,
+  };
+  const sim = simulate(defineRules(game, { commands }));
+  const { match } = await sim.join();
+  await sim.until(Promise.allSettled(Object.keys(commands).map((name) => match.command(name))));
+  expect(plain(sim.world)).toMatchObject({ best: { n: 1 }, things: [{ n: 1 }] });
+});
+
+async function reasonAfter(step) {
+  const game = gameWith({ state: { coins: t.table({}) }, events: { ping: {} } });
+  const rules = defineRules(game, { step: (world, ctx) => ctx.tick > 5 && step(world, ctx) });
+  const sim = simulate(rules, { log: () => {} });
+  await sim.join();
+  await sim.run(500);
+  return sim.result.reason;
+}
+
+test("a loop that replaces each entity that it meets ends its match, and does not hang the server", async () => {
+  const reason = await reasonAfter(({ coins }) => {
+    coins.spawn();
+    for (const coin of coins) {
+      if (coin.id > 200_000) return;
+      coins.despawn(coin);
+      coins.spawn();
+    }
+  });
+  expect(reason).toContain("coins is at its limit of 100000 entities");
+});
+
+test("an audience of null is an error that says what an audience is", async () => {
+  expect(await reasonAfter((_world, ctx) => ctx.emit("ping", {}, null))).toContain("An audience is { seat }");
+});
