@@ -20,7 +20,7 @@ export type {
 } from "./core/api/context.ts";
 export type { Field, PressField, Sealed, TableField, Value, ValueField } from "./core/api/fields.ts";
 export type { Game } from "./core/api/game.ts";
-export type { Rules } from "./core/api/rules.ts";
+export type { Grid, Rules } from "./core/api/rules.ts";
 export type {
   ConfirmedWorld,
   Definition,

@@ -48,7 +48,8 @@ export function loadType([kind, step, divisor, names, stored]: StoredType): Fiel
   };
 }
 
-export function storeDefinition({ game, secret }: Rules): StoredDefinition {
+export function storeDefinition(rules: Rules): StoredDefinition {
+  const { game, secret } = rules;
   const { layout } = game;
   const named = ({ name, type }: { name: string; type: FieldType }): NamedType => [name, storeType(type)];
   return {
