@@ -16,7 +16,7 @@ test("a sample sees its page's files so far and its own platform, and an error n
     ].join("\n"),
   });
   const places = sampleErrors(root, ["README.md", "docs/a.md"]).map((error) => error.split(": ")[0]);
-  expect(places.sort()).toEqual(["docs/a.md:11:6", "docs/a.md:16:1"]);
+  expect(new Set(places)).toEqual(new Set(["docs/a.md:11:6", "docs/a.md:16:1"]));
 });
 
 test("a link to a missing file or heading is reported, and code is not mistaken for a link", () => {

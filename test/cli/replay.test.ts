@@ -70,7 +70,13 @@ test("inspect needs no rules to tell the versions, options, players and result",
 
 test("a replay's text cannot drive the terminal", async () => {
   const game = defineGame({ name: "shout", seats: { min: 1, max: 1 }, state: {} });
-  const sim = simulate(defineRules(game, { step: (_world, ctx) => void ctx.end({ reason: "\u001b[2J" }) }));
+  const sim = simulate(
+    defineRules(game, {
+      step(_world, ctx) {
+        ctx.end({ reason: "\u001b[2J" });
+      },
+    }),
+  );
   await sim.join();
   await sim.run(1000);
   const { stdout } = await run("inspect match.replay", sim.replay());

@@ -11,7 +11,7 @@ export function manifestOf(name: string, edgetick: string): object {
     type: "module",
     scripts: {
       start: "edgetick dev",
-      test: "edgetick exec vitest run",
+      test: "edgetick exec vitest run --testTimeout=60000",
       typecheck: "tsc && tsc -p tsconfig.worker.json",
       deploy: "edgetick exec wrangler deploy",
     },

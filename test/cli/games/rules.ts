@@ -21,7 +21,13 @@ export const everything = defineRules(
       },
     },
   }),
-  { commands: { all: (_world, _command, ctx) => void ctx.end() } },
+  {
+    commands: {
+      all(_world, _command, ctx) {
+        ctx.end();
+      },
+    },
+  },
 );
 
 /** Its bot reads a field that no client is sent. */
@@ -47,9 +53,17 @@ export const duel = defineRules(
     commands: { play: sealed({ hand: t.int(0, 2) }) },
   }),
   {
-    start: (_world, ctx) => void ctx.collect("play", { seconds: 60 }),
-    commands: { play: (_world, _reveal, ctx) => void ctx.end() },
-    bot: (_world, ctx) => void ctx.collecting.forEach((name) => ctx.command(name, { hand: 1 })),
+    start(_world, ctx) {
+      ctx.collect("play", { seconds: 60 });
+    },
+    commands: {
+      play(_world, _reveal, ctx) {
+        ctx.end();
+      },
+    },
+    bot(_world, ctx) {
+      ctx.collecting.forEach((name) => ctx.command(name, { hand: 1 }));
+    },
   },
 );
 
