@@ -115,6 +115,7 @@ export class Authority {
         this.#stirred = this.#hasNewcomers = true;
         if (!stored) durability.need(ROUTINE);
       },
+      arrived: () => durability.need(URGENT),
       left: (token) => seating.release(token, "left", "You left the match."),
       checked: (connection, check) => {
         const line = feed.check(connection, check);

@@ -47,7 +47,7 @@ export class Broadcaster {
     const shared = this.#shared();
     for (const connection of this.#gate.connections.values()) {
       const { member } = connection;
-      if (!member || (onlyWelcomes && connection.told)) continue;
+      if (!member?.arrivalIsStored || (onlyWelcomes && connection.told)) continue;
       // A newcomer's first frame is taken after its `join` has run, on a tick's boundary.
       if (member.seat && !member.seat.joined && !this.#room.ended) continue;
       if (connection.flow.isBlocked(nowMs)) continue;

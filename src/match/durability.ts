@@ -57,10 +57,12 @@ export class Durability {
     return write;
   }
 
-  /** Releases the answers to the commands that the write covered. */
+  /** Releases the welcomes, and the answers to commands, that the write covered. */
   stored(): void {
     this.#inFlight = NOTHING;
-    for (const [member, stream, lastCommand] of this.#answers.splice(0))
+    for (const [member, stream, lastCommand] of this.#answers.splice(0)) {
+      member.arrivalIsStored = true;
       if (member.seat!.stream === stream) member.answered = lastCommand;
+    }
   }
 }

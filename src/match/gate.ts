@@ -25,6 +25,8 @@ export interface GateListener {
   nextTick(): number;
   /** Someone connected or dropped. `stored` is true for a socket that storage already counts as connected. */
   presenceChanged(stored: boolean): void;
+  /** A reserved seat's player has connected for the first time. */
+  arrived(): void;
   left(token: string): void;
   checked(connection: Connection, check: wire.LockstepCheck): void;
 }
@@ -202,6 +204,7 @@ export class Gate {
     if (seat?.oldStreams.includes(hello.stream)) fail("replaced", "This seat was opened somewhere else.");
     if (seat && (!seat.arrived || seat.stream !== hello.stream)) {
       if (seat.arrived) seat.oldStreams = [...seat.oldStreams, seat.stream].slice(-REMEMBERED_STREAMS);
+      else this.#listener.arrived();
       Object.assign(seat, { stream: hello.stream, lastCommand: 0, refusals: [], arrived: true });
       Object.assign(member, { commands: [], answered: 0 });
       this.#room.firstArrivalMs ??= nowMs;

@@ -23,6 +23,8 @@ export class Member {
   commands: NumberedCommand[] = [];
   /** It has said that it is leaving, and its last commands have yet to run. */
   leaving = false;
+  /** False while storage has its seat as only reserved, which a crash would leave to expire. */
+  arrivalIsStored: boolean;
   /** The last command whose effect is in storage. */
   answered: number;
   /** Kept until a receipt covers them, so that they survive a reconnection. */
@@ -36,6 +38,7 @@ export class Member {
     this.holder = holder;
     this.seat = "seat" in holder ? holder : null;
     this.answered = this.seat?.lastCommand ?? 0;
+    this.arrivalIsStored = this.seat?.arrived ?? true;
   }
 
   /** Returns false if that pushed out an event which was never sent. */

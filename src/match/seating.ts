@@ -4,10 +4,12 @@ import { randomHex } from "../core/random.ts";
 import type { CloseReason } from "../core/wire/close-codes.ts";
 import type { Deadlines } from "./deadlines.ts";
 import type { Entrant, Pass } from "./ports.ts";
-import { type Room, type Seat, isConnected, isPerson } from "./room.ts";
+import { type Room, type Seat, type Spectator, isConnected, isPerson } from "./room.ts";
 
 /** Long enough for a slow phone to open its socket, and short enough that the others will wait. */
 const RESERVATION_MS = 20_000;
+/** Renewing a reservation costs a write, so one that is this fresh is left as it is. */
+const RENEW_AFTER_MS = 2000;
 const DEFAULT_GRACE_SECONDS = 30;
 /** A host who reloads the page is still the host. */
 const HOST_GRACE_MS = 10_000;
@@ -81,8 +83,10 @@ export class Seating {
       room.emptySinceMs = null;
     }
     return entrants.map((entrant) => {
-      const { seat, token } = seatOf(entrant)!;
-      return { seat, token };
+      const seat = seatOf(entrant)!;
+      // In a queue's match the others are waiting, so nobody can put the deadline off.
+      if (!seat.arrived && !room.init.queue) this.#renew(seat, nowMs);
+      return { seat: seat.seat, token: seat.token };
     });
   }
 
@@ -95,6 +99,7 @@ export class Seating {
       spectators.push((spectator = { player, token: randomHex(this.#entropy, TOKEN_WORDS), awaySinceMs: nowMs }));
       this.changed = true;
     }
+    this.#renew(spectator, nowMs);
     return { seat: null, token: spectator.token };
   }
 
@@ -156,6 +161,13 @@ export class Seating {
   get botTarget(): number {
     const { game, hooks } = this.#rules;
     return hooks.bot ? Math.min(this.capacity, hooks.bots?.fillTo ?? game.seats.min) : 0;
+  }
+
+  /** A pass that is asked for again must not expire on its way to the socket. */
+  #renew(holder: Seat | Spectator, nowMs: number): void {
+    if (holder.awaySinceMs === null || nowMs - holder.awaySinceMs < RENEW_AFTER_MS) return;
+    holder.awaySinceMs = nowMs;
+    this.changed = true;
   }
 
   #checkWelcome(player: string): void {

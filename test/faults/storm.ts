@@ -11,9 +11,12 @@ const WEEK_MS = 7 * 86_400_000;
 /** A join may be refused, or outlast its patience while alarms are late. It may not lose a seat that it was given. */
 const FAIR_REFUSALS = ["full", "ended", "update_needed", "unreachable"];
 
-/** If a restart loses the first hellos of two pages, the server cannot know which is newer. One must still win. */
-function lostToOlderPage({ pages }, error) {
-  return error?.code === "replaced" && pages.some((page) => page.error?.code !== "replaced");
+/**
+ * A newer page may take the seat and then fail. And if a restart loses the first hellos of two pages, the server cannot
+ * know which is newer. But they may not all be replaced.
+ */
+function lostToOtherPage({ pages, failedPages }, error) {
+  return error?.code === "replaced" && [...pages, ...failedPages].some((page) => page.error?.code !== "replaced");
 }
 
 class Storm {
@@ -127,7 +130,7 @@ class Storm {
   async enter(spectator) {
     const name = String.fromCharCode(0x41 + this.names++);
     const options = { name, rttMs: this.random.pick([0, 40, 250]), jitterMs: this.random.pick([0, 30]) };
-    const person = { name, spectator, vanished: false, pages: [] };
+    const person = { name, spectator, vanished: false, pages: [], failedPages: [] };
     if (!(await this.openPage(person, () => this.sim[spectator ? "watch" : "join"](options)))) return false;
     this.people.push(person);
   }
@@ -142,8 +145,9 @@ class Storm {
       Object.assign(person, await open());
     } catch (error) {
       if (!(error instanceof EdgetickError)) throw error;
-      const fair = FAIR_REFUSALS.includes(error.code) || lostToOlderPage(person, error);
+      const fair = FAIR_REFUSALS.includes(error.code) || lostToOtherPage(person, error);
       check("seats", fair, () => `${person.name} could not enter: ${error.message}`);
+      person.failedPages.push({ error });
       return false;
     }
     const { name, match, link } = person;
@@ -164,7 +168,7 @@ class Storm {
   async tendPages() {
     for (const person of this.people) {
       const { error } = person.match;
-      const reloads = error?.code === "update_needed" || lostToOlderPage(person, error);
+      const reloads = error?.code === "update_needed" || lostToOtherPage(person, error);
       if (reloads && !person.vanished) await this.reload(person);
       else if (error && !person.spectator && !person.vanished)
         check("seats", false, () => `${person.name} lost the seat: ${error.message}`);

@@ -89,8 +89,19 @@ test("a seat may be announced only once it is stored, even behind a routine writ
   expect(waitedMs).toBeGreaterThan(900);
   await sim.restart();
   const socket = rawSocket(sim).hello(pass.token);
-  await sim.run(100);
+  await sim.run(2000);
   expect(socket.notices[0].roster.map(({ name }) => name)).toEqual(["Player 1", "Bea"]);
+});
+
+test("a player who has been welcomed has a whole grace period, even if the match crashes at once", async () => {
+  const sim = host(tagRules({ tickRate: 5 }));
+  await sim.join();
+  sim.faults.writeMs = 100;
+  const bea = await sim.join();
+  await sim.restart();
+  bea.link.cut(25_000);
+  await sim.run(28_000);
+  expect([bea.match.error, bea.match.status]).toEqual([null, "playing"]);
 });
 
 test("neither the players nor the Ledger hear a result before it is stored", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { MAX_SPECTATORS } from "../../src/match/seating.ts";
 import { tagRules } from "../support/tag.ts";
-import { ENDS_ON_REQUEST, MINUTE_MS, admit, codeOf, diceRules, host } from "./support.ts";
+import { ENDS_ON_REQUEST, MINUTE_MS, admit, codeOf, diceRules, host, rawSocket } from "./support.ts";
 
 const ROOM = { tickRate: 10, start: "host", teams: ["red", "blue"], seats: { min: 2, max: 4 } };
 const column = ({ match }, name) => match.roster.map((entry) => entry[name]);
@@ -174,6 +174,16 @@ test("a reserved seat counts as taken, is shown to nobody, and is freed if its p
   expect([codeOf(() => admit(sim, "Eve")), players[0].match.roster.length]).toEqual(["full", 1]);
   await sim.run(2000);
   expect(admit(sim, "Eve")[0].seat).toBe(1);
+});
+
+test("a pass that is asked for again just before it would expire is good for as long as a new one", async () => {
+  const { sim } = await room(1);
+  const ask = () => [...admit(sim, "Bea"), sim.object.call((match) => match.watch("Fan", sim.now))];
+  const passes = ask();
+  await sim.run(19_900);
+  expect(ask()).toEqual(passes);
+  await sim.run(19_000);
+  expect(passes.map(({ token }) => rawSocket(sim).hello(token).closed)).toEqual([null, null]);
 });
 
 test("a party is seated together, on one team, or not at all", async () => {
