@@ -128,7 +128,6 @@ test("it reads a spectator's messages as the real client does", async () => {
 
 test("events come once with their ticks, across a stall and a reconnection", async () => {
   const sim = new Simulator(rules, {});
-  await sim.join();
   const { client, link, connect } = await seatByHand(sim);
   link.stall(2500, "up");
   await sim.run(4000);
@@ -216,7 +215,6 @@ test("a sealed command is committed and revealed", async () => {
 
 test("a client that returns no receipts is starved, and then closed", async () => {
   const sim = new Simulator(rules, {});
-  await sim.join();
   const player = await seatByHand(sim);
   const heartbeats = new ProtocolClient(schemaByHand);
   player.returnsReceipts = false;

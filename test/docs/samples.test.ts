@@ -61,9 +61,10 @@ describe("the tutorial", async () => {
   test("its Worker serves a match, in which a trap is hidden and works", async () => {
     const [ada, bob] = await twoPlayersOf(join(folder, "src"));
     await ada.command("bury");
-    expect([ada, bob].map((match) => match.confirmed.traps.size)).toEqual([1, 0]);
+    const trapIn = (match) => match.confirmed.players.of(ada.seat).trap;
+    expect([trapIn(ada), trapIn(bob)]).toEqual([{ x: 55, y: 40 }, undefined]);
     bob.setInput({ move: { x: -1, y: 0 } });
-    await expect.poll(() => ada.confirmed.traps.size, PATIENCE).toBe(0);
+    await expect.poll(() => trapIn(ada), PATIENCE).toBeNull();
   });
 
   // The page's own tests join this suite.
