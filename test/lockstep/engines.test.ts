@@ -36,7 +36,7 @@ describe("one recorded match of 10,000 ticks gives the same hashes", () => {
   beforeAll(async () => {
     const bytes = await record();
     inNode = rerun(bytes);
-    const contents = `import { rerun } from "./orbits.ts"; globalThis.summary = () => JSON.stringify(rerun([${bytes}]));`;
+    const contents = `import { rerun } from "./orbits.ts"; globalThis.summary = () => JSON.stringify(rerun([${bytes.join()}]));`;
     const stdin = { contents, resolveDir: import.meta.dirname };
     script = buildSync({ stdin, bundle: true, write: false, target: "es2022" }).outputFiles[0].text;
   });

@@ -40,7 +40,7 @@ const game = defineGame({
 });
 
 export const rules = defineRules(game, {
-  start: (_, ctx) => void ctx.after(0.5, "comet", { size: 1 }),
+  start: (_, ctx) => ctx.after(0.5, "comet", { size: 1 }),
   join: (world, ctx) => void world.moons.spawn({ x: ctx.random.range(1, 9), y: 1 }, { owner: ctx.seat }),
   leave: (world, ctx) => void ctx.random.shuffle(world.deck),
   step(world, ctx) {

@@ -9,7 +9,7 @@ describe("rejoining", () => {
     let [ada] = players;
     async function costOf(enter) {
       let ticksRun = 0;
-      const player = await enter({ rttMs: 60, definition: lockstepTag({}, { step: () => void ticksRun++ }) });
+      const player = await enter({ rttMs: 60, definition: lockstepTag({}, { step: () => ticksRun++ }) });
       await sim.run(500);
       expect(sim.tick - player.match.tick).toBeLessThan(5);
       return { player, bytes: player.link.bytesDown, ticksRun };
@@ -47,7 +47,7 @@ describe("rejoining", () => {
 
   test("after a long outage it starts from the latest frame", async () => {
     let ticksRun = 0;
-    const definition = lockstepTag({}, { step: () => void ticksRun++ });
+    const definition = lockstepTag({}, { step: () => ticksRun++ });
     const { sim, players, troubles } = await started(lockstepTag(), [{ rttMs: 60, definition }, {}]);
     players[1].match.setInput(RIGHT);
     players[0].link.cut(20_000);
@@ -84,7 +84,7 @@ describe("desync", () => {
   /** A match in which one client's `step` goes wrong on one tick. */
   async function planted(fault, { spectator = false, game = {} } = {}) {
     let faultyTick = Infinity;
-    const definition = lockstepTag(game, { step: (world, ctx) => void (ctx.tick === faultyTick && fault(world, ctx)) });
+    const definition = lockstepTag(game, { step: (world, ctx) => ctx.tick === faultyTick && fault(world, ctx) });
     const { sim, players, troubles, watched } = await started(lockstepTag(game));
     const link = { rttMs: 150, jitterMs: 20, definition };
     const odd = watched(await (spectator ? sim.watch(link) : sim.join(link)));
@@ -123,7 +123,7 @@ describe("desync", () => {
   });
 
   test("a client that always differs is repaired about once a second, and harms nobody else", async () => {
-    const definition = lockstepTag({}, { step: (world) => void world.shots++ });
+    const definition = lockstepTag({}, { step: (world) => world.shots++ });
     const { sim, players, troubles } = await started(lockstepTag(), [{}, { rttMs: 60, definition }]);
     troubles.length = 0;
     await sim.run(10_000);

@@ -17,7 +17,7 @@ function duel(mode, changes = {}) {
     commands: { play: sealed({ word: t.string(20) }) },
   });
   return defineRules(game, {
-    start: (_, ctx) => void ctx.collect("play", { seconds: STEP_SECONDS }),
+    start: (_, ctx) => ctx.collect("play", { seconds: STEP_SECONDS }),
     commands: { play: (world, reveal) => void world.outcomes.push(summary(reveal)) },
     ...changes,
   });
@@ -27,7 +27,7 @@ function summary({ revealed, faults }) {
   const parts = [...revealed.map(({ seat, command }) => [seat, command.word]), ...faults.map(Object.values)];
   return parts
     .map((part) => part.join(" "))
-    .sort()
+    .sort((a, b) => a[0] - b[0])
     .join(", ");
 }
 
@@ -201,7 +201,7 @@ describe.each(["lockstep", "turns", "realtime"])("sealed commands in %s mode", (
     for (const world of [sim.world, ada.match.confirmed]) expect(plain(world.outcomes)).toEqual(["0 rock, 1 paper"]);
   });
 
-  const bot = (_, ctx) => void (ctx.collecting.includes("play") && ctx.command("play", { word: "lizard" }));
+  const bot = (_, ctx) => ctx.collecting.includes("play") && ctx.command("play", { word: "lizard" });
 
   test("a bot commits and reveals as a player does, across a restart", async () => {
     const sim = simulate(duel(mode, { bot, bots: { afterSeconds: 0 } }));
@@ -214,7 +214,7 @@ describe.each(["lockstep", "turns", "realtime"])("sealed commands in %s mode", (
   });
 
   test("a move that a bot made for a dropped player stands, and that player is not blamed", async () => {
-    const start = (_, ctx) => void ctx.collect("play", { seconds: 25 });
+    const start = (_, ctx) => ctx.collect("play", { seconds: 25 });
     const { sim, ada, bo, play, expectOutcome } = await table(duel(mode, { start, bot, bots: { takeOver: true } }));
     ada.link.cut(12_000);
     const late = ada.match.command("play", { word: "rock" });

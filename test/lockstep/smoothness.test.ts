@@ -113,7 +113,7 @@ describe("rollback", () => {
     const log = listen(players[1].match);
     for (const { match } of players) match.press("fire");
     await sim.run(1500);
-    expect(log.toSorted()).toEqual(["0 confirmed", "1 cancelled", "1 predicted"]);
+    expect(log).toEqual(["1 predicted", "0 confirmed", "1 cancelled"]);
     expect(players[1].match.view().players.of(1).ammo).toBe(1e6);
   });
 

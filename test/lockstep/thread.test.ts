@@ -162,8 +162,8 @@ test("a turn-based match keeps hidden fields hidden, answers after its state, an
   });
   const rules = defineRules(game, {
     join: (world, ctx) => void world.hands.spawn({ card: 3 }, { owner: ctx.seat }),
-    start: (_, ctx) => void ctx.collect("bid", { seconds: 60 }),
-    commands: { draw: (world, _, ctx) => void world.hands.of(ctx.seat).card++, bid() {} },
+    start: (_, ctx) => ctx.collect("bid", { seconds: 60 }),
+    commands: { draw: (world, _, ctx) => world.hands.of(ctx.seat).card++, bid() {} },
   });
   const { sim, match, other, page } = await threaded(rules);
   const reveals = [];

@@ -85,7 +85,7 @@ describe("turns close on a deadline", () => {
   });
 
   test("a client sees the match end only once it has run the last tick", async () => {
-    const rules = lockstepTag({}, { step: (world, ctx) => void (world.shots > 0 && ctx.end({ winner: 0 })) });
+    const rules = lockstepTag({}, { step: (world, ctx) => world.shots > 0 && ctx.end({ winner: 0 }) });
     const { sim, players } = await started(rules);
     const atEnd = [];
     for (const { match } of players) match.onStatus((status) => atEnd.push([status, match.confirmed.shots]));
