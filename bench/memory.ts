@@ -1,4 +1,5 @@
 // The memory of a 16-player match over a simulated hour.
+import { setTimeout as sleep } from "node:timers/promises";
 import { INPUT, pack } from "../src/core/schema/pack.ts";
 import { PLAYERS, TICK_RATE, randomSteering } from "./live/constants.ts";
 import { walk, walkRules } from "./live/games.ts";
@@ -21,8 +22,10 @@ function newMatch(): HeadlessMatch {
 }
 
 export async function run(): Promise<void> {
-  // Compiled code is on the heap too, and all the matches of a Worker share it.
+  // The compiler's own data is on the heap too, and all the matches of a Worker share it.
   newMatch().run(WARM_UP_MINUTES * TICKS_A_MINUTE);
+  // Until this function yields, its frame may still hold that match.
+  await sleep(100);
   const before = liveBytes();
   const match = newMatch();
   const sizes = MINUTES.map((minute) => {

@@ -2,13 +2,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createDeflateRaw, constants } from "node:zlib";
-import { simulate } from "edgetick/testing";
 import { ColyseusPeer, inSteps } from "./peers/colyseus-schema.ts";
 import { sum, times, verdict } from "./support/measure.ts";
-import { checkDecoded, playback } from "./support/playback.ts";
+import { checkDecoded } from "./support/playback.ts";
 import { plotBars } from "./support/plot.ts";
+import { receivedSizes } from "./support/received.ts";
 import type { Settings } from "./support/settings.ts";
-import type { Values, Workload } from "./workloads.ts";
+import type { Workload } from "./workloads.ts";
 import * as workloads from "./workloads.ts";
 
 /** The opcode, server time and input number that Colyseus puts before a patch. */
@@ -19,31 +19,6 @@ const TARGETS: Record<string, number> = { arena: 3.5, crowd: 20, scatter: 2.8, f
 
 function meanOnWire(payloads: readonly number[]): number {
   return sum(payloads.map((bytes) => bytes + (bytes < 126 ? 2 : 4) + PACKET_BYTES)) / payloads.length;
-}
-
-/** Every message that the real client gets while the frames after the first are played. */
-async function edgetickMessages(workload: Workload): Promise<number[]> {
-  const { frames, tickRate } = workload;
-  let startTick = Infinity;
-  const frameAt = (tick: number): number => Math.max(0, Math.min(frames.length - 1, tick - startTick));
-  const sim = simulate(playback(workload, frameAt));
-  const { match, link } = await sim.join();
-  await sim.run(500);
-  startTick = match.tick;
-  const sizes: number[] = [];
-  link.tap(({ length }) => {
-    if (frameAt(match.tick) < frames.length - 1) sizes.push(length);
-  });
-  match.onSnapshot(() =>
-    checkDecoded(
-      "edgetick",
-      frames[frameAt(match.tick)]!,
-      (match.confirmed as unknown as { things: Iterable<Values> }).things,
-    ),
-  );
-  await sim.run(((frames.length + 1) * 1000) / tickRate);
-  if (sizes.length < frames.length - 1) throw new Error("edgetick did not send every frame.");
-  return sizes;
 }
 
 function colyseusPatches(steps: Workload): number[] {
@@ -98,7 +73,7 @@ export async function run(settings: Settings): Promise<void> {
   const results = [];
   for (const [name, workload] of Object.entries(shapes(settings))) {
     const steps = inSteps(workload);
-    const [messages, patches] = [await edgetickMessages(workload), colyseusPatches(steps)];
+    const [messages, patches] = [await receivedSizes(workload), colyseusPatches(steps)];
     const ticks = patches.length;
     results.push({
       name,

@@ -20,7 +20,7 @@ const TICKS = 300;
 const RUN_LENGTH = 10;
 
 /** Capture, filter and encode, through the match's own classes. The first round is also decoded and checked. */
-export function edgetickRound(workload: Workload, viewers: Viewers): () => number {
+function edgetickRound(workload: Workload, viewers: Viewers): () => number {
   let checked = false;
   const rules = playback(workload, (tick) => tick - 1, viewers);
   const roster = Array.from({ length: viewers.count }, (_, seat) => ({
@@ -56,7 +56,7 @@ export function edgetickRound(workload: Workload, viewers: Viewers): () => numbe
   };
 }
 
-export function colyseusRound(workload: Workload, viewers: Viewers): () => number {
+function colyseusRound(workload: Workload, viewers: Viewers): () => number {
   let checked = false;
   const steps = inSteps(workload);
   const peer = new ColyseusPeer(steps, viewers);

@@ -5,6 +5,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { build } from "esbuild";
 import { ENTRY_POINTS } from "../../scripts/entry-points.js";
@@ -74,7 +75,8 @@ async function startWorkerd(main: string, classes: readonly string[]): Promise<S
     );`,
   );
   const { default: binary } = createRequire(import.meta.url)("workerd") as { default: string };
-  const child = spawn(binary, ["serve", "config.capnp"], { cwd: folder, stdio: ["ignore", "ignore", "inherit"] });
+  const child = spawn(binary, ["serve", "config.capnp"], { cwd: folder, stdio: ["ignore", "ignore", "pipe"] });
+  createInterface(child.stderr).on("line", (line) => line.startsWith("Listening on") || console.error(line));
   return serving(child, port, () => rmSync(folder, { recursive: true, force: true }));
 }
 

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
+import { getHeapSpaceStatistics } from "node:v8";
 
 export function percentile(values: readonly number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))]!;
@@ -35,7 +36,7 @@ export function interleaved<Name extends string>(
   return Object.fromEntries(medians) as Record<Name, number>;
 }
 
-/** The mean of timed calls. One that the system interrupted for another process is far too long, so medians follow. */
+/** Times calls. Means of short runs take in garbage collection, and their median leaves out the system's interruptions. */
 export class Stopwatch {
   readonly #lapsMs: number[] = [];
 
@@ -55,13 +56,13 @@ export class Stopwatch {
   }
 }
 
-/** What is still reachable, on the heap and in buffers. */
+/** What is still reachable, on the heap and in buffers. Compiled code and bytecode are left out. */
 export function liveBytes(): number {
   if (!globalThis.gc) throw new Error("Memory is measured under node --expose-gc. Use npm run bench.");
   // Buffers are released a collection late.
   for (let pass = 0; pass < 3; pass++) globalThis.gc();
-  const { heapUsed, arrayBuffers } = process.memoryUsage();
-  return heapUsed + arrayBuffers;
+  const data = getHeapSpaceStatistics().filter(({ space_name }) => !/code|trusted/.test(space_name));
+  return sum(data.map(({ space_used_size }) => space_used_size)) + process.memoryUsage().arrayBuffers;
 }
 
 /** The CPU time that a process has used, in user and system mode, on all its threads. */
