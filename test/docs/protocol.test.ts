@@ -128,6 +128,8 @@ test("it reads a spectator's messages as the real client does", async () => {
 
 test("events come once with their ticks, across a stall and a reconnection", async () => {
   const sim = new Simulator(rules, {});
+  // With nobody else connected, the match would not tick while the link is down.
+  await sim.join();
   const { client, link, connect } = await seatByHand(sim);
   link.stall(2500, "up");
   await sim.run(4000);
