@@ -1,0 +1,38 @@
+import { readFileSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Declarations } from "../scripts/api/declarations.ts";
+import { listApi } from "../scripts/api/listing.ts";
+import { ROOT } from "../scripts/entry-points.js";
+import { folderWith } from "./support/folders.ts";
+
+test("the public API is the one listed in api/", async () => {
+  const folder = join(ROOT, "api");
+  const listing = await listApi();
+  expect(readdirSync(folder).sort()).toEqual([...listing.keys()].sort());
+  for (const [name, text] of listing) {
+    const advice = `api/${name} differs. If the change is meant and breaks nobody, run \`npm run api\``;
+    expect.soft(text, advice).toBe(readFileSync(join(folder, name), "utf8"));
+  }
+});
+
+test("the listing spells out the types that an export reaches, however indirectly, and no others", () => {
+  const folder = folderWith({
+    "index.d.ts": `export { make as create } from "./make.ts";`,
+    "make.d.ts": `import type { Options } from "./types.ts";
+      export declare function make(options: Options): import("./types.ts").Made;`,
+    "types.d.ts": `interface Base { size: typeof SIZE }
+      declare const SIZE = 3;
+      export interface Options extends Base { Unused: 1 }
+      export type Made = string;
+      export type Unused = never;`,
+  });
+  expect(new Declarations(folder).list(["index.d.ts"])[0]!.trim().split("\n\n")).toEqual([
+    "// Exported as create\nexport function make(options: Options): Made;",
+    "// Not exported, but part of the types above",
+    "interface Base { size: typeof SIZE }",
+    "type Made = string;",
+    "interface Options extends Base { Unused: 1 }",
+    "const SIZE = 3;",
+  ]);
+});
