@@ -77,10 +77,11 @@ export function waitingRoom(room: Room, game: RoomSettings | undefined, action: 
 
 function headline({ outcome, ranks }: Result, seat: number): string {
   const winners = ranks.filter(({ rank }) => rank === 1);
-  if (outcome !== "finished" || !winners[0]) return "The match is over";
+  if (outcome !== "finished" || winners.length === 0) return "The match is over";
   if (ranks.length > 1 && winners.length === ranks.length) return "A draw";
   if (winners.some((winner) => winner.seat === seat)) return "You win!";
-  return winners[0].team ? `Team ${winners[0].team} wins` : `${winners[0].name} wins`;
+  const names = new Set(winners.map(({ team, name }) => (team ? `Team ${team}` : name)));
+  return `${[...names].join(" and ")} ${names.size > 1 ? "win" : "wins"}`;
 }
 
 export function resultDialog(room: Room, result: Result, rematch: HTMLElement): HTMLElement {

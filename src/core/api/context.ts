@@ -54,7 +54,7 @@ export type Audience<TeamName extends string = string> =
   | { readonly seeing: { readonly id: number } };
 
 export interface Ending<TeamName extends string = string> {
-  /** A seat or a team that takes rank 1; the others take rank 2. */
+  /** A seat or a team that takes rank 1. The others tie behind it. */
   readonly winner?: number | TeamName | null;
   /** Ranks by seat, lowest best. Seats left out come last. With neither this nor `winner`, all draw. */
   readonly ranks?: Readonly<Record<number, number>>;

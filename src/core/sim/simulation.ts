@@ -36,8 +36,8 @@ export interface Outcome {
   /** For each command of the record: null, or why it was refused. */
   readonly refusals: (string | null)[];
   readonly finishedRounds: Round[];
-  /** The seats that `ctx.rewind` was asked about. Only their view times need recording. */
-  readonly rewound: Set<number>;
+  /** What `ctx.rewind` gave for each seat that it was asked about. Only their view times need recording. */
+  readonly rewound: Map<number, unknown>;
 }
 
 /** A runaway loop should end its match before it fills memory. */
@@ -82,9 +82,10 @@ export class Simulation {
       emit: (event) => this.#emit(event),
       returned: refuseAsync,
       rewind: (seat) => {
-        this.#outcome.rewound.add(seat);
+        const { rewound } = this.#outcome;
         const back = this.#record.rewinds?.find(([whose]) => whose === seat)?.[1] ?? 0;
-        return this.history.asSeenBy(seat, this.#draft.tick - back / VIEW_STEPS);
+        if (!rewound.has(seat)) rewound.set(seat, this.history.asSeenBy(seat, this.#draft.tick - back / VIEW_STEPS));
+        return rewound.get(seat);
       },
     });
     const random = withConveniences(() => this.#generator.fraction());
@@ -315,5 +316,5 @@ function refuseAsync(name: string, result: unknown): void {
 }
 
 function emptyOutcome(): Outcome {
-  return { events: [], births: [], refusals: [], finishedRounds: [], rewound: new Set() };
+  return { events: [], births: [], refusals: [], finishedRounds: [], rewound: new Map() };
 }
