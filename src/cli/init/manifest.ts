@@ -1,4 +1,5 @@
 import { MANIFEST } from "../package.ts";
+import { GIT_URL } from "./source.ts";
 
 const TOOLS = ["@cloudflare/workers-types", "esbuild", "typescript", "vitest", "wrangler"];
 
@@ -17,8 +18,7 @@ export function manifestOf(name: string, edgetick: string): object {
     },
     dependencies: { edgetick },
     devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, versions[tool]])),
-    // npm wants a decision on each package's scripts. It asks about edgetick's, which builds it, unless that
-    // comes from a registry.
-    allowScripts: { esbuild: true, workerd: true, ...(!edgetick.startsWith("^") && { [edgetick]: true }) },
+    // npm wants a decision on each package's scripts. Only from git does edgetick need its own, which builds it.
+    allowScripts: { esbuild: true, workerd: true, ...(GIT_URL.test(edgetick) && { [edgetick]: true }) },
   };
 }

@@ -15,7 +15,7 @@ export interface Source {
   readonly files?: ReadonlyMap<string, Uint8Array>;
 }
 
-const GIT_URL = /^(git[+:@]|(github|gitlab|bitbucket):)/;
+export const GIT_URL = /^(git[+:@]|(github|gitlab|bitbucket):)/;
 
 /** A copy inside the project, so that it still installs on another machine. */
 function vendored(tarball: string): Source {
