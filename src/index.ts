@@ -10,6 +10,7 @@ export { sealed } from "./core/sealed/kit.ts";
 
 export type {
   BotContext,
+  CommandContext,
   Context,
   ControlContext,
   MoveContext,
@@ -17,6 +18,7 @@ export type {
   Result,
   Reveal,
   RosterEntry,
+  SeatContext,
 } from "./core/api/context.ts";
 export type { Field, PressField, Sealed, TableField, Value, ValueField } from "./core/api/fields.ts";
 export type { Game } from "./core/api/game.ts";

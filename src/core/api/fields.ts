@@ -22,8 +22,8 @@ export interface ValueField<Type, Hidden extends boolean = false, Defaulted exte
 }
 
 export interface PressField extends Field<boolean, false, false> {
-  readonly "~press"?: true;
-  readonly isPress: true;
+  /** Carries types only; it is absent at run time. */
+  readonly "~kind": "press";
 }
 
 export type Predict = "owner" | "all" | undefined;
@@ -32,7 +32,7 @@ export interface TableField<Columns extends Shape = Shape, Predicted extends Pre
   readonly "~table"?: { columns: Columns; predict: Predicted };
   /** @internal */
   readonly spec: Spec;
-  readonly isTable: true;
+  readonly "~kind": "table";
   /** Sends each entity to its owner alone. */
   ownerOnly(): TableField<Columns, Predicted>;
   /** Sends each entity to its owner's team alone. */
