@@ -86,6 +86,7 @@ export class Predictor {
   reconcile(progress: Progress | null, from: number, to: number | null, viewLag: number, nowMs: number): void {
     const follower = this.#follower;
     const { frames, newest: confirmed } = follower.timeline;
+    const oldFrames = this.#timeline.frames;
     const drawn: Drawn | null = this.#active ? this.#smoother.note(follower, this.#at(from)) : null;
     if (this.#active && progress) this.#compare(confirmed.tick, confirmed.frame);
     this.#guesses.doubt();
@@ -94,14 +95,14 @@ export class Predictor {
     this.#predictedKeys = new Map();
     this.#active = to !== null && follower.canPredict;
     if (this.#active) {
-      this.#timeline.frames = frames.slice(-2);
+      this.#timeline.frames = frames.slice(-3);
       this.#ahead = this.#unconfirmed.copy();
       follower.rollBack();
       this.#predict(viewLag);
     }
     // After a stall, more presses can be waiting than there are ticks to replay them in.
     this.cancelGuesses(({ tick, origin }) => tick <= confirmed.tick && !this.#unconfirmed.hasPressFrom(origin));
-    if (drawn && this.#active) this.#smoother.absorb(drawn, this.#at(to!), nowMs);
+    if (drawn && this.#active) this.#smoother.absorb(drawn, this.#at(to!), [oldFrames, this.#timeline.frames], nowMs);
   }
 
   /** The predicted world at a fractional tick, with corrections faded. */

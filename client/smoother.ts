@@ -1,5 +1,13 @@
-import { FIRST_CELL, type Frame, ID, type MutableRow, OWNER_CELL, type Row } from "../src/core/frames/frame.ts";
-import { distance, isCoordinate, isSmooth, jumpLimit, keepInRange } from "../src/core/frames/timeline.ts";
+import {
+  FIRST_CELL,
+  type Frame,
+  ID,
+  type MutableRow,
+  OWNER_CELL,
+  type Row,
+  type TickFrame,
+} from "../src/core/frames/frame.ts";
+import { distance, isCoordinate, isSmooth, jumpsIn, keepInRange } from "../src/core/frames/timeline.ts";
 import type { TableLayout } from "../src/core/schema/layout.ts";
 import type { Follower } from "../src/core/sim/follower.ts";
 
@@ -31,8 +39,11 @@ export class Smoother {
     return drawn;
   }
 
-  /** Offsets each entity of the corrected frame, so that for now it is drawn where it was. */
-  absorb(before: Drawn, frame: Frame, nowMs: number): void {
+  /**
+   * Offsets each entity of the corrected frame, so that for now it is drawn where it was. However large, an error
+   * fades unless the entity teleports in one of `histories`: the old prediction's frames, and the new one's.
+   */
+  absorb(before: Drawn, frame: Frame, histories: readonly (readonly TickFrame[])[], nowMs: number): void {
     for (const [key, { atMs }] of this.#offsets) if (nowMs - atMs > FADED_MS) this.#offsets.delete(key);
     this.#tables.forEach(({ columns }, index) => {
       for (const row of frame[index]!) {
@@ -45,7 +56,11 @@ export class Smoother {
             : 0,
         );
         if (!errors.some(Boolean)) continue;
-        const jumped = errors.map((error, column) => Math.abs(error) > jumpLimit(columns[column]!.type));
+        const jumped = errors.map(
+          (error, column) =>
+            error &&
+            histories.some((frames) => jumpsIn(frames, index, row[ID], FIRST_CELL + column, columns[column]!.type)),
+        );
         const left = this.#remaining(key, nowMs);
         const cells = errors.map((error, column) => (jumped[column] ? 0 : error + (left?.[column] ?? 0)));
         if (columns.some(({ name }, column) => jumped[column] && isCoordinate(name))) this.#offsets.delete(key);

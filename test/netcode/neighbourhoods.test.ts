@@ -32,10 +32,10 @@ function expected(frame: Row[][], seat: number, table: number) {
   return frame[table]!.filter((row) => row[1] === seat || isNear(row));
 }
 
-test("after any spawns, moves and despawns, a seat gets its nine cells and its own, and earlier answers stay as they were", () => {
+test("after any spawns, moves and despawns, a seat gets its nine cells and its own, and earlier answers stay as they were", async () => {
   const start = fc.array(cells, { minLength: 30, maxLength: 30 });
   const ticks = fc.array(fc.array(edit, { maxLength: 6 }), { minLength: 20, maxLength: 20 });
-  fc.assert(
+  await fc.assert(
     fc.property(start, ticks, (first, edits) => {
       const rows = first.map((values, index): Row => [index + 1, ...values]);
       const neighbourhoods = new Neighbourhoods(grid({ cellSize: CELL, around: "eyes" }), tables);

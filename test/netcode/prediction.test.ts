@@ -273,3 +273,21 @@ describe("lag compensation", () => {
     expect(sim.result.reason).toMatch(/read only property 'x'/);
   });
 });
+
+test("a rival's hit on a shared ball fades, however far off the prediction was", async () => {
+  const game = defineGame({
+    name: "puck",
+    seats: { min: 1, max: 2 },
+    state: { pucks: t.table({ x: t.fixed(0, 640, 1 / 16), vx: t.fixed(-900, 900, 1) }, { predict: "all" }) },
+    input: { hit: t.press() },
+    control: (world, input) => input.hit && (world.pucks.get(1).vx = 700),
+    move: { pucks: (puck, _world, ctx) => (puck.x += puck.vx * ctx.dt) },
+  });
+  const rules = defineRules(game, { setup: (world) => world.pucks.spawn() });
+  const { sim, ada, bob } = await pair(rules, 1, { rttMs: 200 });
+  ada.match.press("hit");
+  const steps = stepsOf(await film(sim, 60, 800, () => bob.match.view().pucks.get(1).x));
+  // The error is about 190, three times what one tick could move it without being a teleport.
+  expect(Math.max(...steps)).toBeLessThan(45);
+  expect(bob.match.view().pucks.get(1).x).toBeGreaterThan(400);
+});

@@ -9,6 +9,7 @@ import {
   RowCursor,
   type Rows,
   type TickFrame,
+  findRow,
 } from "./frame.ts";
 
 /** No steady movement covers a tenth of a field's range in a tick from rest, nor this many units. */
@@ -27,7 +28,7 @@ export function distance(type: FieldType, a: number, b: number): number {
 }
 
 /** The size of a change, in steps, above which it is a teleport and is not smoothed. */
-export function jumpLimit(type: FieldType): number {
+function jumpLimit(type: FieldType): number {
   if (type.kind === "angle") return Infinity;
   if (type.kind === "float") return JUMP_UNITS;
   return Math.min((type.high - type.low) * JUMP_SHARE_OF_RANGE, (JUMP_UNITS * type.divisor) / type.step);
@@ -51,8 +52,36 @@ interface Span {
   readonly share: number;
 }
 
-function blendRow(table: TableLayout, span: Span, shown: Row, from: Row, to: Row, before: Row | undefined): Row {
+/** Whether a cell went from `a` to `b` by more than any movement could take it. `before` is its row a frame earlier. */
+function isJump(type: FieldType, span: Span, a: number, b: number, before: Row | undefined, cell: number): boolean {
   const ticks = span.to.tick - span.from.tick;
+  const change = Math.abs(distance(type, a, b));
+  if (!(change > jumpLimit(type) * Math.sqrt(ticks))) return false;
+  // A new entity has no speed to compare with: it is more likely a fast bullet than a teleport.
+  if (!before) return !span.before || change === Infinity;
+  const speed = Math.abs(a - (before[cell] as number)) / (span.from.tick - span.before!.tick);
+  return !(change < JUMP_SPEED_FACTOR * speed * ticks);
+}
+
+/** Whether one cell of an entity jumps anywhere in these frames, after the first two. */
+export function jumpsIn(
+  frames: readonly TickFrame[],
+  table: number,
+  id: number,
+  cell: number,
+  type: FieldType,
+): boolean {
+  const rows = frames.map(({ frame }) => findRow(frame[table]!, id));
+  return frames.some((to, index) => {
+    const span = { before: frames[index - 2], from: frames[index - 1]!, to, share: 1 };
+    return (
+      span.before &&
+      isJump(type, span, rows[index - 1]?.[cell] as number, rows[index]?.[cell] as number, rows[index - 2], cell)
+    );
+  });
+}
+
+function blendRow(table: TableLayout, span: Span, shown: Row, from: Row, to: Row, before: Row | undefined): Row {
   const row = shown.slice() as MutableRow;
   for (let index = 0; index < table.columns.length; index++) {
     const { type, name } = table.columns[index]!;
@@ -60,17 +89,8 @@ function blendRow(table: TableLayout, span: Span, shown: Row, from: Row, to: Row
     const a = from[cell];
     const b = to[cell];
     if (a === b || typeof a !== "number" || typeof b !== "number" || !isSmooth(type)) continue;
-    const change = distance(type, a, b);
-    if (Math.abs(change) > jumpLimit(type) * Math.sqrt(ticks)) {
-      // A new entity has no speed to compare with: it is more likely a fast bullet than a teleport.
-      const speed = before ? Math.abs(a - (before[cell] as number)) / (span.from.tick - span.before!.tick) : Infinity;
-      const isNew = !before && span.before;
-      if (!Number.isFinite(change) || !(isNew || (before && Math.abs(change) <= JUMP_SPEED_FACTOR * speed * ticks))) {
-        if (isCoordinate(name)) return shown;
-        continue;
-      }
-    }
-    row[cell] = keepInRange(type, a + change * span.share);
+    if (!isJump(type, span, a, b, before, cell)) row[cell] = keepInRange(type, a + distance(type, a, b) * span.share);
+    else if (isCoordinate(name)) return shown;
   }
   return row;
 }
