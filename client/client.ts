@@ -42,6 +42,7 @@ export function createClient(url: string | URL, settings: ClientOptions = {}): C
 export function clientWithStores(url: string | URL, settings: ClientOptions, storeAt: typeof storeOf): Client {
   const { name, region, identity, token: given } = settings;
   const base = baseOf(url);
+  if (!globalThis.WebSocket) fail("unsupported", "There is no WebSocket here. Use Node 22 or later.");
   const area = identity === "client" ? null : identity === "device" ? "localStorage" : "sessionStorage";
   const stored = storeAt(area, `edgetick:${base}`);
   let guest: Promise<string> | undefined;

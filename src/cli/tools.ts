@@ -6,6 +6,7 @@ import { devFlags } from "../../scripts/dev-flags.js";
 import { run } from "../../scripts/run.js";
 import { WINDOWS, useToolchain } from "../../scripts/toolchain.js";
 import { fail, messageOf } from "../core/errors.ts";
+import { checkWorker } from "./check-worker.ts";
 
 function projectRoot(): string {
   for (let folder = process.cwd(); ; folder = dirname(folder)) {
@@ -29,12 +30,15 @@ function nodeFor(root: string): Promise<string> {
 export async function dev(port: number, flags: string[]): Promise<number> {
   const root = projectRoot();
   const wrangler = findWrangler(root);
+  await checkWorker(root);
   const node = await nodeFor(root);
   console.log(`Starting the game at http://localhost:${port}`);
   return run(node, [wrangler, "dev", "--live-reload", ...devFlags(port, flags)], { cwd: root });
 }
 
 export async function exec(tool: string, args: string[]): Promise<number> {
-  await nodeFor(projectRoot());
+  const root = projectRoot();
+  if (tool === "wrangler" && args[0] === "deploy") await checkWorker(root);
+  await nodeFor(root);
   return run(tool, args, { shell: WINDOWS });
 }

@@ -116,7 +116,8 @@ defineRules(game, {
   interest: grid({ cellSize: 256, around: "people" }),
 });
 
-defineRules(game, { step: (_world, ctx) => ctx.end() });
+declare function serve(world: World<typeof game>): void;
+defineRules(game, { start: serve, step: (_world, ctx) => ctx.end() });
 
 // @ts-expect-error `key` is reserved.
 t.table({ key: t.int(0, 9) });

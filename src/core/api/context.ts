@@ -77,7 +77,7 @@ export interface MoveContext<G extends Definition> extends Facts<G> {
   emit<Name extends EventName<G>>(
     name: Name,
     ...rest: [...PayloadArgument<Part<G, "events">[Name]>, audience?: Audience<Team<G>>]
-  ): undefined;
+  ): void;
   /** The world as that seat saw it when it gave this tick's input, read-only. */
   rewind(seat: number): ReadonlyWorld<G>;
 }
@@ -98,13 +98,13 @@ export interface Context<G extends Definition, Secret = unknown> extends MoveCon
     seconds: number,
     name: Name,
     ...rest: PayloadArgument<Part<G, "timers">[Name]>
-  ): undefined;
+  ): void;
   /** Drops the pending timers of that name, or only those whose payload has the given values. */
-  cancel<Name extends TimerName<G>>(name: Name, matching?: Some<Part<G, "timers">[Name]>): undefined;
+  cancel<Name extends TimerName<G>>(name: Name, matching?: Some<Part<G, "timers">[Name]>): void;
   /** Opens a round of a sealed command. Each of its two steps, commit and reveal, may take `seconds`. */
-  collect(name: SealedName<G>, round: { readonly seconds: number; readonly seats?: readonly number[] }): undefined;
+  collect(name: SealedName<G>, round: { readonly seconds: number; readonly seats?: readonly number[] }): void;
   /** Ends the match when this tick does. The first call counts. */
-  end(ending?: Ending<Team<G>>): undefined;
+  end(ending?: Ending<Team<G>>): void;
 }
 
 /** What `join` and `leave` get. */
@@ -129,7 +129,7 @@ export interface BotContext<G extends Definition> extends Facts<G> {
   readonly team: Team<G> | null;
   /** The sealed commands whose open round still waits for this seat. */
   readonly collecting: readonly SealedName<G>[];
-  command<Name extends CommandName<G>>(name: Name, ...rest: PayloadArgument<CommandShape<G, Name>>): undefined;
+  command<Name extends CommandName<G>>(name: Name, ...rest: PayloadArgument<CommandShape<G, Name>>): void;
 }
 
 /** How a round of a sealed command came out. */

@@ -11,6 +11,9 @@ const MAX_TICK_RATE = 128;
 
 export type Mode = "realtime" | "lockstep" | "turns";
 
+/** What a hook returns. Unlike `void` alone, this refuses a promise, so an async hook is a type error. */
+export type Done = undefined | void;
+
 export interface Seats {
   readonly min: number;
   readonly max: number;
@@ -40,10 +43,10 @@ export interface GameSettings<G extends Definition> {
     readonly rollback?: boolean;
   };
   /** Applies one seat's input: on the server, and predicted on that seat's client. */
-  readonly control?: (world: World<G>, input: Readonly<Input<G>>, ctx: ControlContext<G>) => undefined;
+  readonly control?: (world: World<G>, input: Readonly<Input<G>>, ctx: ControlContext<G>) => Done;
   /** Moves each entity of a table: on the server, and on clients where the table is predicted. */
   readonly move?: {
-    readonly [Name in TableName<G>]?: (entity: Entity<G, Name>, world: World<G>, ctx: MoveContext<G>) => undefined;
+    readonly [Name in TableName<G>]?: (entity: Entity<G, Name>, world: World<G>, ctx: MoveContext<G>) => Done;
   };
 }
 
@@ -151,7 +154,7 @@ export function defineGame<
   for (const key in move)
     need(
       layout.tables.find((table) => table.name === key),
-      `move.${key} names no table`,
+      `move.${key} names no table. Only a t.table moves, even for one ball`,
     );
   return {
     name,

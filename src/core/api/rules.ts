@@ -3,7 +3,7 @@ import { type TableLayout, compileSecret } from "../schema/layout.ts";
 import { checkRules } from "./check-rules.ts";
 import type { BotContext, CommandContext, Context, Refusal, RevealOf, RosterEntry, SeatContext } from "./context.ts";
 import type { Shape, Some, Value } from "./fields.ts";
-import type { Game, Hook } from "./game.ts";
+import type { Done, Game, Hook } from "./game.ts";
 import type {
   CommandName,
   CommandShape,
@@ -63,20 +63,20 @@ export interface BotSettings {
 
 type CommandRules<G extends Definition, Secret> = {
   readonly [Name in CommandName<G>]: Name extends SealedName<G>
-    ? (world: World<G>, reveal: RevealOf<G, Name>, ctx: Context<G, Secret>) => undefined
-    : (world: World<G>, command: Value<CommandShape<G, Name>>, ctx: CommandContext<G, Secret>) => Refusal | undefined;
+    ? (world: World<G>, reveal: RevealOf<G, Name>, ctx: Context<G, Secret>) => Done
+    : (world: World<G>, command: Value<CommandShape<G, Name>>, ctx: CommandContext<G, Secret>) => Refusal | Done;
 };
 
 export interface RuleHooks<G extends Definition, Secret> {
   /** Runs once, when the match is made and before anyone has joined. */
-  readonly setup?: (world: World<G>, ctx: Context<G, Secret>) => undefined;
+  readonly setup?: (world: World<G>, ctx: Context<G, Secret>) => Done;
   /** Runs once, when play starts, after the first players' `join`. */
-  readonly start?: (world: World<G>, ctx: Context<G, Secret>) => undefined;
-  readonly join?: (world: World<G>, ctx: SeatContext<G, Secret>) => undefined;
+  readonly start?: (world: World<G>, ctx: Context<G, Secret>) => Done;
+  readonly join?: (world: World<G>, ctx: SeatContext<G, Secret>) => Done;
   /** Runs when a seat is given up, not when its link drops. What it still owns afterwards is despawned. */
-  readonly leave?: (world: World<G>, ctx: SeatContext<G, Secret>) => undefined;
+  readonly leave?: (world: World<G>, ctx: SeatContext<G, Secret>) => Done;
   /** Runs every tick of play, after `control` and `move`. */
-  readonly step?: (world: World<G>, ctx: Context<G, Secret>) => undefined;
+  readonly step?: (world: World<G>, ctx: Context<G, Secret>) => Done;
   /** One rule for each command. A sealed command's rule runs once a round, with all that was revealed. */
   readonly commands?: CommandRules<G, Secret>;
   readonly timers?: {
@@ -84,7 +84,7 @@ export interface RuleHooks<G extends Definition, Secret> {
       world: World<G>,
       payload: Value<Part<G, "timers">[Name]>,
       ctx: Context<G, Secret>,
-    ) => undefined;
+    ) => Done;
   };
   /** What each seat sees: a `grid`, visibility functions, or a list of those that must all agree. */
   readonly interest?: Grid<TableName<G>> | Visibility<G> | readonly (Grid<TableName<G>> | Visibility<G>)[];
@@ -92,7 +92,7 @@ export interface RuleHooks<G extends Definition, Secret> {
   readonly bot?: (world: ReadonlyWorld<G>, ctx: BotContext<G>) => Some<Part<G, "input">> | undefined;
   readonly bots?: BotSettings;
   /** Runs when a deploy changed the version or the state's fields, after fields were carried over by name. */
-  readonly migrate?: (world: World<G>, old: OldMatch, ctx: Context<G, Secret>) => undefined;
+  readonly migrate?: (world: World<G>, old: OldMatch, ctx: Context<G, Secret>) => Done;
   /** How long a dropped player keeps the seat. Default 30, and for good in turns mode. */
   readonly graceSeconds?: number;
   /** How far back `ctx.rewind` may go. Default 400, at most 1,000. */

@@ -36,8 +36,8 @@ type SpawnArguments<Columns, Predicted> = Predicted extends "owner"
 export interface Table<Columns, Predicted> extends ReadonlyTable<Value<Columns> & Identity<Predicted>> {
   spawn(...args: SpawnArguments<Columns, Predicted>): Value<Columns> & Identity<Predicted>;
   /** Safe while iterating, and for an entity that is already gone. */
-  despawn(entity: { readonly id: number }): undefined;
-  give(entity: { readonly id: number }, seat: Owner<Predicted>): undefined;
+  despawn(entity: { readonly id: number }): void;
+  give(entity: { readonly id: number }, seat: Owner<Predicted>): void;
 }
 
 type State<G extends Definition> = Part<G, "state">;

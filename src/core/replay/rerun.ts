@@ -8,6 +8,7 @@ import type { Segment } from "../storage/segment.ts";
 
 export function rulesFor(given: Rules | readonly Rules[], { definition, startTick }: Segment): Rules {
   const all = [given].flat();
+  if (!all.every((rules) => rules?.hooks)) fail("wrong_rules", "Pass the result of defineRules, not of defineGame.");
   const found = all.find((rules) => wasWrittenBy(definition, rules));
   if (found) return found;
   const sameNumber = all.some(({ game }) => game.name === definition.game && game.version === definition.version);

@@ -160,7 +160,10 @@ export class Simulation {
   #explain(error: unknown, tick: number): EdgetickError {
     const { running } = this.#stepper;
     let text = error instanceof InvalidValue ? `${error.path} ${error.message}.` : messageOf(error);
-    if (text.includes(" is NaN")) text += " Check for a division by zero.";
+    if (text.includes(" is NaN")) text += " Check for a division by zero, or a read of an undeclared field.";
+    if (/^(control|move)/.test(running) && /\.(end|after|cancel|collect) is not a function/.test(text)) {
+      text += ". Predicted code cannot call that: do it in a rule, such as step.";
+    }
     if (/not extensible/.test(text)) text += ". Declare that field in the game's state.";
     const where = running ? `in ${running}() at tick ${tick}` : `at the end of tick ${tick}`;
     return new EdgetickError("rule_error", `${this.rules.game.name}: ${where}: ${text}`, { cause: error });
