@@ -1,6 +1,11 @@
+/** Every connection needs a word four times a second, and a call to the platform costs the same for one as for many. */
+const pool = new Uint32Array(256);
+let unused = 0;
+
 /** An unguessable 32-bit integer. */
 export function entropy(): number {
-  return crypto.getRandomValues(new Uint32Array(1))[0]!;
+  if (unused === 0) unused = crypto.getRandomValues(pool).length;
+  return pool[--unused]!;
 }
 
 export function hex(bytes: Uint8Array): string {
