@@ -2,12 +2,9 @@ import type { Rules } from "../core/api/rules.ts";
 import { fail } from "../core/errors.ts";
 import type { Simulation } from "../core/sim/simulation.ts";
 import type { Segment } from "../core/storage/segment.ts";
-import { Alarm } from "./alarm.ts";
 import { Bots } from "./bots.ts";
-import { Broadcaster } from "./broadcaster.ts";
 import { Deadlines } from "./deadlines.ts";
 import { BLOCKING, Durability, ROUTINE, URGENT } from "./durability.ts";
-import { dueReport, overdueResult, shouldDelete } from "./ending.ts";
 import { Engine, type Parts } from "./engine.ts";
 import { SnapshotFeed } from "./feed.ts";
 import { Gate } from "./gate.ts";
@@ -15,24 +12,12 @@ import { Journal, segmentStarting } from "./journal.ts";
 import { Lister } from "./listing.ts";
 import { LockstepFeed } from "./lockstep-feed.ts";
 import { newSimulation, openStored } from "./opening.ts";
-import type {
-  Attachment,
-  ConnectionId,
-  Effects,
-  Entrant,
-  Listing,
-  MatchInit,
-  MatchSettings,
-  Pass,
-  Write,
-} from "./ports.ts";
+import { Poller } from "./poller.ts";
+import type { Attachment, ConnectionId, Effects, Entrant, Listing, MatchInit, MatchSettings, Pass } from "./ports.ts";
 import { Recorder } from "./recorder.ts";
 import { type Room, type Seat, newRoom } from "./room.ts";
 import { Seating } from "./seating.ts";
 import { Ticker } from "./ticker.ts";
-
-/** Players stay connected this long after the end, to see who wants a rematch. */
-const LINGER_MS = 300_000;
 
 /**
  * One match, with no I/O. A driver calls a method with the time, then `poll`, and carries out the effects.
@@ -40,17 +25,10 @@ const LINGER_MS = 300_000;
  */
 export class Authority {
   readonly #parts: Parts;
-  readonly #settings: MatchSettings;
   readonly #engine: Engine;
-  readonly #broadcaster: Broadcaster;
   readonly #lister: Lister;
-  readonly #alarm = new Alarm();
+  readonly #poller: Poller;
   #nowMs: number;
-  /** Whether anything but packets has come since the last poll. Packets alone wait for the next tick. */
-  #stirred = true;
-  #hasNewcomers = false;
-  #sendIsDue = false;
-  #timerAtMs: number | null = null;
 
   /** Throws `"bad_options"`. */
   static create(rules: Rules, settings: MatchSettings, init: MatchInit, nowMs: number): Authority {
@@ -112,7 +90,7 @@ export class Authority {
     const gate: Gate = new Gate(rules.game, room, entropy() >>> 0, {
       nextTick: () => simulation.state.tick + 1,
       presenceChanged: (stored) => {
-        this.#stirred = this.#hasNewcomers = true;
+        this.#poller.stirred = this.#poller.hasNewcomers = true;
         if (!stored) durability.need(ROUTINE);
       },
       arrived: () => durability.need(URGENT),
@@ -125,11 +103,10 @@ export class Authority {
     const recorder = new Recorder(simulation, room, seating, gate, new Bots(simulation, entropy));
     seating.started = simulation.state.started;
     this.#parts = { simulation, room, seating, gate, recorder, ticker, feed, journal, durability };
-    this.#settings = settings;
     this.#nowMs = nowMs;
     this.#engine = new Engine(this.#parts);
-    this.#broadcaster = new Broadcaster(simulation, room, gate, ticker, feed, entropy);
     this.#lister = new Lister(simulation, room, seating);
+    this.#poller = new Poller(this.#parts, this.#engine, this.#lister, settings);
   }
 
   get init(): MatchInit {
@@ -208,9 +185,8 @@ export class Authority {
 
   alarm(nowMs: number): void {
     this.#stir(nowMs);
-    this.#alarm.fired();
     this.#parts.gate.pingsAreKnown();
-    if (this.#wantsTicks) this.#parts.ticker.grant(nowMs);
+    this.#poller.alarmFired(nowMs);
   }
 
   stored(nowMs: number): void {
@@ -225,115 +201,16 @@ export class Authority {
   }
 
   poll(nowMs: number): Effects {
-    const { gate, ticker } = this.#parts;
-    const effects: Effects = { sends: [], attachments: [], closes: [], logs: [], timerAtMs: this.#timerAtMs };
     this.#nowMs = nowMs;
-    if (!this.#stirred && ticker.running && nowMs < ticker.nextTickMs && gate.closes.length === 0) return effects;
-    this.#work(effects, nowMs);
-    this.#timerAtMs = effects.timerAtMs;
-    effects.attachments.push(...gate.attachments.splice(0));
-    effects.closes.push(...gate.closes.splice(0));
-    effects.logs.push(...this.#engine.logs.splice(0));
-    return effects;
-  }
-
-  get #wantsTicks(): boolean {
-    const { room, ticker } = this.#parts;
-    return this.#engine.isTimed && !room.ended && (ticker.running || this.#engine.isAttended);
+    return this.#poller.poll(nowMs);
   }
 
   #stir(nowMs: number): void {
     this.#nowMs = nowMs;
-    this.#stirred = true;
+    this.#poller.stirred = true;
   }
 
   #seatOf(player: string): Seat | undefined {
     return this.#parts.room.seats.find((seat) => seat.player === player && seat.arrived);
-  }
-
-  #work(effects: Effects, nowMs: number): void {
-    const { room, seating, ticker, durability, gate, simulation } = this.#parts;
-    const engine = this.#engine;
-    let deadlines = this.#keepHouse(nowMs);
-    if (engine.guard(nowMs, () => engine.runTicks(nowMs))) this.#sendIsDue = true;
-    this.#send(effects, nowMs);
-    const mayClose = !engine.isTimed && !room.ended && !durability.isWriting && !durability.holdsSends;
-    const closedOne = mayClose && engine.guard(nowMs, () => engine.closeUntimedRecord(nowMs)) !== false;
-    if (closedOne || room.ended) deadlines = this.#keepHouse(nowMs);
-    if (!engine.isTimed && !room.ended) engine.planUntimedRecords(deadlines);
-
-    const changed = this.#stirred || seating.changed || closedOne || room.ended !== null;
-    if (seating.changed) durability.need(URGENT);
-    this.#stirred = seating.changed = false;
-    if (!durability.holdsSends) effects.report = dueReport(room, deadlines);
-    // The count of retries must outlast hibernation, or the back-off would start again at every wake-up.
-    if (effects.report && room.outbox!.attempts > 1) durability.need(ROUTINE);
-    effects.write = this.#nextWrite(nowMs);
-    effects.listing = this.#lister.due(deadlines, changed);
-    // A result leaves only once it is stored. The wake-up covers a crash in between.
-    if (durability.holdsSends && room.outbox) deadlines.wakeAt(nowMs + 1000);
-    if (shouldDelete(room, simulation.state.started, this.#settings.replayKeepMs, deadlines)) effects.destroy = true;
-
-    if (!this.#wantsTicks) ticker.stop();
-    const wakeUps = this.#wantsTicks
-      ? ticker.wakeUps(nowMs, engine.heldUntilMs)
-      : { alarmAtMs: deadlines.earliestMs, timerAtMs: null };
-    effects.alarmAtMs = effects.destroy ? undefined : this.#alarm.change(wakeUps.alarmAtMs, nowMs);
-    effects.timerAtMs = wakeUps.timerAtMs ?? gate.helloDeadlineMs;
-  }
-
-  /** Deals with whatever has run out of time, and returns the deadlines that remain. */
-  #keepHouse(nowMs: number): Deadlines {
-    const { room, seating, gate, simulation } = this.#parts;
-    const { game } = simulation.rules;
-    const deadlines = new Deadlines(nowMs);
-    gate.closeSilent(deadlines, !room.ended && (game.mode !== "turns" || !simulation.state.started));
-    if (!room.ended) {
-      gate.releaseLeavers();
-      seating.update(deadlines);
-      const result = simulation.state.result ?? overdueResult(game, room, seating, deadlines);
-      if (result) this.#engine.end(result, nowMs);
-    } else if (gate.connections.size > 0 && deadlines.passed(room.ended.atMs + LINGER_MS)) {
-      // Someone who comes back later is still told the result first.
-      for (const connection of gate.connections.values()) {
-        if (connection.told || connection.adopted) gate.close(connection, "ended", "This match has ended.", nowMs);
-      }
-    }
-    return deadlines;
-  }
-
-  #send(effects: Effects, nowMs: number): void {
-    const { ticker, durability } = this.#parts;
-    const everyone = this.#sendIsDue || !ticker.running;
-    if (durability.holdsSends || !(everyone || this.#hasNewcomers)) return;
-    try {
-      this.#broadcaster.send(effects.sends, nowMs, !everyone);
-    } catch (error) {
-      this.#engine.endOnError(error, nowMs);
-      this.#welcomeAgain();
-    }
-    if (everyone) this.#sendIsDue = this.#hasNewcomers = false;
-  }
-
-  /** For when what clients were sent can no longer be built on. */
-  #welcomeAgain(): void {
-    for (const connection of this.#parts.gate.connections.values()) connection.told = null;
-  }
-
-  #nextWrite(nowMs: number): Write | undefined {
-    const { durability, room, gate, ticker, journal, simulation } = this.#parts;
-    const write = (): Write | undefined =>
-      durability.nextWrite(room, gate.members, nowMs, ticker.running ? ticker.tickMs : null);
-    try {
-      return write();
-    } catch (error) {
-      // The state has outgrown storage, so the match ends on the last one that fitted.
-      simulation.load(journal.discardUnwritten());
-      for (const member of gate.members) member.forgetUnstored(simulation.state.tick);
-      gate.epoch = this.#settings.entropy() >>> 0;
-      this.#welcomeAgain();
-      this.#engine.endOnError(error, nowMs);
-      return write();
-    }
   }
 }
