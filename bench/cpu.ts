@@ -15,7 +15,7 @@ import type { Settings } from "./support/settings.ts";
 import { seeded } from "./workloads.ts";
 
 const MATCHES = 2;
-/** The compilers need about this long before the figures settle. */
+/** Lets the compilers do most of their work first. What remains of it counts, for every server. */
 const WARM_UP_MS = 20_000;
 const SETTLE_MS = 2000;
 const WINDOWS = 7;
