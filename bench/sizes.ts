@@ -73,11 +73,13 @@ export async function run(settings: Settings): Promise<void> {
   const results = [];
   for (const [name, workload] of Object.entries(shapes(settings))) {
     const steps = inSteps(workload);
-    const [messages, patches] = [await receivedSizes(workload), colyseusPatches(steps)];
+    const { sizes: messages, joiningBytes } = await receivedSizes(workload);
+    const patches = colyseusPatches(steps);
     const ticks = patches.length;
     results.push({
       name,
       edgetick: sum(messages) / ticks,
+      withJoining: (sum(messages) + joiningBytes) / ticks,
       colyseus: sum(patches) / ticks,
       json: (await deflatedJsonBytes(steps)) / ticks,
       edgetickOnWire: (meanOnWire(messages) * messages.length) / ticks,
@@ -85,9 +87,10 @@ export async function run(settings: Settings): Promise<void> {
     });
   }
   console.table(
-    results.map(({ name, edgetick, colyseus, json }) => ({
+    results.map(({ name, edgetick, withJoining, colyseus, json }) => ({
       Workload: name,
       "edgetick (B)": edgetick.toFixed(1),
+      "With joining (B)": withJoining.toFixed(1),
       "Colyseus (B)": colyseus.toFixed(1),
       "JSON diff, deflated (B)": json.toFixed(1),
       "Smaller than Colyseus": times(colyseus / edgetick),

@@ -13,7 +13,7 @@ test.each([
   "on %s a client receives at least %s times fewer bytes than from Colyseus",
   async (_, ratio, colyseusBytes, make) => {
     const workload = make();
-    const sizes = await receivedSizes({ ...workload, frames: workload.frames.slice(0, TICKS + 1) });
+    const { sizes } = await receivedSizes({ ...workload, frames: workload.frames.slice(0, TICKS + 1) });
     expect(sizes.reduce((total, size) => total + size) / TICKS).toBeLessThan(colyseusBytes / ratio);
   },
 );
