@@ -66,8 +66,8 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   const urlOf = (definition: Definition, path: string): string => `${base}games/${gameIn(definition).name}/${path}`;
 
   async function call<Answer>(method: string, definition: Definition, path: string, extra?: object): Promise<Answer> {
-    const { version, layout } = gameIn(definition);
-    const body = extra && { name, region, version, fingerprint: layout.fingerprint, ...extra };
+    const { version, fingerprint } = gameIn(definition);
+    const body = extra && { name, region, version, fingerprint, ...extra };
     return request(method, urlOf(definition, path), await token(), body);
   }
 

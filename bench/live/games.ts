@@ -34,7 +34,7 @@ export const walkRules = defineRules(walk, {
 });
 
 export const THRONG_PLAYERS = 100;
-export const THRONG_ENTITIES = 1000;
+const THRONG_ENTITIES = 1000;
 
 /** A hundred who walk among a thousand entities that all move, each seeing nine cells. */
 export const throng = defineGame({

@@ -12,7 +12,7 @@ export const MAX_UNSEEN_UPDATES = 8;
 /** A hidden page draws nothing, but may still play a sound or change its title. */
 export const HIDDEN_UPDATE_EVERY_MS = 250;
 /** What waits for a page that is not listening. Past it the oldest is dropped. */
-export const MAX_WAITING_NEWS = 10_000;
+const MAX_WAITING_NEWS = 10_000;
 
 const FACTS = ["code", "seat", "status", "result", "roster", "options", "locked"] as const;
 

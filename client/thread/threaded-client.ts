@@ -87,7 +87,7 @@ export function attach(port: ThreadPort, own: Client, url: string, settings: Cli
       const entry = {
         way,
         game: game.name,
-        fingerprint: game.layout.fingerprint,
+        fingerprint: game.fingerprint,
         code,
         options,
         kept: keptItems(area),

@@ -9,7 +9,7 @@ import { Member } from "./member.ts";
 import type { Attachment, ConnectionId, Effects } from "./ports.ts";
 import type { Room } from "./room.ts";
 
-export const HELLO_TIMEOUT_MS = 10_000;
+const HELLO_TIMEOUT_MS = 10_000;
 /** Twice the most seats, so that everyone can reconnect at once. The oldest makes way. */
 const MAX_UNGREETED = 512;
 /** Longer than any stall that a match could be played through. */

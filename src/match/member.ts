@@ -5,7 +5,7 @@ import type { Connection } from "./connection.ts";
 import type { Seat, Spectator } from "./room.ts";
 
 /** Several seconds of a very busy match. A client that falls further behind is closed, and starts afresh. */
-export const MAX_BACKLOG_EVENTS = 20_000;
+const MAX_BACKLOG_EVENTS = 20_000;
 const MAX_BACKLOG_BIRTHS = 1000;
 const MAX_BACKLOG_ROUNDS = 100;
 

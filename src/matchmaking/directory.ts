@@ -39,7 +39,7 @@ export const OPEN_SILENCE_MS = 190_000;
 /** A full match reports only changes. It stays listed this long for spectators. */
 export const FULL_SILENCE_MS = 2 * 3_600_000;
 /** Each costs about 400 bytes of memory, and quickPlay reads them all. */
-export const MAX_LISTED = 20_000;
+const MAX_LISTED = 20_000;
 
 export function hasOptions(options: Options, wanted: Options): boolean {
   return Object.keys(wanted).every((name) => JSON.stringify(options[name]) === JSON.stringify(wanted[name]));

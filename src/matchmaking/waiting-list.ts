@@ -15,7 +15,7 @@ export const AWAY_MS = 10_000;
 /** After this long it loses its place. */
 export const GONE_MS = 45_000;
 /** About 25 MB of an isolate's 128. */
-export const MAX_ENTRIES = 50_000;
+const MAX_ENTRIES = 50_000;
 
 /** Those who search together. Someone alone is a party of one. */
 interface Party {

@@ -6,7 +6,7 @@ import type { Shape, StateShape } from "./fields.ts";
 import type { Definition, Entity, Input, Schema, TableName, World } from "./world.ts";
 
 /** Each player costs about 60 µs a send, so one object cannot feed many more. */
-export const MAX_SEATS = 256;
+const MAX_SEATS = 256;
 const MAX_TICK_RATE = 128;
 
 export type Mode = "realtime" | "lockstep" | "turns";

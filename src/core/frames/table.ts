@@ -15,7 +15,7 @@ import {
 } from "./frame.ts";
 
 /** Stops a runaway spawn loop well before it exhausts the 128 MB that objects share. */
-export const MAX_TABLE_ENTITIES = 100_000;
+const MAX_TABLE_ENTITIES = 100_000;
 const IDENTITY = ["id", "owner", "key"];
 
 /** What a table holds between two captures. It is apart from the table so that authors cannot reach it. */

@@ -8,7 +8,7 @@ import { resultOf } from "./ranks.ts";
 import { type State, type Timer, clockRate } from "./state.ts";
 
 /** Timers are copied when one is added, so their number must stay modest. */
-export const MAX_PENDING_TIMERS = 10_000;
+const MAX_PENDING_TIMERS = 10_000;
 
 export type Draft = { -readonly [Part in keyof State]: State[Part] };
 

@@ -2,7 +2,7 @@
 
 export const SEGMENT_PREFIX = "segment:";
 /** Half of the platform's 2 MB, which local workerd does not enforce. */
-export const ROW_BYTES = 1_000_000;
+const ROW_BYTES = 1_000_000;
 const PART_DIGITS = 3;
 
 export function rowKey(segment: number, part: number): string {

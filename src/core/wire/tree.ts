@@ -1,5 +1,5 @@
 // Any plain data, exactly, with no schema: stored matches must open under a later definition.
-import { BitReader, BitWriter, malformed } from "./bits.ts";
+import { type BitReader, BitWriter, malformed } from "./bits.ts";
 
 const NUMBER = 0;
 const ARRAY = 1;
@@ -58,8 +58,4 @@ export function encodeTree(value: unknown): Uint8Array {
   const out = new BitWriter();
   writeTree(out, value);
   return out.finish();
-}
-
-export function decodeTree(bytes: Uint8Array): unknown {
-  return readTree(new BitReader(bytes));
 }

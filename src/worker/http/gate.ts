@@ -87,10 +87,7 @@ export class Gate {
   async entrant(c: Context, { name, team, version, fingerprint }: Visitor): Promise<Entrant> {
     const { game } = this.game(c).rules;
     const account = await this.account(c);
-    if (
-      (version ?? game.version) !== game.version ||
-      (fingerprint ?? game.layout.fingerprint) !== game.layout.fingerprint
-    ) {
+    if ((version ?? game.version) !== game.version || (fingerprint ?? game.fingerprint) !== game.fingerprint) {
       fail(
         "update_needed",
         `This page and the server have different definitions of "${game.name}". Reload the page to update it.`,

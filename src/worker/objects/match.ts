@@ -29,7 +29,7 @@ export interface Admission {
 /** The listing is as of the answer, refused or not. It is null when there is no match to list. */
 export type Admitted = Outcome<Pass[]> & { readonly listing: Listing | null };
 
-export function noSuchMatch(): EdgetickError {
+function noSuchMatch(): EdgetickError {
   return new EdgetickError("not_found", "There is no match with that code. Check it, or the match may be over.");
 }
 
