@@ -1,30 +1,26 @@
 // What dev tools and tests may reach behind a match. It is not part of the public API.
 import type { Game } from "../src/core/api/game.ts";
-import type { Environment } from "./ports.ts";
 import type { Session } from "./session.ts";
 
-export const sessions = /* @__PURE__ */ new WeakMap<object, Session>();
+/** One use of a dev tools control. The network's three take milliseconds. */
+export type Tuning =
+  | readonly [control: "latency" | "stall" | "disconnect", ms: number]
+  | readonly [control: "predict" | "interpolate", on: boolean];
 
-export interface Controls {
+/** A page's way to a match that its Web Worker plays. */
+export interface Remote {
   readonly game: Game;
-  predict: boolean;
-  interpolate: boolean;
-  /** Its `connect` may be replaced, which takes effect on the next connection. */
-  readonly environment: Environment;
-  /** Drops the socket, as a network failure would. */
-  reconnect(): void;
+  /** Resolves to false if the worker does not serve the dev tools. */
+  tune(...tuning: Tuning): Promise<boolean>;
 }
+
+export const sessions = /* @__PURE__ */ new WeakMap<object, Session>();
+export const remotes = /* @__PURE__ */ new WeakMap<object, Remote>();
+/** Empty until `serveDevtools` is called, so that a worker which does not call it bundles none of the controls. */
+export const workerDevtools: { tune?: (match: object, ...tuning: Tuning) => void } = {};
 
 export function sessionOf(match: object): Session {
   const session = sessions.get(match);
   if (!session) throw new TypeError("Expected a match, as quickPlay, create, join, watch or queue gives.");
   return session;
-}
-
-export function controlsOf(match: object): Controls {
-  const { game, environment, link, switches } = sessionOf(match);
-  const reconnect = (): void => {
-    if (link.isUp) link.drop();
-  };
-  return Object.assign(switches, { game, environment, reconnect });
 }

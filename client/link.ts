@@ -1,6 +1,6 @@
 import { EdgetickError } from "../src/core/errors.ts";
 import { CLOSE_CODES, PING } from "../src/core/wire/close-codes.ts";
-import type { Environment, Socket } from "./ports.ts";
+import type { Environment, Socket, SocketListener } from "./ports.ts";
 
 /** Longer than the worst stalls of a cellular link, and than a strict lockstep turn can wait. */
 const SILENCE_MS = 6000;
@@ -26,9 +26,11 @@ export interface LinkListener {
 export class Link {
   /** Whether the match has answered on the current socket. */
   isUp = false;
+  /** The two ends of the current connection. Only dev tools reach for them. */
+  socket: Socket | null = null;
+  socketListener!: SocketListener;
   readonly #environment: Environment;
   readonly #listener: LinkListener;
-  #socket: Socket | null = null;
   #retries = 0;
   #retryAtMs = -Infinity;
   #giveUpAtMs: number;
@@ -43,16 +45,16 @@ export class Link {
   }
 
   send(data: Uint8Array | string): void {
-    this.#socket?.send(data);
+    this.socket?.send(data);
     // While idle, a command that went into a dead link should not wait for the next ping to find that out.
     if (data !== PING) this.#pingAtMs = 0;
   }
 
   /** Does what is due, and returns when it next has something to do. `idle` means that no snapshots are expected. */
   poll(nowMs: number, idle: boolean): number {
-    if (this.#socket && nowMs >= this.#deadAtMs) this.drop();
-    if (!this.#socket && nowMs >= this.#retryAtMs) this.#connect(nowMs);
-    if (!this.#socket) return this.#retryAtMs;
+    if (this.socket && nowMs >= this.#deadAtMs) this.drop();
+    if (!this.socket && nowMs >= this.#retryAtMs) this.#connect(nowMs);
+    if (!this.socket) return this.#retryAtMs;
     if (!this.isUp) return this.#deadAtMs;
     if (idle && nowMs >= this.#pingAtMs) {
       this.send(PING);
@@ -87,31 +89,32 @@ export class Link {
 
   /** Closes the socket for good. */
   close(): void {
-    const socket = this.#socket;
-    [this.#socket, this.isUp, this.#retryAtMs] = [null, false, Infinity];
+    const socket = this.socket;
+    [this.socket, this.isUp, this.#retryAtMs] = [null, false, Infinity];
     socket?.close(1000);
   }
 
   #connect(nowMs: number): void {
     const environment = this.#environment;
-    const socket: Socket = environment.connect({
-      open: () => socket === this.#socket && this.#listener.opened(environment.now()),
+    this.socketListener = {
+      open: () => socket === this.socket && this.#listener.opened(environment.now()),
       message: (data) => {
-        if (socket !== this.#socket) return;
+        if (socket !== this.socket) return;
         this.#deadAtMs = Infinity;
         if (typeof data === "string") return;
         [this.isUp, this.#retries, this.#giveUpAtMs] = [true, 0, Infinity];
         this.#listener.message(data, environment.now());
       },
       close: (code, reason) => {
-        if (socket !== this.#socket) return;
+        if (socket !== this.socket) return;
         const [name] =
           Object.entries(CLOSE_CODES).find(([, known]) => known === code && code < CLOSE_CODES.silent) ?? [];
         if (!name) return this.drop();
         this.close();
         this.#listener.failed(new EdgetickError(name, reason || name));
       },
-    });
-    [this.#socket, this.#deadAtMs, this.#pingAtMs] = [socket, nowMs + SILENCE_MS, 0];
+    };
+    const socket: Socket = environment.connect(this.socketListener);
+    [this.socket, this.#deadAtMs, this.#pingAtMs] = [socket, nowMs + SILENCE_MS, 0];
   }
 }

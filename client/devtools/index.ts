@@ -1,1 +1,2 @@
 export { type DevtoolsOptions, mountDevtools } from "./panel.ts";
+export { serveDevtools } from "./tune.ts";

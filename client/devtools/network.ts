@@ -1,77 +1,54 @@
 // A worse network for one match: added latency, stalls and outages. Like TCP, it loses nothing and keeps the order.
-import type { Controls } from "../internals.ts";
+import type { Link } from "../link.ts";
 import type { Environment, Socket, SocketListener } from "../ports.ts";
 
 /** What a browser reports for a connection that broke. */
 const ABNORMAL_CLOSE = 1006;
 
 export class Network {
-  readonly #controls: Controls;
+  /** Added to the round trip, half in each direction. */
+  latencyMs = 0;
   readonly #environment: Environment;
-  readonly #connect: Environment["connect"];
-  #latencyMs = 0;
+  readonly #link: Link;
   #stalledUntilMs = -Infinity;
   #offlineUntilMs = -Infinity;
-  /** The socket that was open before this was made does not pass through it. */
-  #hasSocket = false;
-  /** A stall that waits for the first socket to be answered, so that it stalls play and not the handshake. */
-  #pendingStallMs = 0;
 
-  constructor(controls: Controls) {
-    const { environment } = controls;
-    this.#controls = controls;
+  constructor(environment: Environment, link: Link) {
+    const connect = environment.connect.bind(environment);
     this.#environment = environment;
-    this.#connect = environment.connect.bind(environment);
-    environment.connect = (listener) => this.#open(listener);
-  }
-
-  /** Adds this much to the round trip, half in each direction. */
-  setLatency(latencyMs: number): void {
-    this.#latencyMs = latencyMs;
-    if (!this.#hasSocket) this.#controls.reconnect();
+    this.#link = link;
+    environment.connect = (listener) =>
+      environment.now() < this.#offlineUntilMs
+        ? { send() {}, close: environment.setTimer(() => listener.close(ABNORMAL_CLOSE, ""), 0) }
+        : this.#interpose(connect(listener), listener);
+    if (link.socket) this.#interpose(link.socket, link.socketListener);
   }
 
   /** Holds everything in both directions, and then delivers it at once. A stall cannot be extended, which bounds the backlog. */
   stall(durationMs: number): void {
     const nowMs = this.#environment.now();
-    if (!this.#hasSocket) {
-      this.#pendingStallMs = durationMs;
-      this.#controls.reconnect();
-    } else if (nowMs >= this.#stalledUntilMs) this.#stalledUntilMs = nowMs + durationMs;
+    if (nowMs >= this.#stalledUntilMs) this.#stalledUntilMs = nowMs + durationMs;
   }
 
   /** Drops the socket, and fails each new one for a while. */
   disconnect(durationMs: number): void {
     this.#offlineUntilMs = this.#environment.now() + durationMs;
-    this.#controls.reconnect();
+    if (this.#link.isUp) this.#link.drop();
   }
 
-  restore(): void {
-    this.#latencyMs = this.#pendingStallMs = 0;
-    this.#environment.connect = this.#connect;
+  /** It changes both ends in place, so that a socket which is already open need not be replaced. */
+  #interpose(socket: Socket, listener: SocketListener): Socket {
+    this.#delay(socket, ["send", "close"]);
+    this.#delay(listener, ["open", "message", "close"]);
+    return socket;
   }
 
-  #open(listener: SocketListener): Socket {
-    const environment = this.#environment;
-    if (environment.now() < this.#offlineUntilMs) {
-      return { send() {}, close: environment.setTimer(() => listener.close(ABNORMAL_CLOSE, ""), 0) };
+  #delay<Name extends string>(end: Record<NoInfer<Name>, (...args: never[]) => void>, methods: readonly Name[]): void {
+    const lane = this.#lane();
+    for (const name of methods) {
+      const call = end[name].bind(end);
+      end[name] = (...args) => lane(() => call(...args));
     }
-    const [up, down] = [this.#lane(), this.#lane()];
-    const socket = this.#connect({
-      open: () => down(() => listener.open()),
-      message: (data) =>
-        down(() => {
-          listener.message(data);
-          this.#hasSocket = true;
-          if (this.#pendingStallMs) this.stall(this.#pendingStallMs);
-          this.#pendingStallMs = 0;
-        }),
-      close: (code, reason) => down(() => listener.close(code, reason)),
-    });
-    return {
-      send: (data) => up(() => socket.send(data)),
-      close: (code) => up(() => socket.close(code)),
-    };
   }
 
   /** One direction of one socket. Only the head of its queue has a timer, so nothing overtakes. */
@@ -87,7 +64,7 @@ export class Network {
       }
     };
     return (deliver) => {
-      if (queue.push({ dueMs: environment.now() + this.#latencyMs / 2, deliver }) === 1) drain();
+      if (queue.push({ dueMs: environment.now() + this.latencyMs / 2, deliver }) === 1) drain();
     };
   }
 }

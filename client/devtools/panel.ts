@@ -1,11 +1,11 @@
 import type { Definition } from "../../src/core/api/world.ts";
 import type { Match } from "../api.ts";
-import { type Controls, controlsOf } from "../internals.ts";
+import type { Remote } from "../internals.ts";
 import { element, reading, toggle } from "./elements.ts";
 import { graph } from "./graph.ts";
 import { inspector } from "./inspector.ts";
-import { Network } from "./network.ts";
 import { STYLE } from "./style.ts";
+import { controlsOf } from "./tune.ts";
 
 export interface DevtoolsOptions {
   /** Whether the panel starts unfolded. By default it does in a window at least 1,000 px wide. */
@@ -33,16 +33,21 @@ const OFFLINE_MS = 3000;
 export function mountDevtools<G extends Definition>(match: Match<G>, options: DevtoolsOptions = {}): () => void {
   const { open = innerWidth >= OPEN_FROM_WIDTH_PX, onGhost } = options;
   const controls = controlsOf(match);
-  const network = new Network(controls);
   const meters = metersOf(match);
   const state = inspector(() => match.confirmed);
-  const sections = [meters.rows, networkControls(network), switches(controls, onGhost), [state.row]];
+  const tunable = element("fieldset", {}, ...networkControls(controls), ...switches(controls));
+  const ghost = onGhost ? [toggle("Ghost", false, onGhost)] : [];
+  const sections = [meters.rows, [tunable, ...ghost], [state.row]];
   const panel = element(
     "details",
     { className: "panel", open },
     element("summary", {}, "Dev tools"),
-    ...sections.filter((rows) => rows.length > 0).map((rows) => element("section", {}, ...rows)),
+    ...sections.map((rows) => element("section", {}, ...rows)),
   );
+  void controls.tune("latency", 0).then((served) => {
+    tunable.disabled = !served;
+    if (!served) tunable.before("For these controls, call serveDevtools() in the Web Worker.");
+  });
   // Keys that edit a control are not for the game.
   panel.onkeydown = (event) => {
     if ((event.target as Element).matches("[type=search], [type=range]")) event.stopPropagation();
@@ -70,8 +75,9 @@ export function mountDevtools<G extends Definition>(match: Match<G>, options: De
     if (!host.isConnected) return;
     clearInterval(timer);
     host.remove();
-    network.restore();
-    controls.predict = controls.interpolate = true;
+    void controls.tune("latency", 0);
+    void controls.tune("predict", true);
+    void controls.tune("interpolate", true);
     onGhost?.(false);
   };
 }
@@ -104,7 +110,7 @@ function metersOf(match: Pick<Match, "stats" | "status" | "tick">): { rows: HTML
   return { rows: [roundTrip, down, up, corrections, mispredicted, delay, status].map(({ row }) => row), update };
 }
 
-function networkControls(network: Network): HTMLElement[] {
+function networkControls(controls: Remote): HTMLElement[] {
   const added = reading("Added latency");
   added.value.textContent = "0 ms";
   const slider = element("input", {
@@ -116,28 +122,23 @@ function networkControls(network: Network): HTMLElement[] {
   });
   slider.oninput = () => {
     added.value.textContent = `${slider.value} ms`;
-    network.setLatency(slider.valueAsNumber);
+    void controls.tune("latency", slider.valueAsNumber);
   };
   // After a drag, the arrow keys go back to the game.
   slider.onpointerup = () => slider.blur();
-  const stall = element("button", { onclick: () => network.stall(STALL_MS) }, `Stall ${STALL_MS / 1000} s`);
+  const stall = element("button", { onclick: () => controls.tune("stall", STALL_MS) }, `Stall ${STALL_MS / 1000} s`);
   const disconnect = element(
     "button",
-    { onclick: () => network.disconnect(OFFLINE_MS) },
+    { onclick: () => controls.tune("disconnect", OFFLINE_MS) },
     `Disconnect ${OFFLINE_MS / 1000} s`,
   );
   return [added.row, slider, element("div", { className: "row" }, stall, disconnect)];
 }
 
-function switches(controls: Controls, onGhost: DevtoolsOptions["onGhost"]): HTMLElement[] {
+function switches(controls: Remote): HTMLElement[] {
   // Nothing moves between the turns of a turn-based game, so there is nothing to predict or interpolate.
-  const toggles =
-    controls.game.mode === "turns"
-      ? []
-      : [
-          toggle("Predict", controls.predict, (on) => (controls.predict = on)),
-          toggle("Interpolate", controls.interpolate, (on) => (controls.interpolate = on)),
-        ];
-  if (onGhost) toggles.push(toggle("Ghost", false, onGhost));
-  return toggles.length > 0 ? [element("div", { className: "row" }, ...toggles)] : [];
+  if (controls.game.mode === "turns") return [];
+  const predict = toggle("Predict", true, (on) => void controls.tune("predict", on));
+  const interpolate = toggle("Interpolate", true, (on) => void controls.tune("interpolate", on));
+  return [element("div", { className: "row" }, predict, interpolate)];
 }

@@ -7,6 +7,7 @@ export const STYLE = `
 .panel[open] { width: 260px; }
 summary { cursor: pointer; font-weight: 600; user-select: none; }
 section { display: grid; grid-template-columns: minmax(0, 1fr); gap: 4px; margin-top: 6px; padding-top: 6px; border-top: 1px solid #2e3b55; }
+fieldset { display: contents; }
 .row { display: flex; justify-content: space-between; gap: 6px; }
 .row > span { color: #97a5bf; white-space: nowrap; }
 output, pre { font-family: ui-monospace, monospace; overflow-wrap: anywhere; }

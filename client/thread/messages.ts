@@ -2,6 +2,7 @@
 import type { Frame } from "../../src/core/frames/frame.ts";
 import type { Match } from "../api.ts";
 import type { ClientOptions, QueueStatus } from "../client-api.ts";
+import type { Tuning } from "../internals.ts";
 import type { SentError } from "./channel.ts";
 
 export type Facts = Pick<Match, "code" | "seat" | "status" | "result" | "roster" | "options" | "locked">;
@@ -23,7 +24,12 @@ export interface Update {
   /** Confirmed frames, each coded against the one sent before it. */
   readonly frames: readonly (readonly [tick: number, delta: Uint8Array])[];
   /** Where the others and own entities were to be drawn at `atMs`. Null while nothing ticks. */
-  readonly clock: { readonly atMs: number; readonly others: number; readonly own: number } | null;
+  readonly clock: {
+    readonly atMs: number;
+    /** Null while the dev tools have interpolation off. */
+    readonly others: number | null;
+    readonly own: number;
+  } | null;
   /** The last two predicted ticks, of the tables that are predicted. */
   readonly predicted: { readonly tick: number; readonly frames: readonly [Frame, Frame] } | null;
   /** The entities whose key is not their id. */
@@ -54,6 +60,8 @@ export interface WorkerSide {
   setInput(match: number, changes: unknown): void;
   press(match: number, name: string, tickOnScreen: number): void;
   leave(match: number): void;
+  /** Answers false if the worker does not serve the dev tools. */
+  tune(match: number, tuning: Tuning): boolean;
   /** The page has taken `count` more updates. */
   seen(match: number, count: number, hidden: boolean): void;
   forget(match: number): void;

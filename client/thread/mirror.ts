@@ -5,6 +5,7 @@ import { readWorld } from "../../src/core/frames/world.ts";
 import { indexOfName } from "../../src/core/schema/layout.ts";
 import type { Match } from "../api.ts";
 import { CommandQueue } from "../commands.ts";
+import { remotes } from "../internals.ts";
 import { Listeners } from "../listeners.ts";
 import type { Environment, Services } from "../ports.ts";
 import { Uplink } from "../uplink.ts";
@@ -44,6 +45,7 @@ export class Mirror {
     this.#listeners = new Listeners(page.now(), (error) => page.reportError(error));
     this.#playback = new Playback(game);
     this.match = this.#face();
+    remotes.set(this.match, { game, tune: (...tuning) => channel.ask("tune", number, tuning) });
   }
 
   receive(update: Update): void {

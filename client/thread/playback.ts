@@ -63,7 +63,7 @@ export class Playback {
   viewTick(nowMs: number): number {
     const newest = this.timeline.newest.tick;
     this.starved = false;
-    if (!this.#clock) return newest;
+    if (!this.#clock || this.#clock.others === null) return newest;
     const target = this.#clock.others + this.#ticksSinceClock(nowMs - this.lagMs);
     const elapsedMs = nowMs - this.#shown.atMs;
     const coasted = this.#shown.position + elapsedMs / this.#tickMs;

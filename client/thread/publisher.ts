@@ -71,7 +71,7 @@ export class Publisher {
     const { match } = this;
     const { environment, netcode, game } = this.#session;
     const [own, atMs] = netcode.ownClock;
-    const others = netcode.playout.position;
+    const others = netcode.switches.interpolate ? netcode.playout.position : null;
     const predicted = this.#hidden ? null : this.#predicted();
     this.#changed = false;
     this.#unseen++;

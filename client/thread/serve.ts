@@ -6,7 +6,7 @@ import type { Match } from "../api.ts";
 import type { Client, QueueStatus } from "../client-api.ts";
 import { clientWithStores } from "../client.ts";
 import type { Store } from "../environment.ts";
-import { sessionOf } from "../internals.ts";
+import { sessionOf, workerDevtools } from "../internals.ts";
 import { gameOf } from "../open-match.ts";
 import { type Channel, type ThreadPort, openChannel } from "./channel.ts";
 import type { PageSide, WorkerSide } from "./messages.ts";
@@ -75,6 +75,11 @@ export function serve(definitions: readonly Definition[], port: ThreadPort, conn
     setInput: (number, changes) => publishers.get(number)?.match.setInput(changes as never),
     press: (number, name, tickOnScreen) => publishers.get(number)?.press(name, tickOnScreen),
     leave: (number) => publishers.get(number)?.match.leave(),
+    tune(number, tuning) {
+      const match = publishers.get(number)?.match;
+      if (match) workerDevtools.tune?.(match, ...tuning);
+      return workerDevtools.tune !== undefined;
+    },
     seen: (number, count, hidden) => publishers.get(number)?.seen(count, hidden),
     forget: (number) => void publishers.delete(number),
   };

@@ -9,13 +9,12 @@ import { type Action, type Room, type RoomSettings, resultDialog, waitingRoom } 
 
 /**
  * Enters the match that the URL asks for, and hands it to `start`. A rematch calls the clean-up that `start` returned
- * and then `start` again; with no clean-up, it reloads the page. `threaded` is a client that runs in a Web Worker,
- * where the dev tools cannot reach.
+ * and then `start` again; with no clean-up, it reloads the page. A game may bring its own `client`.
  */
 export function play<G extends Definition>(
   definition: G,
   start: (match: Match<G>) => (() => void) | void,
-  threaded?: Client,
+  client: Client = makeClient(),
 ): void {
   const given = definition as unknown as Game | Rules;
   const game = "game" in given ? given.game : given;
@@ -25,8 +24,7 @@ export function play<G extends Definition>(
     Object.assign(window, { match });
     const cleanUp = start(match);
     // In the playground every game gets the dev tools, unless it shows them itself.
-    const hideDevtools =
-      inPlayground && !threaded && !document.querySelector("edgetick-devtools") ? mountDevtools(match) : null;
+    const hideDevtools = inPlayground && !document.querySelector("edgetick-devtools") ? mountDevtools(match) : null;
     const unmount = mountShell(match, game, async () => {
       const next = await match.rematch();
       rememberMatch(next);
@@ -40,7 +38,7 @@ export function play<G extends Definition>(
   }
 
   const joining = showJoining();
-  enterMatch(threaded ?? makeClient(), definition, joining.signal, joining.onQueueStatus).then((match) => {
+  enterMatch(client, definition, joining.signal, joining.onQueueStatus).then((match) => {
     joining.close();
     show(match);
   }, joining.fail);

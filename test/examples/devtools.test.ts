@@ -1,8 +1,7 @@
 import { build } from "esbuild";
 import { simulate } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
-import { Network } from "../../client/devtools/network.ts";
-import { controlsOf } from "../../client/internals.ts";
+import { controlsOf } from "../../client/devtools/tune.ts";
 import { rules as cards } from "../../examples/cards/rules.ts";
 import { rules as skirmish } from "../../examples/skirmish/rules.ts";
 import { ENTRY_POINTS, ROOT } from "../../scripts/entry-points.js";
@@ -16,15 +15,15 @@ async function shaped() {
   const statuses = [];
   match.onStatus((status) => statuses.push(status));
   await sim.run(1000);
-  return { sim, match, statuses, network: new Network(controlsOf(match)) };
+  return { sim, match, statuses, controls: controlsOf(match) };
 }
 
 test("added latency shows in the round trip, and restoring takes it away", async () => {
-  const { sim, match, network } = await shaped();
-  network.setLatency(300);
+  const { sim, match, controls } = await shaped();
+  await controls.tune("latency", 300);
   await sim.run(10_000);
   expect(match.stats.rttMs).toBeCloseTo(340, -1);
-  network.restore();
+  await controls.tune("latency", 0);
   await sim.run(10_000);
   expect(match.stats.rttMs).toBeCloseTo(40, -1);
 });
@@ -42,32 +41,30 @@ test.each([
     return sim.now - askedAt;
   }
   const before = await answerMs(true);
-  new Network(controlsOf(match)).setLatency(400);
+  await controlsOf(match).tune("latency", 400);
   expect((await answerMs(false)) - before).toBeCloseTo(400, -2);
 });
 
-test("changing the latency never reorders or loses a message, and reconnects only the first time", async () => {
-  const { sim, match, network, statuses } = await shaped();
+test("changing the latency never reorders or loses a message, and never reconnects", async () => {
+  const { sim, match, controls, statuses } = await shaped();
   const sent = [];
   const heard = [];
   match.on("heard", ({ text }) => heard.push(text));
-  network.setLatency(0);
-  await sim.run(1000);
   match.setInput(RIGHT);
   for (let step = 0; step < 40; step++) {
-    network.setLatency(step % 2 ? 0 : 600);
+    await controls.tune("latency", step % 2 ? 0 : 600);
     sent.push(String(step));
     void match.command("say", { text: String(step) });
     await sim.run(70);
   }
   await sim.run(3000);
   expect(heard).toEqual(sent);
-  expect(statuses).toEqual(["reconnecting", "playing"]);
+  expect(statuses).toEqual([]);
 });
 
 test("a stall holds both directions and then delivers, on the same socket", async () => {
-  const { sim, match, network, statuses } = await shaped();
-  network.stall(1000);
+  const { sim, match, controls, statuses } = await shaped();
+  await controls.tune("stall", 1000);
   await sim.run(400);
   const { tick } = match;
   void match.command("say", { text: "held" });
@@ -75,12 +72,12 @@ test("a stall holds both directions and then delivers, on the same socket", asyn
   expect([match.tick, sim.world.said, match.status]).toEqual([tick, [], "playing"]);
   await sim.run(700);
   expect(match.confirmed.said).toEqual(["held"]);
-  expect(statuses).toEqual(["reconnecting", "playing"]);
+  expect(statuses).toEqual([]);
 });
 
 test("a disconnect lasts as long as it was asked to", async () => {
-  const { sim, match, network } = await shaped();
-  network.disconnect(3000);
+  const { sim, match, controls } = await shaped();
+  await controls.tune("disconnect", 3000);
   await sim.run(2900);
   expect(match.status).toBe("reconnecting");
   await sim.run(1300);
@@ -147,6 +144,14 @@ describe.runIf(hasChromium)("the panel", () => {
 
     await page.getByRole("button", { name: "Disconnect" }).click();
     await page.getByText("Lost the server").waitFor();
+  });
+
+  test("in the playground it controls skirmish's match, which runs in a Web Worker", async () => {
+    const page = await open("/playground/?game=skirmish");
+    const frame = page.frameLocator("iframe").first();
+    await frame.getByText("Dev tools").click();
+    await frame.getByRole("button", { name: "Disconnect" }).click();
+    await frame.getByText("Lost the server").waitFor();
   });
 
   test("the ghost switch makes flag draw the server's position", async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { controlsOf } from "../../client/internals.ts";
+import { sessionOf } from "../../client/internals.ts";
 import { RIGHT, SPEED, tagGame } from "../support/tag.ts";
 import { drawFor, expectAgreement, lockstepTag, started, stepsOf } from "./support.ts";
 
@@ -37,7 +37,7 @@ test.each([
   const definition = lockstepTag(gameChanges, { step: () => void (spentMs += tickMs) });
   const { sim, players, troubles } = await started(lockstepTag(gameChanges), [{ rttMs: 60, definition }, {}]);
   const [{ match, link }] = players;
-  const { environment } = controlsOf(match);
+  const { environment } = sessionOf(match);
   const { now } = environment;
   // The turns of an outage come in one message.
   link.cut(4000);

@@ -1,8 +1,10 @@
 // The two sides of a threaded client, joined by a port on virtual time. test/examples has them in a real Web Worker.
 import { defineGame, defineRules, sealed, t } from "edgetick";
 import { createThreadedClient } from "edgetick/client";
+import { serveDevtools } from "edgetick/devtools";
 import { simulate } from "edgetick/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { controlsOf } from "../../client/devtools/tune.ts";
 import { HIDDEN_UPDATE_EVERY_MS, MAX_UNSEEN_UPDATES } from "../../client/thread/publisher.ts";
 import { serve } from "../../client/thread/serve.ts";
 import { attach } from "../../client/thread/threaded-client.ts";
@@ -96,6 +98,27 @@ test("the page's match has every member of a match, with the same facts", async 
   for (const name of ["code", "seat", "status", "error", "result", "roster", "options", "locked"])
     expect(match[name]).toEqual(player.match[name]);
   expect(match.time).toBeCloseTo(player.match.time, 0);
+});
+
+test("the dev tools' controls reach a worker once it serves them", async () => {
+  const { sim, match, other } = await threaded(tagRules());
+  const tune = (...tuning) => sim.until(controlsOf(match).tune(...tuning));
+  expect(await tune("latency", 200)).toBe(false);
+  serveDevtools();
+  expect(await tune("latency", 200)).toBe(true);
+  await sim.run(8000);
+  expect(match.stats.rttMs).toBeCloseTo(300, -1);
+
+  for (const each of [match, other.match]) each.setInput(RIGHT);
+  const leads = async () => {
+    await sim.run(600);
+    return [0, 1].map((seat) => Math.sign(match.view().players.of(seat).x - match.confirmed.players.of(seat).x));
+  };
+  expect(await leads()).toEqual([-1, 1]);
+  await tune("interpolate", false);
+  expect(await leads()).toEqual([0, 1]);
+  await tune("predict", false);
+  expect(await leads()).toEqual([0, 0]);
 });
 
 test("errors keep their code and message, and bad input throws at its caller", async () => {

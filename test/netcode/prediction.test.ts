@@ -1,7 +1,7 @@
 import { defineGame, defineRules, t } from "edgetick";
 import { simulate, verifyReplay } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
-import { controlsOf, sessionOf } from "../../client/internals.ts";
+import { sessionOf } from "../../client/internals.ts";
 import { BULLET_SPEED, RIGHT, plain, tagRules } from "../support/tag.ts";
 import { film, ownX, seeds, stepsOf } from "./measure.ts";
 
@@ -127,10 +127,10 @@ describe("drawing", () => {
     const { sim, ada, bob } = await pair();
     for (const { match } of [ada, bob]) match.setInput(RIGHT);
     const xsOf = (world) => [...world.players].map(({ x }) => x);
-    Object.assign(controlsOf(ada.match), { predict: false, interpolate: false });
+    Object.assign(sessionOf(ada.match).switches, { predict: false, interpolate: false });
     await sim.run(1010);
     expect(xsOf(ada.match.view())).toEqual(xsOf(ada.match.confirmed));
-    Object.assign(controlsOf(ada.match), { predict: true, interpolate: true });
+    Object.assign(sessionOf(ada.match).switches, { predict: true, interpolate: true });
     await sim.run(200);
     const [own, other] = xsOf(ada.match.view());
     expect(own).toBeGreaterThan(xsOf(ada.match.confirmed)[0]);
