@@ -19,12 +19,18 @@ export function messagesASecond({ tickRate }: Game): number {
   return 4 * tickRate + 120;
 }
 
+/** What is the same for everyone in one round of sends. */
+export interface Shared extends Readonly<Pick<Notice, "phase" | "ticking" | "inputEvery" | "locked">> {
+  readonly roster: readonly RosterNotice[];
+  readonly rounds: readonly Round[];
+}
+
 /** What a connection was last told, so that a notice carries only changes. */
-export interface Told extends Pick<Notice, "phase" | "ticking" | "inputEvery" | "locked" | "answered" | "result"> {
-  roster?: readonly RosterNotice[];
-  rounds?: readonly Round[];
-  pressesDone?: number;
-  shifts?: number;
+export interface Told {
+  shared: Shared;
+  answered: number;
+  pressesDone: number;
+  shifts: number | null;
 }
 
 /** One socket. Its member, which is a seat or a spectator, outlives it. */

@@ -2,7 +2,7 @@
 
 import { type Frame, findRow } from "../core/frames/frame.ts";
 import type { Birth, Outcome, Simulation, TickEvent } from "../core/sim/simulation.ts";
-import type { TickRecord } from "../core/sim/state.ts";
+import { type TickRecord, entryOf } from "../core/sim/state.ts";
 import { EVERY_SEAT, addresses } from "../core/sim/stepper.ts";
 import { type Baseline, emptyBaseline, nextBaseline } from "../core/wire/delta.ts";
 import { encodeDelta } from "../core/wire/encode-delta.ts";
@@ -78,10 +78,7 @@ export class SnapshotFeed implements Feed {
   }
 
   #viewerOf({ seat }: Member): Viewer {
-    if (!seat) return undefined;
-    const { roster } = this.#simulation.state;
-    // The roster is in seat order, and usually has no gaps.
-    return roster[seat.seat]?.seat === seat.seat ? roster[seat.seat] : roster.find((entry) => entry.seat === seat.seat);
+    return seat ? entryOf(this.#simulation.state.roster, seat.seat) : undefined;
   }
 
   #frameFor(member: Member, header: Header): Frame {

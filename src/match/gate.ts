@@ -147,8 +147,8 @@ export class Gate {
     const { nowMs } = deadlines;
     for (const connection of this.connections.values()) {
       const { member, told, heardAtMs, flow } = connection;
-      const silentAtMs = heardAtMs + (!member ? HELLO_TIMEOUT_MS : told?.ticking ? SILENCE_MS : IDLE_SILENCE_MS);
-      const mayHavePinged = member && !told?.ticking && !this.#knowsPings;
+      const silentAtMs = heardAtMs + (!member ? HELLO_TIMEOUT_MS : told?.shared.ticking ? SILENCE_MS : IDLE_SILENCE_MS);
+      const mayHavePinged = member && !told?.shared.ticking && !this.#knowsPings;
       if (wakes && member && (mayHavePinged || silentAtMs > nowMs)) deadlines.wakeAt(silentAtMs);
       if (!mayHavePinged && silentAtMs <= nowMs)
         this.close(connection, "silent", "Nothing was heard from this client.", nowMs);

@@ -3,6 +3,7 @@ import { positionColumns } from "../core/api/check-rules.ts";
 import type { Grid } from "../core/api/rules.ts";
 import { FIRST_CELL, type Frame, ID, NO_OWNER, OWNER_CELL, type Row, type Rows } from "../core/frames/frame.ts";
 import type { TableLayout } from "../core/schema/layout.ts";
+import { type RowChange, RowPatcher, changesBetween } from "./row-changes.ts";
 
 /** A world can have any number of cells, so those that are this far apart share a bucket. It is a power of two. */
 const BUCKETS_A_SIDE = 32;
@@ -19,8 +20,6 @@ interface Centre extends Cell {
   readonly index: number;
 }
 
-/** Where a row is before its spawn and after its despawn. It is near nothing. */
-const NOWHERE: Cell = { x: Number.NaN, y: Number.NaN };
 const NO_CENTRES: readonly Centre[] = [];
 
 /** One axis of one table's positions. */
@@ -28,6 +27,15 @@ interface Axis {
   readonly cell: number;
   readonly step: number;
   readonly divisor: number;
+}
+
+/** One table as it was last looked at. */
+interface Surveyed {
+  readonly rows: Rows;
+  readonly owned: Rows;
+  /** The rows of the look before, and what has changed since. The changes are null if too much has. */
+  readonly before: Rows;
+  readonly changes: readonly RowChange[] | null;
 }
 
 /** One table, dealt out. */
@@ -49,26 +57,16 @@ function bucketOf(x: number, y: number): number {
   return (x & (BUCKETS_A_SIDE - 1)) * BUCKETS_A_SIDE + (y & (BUCKETS_A_SIDE - 1));
 }
 
-function isNear(centre: Centre | undefined, { x, y }: Cell): boolean {
-  return centre !== undefined && Math.abs(x - centre.x) <= 1 && Math.abs(y - centre.y) <= 1;
+function isNear(centre: Centre | undefined, cell: Cell | undefined): boolean {
+  return !!centre && !!cell && Math.abs(cell.x - centre.x) <= 1 && Math.abs(cell.y - centre.y) <= 1;
+}
+
+function ifOwned(row: Row | undefined): Row | undefined {
+  return row?.[OWNER_CELL] === NO_OWNER ? undefined : row;
 }
 
 function isSame(a: Cell | undefined, b: Cell | undefined): boolean {
   return a?.x === b?.x && a?.y === b?.y;
-}
-
-/** Each row that differs, as it was and as it is. Null if there are more than `most`. */
-function changesBetween(before: Rows, after: Rows, most: number): [Row | undefined, Row | undefined][] | null {
-  const changes: [Row | undefined, Row | undefined][] = [];
-  for (let from = 0, to = 0; from < before.length || to < after.length;) {
-    const old = before[from];
-    const now = after[to];
-    const order = old === now ? 0 : (old?.[ID] ?? Infinity) - (now?.[ID] ?? Infinity);
-    if (order <= 0) from++;
-    if (order >= 0) to++;
-    if (old !== now && changes.push([order <= 0 ? old : undefined, order >= 0 ? now : undefined]) > most) return null;
-  }
-  return changes;
 }
 
 /**
@@ -84,6 +82,7 @@ export class Neighbourhoods {
   #centreOfSeat: (Centre | undefined)[] = [];
   /** For each bucket, the centres that may be near a cell in it. */
   #buckets: (Centre[] | undefined)[] = [];
+  readonly #surveyed: (Surveyed | undefined)[] = [];
   #dealt: (Dealt | undefined)[] = [];
 
   constructor({ around, cellSize }: Grid, tables: readonly TableLayout[]) {
@@ -102,7 +101,7 @@ export class Neighbourhoods {
     if (frame === this.#frame) return this;
     this.#frame = frame;
     const own: (Row | undefined)[] = [];
-    for (const row of frame[this.#around]!) if (row[OWNER_CELL] !== NO_OWNER) own[row[OWNER_CELL]] ??= row;
+    for (const row of this.#survey(this.#around).owned) own[row[OWNER_CELL]] ??= row;
     const cells = Array.from(own, (row) => row && this.#cellOf(row, this.#around));
     const known = this.#centreOfSeat;
     if (cells.length === known.length && cells.every((cell, seat) => isSame(cell, known[seat]))) return this;
@@ -117,16 +116,30 @@ export class Neighbourhoods {
 
   /** The rows in a seat's nine cells and those that it owns. Seats that get the same rows usually get the same array. */
   rowsFor(seat: number, table: number): Rows {
-    const rows = this.#frame[table]!;
+    const { rows, owned, before, changes } = this.#survey(table);
     let dealt = this.#dealt[table];
     if (dealt?.rows !== rows) {
-      const byCentre = (dealt && this.#dealChanges(table, dealt, rows)) ?? this.#dealAll(table, rows);
-      dealt = this.#dealt[table] = { rows, byCentre, strays: this.#straysOf(table, rows) };
+      const byCentre =
+        changes && dealt?.rows === before
+          ? this.#dealChanges(table, dealt.byCentre, changes)
+          : this.#dealAll(table, rows);
+      dealt = this.#dealt[table] = { rows, byCentre, strays: this.#straysOf(table, owned) };
     }
     const centre = this.#centreOfSeat[seat];
     const near = centre ? dealt.byCentre[centre.index]! : [];
     const own = dealt.strays.get(seat);
     return own ? near.concat(own).sort((a, b) => a[ID] - b[ID]) : near;
+  }
+
+  #survey(table: number): Surveyed {
+    const rows = this.#frame[table]!;
+    const last = this.#surveyed[table];
+    if (last?.rows === rows) return last;
+    const before = last?.rows ?? [];
+    const changes = changesBetween(before, rows, rows.length * MAX_SHARE_CHANGED);
+    const patcher = new RowPatcher(last?.owned ?? []);
+    for (const { old, now } of changes ?? []) patcher.apply(ifOwned(old), ifOwned(now));
+    return (this.#surveyed[table] = { rows, owned: changes ? patcher.rows : rows.filter(ifOwned), before, changes });
   }
 
   #cellOf(row: Row, table: number): Cell {
@@ -138,8 +151,8 @@ export class Neighbourhoods {
     return Math.floor(((row[cell] as number) * step) / divisor / this.#cellSize);
   }
 
-  #centresAround({ x, y }: Cell): readonly Centre[] {
-    return this.#buckets[bucketOf(x, y)] ?? NO_CENTRES;
+  #centresAround(cell: Cell | undefined): readonly Centre[] {
+    return (cell && this.#buckets[bucketOf(cell.x, cell.y)]) ?? NO_CENTRES;
   }
 
   #centreAt(cell: Cell): Centre {
@@ -162,36 +175,25 @@ export class Neighbourhoods {
     return byCentre;
   }
 
-  /** Null when so much has changed that dealing it all is quicker. */
-  #dealChanges(table: number, before: Dealt, rows: Rows): Rows[] | null {
-    const changes = changesBetween(before.rows, rows, rows.length * MAX_SHARE_CHANGED);
-    if (!changes) return null;
-    // The old arrays belong to frames that were sent, so they must not change.
-    const byCentre = before.byCentre.map((near) => near.slice());
-    for (const [old, now] of changes) {
-      const from = old ? this.#cellOf(old, table) : NOWHERE;
-      const to = now ? this.#cellOf(now, table) : NOWHERE;
-      for (const centre of this.#centresAround(from)) {
-        if (!isNear(centre, from)) continue;
-        const near = byCentre[centre.index]!;
-        if (isNear(centre, to)) near[near.indexOf(old!)] = now!;
-        else near.splice(near.indexOf(old!), 1);
-      }
+  #dealChanges(table: number, before: readonly Rows[], changes: readonly RowChange[]): Rows[] {
+    const patchers = before.map((near) => new RowPatcher(near));
+    for (const { old, now } of changes) {
+      const from = old && this.#cellOf(old, table);
+      const to = now && this.#cellOf(now, table);
+      for (const centre of this.#centresAround(from))
+        if (isNear(centre, from)) patchers[centre.index]!.apply(old, isNear(centre, to) ? now : undefined);
       if (isSame(from, to)) continue;
-      for (const centre of this.#centresAround(to)) {
-        if (!isNear(centre, to) || isNear(centre, from)) continue;
-        const near = byCentre[centre.index]!;
-        near.splice(near.findLastIndex((row) => row[ID] < now![ID]) + 1, 0, now!);
-      }
+      for (const centre of this.#centresAround(to))
+        if (isNear(centre, to) && !isNear(centre, from)) patchers[centre.index]!.apply(undefined, now);
     }
-    return byCentre;
+    return patchers.map(({ rows }) => rows);
   }
 
-  #straysOf(table: number, rows: Rows): Map<number, Rows> {
+  #straysOf(table: number, owned: Rows): Map<number, Rows> {
     const strays = new Map<number, Row[]>();
-    for (const row of rows) {
+    for (const row of owned) {
       const seat = row[OWNER_CELL];
-      if (seat === NO_OWNER || this.holds(seat, table, row)) continue;
+      if (this.holds(seat, table, row)) continue;
       if (!strays.has(seat)) strays.set(seat, []);
       strays.get(seat)!.push(row);
     }

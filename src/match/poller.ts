@@ -9,6 +9,8 @@ import type { Effects, MatchSettings, Write } from "./ports.ts";
 
 /** Players stay connected this long after the end, to see who wants a rematch. */
 const LINGER_MS = 300_000;
+/** Seats and sockets run out in seconds, so a ticking match need not look them over on every tick. */
+const KEEP_HOUSE_EVERY_MS = 250;
 
 /** Does what is due in a match, in order: deadlines, ticks, sends, the write, and then when to wake next. */
 export class Poller {
@@ -23,6 +25,7 @@ export class Poller {
   hasNewcomers = false;
   #sendIsDue = false;
   #timerAtMs: number | null = null;
+  #keepHouseAtMs = 0;
 
   constructor(parts: Parts, engine: Engine, lister: Lister, settings: MatchSettings) {
     const { simulation, room, gate, ticker, feed } = parts;
@@ -44,9 +47,9 @@ export class Poller {
     if (!this.stirred && ticker.running && nowMs < ticker.nextTickMs && gate.closes.length === 0) return effects;
     this.#work(effects, nowMs);
     this.#timerAtMs = effects.timerAtMs;
-    effects.attachments.push(...gate.attachments.splice(0));
-    effects.closes.push(...gate.closes.splice(0));
-    effects.logs.push(...this.#engine.logs.splice(0));
+    effects.attachments = gate.attachments.splice(0);
+    effects.closes = gate.closes.splice(0);
+    effects.logs = this.#engine.logs.splice(0);
     return effects;
   }
 
@@ -88,12 +91,13 @@ export class Poller {
 
   /** Deals with whatever has run out of time, and returns the deadlines that remain. */
   #keepHouse(nowMs: number): Deadlines {
-    const { room, seating, gate, simulation } = this.#parts;
+    const { room, seating, gate, simulation, ticker } = this.#parts;
     const { game } = simulation.rules;
     const deadlines = new Deadlines(nowMs);
+    if (!room.ended) gate.releaseLeavers();
+    if (ticker.running && !this.stirred && nowMs < this.#keepHouseAtMs) return deadlines;
     gate.closeSilent(deadlines, !room.ended && (game.mode !== "turns" || !simulation.state.started));
     if (!room.ended) {
-      gate.releaseLeavers();
       seating.update(deadlines);
       const result = simulation.state.result ?? overdueResult(game, room, seating, deadlines);
       if (result) this.#engine.end(result, nowMs);
@@ -103,6 +107,7 @@ export class Poller {
         if (connection.told || connection.adopted) gate.close(connection, "ended", "This match has ended.", nowMs);
       }
     }
+    this.#keepHouseAtMs = Math.min(deadlines.earliestMs, nowMs + KEEP_HOUSE_EVERY_MS);
     return deadlines;
   }
 

@@ -96,8 +96,8 @@ export interface Attachment {
 /** What the driver must do, in this order, so that a write never holds up a snapshot. */
 export interface Effects {
   readonly sends: [ConnectionId, Uint8Array][];
-  readonly attachments: [ConnectionId, Attachment][];
-  readonly closes: [ConnectionId, CloseReason, message: string][];
+  attachments: [ConnectionId, Attachment][];
+  closes: [ConnectionId, CloseReason, message: string][];
   /** Call `stored` once it is durable. If it fails, discard the match and restore it. */
   write?: Write;
   /** Present when the alarm must change; null deletes it. */
@@ -109,7 +109,7 @@ export interface Effects {
   /** Deliver it and call `reported`; until then it comes again, with back-off. */
   report?: MatchReport;
   /** Lines for the author: a rule's stack, or a desync. */
-  readonly logs: string[];
+  logs: string[];
   /** The match is over for good: delete every row and the alarm, and discard it. */
   destroy?: true;
 }

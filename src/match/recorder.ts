@@ -10,6 +10,7 @@ import {
   type RecordedRewind,
   type TickRecord,
   VIEW_STEPS,
+  entryOf,
 } from "../core/sim/state.ts";
 import type { NumberedCommand } from "../core/wire/protocol.ts";
 import type { Bots } from "./bots.ts";
@@ -58,18 +59,24 @@ export class Recorder {
 
   /** How the seats differ from the roster that the rules last saw. Deriving it means that a restart loses nothing. */
   rosterChanges(nowMs: number): { leaves: number[]; roster: RosterEntry[] } {
-    const known = new Map(this.#simulation.state.roster.map((entry) => [entry.seat, entry]));
+    const known = this.#simulation.state.roster;
+    const { seats } = this.#room;
     const turns = this.#simulation.rules.game.mode === "turns";
     const roster: RosterEntry[] = [];
-    for (const seat of this.#room.seats) {
-      const entry = seat.joined ? known.get(seat.seat) : undefined;
+    let staying = 0;
+    for (const seat of seats) {
+      const entry = seat.joined ? entryOf(known, seat.seat) : undefined;
       const bot = this.#isBotDriven(seat, nowMs);
       const connected = isConnected(seat) || (turns && entry?.connected === true && !isLongAway(seat, nowMs));
-      if (entry) known.delete(seat.seat);
+      if (entry) staying++;
       if (!seat.arrived || (entry?.bot === bot && entry.connected === connected)) continue;
       roster.push({ seat: seat.seat, name: seat.name, team: seat.team, bot, connected });
     }
-    return { leaves: [...known.keys()], roster };
+    if (staying === known.length) return { leaves: [], roster };
+    const leaves = known
+      .map(({ seat }) => seat)
+      .filter((seat) => !seats.some((one) => one.joined && one.seat === seat));
+    return { leaves, roster };
   }
 
   /** Runs the room's own commands, and refuses invalid ones, where they are next in a seat's queue. */
@@ -104,7 +111,7 @@ export class Recorder {
     const tick = state.tick + 1;
     // A client speaks only on its ticks or turns, which in a very slow game are that far apart.
     const neutralAfterMs = Math.max(NEUTRAL_AFTER_MS, 2000 / rules.game.sendRate);
-    const changes = this.rosterChanges(nowMs);
+    const { leaves, roster } = this.rosterChanges(nowMs);
     const commands: RecordedCommand[] = [];
     const senders: Gathered["senders"] = [];
     const inputs: RecordedInput[] = [];
@@ -120,7 +127,9 @@ export class Recorder {
         commands.push(reveal);
         senders.push(null);
       }
-      let [values, presses, lateTicks] = [neutral, 0, 0];
+      let values = neutral;
+      let presses = 0;
+      let lateTicks = 0;
       const connection = member?.connection;
       if (botsThink && seat.joined && this.#isBotDriven(seat, nowMs)) {
         const move = this.#bots.play(seat);
@@ -130,7 +139,8 @@ export class Recorder {
       } else if (playing && connection) {
         const input = connection.inputs.take(tick);
         if (nowMs - connection.heardAtMs <= neutralAfterMs) values = input.values;
-        [presses, lateTicks] = [input.presses, tick - input.origin];
+        presses = input.presses;
+        lateTicks = tick - input.origin;
         const backTicks = Math.min(history.reachTicks, lateTicks + (input.viewLag ?? connection.viewLag));
         rewinds.push([seat.seat, Math.floor(backTicks * VIEW_STEPS)]);
       }
@@ -138,7 +148,7 @@ export class Recorder {
       if (playing && (changed || presses)) inputs.push([seat.seat, changed ? values : null, presses, lateTicks]);
     }
     const start = !state.started && this.#seating.shouldStart;
-    return { record: { elapsed, ...changes, start, commands, inputs, rewinds }, senders };
+    return { record: { elapsed, leaves, roster, start, commands, inputs, rewinds }, senders };
   }
 
   /** Notes that a record has been applied, and what became of its commands. */

@@ -32,6 +32,12 @@ function mask(table: TableLayout, row: Row, access: Access): Row {
   return masked;
 }
 
+function finestAccessOf(tables: readonly TableLayout[]): Access {
+  return Math.max(
+    ...tables.flatMap(({ access, columns }) => [access, ...columns.map(({ type }) => type.access)]),
+  ) as Access;
+}
+
 function both(first: Test | null, second: Test | null): Test | null {
   return first && second ? (row, inFrame) => first(row, inFrame) && second(row, inFrame) : (first ?? second);
 }
@@ -44,43 +50,42 @@ export class Sight {
   readonly #options: unknown;
   /** The finest access that anything is hidden by, which says how many viewers can share one view. */
   readonly #finest: Access;
-  readonly #views = new Map<number | string, Frame>();
+  /** The view of each team, and under null the spectators'. */
+  #views: Map<string | null, Frame> | undefined;
   /** The views so far, by one of their filtered tables. */
-  readonly #alike = new Map<Rows | undefined, Frame>();
+  #alike: Map<Rows | undefined, Frame> | undefined;
   readonly #grids: Map<Grid, Neighbourhoods>;
   #teams: Map<number, string | null> | undefined;
   #world: Plain | undefined;
 
   /** An `earlier` sight of the same match saves work, and changes no answer. */
   constructor({ game, hooks }: Rules, state: State, options: unknown, earlier?: Sight) {
-    this.#grids = earlier ? earlier.#grids : new Map();
     this.state = state;
     this.#tables = game.layout.tables;
-    this.#interests = [hooks.interest ?? []].flat();
     this.#options = options;
-    const levels = this.#tables.flatMap((table) => [table.access, ...table.columns.map(({ type }) => type.access)]);
-    this.#finest = this.#interests.length > 0 ? OWNER : (Math.max(...levels) as Access);
+    this.#grids = earlier ? earlier.#grids : new Map();
+    this.#interests = earlier ? earlier.#interests : [hooks.interest ?? []].flat();
+    this.#finest = earlier ? earlier.#finest : this.#interests.length > 0 ? OWNER : finestAccessOf(this.#tables);
   }
 
   /** Viewers who see the same get the same object, so that it is encoded once. */
   frameFor(viewer: Viewer): Frame {
     if (this.#finest === EVERYONE) return this.state.frame;
-    const audience = (this.#finest === TEAM ? viewer?.team : null) ?? viewer?.seat ?? -1;
-    let frame = this.#views.get(audience);
-    if (!frame) {
-      frame = this.#share(this.state.frame.map((rows, index) => this.#filter(viewer, index, rows)));
-      this.#views.set(audience, frame);
-    }
-    return frame;
+    if (viewer && (this.#finest === OWNER || viewer.team === null)) return this.#viewOf(viewer);
+    const audience = viewer?.team ?? null;
+    this.#views ??= new Map();
+    if (!this.#views.has(audience)) this.#views.set(audience, this.#viewOf(viewer));
+    return this.#views.get(audience)!;
   }
 
   sees(viewer: Viewer, table: number, row: Row): boolean {
     return this.#testFor(viewer, table)?.(row, false) ?? true;
   }
 
-  #share(frame: Frame): Frame {
+  #viewOf(viewer: Viewer): Frame {
+    const frame = this.state.frame.map((rows, index) => this.#filter(viewer, index, rows));
     const filtered = frame.find((rows, index) => rows !== this.state.frame[index]);
-    const known = this.#alike.get(filtered);
+    const known = (this.#alike ??= new Map<Rows | undefined, Frame>()).get(filtered);
     if (known?.every((rows, index) => rows === frame[index])) return known;
     this.#alike.set(filtered, frame);
     return frame;

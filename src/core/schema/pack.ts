@@ -68,16 +68,20 @@ function packNumber(type: FieldType, value: unknown, leniency: Leniency): Packed
   return steps < low ? low : steps > high ? high : steps + 0;
 }
 
+function finiteAxis(axis: unknown): number {
+  if (typeof axis !== "number") invalid(axis, "a number, in { x, y }");
+  return Math.max(-1e9, Math.min(1e9, axis || 0));
+}
+
 function packStick(value: Plain, leniency: Leniency): Packed {
-  let [x, y] = [value.x, value.y].map((axis) => {
-    if (typeof axis !== "number") invalid(axis, "a number, in { x, y }");
-    return Math.max(-1e9, Math.min(1e9, axis || 0));
-  }) as [number, number];
+  let x = finiteAxis(value.x);
+  let y = finiteAxis(value.y);
   if (leniency === RAW_INPUT) return [x * STICK_STEPS, y * STICK_STEPS];
   const scale = STICK_STEPS / Math.max(1, Math.sqrt(x * x + y * y));
   x *= scale;
   y *= scale;
-  const [nearX, nearY] = [Math.round(x), Math.round(y)];
+  const nearX = Math.round(x);
+  const nearY = Math.round(y);
   const fits = nearX * nearX + nearY * nearY <= STICK_STEPS * STICK_STEPS;
   return fits ? [nearX + 0, nearY + 0] : [Math.trunc(x) + 0, Math.trunc(y) + 0];
 }

@@ -14,7 +14,16 @@ import { progress, submit } from "../sealed/steps.ts";
 import { History } from "./history.ts";
 import { MAX_REASON_LENGTH } from "./ranks.ts";
 import { type Draft, ruleActions } from "./rule-context.ts";
-import { type Constants, type RecordedCommand, type State, type TickRecord, VIEW_STEPS, clockRate } from "./state.ts";
+import {
+  type Constants,
+  type RecordedCommand,
+  type RecordedInput,
+  type State,
+  type TickRecord,
+  VIEW_STEPS,
+  clockRate,
+  entryOf,
+} from "./state.ts";
 import { type Cause, type Emitted, NO_SEAT, Stepper } from "./stepper.ts";
 
 export interface TickEvent extends Emitted {
@@ -207,7 +216,7 @@ export class Simulation {
   }
 
   #seatFacts(seat: number): Plain {
-    return { seat, team: this.#draft.roster.find((entry) => entry.seat === seat)?.team ?? null };
+    return { seat, team: entryOf(this.#draft.roster, seat)?.team ?? null };
   }
 
   #changeRoster({ leaves = [], roster = [] }: TickRecord): void {
@@ -271,7 +280,8 @@ export class Simulation {
 
   #control({ inputs = [] }: TickRecord): void {
     const draft = this.#draft;
-    const given = new Map(inputs.map((input) => [input[0], input]));
+    const given: (RecordedInput | undefined)[] = [];
+    for (const input of inputs) given[input[0]] = input;
     if (inputs.length > 0) {
       const held = draft.inputs.slice();
       for (const [seat, values] of inputs) {
@@ -281,7 +291,7 @@ export class Simulation {
       draft.inputs = held;
     }
     for (const { seat } of draft.roster) {
-      const input = given.get(seat);
+      const input = given[seat];
       const values = draft.inputs[seat] ?? this.rules.game.layout.input.initial;
       this.#stepper.control(seat, values, input?.[2] ?? 0, draft.tick - (input?.[3] ?? 0));
     }

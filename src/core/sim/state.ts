@@ -69,6 +69,11 @@ export function clockRate({ game }: Rules): number {
   return game.mode === "turns" ? 1000 : game.tickRate;
 }
 
+/** A roster is in seat order and usually has no gaps, so an entry is mostly at its own number. */
+export function entryOf(roster: readonly RosterEntry[], seat: number): RosterEntry | undefined {
+  return roster[seat]?.seat === seat ? roster[seat] : roster.find((entry) => entry.seat === seat);
+}
+
 export function initialState(rules: Rules, tick: number): State {
   return {
     tick,
@@ -90,6 +95,9 @@ export function initialState(rules: Rules, tick: number): State {
 const float = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
 const tableHashes = /* @__PURE__ */ new WeakMap<Rows, number>();
 
+/** Below this many rows, hashing a table again is quicker than remembering its hash. */
+const REMEMBER_FROM_ROWS = 64;
+
 function hashInto(hash: number, value: Packed | Row | Rows | undefined): number {
   if (typeof value === "number") {
     if ((value | 0) === value) return mix(hash, value) + 1;
@@ -103,14 +111,17 @@ function hashInto(hash: number, value: Packed | Row | Rows | undefined): number 
   return result;
 }
 
+function hashTable(rows: Rows): number {
+  if (rows.length < REMEMBER_FROM_ROWS) return hashInto(0, rows);
+  if (!tableHashes.has(rows)) tableHashes.set(rows, hashInto(0, rows));
+  return tableHashes.get(rows)!;
+}
+
 /** Stored replays hold these hashes, so the result for a given state must never change. */
 export function hashState(state: State): number {
   let hash = hashInto(0, [state.clock, state.nextId, state.draws, state.roundCount, state.result ? 1 : 0]);
   hash = hashInto(hashInto(hash, state.timers), state.secret);
-  for (const rows of state.frame) {
-    if (!tableHashes.has(rows)) tableHashes.set(rows, hashInto(0, rows));
-    hash = mix(hash, tableHashes.get(rows)!);
-  }
+  for (const rows of state.frame) hash = mix(hash, hashTable(rows));
   return hash >>> 0;
 }
 

@@ -132,7 +132,7 @@ export class Stepper {
   }
 
   #beginStreams(table: number): void {
-    this.#streams.clear();
+    if (this.#streams.size > 0) this.#streams.clear();
     this.#streamTable = table;
   }
 }

@@ -122,8 +122,8 @@ const extraBits = /* @__PURE__ */ Float64Array.from(
  */
 function bestOrder(values: readonly number[], count = values.length): number {
   let longest = 0;
-  for (const value of values) {
-    const length = bitLength(value);
+  for (let index = 0; index < values.length; index++) {
+    const length = bitLength(values[index]!);
     lengthCounts[length]!++;
     if (length > longest) longest = length;
   }

@@ -3,8 +3,9 @@
 /** A plain array, which for a short text is much quicker to make than a buffer. */
 export function utf8Bytes(text: string): number[] {
   const bytes: number[] = [];
-  for (const character of text) {
-    const point = character.codePointAt(0)!;
+  for (let index = 0; index < text.length; index++) {
+    const point = text.codePointAt(index)!;
+    if (point > 0xffff) index++;
     let extra = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
     bytes.push(extra ? ((0xff80 >> extra) | (point >> (6 * extra))) & 0xff : point);
     while (extra-- > 0) bytes.push(0x80 | ((point >> (6 * extra)) & 0x3f));

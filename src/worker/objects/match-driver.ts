@@ -140,7 +140,7 @@ export class MatchDriver {
 
   #setTimer(atMs: number | null): void {
     if (atMs === this.#timerAtMs) return;
-    clearTimeout(this.#timer);
+    if (this.#timerAtMs !== null) clearTimeout(this.#timer);
     this.#timerAtMs = atMs;
     if (atMs === null) return;
     this.#timer = setTimeout(

@@ -113,13 +113,10 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
     return new Response(null, { status: 101, webSocket: client });
   }
 
-  override async webSocketMessage(socket: WebSocket, message: ArrayBuffer | string): Promise<void> {
-    if (!this.#driver || this.#driver.stopped) await this.#wake();
-    if (!this.#driver) return this.#turnAway(socket);
-    const data = typeof message === "string" ? message : new Uint8Array(message);
-    const id = this.#idOf(socket);
-    // A socket that the match has closed may still have messages on the way.
-    if (this.#driver.sockets.has(id)) this.#driver.notify((authority, nowMs) => authority.receive(id, data, nowMs));
+  /** The commonest event by far, so an awake match makes no promise for it. */
+  override webSocketMessage(socket: WebSocket, message: ArrayBuffer | string): void | Promise<void> {
+    if (this.#driver && !this.#driver.stopped) return this.#receive(socket, message);
+    return this.#wake().then(() => this.#receive(socket, message));
   }
 
   override async webSocketClose(socket: WebSocket): Promise<void> {
@@ -152,6 +149,14 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
       await driver.durable();
       return value;
     });
+  }
+
+  #receive(socket: WebSocket, message: ArrayBuffer | string): void {
+    if (!this.#driver) return this.#turnAway(socket);
+    const data = typeof message === "string" ? message : new Uint8Array(message);
+    const id = this.#idOf(socket);
+    // A socket that the match has closed may still have messages on the way.
+    if (this.#driver.sockets.has(id)) this.#driver.notify((authority, nowMs) => authority.receive(id, data, nowMs));
   }
 
   #live(): MatchDriver {
