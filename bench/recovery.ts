@@ -1,23 +1,17 @@
 // How soon eight real clients are playing again after workerd is killed.
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Match, createClient } from "../client/index.ts";
-import { walk } from "../test/worker/games.ts";
-import { type Workerd, startWorkerd } from "../test/worker/workerd.ts";
+import { type Match, createClient } from "edgetick/client";
+import { walk } from "./live/games.ts";
+import { type Server, startEdgetick } from "./live/servers.ts";
+import { verdict } from "./support/measure.ts";
 
 const CLIENTS = 8;
-const KILLS = 8;
-const PROBE_EVERY_MS = 5;
+/** The longer a server is away, the further its clients have backed off. */
+const PAUSES_MS = [0, 250, 500, 1000, 2000, 3000, 5000, 8000];
+const TARGET_MS = 2000;
 const GIVE_UP_MS = 30_000;
 
 type Client = Match<typeof walk>;
-
-/** The moment that the port first answers again. */
-async function serverReturn(url: string): Promise<number> {
-  for (const startMs = performance.now(); performance.now() - startMs < GIVE_UP_MS; await sleep(PROBE_EVERY_MS)) {
-    if ((await fetch(`${url}/health`).catch(() => null))?.ok) return performance.now();
-  }
-  throw new Error("workerd did not come back.");
-}
 
 /** The moment and tick of a client's first snapshot after it has lost the server. */
 function clientReturn(match: Client): Promise<{ atMs: number; lostTicks: number }> {
@@ -34,45 +28,42 @@ function clientReturn(match: Client): Promise<{ atMs: number; lostTicks: number 
   });
 }
 
-async function killOnce(workerd: Workerd, matches: readonly Client[]): Promise<Record<string, number>> {
-  const returns = Promise.all(matches.map(clientReturn));
+async function crashOnce(
+  server: Server,
+  matches: readonly Client[],
+  pauseMs: number,
+): Promise<Record<string, number | string>> {
   const killedAtMs = performance.now();
-  const [, backAtMs, clients] = await Promise.all([
-    workerd.kill(),
-    sleep(20).then(() => serverReturn(workerd.url)),
-    returns,
+  const [clients, backAtMs] = await Promise.all([
+    Promise.all(matches.map(clientReturn)),
+    server.crash(pauseMs).then(() => performance.now()),
   ]);
   const delays = clients.map(({ atMs }) => Math.round(atMs - backAtMs));
   return {
-    "server down (ms)": Math.round(backAtMs - killedAtMs),
-    "first client (ms)": Math.min(...delays),
-    "last client (ms)": Math.max(...delays),
-    "ticks lost": Math.max(0, ...clients.map(({ lostTicks }) => lostTicks)),
+    "Server down (ms)": Math.round(backAtMs - killedAtMs),
+    "First client (ms)": Math.min(...delays),
+    "Last client (ms)": Math.max(...delays),
+    "Ticks lost": Math.max(0, ...clients.map(({ lostTicks }) => lostTicks)),
+    Target: verdict("under 2 s", Math.max(...delays) < TARGET_MS),
   };
 }
 
 export async function run(): Promise<void> {
-  const workerd = await startWorkerd();
+  const server = await startEdgetick();
   const matches: Client[] = [];
   try {
-    matches.push(await createClient(workerd.url).create(walk));
-    while (matches.length < CLIENTS) matches.push(await createClient(workerd.url).join(walk, matches[0]!.code));
+    matches.push(await createClient(server.url).create(walk));
+    while (matches.length < CLIENTS) matches.push(await createClient(server.url).join(walk, matches[0]!.code));
     for (const match of matches) match.setInput({ move: { x: 1, y: 0 } });
     const rows = [];
-    for (let kill = 0; kill < KILLS; kill++) {
+    for (const [index, pauseMs] of PAUSES_MS.entries()) {
       // The kills fall at different points between two of the match's writes.
-      await sleep(1_000 + (1_000 * kill) / KILLS);
-      rows.push(await killOnce(workerd, matches));
+      await sleep(1000 + (1000 * index) / PAUSES_MS.length);
+      rows.push(await crashOnce(server, matches, pauseMs));
     }
-    console.log(
-      `SIGKILL in mid-match, ${CLIENTS} clients at 30 Hz, in local workerd. Clients are timed from the server's return`,
-    );
-    console.log("to their first snapshot. The target is under 2,000 ms.");
     console.table(rows);
   } finally {
     for (const match of matches) match.leave();
-    await workerd.close();
+    await server.stop();
   }
 }
-
-if (import.meta.main) await run();

@@ -12,32 +12,47 @@ import { ENTRY_POINTS } from "../../scripts/entry-points.js";
 import { freePort } from "../../test/worker/workerd.ts";
 
 const START_TIMEOUT_MS = 30_000;
+const PROBE_EVERY_MS = 5;
 
 export interface Server {
   readonly url: string;
   readonly pid: number;
+  /** Sends SIGKILL, and starts it again on the same port and storage after a pause. Resolves once it answers. */
+  crash(pauseMs: number): Promise<void>;
   /** A server that is not stopped ends with this process. */
   stop(): Promise<void>;
 }
 
-async function serving(child: ChildProcess, port: number, cleanUp = (): void => {}): Promise<Server> {
-  const url = `http://127.0.0.1:${port}`;
-  const exited = once(child, "exit").then(cleanUp);
-  const kill = (): void => void child.kill("SIGKILL");
-  process.once("exit", kill);
+async function answering(child: ChildProcess, url: string): Promise<void> {
   const startMs = performance.now();
   while (!(await fetch(`${url}/health`).catch(() => null))) {
     if (child.exitCode !== null || performance.now() - startMs > START_TIMEOUT_MS)
       throw new Error(`${child.spawnargs.join(" ")} did not start.`);
-    await sleep(50);
+    await sleep(PROBE_EVERY_MS);
   }
+}
+
+async function serving(launch: () => ChildProcess, port: number, cleanUp = (): void => {}): Promise<Server> {
+  const url = `http://127.0.0.1:${port}`;
+  let child = launch();
+  const kill = (): boolean => child.kill("SIGKILL");
+  const end = async (): Promise<unknown> => kill() && once(child, "exit");
+  process.once("exit", kill);
+  await answering(child, url);
   return {
     url,
-    pid: child.pid!,
+    get pid() {
+      return child.pid!;
+    },
+    async crash(pauseMs) {
+      await end();
+      await sleep(pauseMs);
+      await answering((child = launch()), url);
+    },
     async stop() {
       process.off("exit", kill);
-      kill();
-      await exited;
+      await end();
+      cleanUp();
     },
   };
 }
@@ -75,9 +90,12 @@ async function startWorkerd(main: string, classes: readonly string[]): Promise<S
     );`,
   );
   const { default: binary } = createRequire(import.meta.url)("workerd") as { default: string };
-  const child = spawn(binary, ["serve", "config.capnp"], { cwd: folder, stdio: ["ignore", "ignore", "pipe"] });
-  createInterface(child.stderr).on("line", (line) => line.startsWith("Listening on") || console.error(line));
-  return serving(child, port, () => rmSync(folder, { recursive: true, force: true }));
+  const launch = (): ChildProcess => {
+    const child = spawn(binary, ["serve", "config.capnp"], { cwd: folder, stdio: ["ignore", "ignore", "pipe"] });
+    createInterface(child.stderr).on("line", (line) => line.startsWith("Listening on") || console.error(line));
+    return child;
+  };
+  return serving(launch, port, () => rmSync(folder, { recursive: true, force: true }));
 }
 
 export function startEdgetick(): Promise<Server> {
@@ -90,9 +108,10 @@ export function startBareObject(): Promise<Server> {
 
 export async function startColyseus(): Promise<Server> {
   const port = await freePort();
-  const child = spawn(process.execPath, [join(import.meta.dirname, "../peers/colyseus-server.ts"), `${port}`], {
-    env: { ...process.env, NODE_ENV: "production" },
-    stdio: ["ignore", "ignore", "inherit"],
-  });
-  return serving(child, port);
+  const launch = (): ChildProcess =>
+    spawn(process.execPath, [join(import.meta.dirname, "../peers/colyseus-server.ts"), `${port}`], {
+      env: { ...process.env, NODE_ENV: "production" },
+      stdio: ["ignore", "ignore", "inherit"],
+    });
+  return serving(launch, port);
 }
