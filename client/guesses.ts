@@ -62,7 +62,7 @@ export class Guesses {
         (one) =>
           !one.current &&
           one.latest.kind === happening.kind &&
-          one.latest.source === happening.source &&
+          (one.latest.source === happening.source || (happening.source as number) > one.latest.sourceAbove!) &&
           happening.origin !== null &&
           fits(one),
       );

@@ -7,7 +7,7 @@ import {
   type Row,
   type TickFrame,
 } from "../src/core/frames/frame.ts";
-import { distance, isCoordinate, isSmooth, jumpsIn, keepInRange } from "../src/core/frames/timeline.ts";
+import { distance, isSmooth, jumpsIn, jumpsWith, keepInRange } from "../src/core/frames/timeline.ts";
 import type { TableLayout } from "../src/core/schema/layout.ts";
 import type { Follower } from "../src/core/sim/follower.ts";
 
@@ -56,15 +56,15 @@ export class Smoother {
             : 0,
         );
         if (!errors.some(Boolean)) continue;
-        const jumped = errors.map(
-          (error, column) =>
-            error &&
-            histories.some((frames) => jumpsIn(frames, index, row[ID], FIRST_CELL + column, columns[column]!.type)),
+        const jumps = columns.filter(
+          ({ type }, column) =>
+            errors[column] && histories.some((frames) => jumpsIn(frames, index, row[ID], FIRST_CELL + column, type)),
         );
         const left = this.#remaining(key, nowMs);
-        const cells = errors.map((error, column) => (jumped[column] ? 0 : error + (left?.[column] ?? 0)));
-        if (columns.some(({ name }, column) => jumped[column] && isCoordinate(name))) this.#offsets.delete(key);
-        else this.#offsets.set(key, { atMs: nowMs, cells });
+        const cells = errors.map((error, column) =>
+          jumps.some((jumped) => jumpsWith(jumped, columns[column]!)) ? 0 : error + (left?.[column] ?? 0),
+        );
+        this.#offsets.set(key, { atMs: nowMs, cells });
       }
     });
   }

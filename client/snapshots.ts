@@ -48,8 +48,11 @@ export class SnapshotFollower implements Follower {
     this.#baseline = emptyBaseline(tables.length);
     this.timeline = new Timeline(tables);
     this.canPredict = facts.seat >= 0 && (game.control !== undefined || game.move.some(Boolean));
-    const note = (kind: number, value: Happening["value"]): void => {
-      this.#happenings.push({ kind, value, tick: this.#stepper.facts.tick, origin: this.#stepper.cause.origin });
+    const note = (kind: number, value: Happening["value"], source?: number): void => {
+      const { facts: now, cause } = this.#stepper;
+      const newestId = (): number => Math.max(...this.#baseline.frame.map((rows) => rows.at(-1)?.[ID] ?? 0));
+      const sourceAbove = source! >= FIRST_PREDICTED_ID ? newestId() : undefined;
+      this.#happenings.push({ kind, value, tick: now.tick, origin: cause.origin, source, sourceAbove });
     };
     this.#live = new LiveWorld(tables, (table) => {
       note(-table, this.#nextId);
@@ -57,14 +60,9 @@ export class SnapshotFollower implements Follower {
     });
     this.#stepper = new Stepper(game, this.#live, {
       salt: hashText(facts.id),
-      emit: ({ index, payload, audience }) => {
-        if (
-          addresses(
-            audience,
-            facts.roster.find(({ seat }) => seat === facts.seat),
-          )
-        )
-          note(index, payload);
+      emit: ({ index, payload, audience, mover }) => {
+        const player = facts.roster.find(({ seat }) => seat === facts.seat);
+        if (addresses(audience, player)) note(index, payload, mover);
       },
       rewind: () => readWorld(tables, mergePredicted(this, tables, this.timeline.at(this.#viewTick), this.#frame)),
     });
@@ -93,12 +91,13 @@ export class SnapshotFollower implements Follower {
     this.timeline.push({ tick, frame }, (KEPT_SECONDS + 1 / sendRate) * tickRate);
     for (const { table, id, age } of births)
       progress.happenings.push({ kind: -table, tick, origin: tick - age, value: id });
-    for (const { age, index, payload, lateTicks } of events) {
+    for (const { age, index, payload, lateTicks, mover } of events) {
       progress.happenings.push({
         kind: index,
         tick: tick - age,
         origin: lateTicks === null ? null : tick - age - lateTicks,
         value: payload,
+        source: mover,
       });
     }
   }
@@ -123,7 +122,8 @@ export class SnapshotFollower implements Follower {
     const before = this.#frame;
     this.#happenings = happenings;
     this.#viewTick = Math.min(viewTick, this.receivedTick);
-    Object.assign(this.#stepper.facts, { tick, options, roster });
+    // A fresh copy, as on the server, so that code which sorts a list of the options leaves no trace in them.
+    Object.assign(this.#stepper.facts, { tick, options: JSON.parse(JSON.stringify(options)), roster });
     this.#live.load(before);
     this.#stepper.control(seat, values, presses, origin);
     this.#stepper.move(seat);

@@ -16,8 +16,11 @@ import { Poller } from "./poller.ts";
 import type { Attachment, ConnectionId, Effects, Entrant, Listing, MatchInit, MatchSettings, Pass } from "./ports.ts";
 import { Recorder } from "./recorder.ts";
 import { type Room, type Seat, newRoom } from "./room.ts";
-import { Seating } from "./seating.ts";
+import { Seating, graceMsOf } from "./seating.ts";
 import { Ticker } from "./ticker.ts";
+
+/** A restart is no player's fault, so even a game with no grace period waits this long for them to come back. */
+const RETURN_AFTER_RESTART_MS = 10_000;
 
 /**
  * One match, with no I/O. A driver calls a method with the time, then `poll`, and carries out the effects.
@@ -63,7 +66,8 @@ export class Authority {
     const wereConnected = [...room.seats, ...room.spectators].filter(
       ({ player, awaySinceMs }) => player !== null && awaySinceMs === null,
     );
-    for (const holder of wereConnected) holder.awaySinceMs = nowMs;
+    for (const holder of wereConnected)
+      holder.awaySinceMs = nowMs + Math.max(0, RETURN_AFTER_RESTART_MS - graceMsOf(rules));
     const match = new Authority(settings, simulation, room, journal, nowMs);
     const { gate, durability } = match.#parts;
     for (const [id, attachment] of sockets) {

@@ -2,14 +2,14 @@ import type { Round } from "../core/sealed/round.ts";
 import type { Simulation } from "../core/sim/simulation.ts";
 import { clockRate } from "../core/sim/state.ts";
 import { sameData } from "../core/storage/definition.ts";
-import type { Header, Notice, Phase, RosterNotice } from "../core/wire/protocol.ts";
+import { HEARTBEAT_MS, type Header, type Notice, type Phase, type RosterNotice } from "../core/wire/protocol.ts";
 import { encodeMessage } from "../core/wire/server-side.ts";
 import type { Connection, Shared } from "./connection.ts";
 import type { Feed } from "./feed.ts";
 import type { Gate } from "./gate.ts";
 import type { Member } from "./member.ts";
 import type { Effects } from "./ports.ts";
-import type { Room, Seat } from "./room.ts";
+import { type Room, type Seat, isConnected } from "./room.ts";
 import type { Ticker } from "./ticker.ts";
 
 /** What one Durable Object is said to handle. Clients of a large match send less often, to stay within it. */
@@ -60,7 +60,9 @@ export class Broadcaster {
   /** It stays the same object while nothing in it changes, so most connections need no closer look. */
   #currentShared(): Shared {
     const { game } = this.#simulation.rules;
-    const everyone = Math.ceil((this.#gate.connections.size * game.tickRate) / INCOMING_MESSAGES_A_SECOND);
+    // A spectator sends nothing but heartbeats.
+    const leftForPlayers = INCOMING_MESSAGES_A_SECOND - (this.#room.spectators.length * 1000) / HEARTBEAT_MS;
+    const everyone = Math.ceil((this.#room.seats.filter(isConnected).length * game.tickRate) / leftForPlayers);
     const aTurn = game.mode === "lockstep" && game.lockstep.strictMs ? Math.floor(game.tickRate / game.sendRate) : 1;
     const shared: Shared = {
       phase: phaseOf(this.#room, this.#simulation),

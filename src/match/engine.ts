@@ -67,8 +67,7 @@ export class Engine {
       ticker.ticked(nowMs);
       // A deploy may make the match turn-based, and its timers must then count from here.
       room.clockAtMs = nowMs;
-      // The tick that has just run has told the rules that the last player went.
-      if (!this.isAttended) ticker.stop();
+      if (!this.isAttended && !recorder.hasNews(nowMs)) ticker.stop();
     }
     return sendNumber() !== before;
   }

@@ -3,7 +3,7 @@
 import { type Frame, findRow } from "../core/frames/frame.ts";
 import type { Birth, Outcome, Simulation, TickEvent } from "../core/sim/simulation.ts";
 import { type TickRecord, entryOf } from "../core/sim/state.ts";
-import { EVERY_SEAT, addresses } from "../core/sim/stepper.ts";
+import { EVERY_SEAT, NO_SEAT, addresses } from "../core/sim/stepper.ts";
 import { type Baseline, emptyBaseline, nextBaseline } from "../core/wire/delta.ts";
 import { encodeDelta } from "../core/wire/encode-delta.ts";
 import type { Header, LockstepCheck, SentBirth } from "../core/wire/protocol.ts";
@@ -45,7 +45,8 @@ export class SnapshotFeed implements Feed {
     for (const member of members) {
       if (member.seat && !member.seat.joined) continue;
       const viewer = this.#viewerOf(member);
-      for (const event of events) if (this.#reaches(event, viewer) && !member.owe(tick, event)) overflowed.push(member);
+      for (const event of events)
+        if (this.#reaches(event, viewer) && !member.owe(tick, this.#asKnownTo(event, viewer))) overflowed.push(member);
       for (const birth of births) if (predictedBy(birth.cause.seat, member)) member.oweBirth(tick, birth);
     }
     return overflowed;
@@ -60,9 +61,9 @@ export class SnapshotFeed implements Feed {
     if ((member.events.at(-1)?.tick ?? -1) > member.eventsSentTick) {
       header.events = member.events
         .filter((event) => event.tick > member.eventsSentTick)
-        .map(({ tick: emitted, item: { index, payload, cause } }) => {
+        .map(({ tick: emitted, item: { index, payload, cause, mover } }) => {
           const lateTicks = predictedBy(cause.seat, member) ? emitted - cause.origin : null;
-          return { age: tick - emitted, index, payload, lateTicks };
+          return { age: tick - emitted, index, payload, lateTicks, mover };
         });
     }
     if ((member.births.at(-1)?.tick ?? -1) > member.eventsSentTick) {
@@ -101,7 +102,13 @@ export class SnapshotFeed implements Feed {
   }
 
   #reaches({ audience, subject }: TickEvent, viewer: Viewer): boolean {
-    return subject ? this.#currentSight().sees(viewer, ...subject) : addresses(audience, viewer);
+    return addresses(audience, viewer) && (!subject || this.#currentSight().sees(viewer, ...subject));
+  }
+
+  /** A viewer that cannot see the entity behind an event did not predict it, and must not learn its id. */
+  #asKnownTo(event: TickEvent, viewer: Viewer): TickEvent {
+    const isSeen = !event.sharedMover || this.#currentSight().sees(viewer, ...event.sharedMover);
+    return isSeen ? event : { ...event, cause: { ...event.cause, seat: NO_SEAT } };
   }
 
   /** Connections that were sent the same last two frames share one encoding. */

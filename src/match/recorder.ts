@@ -57,6 +57,12 @@ export class Recorder {
     return false;
   }
 
+  /** Whether the rules have yet to hear of a command or a departure. The last player's count too. */
+  hasNews(nowMs: number): boolean {
+    const isLeaving = [...this.#gate.members].some(({ leaving }) => leaving);
+    return isLeaving || this.hasCommands || this.rosterChanges(nowMs).leaves.length > 0;
+  }
+
   /** How the seats differ from the roster that the rules last saw. Deriving it means that a restart loses nothing. */
   rosterChanges(nowMs: number): { leaves: number[]; roster: RosterEntry[] } {
     const known = this.#simulation.state.roster;

@@ -20,6 +20,10 @@ export const MAX_SPECTATORS = 200;
 const MAX_REMEMBERED = 1000;
 const TOKEN_WORDS = 4;
 
+export function graceMsOf({ game, hooks }: Rules): number {
+  return 1000 * (hooks.graceSeconds ?? (game.mode === "turns" ? Infinity : DEFAULT_GRACE_SECONDS));
+}
+
 /** Hears that a pass is no longer good. */
 type Evicted = (token: string, reason: CloseReason, message: string) => void;
 
@@ -124,8 +128,7 @@ export class Seating {
   /** Expires what has waited too long, passes the host's role on, and brings bots in or out. */
   update(deadlines: Deadlines): void {
     const room = this.#room;
-    const { game, hooks } = this.#rules;
-    const graceMs = 1000 * (hooks.graceSeconds ?? (game.mode === "turns" ? Infinity : DEFAULT_GRACE_SECONDS));
+    const graceMs = graceMsOf(this.#rules);
     for (const { token, awaySinceMs, arrived } of room.seats) {
       const overdue = awaySinceMs !== null && deadlines.passed(awaySinceMs + (arrived ? graceMs : RESERVATION_MS));
       if (overdue) this.release(token, "bad_token", "The seat has expired.");

@@ -1,9 +1,11 @@
 import type { Rules } from "../core/api/rules.ts";
 import { EdgetickError, fail } from "../core/errors.ts";
+import type { Simulation } from "../core/sim/simulation.ts";
 import { joinRows, segmentPrefixOf } from "../core/storage/rows.ts";
 import { type Segment, decodeStored } from "../core/storage/segment.ts";
 import { CLOSE_CODES, PING, PONG } from "../core/wire/close-codes.ts";
 import { Authority } from "../match/authority.ts";
+import { openStored } from "../match/opening.ts";
 import type {
   Attachment,
   ConnectionId,
@@ -14,8 +16,10 @@ import type {
   MatchSettings,
   Write,
 } from "../match/ports.ts";
+import type { Room } from "../match/room.ts";
 import type { VirtualClock } from "./clock.ts";
 import type { Usage } from "./cost.ts";
+import { carryEdits } from "./edits.ts";
 
 export interface ServerSocket {
   send(data: Uint8Array | string): void;
@@ -69,6 +73,9 @@ export class VirtualObject {
   /** The write in flight, and the alarm as it was before: the platform loses or keeps the two together. */
   #unconfirmed: { readonly write: Write; readonly alarmAtMs: number } | null = null;
   #timerAtMs: number | null = null;
+  /** While the match is out of memory: the world as a test last had it, and the copy that it is shown now. */
+  #edited: Simulation | null = null;
+  #shown: { simulation: Simulation; room: Room } | null = null;
   #cancelTimer = (): void => {};
   #cancelAlarm = (): void => {};
 
@@ -129,6 +136,17 @@ export class VirtualObject {
     return new Map([...this.rows].filter(([key]) => key.startsWith(prefix)));
   }
 
+  /** Looking does not wake the match, so a test cannot change a run by watching it. */
+  get inside(): { simulation: Simulation; room: Room } {
+    if (this.match) return this.match.inside;
+    if (!this.#shown) {
+      this.#shown = openStored(this.rules, this.lastSegmentRows);
+      carryEdits(this.#edited, this.#shown.simulation);
+      this.#edited = this.#shown.simulation;
+    }
+    return this.#shown;
+  }
+
   /** Wakes the match if need be, runs `work`, and carries out what follows from it. */
   call<Out>(work: (match: Authority) => Out): Out {
     const match = this.match ?? this.#wake();
@@ -183,13 +201,17 @@ export class VirtualObject {
 
   /** Loses memory, and keeps the sockets. */
   hibernate(): void {
+    if (!this.match) return;
+    const { simulation } = this.match.inside;
     this.#sleep();
+    this.#edited = simulation;
   }
 
   #sleep(): void {
     if (this.match) this.#counts.awakeMs += this.#clock.nowMs - this.#wokeAtMs;
     this.#cancelTimer();
     [this.match, this.#timerAtMs, this.#unconfirmed] = [null, null, null];
+    this.#edited = this.#shown = null;
   }
 
   #wake(): Authority {
@@ -199,6 +221,7 @@ export class VirtualObject {
       attachment,
     ]);
     const match = (this.match = Authority.restore(this.rules, this.#settings, this.lastSegmentRows, nowMs, sockets));
+    carryEdits(this.#edited, match.inside.simulation);
     this.#wokeAtMs = nowMs;
     this.#tellPings(match);
     this.#watchForIdleness(match);

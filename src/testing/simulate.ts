@@ -4,12 +4,9 @@ import type { Rules } from "../core/api/rules.ts";
 import type { Definition, Schema } from "../core/api/world.ts";
 import { EdgetickError, fail } from "../core/errors.ts";
 import { Stream } from "../core/random.ts";
-import type { Simulation } from "../core/sim/simulation.ts";
 import { encodeReplay } from "../core/storage/replay-file.ts";
 import type { Authority } from "../match/authority.ts";
-import { openStored } from "../match/opening.ts";
 import type { MatchInit, Pass } from "../match/ports.ts";
-import type { Room } from "../match/room.ts";
 import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
 import { VirtualClock } from "./clock.ts";
 import type { Usage } from "./cost.ts";
@@ -58,21 +55,21 @@ export class Simulator {
   }
 
   get world(): unknown {
-    this.#inside.simulation.isExposed = true;
-    return this.#inside.simulation.live.objects;
+    this.object.inside.simulation.isExposed = true;
+    return this.object.inside.simulation.live.objects;
   }
 
   get secret(): unknown {
-    this.#inside.simulation.isExposed = true;
-    return this.#inside.simulation.secret;
+    this.object.inside.simulation.isExposed = true;
+    return this.object.inside.simulation.secret;
   }
 
   get tick(): number {
-    return this.#inside.simulation.state.tick;
+    return this.object.inside.simulation.state.tick;
   }
 
   get result(): unknown {
-    return this.#inside.room.ended?.result ?? null;
+    return this.object.inside.room.ended?.result ?? null;
   }
 
   get now(): number {
@@ -130,11 +127,6 @@ export class Simulator {
 
   replay(): Uint8Array {
     return encodeReplay(this.object.segments);
-  }
-
-  /** Looking does not wake the match, so a test cannot change a run by watching it. */
-  get #inside(): { simulation: Simulation; room: Room } {
-    return this.object.match?.inside ?? openStored(this.object.rules, this.object.lastSegmentRows);
   }
 
   async #runUntil(ms: number, done: () => boolean): Promise<void> {

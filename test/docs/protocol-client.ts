@@ -143,7 +143,9 @@ export class ProtocolClient {
   #readEvent(reader) {
     const ago = reader.u(0);
     const [name, field] = Object.entries(this.#schema.events)[reader.u(0)];
-    return { ago, name, origin: reader.u(0), payload: field.show(readValue(reader, field)) };
+    const origin = reader.u(0);
+    if (origin) reader.u(0);
+    return { ago, name, origin, payload: field.show(readValue(reader, field)) };
   }
 
   #takeNotice(notice) {

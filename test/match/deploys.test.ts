@@ -128,7 +128,11 @@ function throwing() {
 test.each([
   ["a field of another type", shop(RETYPED), /gold: its stored value does not fit.*Add a migrate rule/],
   ["a migrate that throws", shop(RETYPED, { migrate: throwing }), /in migrate\(\).*Not yet/],
-  ["new teams", shop({ teams: ["red", "blue"] }), /team/],
+  ["new teams", shop({ teams: ["red", "blue"] }), /its players have no teams/],
+  ["a table that became a list", shop({ state: { stalls: t.list(count(), 9) } }), /stalls: it was a table/],
+  ["a field that became a table", shop({ state: { gold: t.table({ coins: count() }) } }), /gold: it was not a table/],
+  ["a list that became an object", shop({ state: { stalls: t.table({ stock: { price: count() } }) } }), /stock.price/],
+  ["a number that became two objects", shop({ state: { gold: { own: { coins: count() } } } }), /gold.own.coins/],
 ])("a match that cannot be opened for %s says why, and opens again after a rollback", async (_, next, reason) => {
   const { sim, ada } = await openShop();
   await sim.restart(next);
@@ -154,6 +158,20 @@ test.each([
   await sim.run(MINUTE_MS);
   expect(ada.match.error).toMatchObject({ code: "cannot_open", message: expect.stringMatching(reason) });
   expect(sim.storedBytes).toBe(storedBytes);
+});
+
+test("a new field may have a name that every object inherits", async () => {
+  const { sim, ada } = await openShop();
+  await sim.restart(shop({ state: { gold: count(), constructor: count().default(4) } }));
+  expect(plain((await ada.rejoin()).match.confirmed)).toEqual({ gold: 50, constructor: 4 });
+});
+
+test("a deploy that changes only a limit runs migrate, and fits the secret too", async () => {
+  const { sim, ada } = await openShop();
+  const migrate = (world, old) => void (world.gold = old.secret.safe);
+  await sim.restart(shop({}, { secret: { safe: t.int(0, 9) }, migrate }));
+  await sim.run(3000);
+  expect([ada.match.confirmed.gold, sim.secret.safe]).toEqual([77, 9]);
 });
 
 test("an ended match still gives its result and replay under a definition that could not have opened it", async () => {

@@ -189,3 +189,18 @@ test.each(["realtime", "turns"])("a %s state over the limit ends on the last one
   expect(sim.storedBytes).toBeLessThan(10_000);
   expect(verifyReplay(rules, sim.replay()).ok).toBe(true);
 });
+
+test("a game with no grace period keeps its players through restarts, and still frees the seat of one who drops", async () => {
+  const sim = host(tagRules({}, { graceSeconds: 0 }));
+  const [ada, bob] = [await sim.join({ rttMs: 200 }), await sim.join({ rttMs: 200 })];
+  await sim.run(2000);
+  await sim.restart();
+  bob.link.cut(4000);
+  await sim.run(2500);
+  await sim.restart();
+  await sim.run(15_000);
+  expect([ada.match.status, bob.match.status]).toEqual(["playing", "playing"]);
+  bob.link.cut(4000);
+  await sim.run(500);
+  expect(sim.world.players.size).toBe(1);
+});

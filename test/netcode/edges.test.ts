@@ -129,3 +129,45 @@ test.each([
     expect(ada.match.stats.corrections).toBe(0);
   },
 );
+
+test("the last player's commands all run before the leave rule does", async () => {
+  const leave = (world, ctx) => ctx.end({ reason: `${world.said.length} were said.` });
+  const sim = simulate(tagRules({}, { leave }));
+  const { match } = await sim.join(LINK);
+  for (let index = 0; index < 100; index++) match.command("say", { text: "bye" }).catch(() => {});
+  match.leave();
+  await sim.run(1000);
+  expect(sim.result?.reason).toBe("100 were said.");
+});
+
+test("an aim that flips does not stop its owner from being drawn smoothly", async () => {
+  const axis = t.fixed(-1, 1, 1 / 64);
+  const game = defineGame({
+    name: "flip",
+    seats: { min: 1, max: 2 },
+    state: { players: t.table({ x: t.fixed(0, 8192, 1 / 16), aim: { x: axis, y: axis } }, { predict: "owner" }) },
+    control(world, _input, ctx) {
+      const me = world.players.of(ctx.seat);
+      me.x += SPEED * ctx.dt;
+      me.aim.x = ctx.tick % 10 < 5 ? 1 : -1;
+    },
+  });
+  const join = (world, ctx) => void world.players.spawn({}, { owner: ctx.seat });
+  const { sim, ada } = await pair(defineRules(game, { join }));
+  const frames = await film(sim, 144, 2000, () => [...ada.match.view().players]);
+  for (const seat of [0, 1]) {
+    const speeds = stepsOf(frames.map((players) => players[seat].x)).map((step) => (step * 144) / SPEED);
+    expect(Math.min(...speeds)).toBeGreaterThan(0.8);
+    expect(Math.max(...speeds)).toBeLessThan(1.2);
+    expect(new Set(frames.map((players) => players[seat].aim.x))).toEqual(new Set([1, -1]));
+  }
+});
+
+test("predicted code that changes a list of the options leaves no trace in them, as on the server", async () => {
+  const options = { speeds: t.list(t.int(0, 9), 3).default([1, 2, 3]) };
+  const control = (world, _input, ctx) => void (world.players.of(ctx.seat).x += ctx.options.speeds.reverse()[0]);
+  const { sim, ada } = await pair(tagRules({ options, control }));
+  const { corrections } = ada.match.stats;
+  await sim.run(2000);
+  expect([ada.match.options, ada.match.stats.corrections]).toEqual([{ speeds: [1, 2, 3] }, corrections]);
+});

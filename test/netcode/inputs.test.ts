@@ -1,6 +1,7 @@
 import { simulate } from "edgetick/testing";
 import { expect, test } from "vitest";
 import { sessionOf } from "../../client/internals.ts";
+import { admit, host, rawSocket } from "../match/support.ts";
 import { RIGHT, SPEED, STILL, plain, tagRules } from "../support/tag.ts";
 import { film, ownX, seeds } from "./measure.ts";
 
@@ -159,4 +160,16 @@ test("one seed gives the same bytes every time, and another gives others", async
   }
   expect(await bytesOf(1)).toEqual(await bytesOf(1));
   expect(await bytesOf(1)).not.toEqual(await bytesOf(2));
+});
+
+test("spectators do not slow the players' inputs, and many players do", async () => {
+  async function inputEvery(players, spectators) {
+    const sim = host(tagRules({ seats: { min: 1, max: 64 } }));
+    const socket = rawSocket(sim, { reads: true }).hello(admit(sim, "Ada")[0].token);
+    for (let index = 1; index < players; index++) await sim.join();
+    for (let index = 0; index < spectators; index++) await sim.watch();
+    await sim.run(200);
+    return socket.notices.findLast((notice) => notice.inputEvery)?.inputEvery ?? 1;
+  }
+  expect([await inputEvery(4, 60), await inputEvery(34, 0)]).toEqual([1, 2]);
 });

@@ -33,11 +33,19 @@ function checkHook(hook: unknown, path: string): void {
   );
 }
 
+/** A misspelt setting would otherwise be ignored in silence. */
+function checkKeys(path: string, settings: unknown, known: readonly string[]): void {
+  need(settings && typeof settings === "object", path, `must be an object, with ${known.join(", ")}`);
+  for (const key in settings)
+    need(known.includes(key), `${path}.${key}`, `is not a setting. It has ${known.join(", ")}`);
+}
+
 function checkHandlers(
   path: string,
   handlers: Readonly<Record<string, Hook>> = {},
   declared: readonly { name: string }[],
 ): void {
+  need(handlers && typeof handlers === "object", path, "must be an object, with a function under each name");
   for (const [name, hook] of Object.entries(handlers)) {
     need(
       declared.find((entry) => entry.name === name),
@@ -51,8 +59,14 @@ function checkHandlers(
 function checkInterest({ name, layout }: Game, interest: object): void {
   const tableNamed = (wanted: string): TableLayout | undefined =>
     layout.tables.slice(1).find((table) => table.name === wanted);
+  need(
+    interest && typeof interest === "object",
+    `${name}: interest`,
+    "must be grid({ cellSize, around }), or an object with a function under each table's name",
+  );
   if (!isGrid(interest))
     return checkHandlers(`${name}: interest`, interest as Record<string, Hook>, layout.tables.slice(1));
+  checkKeys(`${name}: interest`, interest, ["cellSize", "around", "spectators"]);
   const around = tableNamed(interest.around);
   need(interest.cellSize > 0, `${name}: interest.cellSize`, "must be above 0");
   need(
@@ -98,6 +112,9 @@ export function checkRules(game: Game, hooks: Hooks): void {
   for (const interest of [hooks.interest ?? []].flat()) checkInterest(game, interest);
 
   const { graceSeconds = 0, maxRewindMs = 0, bots = {} } = hooks;
+  checkKeys(at("seats"), game.seats, ["min", "max", "dropIn", "start"]);
+  checkKeys(at("lockstep"), game.lockstep, ["strictMs", "rollback"]);
+  checkKeys(at("bots"), bots, ["fillTo", "afterSeconds", "takeOver"]);
   const { fillTo = 0, afterSeconds = 0 } = bots;
   need(graceSeconds >= 0, at("graceSeconds"), "must be 0 or more");
   need(maxRewindMs >= 0 && maxRewindMs <= MAX_REWIND_MS, at("maxRewindMs"), `must be from 0 to ${MAX_REWIND_MS}`);

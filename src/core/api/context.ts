@@ -47,7 +47,7 @@ export interface Result<TeamName extends string = string> {
   }[];
 }
 
-/** Who gets an event. Everyone does by default, spectators too. */
+/** Who gets an event. Everyone does by default, spectators too. Given several of these, a player must meet them all. */
 export type Audience<TeamName extends string = string> =
   | { readonly seat: number }
   | { readonly team: TeamName }

@@ -146,8 +146,11 @@ export function defineGame<
   whole("sendRate", sendRate, 1, tickRate);
   whole("seats.max", seats?.max, 1, MAX_SEATS);
   whole("seats.min", seats.min, 1, seats.max);
-  need(new Set(teams).size === teams.length, "teams must differ");
-  for (const key in definition) need(KEYS.includes(key), `"${key}" is not part of a game. It has ${KEYS.join(", ")}`);
+  need(Array.isArray(teams) && new Set(teams).size === teams.length, "teams must be a list of different names");
+  for (const [key, part] of Object.entries(definition)) {
+    need(KEYS.includes(key), `"${key}" is not part of a game. It has ${KEYS.join(", ")}`);
+    need(key === "control" || typeof part !== "function", `${key} must be an object, not a function`);
+  }
 
   const layout = compileLayout(name, definition, [mode, tickRate, sendRate, teams]);
   const move = (definition.move ?? {}) as Record<string, Hook>;

@@ -1,4 +1,4 @@
-import type { TableLayout } from "../schema/layout.ts";
+import type { Column, TableLayout } from "../schema/layout.ts";
 import { type FieldType, wrapAngle } from "../schema/spec.ts";
 import {
   FIRST_CELL,
@@ -34,9 +34,9 @@ function jumpLimit(type: FieldType): number {
   return Math.min((type.high - type.low) * JUMP_SHARE_OF_RANGE, (JUMP_UNITS * type.divisor) / type.step);
 }
 
-/** When one coordinate jumps, the others must not slide. */
-export function isCoordinate(name: string): boolean {
-  return name === "x" || name === "y" || name === "z";
+/** When a coordinate jumps, the fields beside it must not slide. An `aim.x` says nothing of `x`. */
+export function jumpsWith(jumped: Column, other: Column): boolean {
+  return jumped === other || (jumped.parents === other.parents && /^[xyz]$/.test(jumped.name));
 }
 
 export function keepInRange(type: FieldType, steps: number): number {
@@ -83,15 +83,20 @@ export function jumpsIn(
 
 function blendRow(table: TableLayout, span: Span, shown: Row, from: Row, to: Row, before: Row | undefined): Row {
   const row = shown.slice() as MutableRow;
+  let jumps: Column[] | undefined;
   for (let index = 0; index < table.columns.length; index++) {
-    const { type, name } = table.columns[index]!;
+    const { type } = table.columns[index]!;
     const cell = FIRST_CELL + index;
     const a = from[cell];
     const b = to[cell];
     if (a === b || typeof a !== "number" || typeof b !== "number" || !isSmooth(type)) continue;
     if (!isJump(type, span, a, b, before, cell)) row[cell] = keepInRange(type, a + distance(type, a, b) * span.share);
-    else if (isCoordinate(name)) return shown;
+    else (jumps ??= []).push(table.columns[index]!);
   }
+  if (!jumps) return row;
+  table.columns.forEach((column, index) => {
+    if (jumps.some((jumped) => jumpsWith(jumped, column))) row[FIRST_CELL + index] = shown[FIRST_CELL + index];
+  });
   return row;
 }
 

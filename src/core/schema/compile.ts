@@ -30,7 +30,7 @@ export function compileField(field: unknown, path: string, mayHide = false): Fie
 
   if (kind === "int" || kind === "fixed") {
     need(min <= max, path, "needs numbers min <= max");
-    need(kind === "int" || (spec.step ?? 0) > 0, path, "needs a step above 0");
+    need(kind === "int" || (1 / spec.step! > 0 && step > 0), path, "needs a step above 0");
     if (Number.isInteger(1 / step)) [step, divisor] = [1, 1 / step];
     // The margin keeps a limit such as 0.3 on its step of 0.1, despite rounding.
     const margin = kind === "int" ? 0 : 1e-6;

@@ -76,11 +76,16 @@ function compileStruct(shape: unknown, path: string, mayHide = false): FieldType
 }
 
 function compileTable(name: string, field: unknown, path: string): TableLayout {
-  const { inner, predict, access } = specOf(field);
+  const { inner, options, access, default: initial } = specOf(field);
+  const { predict, ...unknown } = options ?? {};
   const type = compileStruct(inner, path, true);
   for (const column of type.names)
     need(!["id", "owner", "key"].includes(column), `${path}.${column}`, "is a reserved name");
-  need([undefined, "owner", "all"].includes(predict), path, 'can predict only "owner" or "all"');
+  need(
+    [undefined, "owner", "all"].includes(predict) && Object.keys(unknown).length === 0 && initial === undefined,
+    path,
+    'takes no default, and no options but { predict: "owner" or "all" }',
+  );
   return tableOf(name, type, predict, access);
 }
 

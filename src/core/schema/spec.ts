@@ -31,7 +31,7 @@ export interface Spec {
   readonly names?: readonly string[];
   /** The item of a list, map or optional, or the columns of a table. */
   readonly inner?: unknown;
-  readonly predict?: "owner" | "all" | undefined;
+  readonly options?: { readonly predict?: "owner" | "all" | undefined } | undefined;
   readonly access?: Access;
   readonly default?: unknown;
 }

@@ -57,7 +57,7 @@ export const t = {
   table: <Columns extends Shape, Predicted extends Predict = undefined>(
     columns: Columns & { id?: never; owner?: never; key?: never },
     options?: { predict?: Predicted },
-  ): TableField<Columns, NoInfer<Predicted>> => field({ kind: "table", inner: columns, predict: options?.predict }),
+  ): TableField<Columns, NoInfer<Predicted>> => field({ kind: "table", inner: columns, options }),
   /** An input vector, limited to length 1. */
   stick: (): ValueField<{ x: number; y: number }> => field({ kind: "stick" }),
   /** An input that is true for one tick after each `match.press`. */

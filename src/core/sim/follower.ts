@@ -16,8 +16,10 @@ export interface Happening {
   readonly origin: number | null;
   /** An event's payload, or a spawn's id. */
   readonly value: Packed;
-  /** Lockstep predicts what everyone does, so there this tells one cause from another. */
-  readonly source?: string;
+  /** Tells one cause from another: the id of the entity whose `move` emitted an event, or in lockstep a description. */
+  readonly source?: number | string;
+  /** If that entity is itself only predicted: its real id is not known yet, but will be above this. */
+  readonly sourceAbove?: number;
 }
 
 /** What newly confirmed ticks brought. */

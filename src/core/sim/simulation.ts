@@ -1,9 +1,9 @@
-import type { Audience, RosterEntry } from "../api/context.ts";
+import type { RosterEntry } from "../api/context.ts";
 import type { Hook } from "../api/game.ts";
 import type { OldMatch, Rules } from "../api/rules.ts";
 import { EdgetickError, fail, messageOf } from "../errors.ts";
 import { captureRow, fill, writableCell } from "../frames/entity.ts";
-import { ID, OWNER_CELL, type Row, type TickFrame, indexOfId } from "../frames/frame.ts";
+import { ID, OWNER_CELL, type TickFrame } from "../frames/frame.ts";
 import { rememberWorld } from "../frames/undo.ts";
 import { LiveWorld, captureWorld, deepFreeze } from "../frames/world.ts";
 import { hashText } from "../hash.ts";
@@ -11,6 +11,7 @@ import { Stream, withConveniences } from "../random.ts";
 import { InvalidValue, type Plain, unpack } from "../schema/pack.ts";
 import { type Round, outcomeOf } from "../sealed/round.ts";
 import { progress, submit } from "../sealed/steps.ts";
+import { type Subject, subjectOf, subjectWithId } from "./audience.ts";
 import { History } from "./history.ts";
 import { MAX_REASON_LENGTH } from "./ranks.ts";
 import { type Draft, ruleActions } from "./rule-context.ts";
@@ -24,11 +25,13 @@ import {
   clockRate,
   entryOf,
 } from "./state.ts";
-import { type Cause, type Emitted, NO_SEAT, Stepper } from "./stepper.ts";
+import { type Cause, EVERY_SEAT, type Emitted, NO_SEAT, Stepper } from "./stepper.ts";
 
 export interface TickEvent extends Emitted {
-  /** For an audience of viewers: the entity's table and row, which may have despawned since. */
-  readonly subject?: readonly [table: number, row: Row];
+  /** For an audience of viewers: the entity that they must see. */
+  readonly subject?: Subject;
+  /** If the `move` of a shared entity emitted it: that entity, since only those who see it predict it. */
+  readonly sharedMover?: Subject;
 }
 
 /** An entity spawned by code that a client also runs. */
@@ -162,6 +165,8 @@ export class Simulation {
       this.load(before, this.history.frames);
       throw this.#explain(error, tick);
     }
+    // What a test spawns between two ticks must take its id from the state that the next one starts with.
+    this.#draft = this.state;
     this.history.push({ tick, frame: this.state.frame }, this.history.windowTicks + 1);
     return this.#outcome;
   }
@@ -191,24 +196,10 @@ export class Simulation {
     const { events } = this.#outcome;
     if (events.length >= MAX_EVENTS_A_TICK)
       fail("too_large", `Over ${MAX_EVENTS_A_TICK} events were emitted in one tick.`);
-    events.push(event.audience === undefined ? event : { ...event, subject: this.#subjectOf(event.audience) });
-  }
-
-  #subjectOf(audience: Audience): TickEvent["subject"] {
-    if (audience && typeof audience === "object" && ("seat" in audience || "team" in audience)) return undefined;
-    for (const [index, slots] of this.live.slots.entries()) {
-      const place = index > 0 ? indexOfId(slots.rows, audience?.seeing?.id) : -1;
-      if (place < 0) continue;
-      const entity = slots.entities[place];
-      // A copy is captured, since the entity itself must not be snapped in mid-tick.
-      return [
-        index,
-        entity
-          ? captureRow(this.rules.game.layout.tables[index]!, { ...entity }, slots.rows[place]!)
-          : slots.rows[place]!,
-      ];
-    }
-    return fail("bad_value", "An audience is { seat }, { team } or { seeing: entity }, with an entity of this tick.");
+    const { tables } = this.rules.game.layout;
+    const subject = event.audience === undefined ? undefined : subjectOf(tables, this.live, event.audience);
+    const sharedMover = event.cause.seat === EVERY_SEAT ? subjectWithId(tables, this.live, event.mover) : undefined;
+    events.push({ ...event, subject, sharedMover });
   }
 
   #setRoster(roster: RosterEntry[]): void {

@@ -23,6 +23,8 @@ export interface Emitted {
   readonly payload: Packed;
   readonly audience: Audience | undefined;
   readonly cause: Cause;
+  /** The id of the entity whose `move` emitted it, or 0. */
+  readonly mover: number;
 }
 
 export interface Facts {
@@ -45,10 +47,11 @@ export function predicts(table: TableLayout, owner: number, seat: number): boole
   return table.predict === "all" || (table.predict === "owner" && owner === seat && seat >= 0);
 }
 
-/** Whether an audience of seats or teams takes in this player. One of viewers is for the caller to judge. */
+/** Whether this player has the seat and the team that an audience names, if any. `seeing` is for the caller to judge. */
 export function addresses(audience: Audience | undefined, player: RosterEntry | undefined): boolean {
-  if (!audience || "seeing" in audience) return true;
-  return player !== undefined && ("seat" in audience ? audience.seat === player.seat : audience.team === player.team);
+  return (["seat", "team"] as const).every(
+    (part) => !audience || !(part in audience) || (player && (audience as Plain)[part] === player[part]),
+  );
 }
 
 /** Runs the predicted code, `control` and `move`, in the same way on the server and on a client. */
@@ -65,6 +68,7 @@ export class Stepper {
   readonly #streams = new Map<number, Stream>();
   #streamTable = 0;
   #streamId = 0;
+  #mover = 0;
 
   constructor(game: Game, live: LiveWorld, stage: Stage) {
     this.#game = game;
@@ -80,7 +84,7 @@ export class Stepper {
     const emit = (name: string, given: unknown = {}, audience?: Audience): void => {
       const index = indexOfName(game.layout.events, name, "events");
       const payload = packAt(game.layout.events[index]!.type, given, PAYLOAD, name, "bad_value");
-      stage.emit({ index, payload, audience, cause: this.cause });
+      stage.emit({ index, payload, audience, cause: this.cause, mover: this.#mover });
     };
     const rewind = (seat: number): unknown =>
       seat >= 0 ? stage.rewind(seat) : fail("bad_value", "ctx.rewind needs a seat, as in ctx.rewind(ctx.seat).");
@@ -102,6 +106,7 @@ export class Stepper {
     this.#beginStreams(0);
     this.#streamId = this.#context.seat = seat;
     this.cause = { seat, origin };
+    this.#mover = 0;
     this.call("control", control, this.#live.objects, input, this.#context);
   }
 
@@ -121,7 +126,7 @@ export class Stepper {
       for (let place = 0, count = slots.rows.length; place < count; place++) {
         const row = slots.rows[place]!;
         if (onlySeat !== undefined && !predicts(table, row[OWNER_CELL], onlySeat)) continue;
-        const entity = entities.get(row[ID]);
+        const entity = entities.get((this.#mover = row[ID]));
         // A predicted spawn has no real id yet, so its owner's stream serves it.
         this.#streamId = row[table.predict === "owner" ? OWNER_CELL : ID];
         if (table.predict === "owner") this.cause = { seat: row[OWNER_CELL], origin };

@@ -3,9 +3,11 @@ import type { Mode } from "../api/game.ts";
 import type { Rules } from "../api/rules.ts";
 import { EVERYONE, type FieldType, type Kind } from "../schema/spec.ts";
 
-/** Enough to turn a packed value back into a plain one. */
+/** Enough to turn a packed value back into a plain one, and to tell that its limits have changed. */
 export type StoredType = readonly [
   kind: Kind,
+  low: number,
+  high: number,
   step: number,
   divisor: number,
   names: readonly string[],
@@ -26,17 +28,17 @@ export interface StoredDefinition {
   readonly commands: readonly string[];
 }
 
-function storeType({ kind, step, divisor, names, children }: FieldType): StoredType {
-  return [kind, step, divisor, names, children.map(storeType)];
+function storeType({ kind, low, high, step, divisor, names, children }: FieldType): StoredType {
+  return [kind, low, high, step, divisor, names, children.map(storeType)];
 }
 
-/** The result can unpack and nothing else: it has no limits. */
-export function loadType([kind, step, divisor, names, stored]: StoredType): FieldType {
+/** The result can unpack and nothing else. */
+export function loadType([kind, low, high, step, divisor, names, stored]: StoredType): FieldType {
   const children = stored.map(loadType);
   return {
     kind,
-    low: 0,
-    high: 0,
+    low,
+    high,
     step,
     divisor,
     counted: false,

@@ -14,18 +14,26 @@ import type { Segment } from "./segment.ts";
 /** Decides what becomes of a value that no longer fits its field. */
 type Misfit = (path: string, problem: string) => void;
 
+function isPlain(value: unknown): value is Plain {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A new field may have a name, such as `constructor`, that every object inherits. */
+function ownField(holder: Plain, name: string): unknown {
+  return Object.hasOwn(holder, name) ? holder[name] : undefined;
+}
+
 /** Fits a plain value to a new type: fields go by name, and a new one gets its default. */
 function carry(type: FieldType, value: unknown, path: string, misfit: Misfit): Packed {
   if (value === undefined) return type.initial;
   const item = type.children[0]!;
-  const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
   const fitted = (child: FieldType, part: unknown, place: string): unknown =>
     unpack(child, carry(child, part, place, misfit));
   try {
     if (type.kind === "optional") return value === null ? null : carry(item, value, path, misfit);
-    if (type.kind === "struct" && isObject) {
+    if (type.kind === "struct" && isPlain(value)) {
       return type.names.map((name, index) =>
-        carry(type.children[index]!, (value as Plain)[name], `${path}.${name}`, misfit),
+        carry(type.children[index]!, ownField(value, name), `${path}.${name}`, misfit),
       );
     }
     if (type.kind === "list" && Array.isArray(value)) {
@@ -35,7 +43,7 @@ function carry(type: FieldType, value: unknown, path: string, misfit: Misfit): P
         STATE,
       );
     }
-    if (type.kind === "map" && isObject) {
+    if (type.kind === "map" && isPlain(value)) {
       const entries = Object.entries(value).map(([key, part]) => [
         key,
         fitted(item.children[1]!, part, `${path}.${key}`),
@@ -55,10 +63,12 @@ function carryRow(table: TableLayout, old: Row, plain: Plain, misfit: Misfit): R
   const row: (Packed | undefined)[] = [old[ID], old[OWNER_CELL]];
   table.columns.forEach(({ parents, name, type }, index) => {
     const path = [table.name, ...parents, name].filter(Boolean).join(".");
-    let holder: unknown = plain;
-    for (const parent of parents) holder = (holder as Plain | undefined)?.[parent];
-    if (holder !== undefined && typeof holder !== "object") misfit(path, "what held it was not an object");
-    row[FIRST_CELL + index] = carry(type, (holder as Plain | undefined)?.[name], path, misfit);
+    let value: unknown = plain;
+    for (const key of [...parents, name]) {
+      if (value !== undefined && !isPlain(value)) misfit(path, "what held it was not an object");
+      value = isPlain(value) ? ownField(value, key) : undefined;
+    }
+    row[FIRST_CELL + index] = carry(type, value, path, misfit);
   });
   return row as unknown as Row;
 }
@@ -119,8 +129,8 @@ export function openChanged(rules: Rules, segment: Segment): Simulation {
   };
   if (definition.game !== game.name) refuse(`it is a match of ${definition.game}.`);
   for (const { team } of segment.result ? [] : state.roster) {
-    if (team === null ? game.teams.length > 0 : !game.teams.includes(team))
-      refuse(`a player's team, ${team}, is not one of the game's.`);
+    if (team === null && game.teams.length > 0) refuse("its players have no teams, and the game now has them.");
+    if (team !== null && !game.teams.includes(team)) refuse(`a player's team, ${team}, is not one of the game's.`);
   }
 
   const oldTables = new Map(
@@ -130,7 +140,11 @@ export function openChanged(rules: Rules, segment: Segment): Simulation {
     ]),
   );
   const secret = plainRows("secret", definition.secret, [state.secret])[0]!;
+  for (const name of game.layout.tables[0]!.type.names)
+    if (oldTables.get(name)?.rows.length) misfit(name, "it was a table, and is no longer one");
   const frame = game.layout.tables.map((table) => {
+    if (Object.hasOwn(oldTables.get("")!.plain[0]!, table.name))
+      misfit(table.name, "it was not a table, and now is one");
     const { rows = [], plain = [] } = oldTables.get(table.name) ?? {};
     return rows.map((row, place) => carryRow(table, row, plain[place]!, misfit));
   });

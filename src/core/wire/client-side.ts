@@ -56,7 +56,14 @@ export function decodeMessage(layout: Layout, bytes: Uint8Array): { header: wire
   if (parts & wire.HAS_EVENTS) {
     header.events = input.list(() => {
       const [age, index, late] = [input.unsigned(), input.unsigned(), input.unsigned()];
-      return { age, index, lateTicks: late ? late - 1 : null, payload: readValue(input, layout.events[index]!.type) };
+      const mover = late && input.unsigned();
+      return {
+        age,
+        index,
+        lateTicks: late ? late - 1 : null,
+        mover,
+        payload: readValue(input, layout.events[index]!.type),
+      };
     });
   }
   input.align();

@@ -114,6 +114,8 @@ export interface SentEvent {
   readonly payload: Packed;
   /** If this client may have predicted it: how many ticks before the event its input was made for. */
   readonly lateTicks: number | null;
+  /** Sent with `lateTicks`: the id of the entity whose `move` emitted it, or 0. */
+  readonly mover: number;
 }
 
 /** An entity whose spawn this client may have predicted. */

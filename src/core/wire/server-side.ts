@@ -104,10 +104,11 @@ export function encodeMessage(layout: Layout, header: wire.Header, body: Uint8Ar
     });
   }
   if (events.length > 0) {
-    out.list(events, ({ age, index, lateTicks, payload }) => {
+    out.list(events, ({ age, index, lateTicks, mover, payload }) => {
       out.unsigned(age);
       out.unsigned(index);
       out.unsigned(lateTicks === null ? 0 : lateTicks + 1);
+      if (lateTicks !== null) out.unsigned(mover);
       writeValue(out, layout.events[index]!.type, payload);
     });
   }
