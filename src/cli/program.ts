@@ -58,7 +58,11 @@ function addReplayCommands(program: Command): void {
     .command("verify")
     .description("simulate a replay again, and compare every tick with the recorded one")
     .argument("<file>")
-    .requiredOption("--rules <modules...>", "modules that export the rules of each version that the match ran under")
+    .requiredOption(
+      "--rules <module>",
+      "the module that exports the rules; repeat it for each version that the match ran under",
+      (module, earlier?: string[]) => [...(earlier ?? []), module],
+    )
     .option("--json", "print the verdict as JSON")
     .action(async (file: string, { rules, json }: Json & { rules: string[] }) => {
       process.exitCode = await (await import("./replay/verify.ts")).verify(file, rules, json);

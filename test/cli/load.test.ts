@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { edgetick } from "../support/command.ts";
+import { ROOT } from "../../scripts/entry-points.js";
+import { edgetick, runProgram } from "../support/command.ts";
 import { type ExampleServer, startExampleServer } from "../support/example-server.ts";
 
 const GAMES = join(import.meta.dirname, "games");
@@ -28,6 +29,13 @@ test.concurrent.each(["coins", "sumo"])("the rules' bot plays %s, and the run is
   expect(run.perPlayerSecond.bytesDown).toBeGreaterThan(0);
   expect(run.perPlayerSecond.messagesUp).toBeGreaterThan(0);
   expect(run.cost.dollarsPerMatchHour).toBeGreaterThan(0.005);
+});
+
+test.concurrent("it runs on a Node that has no WebSocket of its own, as Node 20 has not", async () => {
+  const command = [join(ROOT, "src/cli/main.ts"), "load", server.url];
+  const flags = "--rules rules.ts --game coins --players 2 --seconds 1".split(" ");
+  const run = await runProgram(process.execPath, ["--no-experimental-websocket", ...command, ...flags], { cwd: GAMES });
+  expect(run).toMatchObject({ status: 0 });
 });
 
 test.concurrent("with no bot, the host starts the match and random commands play it", async () => {

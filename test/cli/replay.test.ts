@@ -33,7 +33,7 @@ function run(line: string, bytes = replay) {
 }
 
 test("a replay verifies with the rules of each of its versions", async () => {
-  expect(await run("verify match.replay --rules v1.ts v2.ts")).toMatchObject({
+  expect(await run("verify --rules v1.ts --rules v2.ts match.replay")).toMatchObject({
     status: 0,
     stdout: expect.stringMatching(/^OK: all \d\d ticks agree/),
   });

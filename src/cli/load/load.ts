@@ -108,6 +108,8 @@ async function playAll(
 
 export async function load(url: string, options: LoadOptions): Promise<number> {
   const { players } = options;
+  const tally = new Tally();
+  installCountingSocket(tally);
   const clients = Array.from({ length: players }, (_, index) => createClient(url, { name: `Load ${index + 1}` }));
   const rules = await chooseRules(options);
   const { game } = rules;
@@ -117,8 +119,7 @@ export async function load(url: string, options: LoadOptions): Promise<number> {
   const { signal } = stopper;
   setMaxListeners(0, signal);
   const brain = new Brain(rules, rate, withConveniences(Math.random));
-  const run: Run = { rules, game, brain, tally: new Tally(), rate, signal };
-  installCountingSocket(run.tally);
+  const run: Run = { rules, game, brain, tally, rate, signal };
   const first = await firstMatch(url, clients[0]!, run);
 
   const startedAtMs = performance.now();
