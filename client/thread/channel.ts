@@ -19,6 +19,13 @@ export function revived([code, message]: SentError): Error {
   return code === null ? new Error(message) : new EdgetickError(code, message);
 }
 
+/** What an author passes may be a proxy, such as a framework's reactive state, and that cannot be posted. */
+export function plainCopy<Value>(value: Value): Value {
+  if (Array.isArray(value)) return Array.from(value, plainCopy) as Value;
+  if (!value || typeof value !== "object" || ArrayBuffer.isView(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, plainCopy(part)])) as Value;
+}
+
 /** A call with id 0 wants no answer. */
 type Message =
   | { readonly id: number; readonly method: string; readonly args: unknown[] }

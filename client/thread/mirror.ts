@@ -9,7 +9,7 @@ import { remotes } from "../internals.ts";
 import { Listeners } from "../listeners.ts";
 import type { Environment, Services } from "../ports.ts";
 import { Uplink } from "../uplink.ts";
-import { type Channel, revived } from "./channel.ts";
+import { type Channel, plainCopy, revived } from "./channel.ts";
 import type { Action, Facts, News, Update, WorkerSide } from "./messages.ts";
 import { Playback } from "./playback.ts";
 
@@ -111,7 +111,7 @@ export class Mirror {
     const act =
       (action: Action) =>
       (...args: unknown[]): Promise<void> =>
-        channel.ask("act", number, action, args);
+        channel.ask("act", number, action, plainCopy(args));
 
     const readings = {
       code: () => facts.code,
@@ -149,7 +149,7 @@ export class Mirror {
       },
       setInput: (changes: unknown) => {
         checker.setInput(changes);
-        channel.tell("setInput", number, changes);
+        channel.tell("setInput", number, plainCopy(changes));
       },
       press: (name: string) => {
         checker.press(name, null);

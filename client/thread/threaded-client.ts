@@ -8,7 +8,7 @@ import { baseOf, createClient } from "../client.ts";
 import { storeOf } from "../environment.ts";
 import { gameOf } from "../open-match.ts";
 import { aborted } from "../queue.ts";
-import { type Channel, type ThreadPort, openChannel } from "./channel.ts";
+import { type Channel, type ThreadPort, openChannel, plainCopy } from "./channel.ts";
 import type { Entry, PageSide, WorkerSide } from "./messages.ts";
 import { Mirror, type Surroundings } from "./mirror.ts";
 
@@ -89,7 +89,7 @@ export function attach(port: ThreadPort, own: Client, url: string, settings: Cli
         game: game.name,
         fingerprint: game.fingerprint,
         code,
-        options,
+        options: plainCopy(options),
         kept: keptItems(area),
       };
       const match = mirrors.get(await channel.ask("enter", request, entry))?.match;

@@ -42,6 +42,13 @@ async function threaded(rules, link = { rttMs: 100 }) {
   return { sim, client, match, other, player, page };
 }
 
+test("reactive proxies are taken as input and as commands, as they are without a worker", async () => {
+  const { sim, match } = await threaded(tagRules());
+  match.setInput({ move: new Proxy({ x: 1 }, {}) });
+  await sim.until(match.command("say", new Proxy({ text: "hi" }, {})));
+  expect([match.confirmed.said, match.confirmed.players.of(1).x > 100]).toEqual([["hi"], true]);
+});
+
 describe.each([
   ["realtime", tagRules()],
   ["lockstep", lockstepTag()],
