@@ -9,6 +9,7 @@ const RULES: MatchingRules = {
   sideCount: 2,
   sideSize: 4,
   minPeople: 8,
+  maxUnopposed: 0,
   skillWindow: 3,
   skillWindowPerSecond: 0.5,
   startShortAfterMs: Infinity,

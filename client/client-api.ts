@@ -104,14 +104,14 @@ export interface PastMatch {
   readonly endedAtMs: number;
   readonly outcome: Result["outcome"];
   readonly reason: string;
-  /** This player's rank. 1 is best. */
-  readonly rank: number;
+  /** This player's rank. 1 is best. Null unless the outcome is `"finished"`. */
+  readonly rank: number | null;
   /** Null when the match was not rated. */
   readonly ratingChange: number | null;
   readonly players: readonly {
     readonly name: string;
     readonly team: string | null;
-    readonly rank: number;
+    readonly rank: number | null;
     readonly bot: boolean;
   }[];
 }

@@ -6,9 +6,11 @@ import type { Match } from "./api.ts";
 import type { Client, ClientOptions, QueueOptions, WatchOptions } from "./client-api.ts";
 import { environmentOf, storeOf } from "./environment.ts";
 import { queryOf, request } from "./http.ts";
+import { sessions } from "./internals.ts";
 import { gameOf, openMatch } from "./open-match.ts";
 import type { Ticket } from "./ports.ts";
-import { type QueueServer, aborted, waitInQueue } from "./queue.ts";
+import { type QueueServer, aborted } from "./queue.ts";
+import { Searches } from "./searches.ts";
 
 const ignore = (): void => {};
 const gameIn = (definition: Definition): Game => gameOf(definition as Game | Rules);
@@ -49,7 +51,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   /** Joins take turns, and wait for leaves, so that giving back a seat never undoes the join after it. */
   let joining: Promise<unknown> = Promise.resolve();
   let closing: Promise<unknown> | undefined;
-  const searches = new Map<string, [Promise<Match>, AbortSignal | undefined]>();
+  const searches = new Searches();
 
   async function token(): Promise<string> {
     if (given) return typeof given === "string" ? given : given();
@@ -98,9 +100,13 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
         await Promise.all([token(), closing]);
         if (signal?.aborted) return;
         // A request that has left may take a seat whatever we do, so it is seen through and the seat given back.
-        const match = await open(definition, await call("POST", definition, path, extra));
-        if (signal?.aborted) match.leave();
-        else resolve(match as unknown as Match<G>);
+        const pass = await call<Ticket & { returning: boolean }>("POST", definition, path, extra);
+        // A seat that the player already had is not this join's to give up.
+        if (signal?.aborted && pass.returning) return;
+        const match = await open(definition, pass);
+        if (!signal?.aborted) resolve(match as unknown as Match<G>);
+        else if (pass.returning) sessions.get(match)!.close(null);
+        else match.leave();
       };
       joining = joining
         .then(join)
@@ -110,21 +116,16 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   }
 
   function queue<G extends Definition>(definition: G, options: QueueOptions = {}): Promise<Match<G>> {
-    const { name: queueName, properties, party, signal } = options;
-    const key = gameIn(definition).name;
+    const { name: queueName, properties, party } = options;
     const server: QueueServer = {
-      enter: (requeue) => call("PUT", definition, "queue", { queue: queueName, properties, party, requeue }),
-      ask: (method, home) => call(method, definition, `queue?region=${home}`),
+      async enter(requeue) {
+        await closing;
+        return call("PUT", definition, "queue", { queue: queueName, properties, party, requeue });
+      },
+      ask: (method, wait) => call(method, definition, `queue${queryOf(wait)}`),
       open: (pass) => open(definition, pass),
     };
-    const [earlier, earlierSignal] = searches.get(key) ?? [];
-    // A second tap on Play shares the first one's search, unless that one is being cancelled.
-    if (earlier && !earlierSignal?.aborted) return earlier as unknown as Promise<Match<G>>;
-    const search: Promise<Match> = Promise.allSettled([earlier])
-      .then(() => waitInQueue(server, options))
-      .finally(() => searches.get(key)?.[0] === search && searches.delete(key));
-    searches.set(key, [search, signal]);
-    return search as unknown as Promise<Match<G>>;
+    return searches.join(gameIn(definition).name, server, options) as unknown as Promise<Match<G>>;
   }
 
   return {

@@ -1,4 +1,4 @@
-import { EdgetickError } from "../src/core/errors.ts";
+import { EdgetickError, fail } from "../src/core/errors.ts";
 
 /** Well past the longest that the server holds a request, so that only a dead link meets it. */
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -10,6 +10,7 @@ export async function request<Answer>(
   token?: string | null,
   body?: object,
 ): Promise<Answer> {
+  if (/[^ -~]/.test(token ?? "")) fail("unauthorized", "A token must be printable ASCII.");
   let error: { code: string; message: string } | undefined;
   let cause: unknown;
   try {

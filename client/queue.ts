@@ -1,7 +1,7 @@
 // One player's wait in a queue, from entering it to a match that has really started.
 import { EdgetickError } from "../src/core/errors.ts";
 import type { Match } from "./api.ts";
-import type { QueueOptions, QueueStatus } from "./client-api.ts";
+import type { QueueStatus } from "./client-api.ts";
 import type { Ticket } from "./ports.ts";
 
 /** The server keeps a silent player's place for about this long, so trying for longer is no use. */
@@ -11,13 +11,13 @@ const PASSING = ["unreachable", "busy", "rate_limited", "internal"];
 
 export type QueueAnswer = { readonly region: string } & (
   | { readonly state: "cancelled" }
-  | (QueueStatus & { readonly pass?: Ticket })
+  | (QueueStatus & { readonly id: string; readonly pass?: Ticket })
 );
 
 export interface QueueServer {
   enter(requeue: boolean): Promise<QueueAnswer>;
   /** GET waits a few seconds for news, and DELETE cancels. */
-  ask(method: "GET" | "DELETE", region: string): Promise<QueueAnswer>;
+  ask(method: "GET" | "DELETE", wait: { region: string; id: string }): Promise<QueueAnswer>;
   open(pass: Ticket): Promise<Match>;
 }
 
@@ -25,26 +25,30 @@ export function aborted(): EdgetickError {
   return new EdgetickError("aborted", "The join was aborted.");
 }
 
-export async function waitInQueue(server: QueueServer, { signal, onStatus }: QueueOptions): Promise<Match> {
-  const abort = new Promise<void>((resolve) => signal?.addEventListener("abort", () => resolve()));
-  for (let requeue = false; !signal?.aborted; requeue = true) {
+export async function waitInQueue(
+  server: QueueServer,
+  signal: AbortSignal,
+  onStatus: (status: QueueStatus) => void,
+): Promise<Match> {
+  const abort = new Promise<void>((resolve) => signal.addEventListener("abort", () => resolve()));
+  for (let requeue = false; !signal.aborted; requeue = true) {
     let answer = await server.enter(requeue);
     // The server also says "cancelled" of a place that lapsed, as in a laptop's sleep. That player enters again.
     for (let failures = 0; answer.state !== "cancelled";) {
-      const { pass, region, ...status } = answer;
-      // Apart from this loop, so that a listener that throws cannot strand the player in the queue.
-      if (onStatus) queueMicrotask(() => onStatus(status));
+      const { pass, region, id, ...status } = answer;
+      onStatus(status);
       if (pass) {
         const match = await server.open(pass);
-        while (match.status === "waiting" || match.status === "reconnecting") {
-          await new Promise((resolve) => void match.onStatus(resolve));
+        while (!signal.aborted && (match.status === "waiting" || match.status === "reconnecting")) {
+          await Promise.race([new Promise((resolve) => void match.onStatus(resolve)), abort]);
         }
         if (match.result?.reason !== "no_show") return match;
         match.leave();
         break;
       }
       try {
-        const next = signal?.aborted ? server.ask("DELETE", region) : Promise.race([server.ask("GET", region), abort]);
+        const wait = { region, id };
+        const next = signal.aborted ? server.ask("DELETE", wait) : Promise.race([server.ask("GET", wait), abort]);
         answer = (await next) ?? answer;
         failures = 0;
       } catch (error) {

@@ -44,6 +44,8 @@ export class Session {
   phase: Phase = "waiting";
   readonly #rules: Rules | undefined;
   readonly #commands: CommandQueue;
+  /** Answers to commands, each held until `confirmed` has reached the tick that it came with. Only lockstep lags. */
+  #answers: [tick: number, notice: Notice][] = [];
   #sealer: Sealer | undefined;
   #epoch: number | undefined;
   #timer = { atMs: Infinity, cancel: (): void => {} };
@@ -101,8 +103,10 @@ export class Session {
       const packet = netcode.advance(nowMs, () => environment.now() - nowMs > CATCH_UP_BUDGET_MS);
       if (packet && !this.isOver) this.#send(packet);
       nextMs = netcode.nextMs(nowMs);
+      const { tick } = netcode.follower.timeline.newest;
+      while (this.#answers[0] && this.#answers[0][0] <= tick) this.#commands.settle(this.#answers.shift()![1]);
       // A lockstep match has ended for this client when its own simulation has got there.
-      const caughtUp = netcode.follower.timeline.newest.tick === netcode.follower.receivedTick;
+      const caughtUp = tick === netcode.follower.receivedTick;
       if (this.phase !== "ended" || caughtUp) this.#setStatus(this.phase);
       if (this.isOver) netcode.predictor.cancelGuesses();
     }
@@ -189,7 +193,7 @@ export class Session {
 
   #welcome({ id, epoch, options }: Welcome): void {
     const { game, seat } = this;
-    [this.id, this.options, this.roster, this.locked] = [id, options, [], false];
+    [this.id, this.options, this.roster, this.locked, this.#answers] = [id, options, [], false, []];
     const follower = (): Netcode["follower"] =>
       game.mode === "lockstep" ? new this.#rules!.Replica(this.#rules!, seat) : new SnapshotFollower(game, this);
     this.netcode ??= new Netcode(game, follower(), this.uplink, this.switches, relayTo(this));
@@ -216,7 +220,7 @@ export class Session {
       this.roster = [...kept, ...roster].sort((a, b) => a.seat - b.seat);
       this.listeners.tell("roster", this.roster);
     }
-    this.#commands.settle(notice);
+    if (notice.answered) this.#answers.push([this.netcode.follower.receivedTick, notice]);
     for (const round of finishedRounds) {
       this.listeners.tellOrHold(`reveal ${round.command}`, nowMs, this.#sealer!.verify(round));
     }

@@ -15,7 +15,7 @@ import { newSimulation, openStored } from "./opening.ts";
 import { Poller } from "./poller.ts";
 import type { Attachment, ConnectionId, Effects, Entrant, Listing, MatchInit, MatchSettings, Pass } from "./ports.ts";
 import { Recorder } from "./recorder.ts";
-import { type Room, type Seat, newRoom } from "./room.ts";
+import { type Room, type Seat, isConnected, newRoom } from "./room.ts";
 import { Seating, graceMsOf } from "./seating.ts";
 import { Ticker } from "./ticker.ts";
 
@@ -146,7 +146,7 @@ export class Authority {
   }
 
   /** The first caller's code is kept, so everyone meets in the same match. */
-  rematch(player: string, proposedCode: string, nowMs: number): { code: string; entrant: Entrant } {
+  rematch(player: string, proposedCode: string, nowMs: number): { code: string; entrant: Entrant; expected: number } {
     const { room, durability } = this.#parts;
     this.checkReplayAccess(player);
     const seat = this.#seatOf(player) ?? fail("forbidden", "Only those who played to the end can ask for a rematch.");
@@ -156,6 +156,7 @@ export class Authority {
     return {
       code: (room.successor ??= proposedCode),
       entrant: { player, name: seat.name, team: seat.team ?? undefined },
+      expected: room.seats.filter((one) => isConnected(one) || one.rematch).length,
     };
   }
 

@@ -46,6 +46,10 @@ export function reportOf(game: Game, { init, seats, departed }: Room, result: Re
     });
   const last = Math.max(0, ...present.map(({ rank }) => rank)) + 1;
   const gone = departed.filter(({ player }) => !present.some((one) => one.player === player));
+  const players = [
+    ...present.sort((a, b) => a.rank - b.rank),
+    ...gone.map((one) => ({ ...one, rank: last, left: true })),
+  ];
   return {
     matchId: init.id,
     game: game.name,
@@ -55,7 +59,7 @@ export function reportOf(game: Game, { init, seats, departed }: Room, result: Re
     endedAtMs: nowMs,
     outcome: result.outcome,
     reason: result.reason,
-    players: [...present.sort((a, b) => a.rank - b.rank), ...gone.map((one) => ({ ...one, rank: last, left: true }))],
+    players: result.outcome === "finished" ? players : players.map((one) => ({ ...one, rank: null })),
   };
 }
 

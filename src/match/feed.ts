@@ -58,14 +58,8 @@ export class SnapshotFeed implements Feed {
     const frame = this.#frameFor(member, header);
     const { to, bytes } = this.#encode(header.notice?.welcome ? this.#empty : connection.baseline!, frame);
     connection.baseline = to;
-    if ((member.events.at(-1)?.tick ?? -1) > member.eventsSentTick) {
-      header.events = member.events
-        .filter((event) => event.tick > member.eventsSentTick)
-        .map(({ tick: emitted, item: { index, payload, cause, mover } }) => {
-          const lateTicks = predictedBy(cause.seat, member) ? emitted - cause.origin : null;
-          return { age: tick - emitted, index, payload, lateTicks, mover };
-        });
-    }
+    if ((member.events.at(-1)?.tick ?? -1) > member.eventsSentTick)
+      header.events = member.unsentEvents(tick, (seat) => predictedBy(seat, member));
     if ((member.births.at(-1)?.tick ?? -1) > member.eventsSentTick) {
       const unsent = member.births.filter((birth) => birth.tick > member.eventsSentTick);
       header.births = birthsToSend(unsent, frame, tick);

@@ -1,6 +1,7 @@
 import { type Checkpoint, EVIDENCE_SECONDS, encodeCheckpoint, encodeRecords } from "../core/lockstep/turn-codec.ts";
 import type { Outcome, Simulation } from "../core/sim/simulation.ts";
-import type { State, TickRecord } from "../core/sim/state.ts";
+import { type State, type TickRecord, entryOf } from "../core/sim/state.ts";
+import { addresses } from "../core/sim/stepper.ts";
 import type { Header, LockstepCheck } from "../core/wire/protocol.ts";
 import type { Connection } from "./connection.ts";
 import type { Feed } from "./feed.ts";
@@ -34,15 +35,20 @@ export class LockstepFeed implements Feed {
     this.#simulation = simulation;
   }
 
-  ticked(record: TickRecord, _outcome: Outcome, hash: number): Member[] {
+  ticked(record: TickRecord, { events }: Outcome, hash: number, members: Iterable<Member>): Member[] {
     const { state, rules } = this.#simulation;
     if (this.#backlog.push({ record, hash }) > BACKLOG_SECONDS * rules.game.tickRate) this.#backlog.shift();
     if (this.#recent.push(state) > EVIDENCE_SECONDS * rules.game.tickRate) this.#recent.shift();
     this.#bodies.clear();
+    for (const member of events.length > 0 ? members : []) {
+      if (member.seat && !member.seat.joined) continue;
+      const player = member.seat ? entryOf(state.roster, member.seat.seat) : undefined;
+      for (const event of events) if (addresses(event.audience, player)) member.owe(state.tick, event);
+    }
     return [];
   }
 
-  bodyFor(connection: Connection, _member: Member, header: Header): Uint8Array | null {
+  bodyFor(connection: Connection, member: Member, header: Header): Uint8Array | null {
     const { state, rules } = this.#simulation;
     const health = this.#health.get(connection);
     // A client back from a short outage gets the records that it missed, and so their events.
@@ -51,6 +57,9 @@ export class LockstepFeed implements Feed {
     // The records are of no use if the world has since been put back to an earlier one.
     const wasPutBack = health ? header.notice?.welcome : this.#recent.at(-1) !== state;
     const startsAfresh = wasPutBack || behind < 0 || behind > this.#backlog.length;
+    // A client gets its events by running ticks, so it must be sent those of the ticks that a checkpoint skips.
+    if (startsAfresh) header.events = member.unsentEvents(state.tick, () => false);
+    member.eventsSentTick = state.tick;
     if (!health || startsAfresh) {
       this.#health.set(connection, { desyncTick: null, repairedAtTick: -Infinity, unexplainedTick: null });
       return startsAfresh ? this.#checkpoint(null) : encodeRecords(this.#recordsSince(sentTick));

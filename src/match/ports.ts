@@ -29,6 +29,8 @@ export interface MatchInit {
   readonly region: string;
   /** Set when a queue made the match: it starts by itself, and its teams are fixed. */
   readonly queue: { readonly name: string; readonly seats: number; readonly rated: boolean } | null;
+  /** In a rematch: how many people were still there to ask for it. */
+  readonly expected?: number;
   /** Lets tests start near the powers of two. */
   readonly firstTick?: number;
 }
@@ -45,6 +47,8 @@ export interface Entrant {
 export interface Pass {
   readonly seat: number | null;
   readonly token: string;
+  /** True if its player had already been in this seat. */
+  readonly returning?: boolean | undefined;
 }
 
 /** What a Lobby knows of a match. */
@@ -72,12 +76,13 @@ export interface MatchReport {
   readonly endedAtMs: number;
   readonly outcome: Result["outcome"];
   readonly reason: string;
-  /** Rank 1 is best. People who left before the end come last. `player` is null for a bot. */
+  /** People who left before the end come last. `player` is null for a bot. */
   readonly players: readonly {
     readonly player: string | null;
     readonly name: string;
     readonly team: string | null;
-    readonly rank: number;
+    /** 1 is best. Null unless the outcome is `"finished"`. */
+    readonly rank: number | null;
     readonly left: boolean;
   }[];
 }

@@ -14,6 +14,8 @@ const DEFAULT_GRACE_SECONDS = 30;
 /** A host who reloads the page is still the host. */
 const HOST_GRACE_MS = 10_000;
 const DEFAULT_BOT_WAIT_SECONDS = 10;
+/** Time to read a result and ask for the rematch, in a game that nobody can join late. */
+const REMATCH_WAIT_MS = 30_000;
 /** Spectators cost as much to feed as players do. */
 export const MAX_SPECTATORS = 200;
 /** Kicked and departed players are remembered up to this many each, the oldest forgotten first. */
@@ -36,6 +38,7 @@ export class Seating {
   readonly #room: Room;
   readonly #entropy: () => number;
   readonly #evicted: Evicted;
+  #awaitsOthers = false;
 
   constructor(rules: Rules, room: Room, entropy: () => number, evicted: Evicted) {
     this.#rules = rules;
@@ -90,7 +93,7 @@ export class Seating {
       const seat = seatOf(entrant)!;
       // In a queue's match the others are waiting, so nobody can put the deadline off.
       if (!seat.arrived && !room.init.queue) this.#renew(seat, nowMs);
-      return { seat: seat.seat, token: seat.token };
+      return { seat: seat.seat, token: seat.token, returning: seat.arrived };
     });
   }
 
@@ -138,6 +141,9 @@ export class Seating {
         this.release(token, "bad_token", "The pass has expired.");
     }
     if (!room.seats.some(isPerson)) room.emptySinceMs ??= deadlines.nowMs;
+    const isShort = room.seats.filter((seat) => isPerson(seat) && seat.arrived).length < (room.init.expected ?? 0);
+    const wouldLockOut = isShort && !this.started && this.#rules.game.seats.dropIn === false;
+    this.#awaitsOthers = wouldLockOut && !deadlines.passed(room.createdAtMs + REMATCH_WAIT_MS);
     this.#passHost(deadlines);
     this.#fillWithBots(deadlines);
   }
@@ -148,7 +154,7 @@ export class Seating {
     const room = this.#room;
     const present = room.seats.filter((seat) => seat.arrived && (seat.awaySinceMs === null || game.mode === "turns"));
     if (present.length < game.seats.min || !present.some(isPerson)) return false;
-    return room.init.queue ? this.queueHasSettled : game.start === "auto" || room.startRequested;
+    return room.init.queue ? this.queueHasSettled : this.#startsByItself || room.startRequested;
   }
 
   /** Whether everyone whom a queue matched has connected or been given up on. */
@@ -164,6 +170,10 @@ export class Seating {
   get botTarget(): number {
     const { game, hooks } = this.#rules;
     return hooks.bot ? Math.min(this.capacity, hooks.bots?.fillTo ?? game.seats.min) : 0;
+  }
+
+  get #startsByItself(): boolean {
+    return this.#rules.game.start === "auto" && !this.#awaitsOthers;
   }
 
   /** A pass that is asked for again must not expire on its way to the socket. */
@@ -245,9 +255,10 @@ export class Seating {
     while (playing() > this.botTarget && !room.seats.every(isPerson)) this.#dismissBot();
     if (room.seats.length >= this.botTarget || !room.seats.some(isConnected)) return;
     const waitMs = 1000 * (hooks.bots?.afterSeconds ?? DEFAULT_BOT_WAIT_SECONDS);
+    const isLastChance = game.seats.dropIn === false && this.shouldStart;
     const due = room.init.queue
       ? this.queueHasSettled
-      : room.startRequested || (game.start === "auto" && deadlines.passed(room.firstArrivalMs + waitMs));
+      : isLastChance || room.startRequested || (this.#startsByItself && deadlines.passed(room.firstArrivalMs + waitMs));
     while (due && room.seats.length < this.botTarget) this.#add(null, null, this.#smallestTeam(), null);
   }
 }

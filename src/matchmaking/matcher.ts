@@ -7,6 +7,8 @@ export interface MatchingRules {
   readonly sideSize: number;
   /** The fewest people with whom a match may start short. */
   readonly minPeople: number;
+  /** The most people who may start short with nobody on another side. */
+  readonly maxUnopposed: number;
   readonly skillWindow: number;
   readonly skillWindowPerSecond: number;
   readonly startShortAfterMs: number;
@@ -124,7 +126,9 @@ export function matchTickets<T extends Ticket>(
     let sides = packFull(candidates, sideCount, sideSize);
     if (!sides && nowMs - anchor.sinceMs >= rules.startShortAfterMs) {
       const some = packSome(candidates, new Array<number>(sideCount).fill(sideSize));
-      if (peopleIn(some.flat()) >= rules.minPeople) sides = some;
+      const people = peopleIn(some.flat());
+      const isOpposed = some.filter((side) => side.length > 0).length > 1;
+      if (people >= rules.minPeople && (isOpposed || people <= rules.maxUnopposed)) sides = some;
     }
     if (sides) commit(balance(sides, sideSize), null);
   }

@@ -23,11 +23,8 @@ export function shownRating(value: Rating): number {
   return Math.round(ordinal(value) * 100) / 100 + 0;
 }
 
-/**
- * The new rating of each person. A team is rated as one, apart from those who left it, who lose alone. A bot counts as
- * a newcomer. Nothing changes unless people were on two different sides, so beating bots earns nothing.
- */
-export function rateMatch(finishers: readonly Finisher[], ratingOf: (player: string) => Rating): Map<string, Rating> {
+/** A team is one side, apart from those who left it, who lose alone. */
+function sidesOf(finishers: readonly Finisher[]): Finisher[][] {
   const sides = new Map<string | number, Finisher[]>();
   const seen = new Set<string>();
   // Someone who left and came back is counted once, as they finished.
@@ -37,14 +34,31 @@ export function rateMatch(finishers: readonly Finisher[], ratingOf: (player: str
     const key = finisher.team === null || finisher.left ? index : finisher.team;
     sides.set(key, [...(sides.get(key) ?? []), finisher]);
   }
-  const teams = [...sides.values()];
+  return [...sides.values()];
+}
+
+const rankOf = (side: readonly Finisher[]): number => Math.min(...side.map(({ rank }) => rank));
+
+/** Everyone on a side that came first, unless all did. */
+export function winnersOf(finishers: readonly Finisher[]): (string | null)[] {
+  const sides = sidesOf(finishers);
+  const first = sides.filter((side) => rankOf(side) === 1);
+  return first.length === sides.length ? [] : first.flat().map(({ player }) => player);
+}
+
+/**
+ * The new rating of each person. A bot counts as a newcomer. Nothing changes unless people were on two different sides,
+ * so beating bots earns nothing.
+ */
+export function rateMatch(finishers: readonly Finisher[], ratingOf: (player: string) => Rating): Map<string, Rating> {
+  const teams = sidesOf(finishers);
   const people = teams.flat().filter(({ player }) => player !== null);
   const opposed = new Set(people.map((person) => person.team ?? person)).size > 1;
   if (!opposed) return new Map();
 
   const rated = rate(
     teams.map((team) => team.map(({ player }) => (player === null ? NEW_RATING : ratingOf(player)))),
-    { rank: teams.map((team) => Math.min(...team.map(({ rank }) => rank))) },
+    { rank: teams.map(rankOf) },
   );
   return new Map(
     teams.flatMap((team, side) =>

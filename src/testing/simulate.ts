@@ -40,7 +40,7 @@ export class Simulator {
   constructor(
     rules: Rules,
     { seed = 0, options, alarmPerTick = false, firstTick, log = logToConsole }: SimOptions<Definition>,
-    origin: Partial<Pick<MatchInit, "public" | "queue">> = {},
+    origin: Partial<Pick<MatchInit, "public" | "queue" | "expected">> = {},
   ) {
     if (!rules?.hooks) fail("bad_definition", "simulate needs the result of defineRules.");
     this.#seedKey = [seed, seed / 2 ** 32];

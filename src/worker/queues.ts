@@ -56,6 +56,7 @@ export function compileQueue({ game, hooks }: Rules, name: string, settings: Que
     checkNumber(`${path}.${key}`, settings[key] ?? usual, 0, Infinity);
 
   const { rated = true, backfill = !rated, properties = {}, options = {} } = settings;
+  const botsFillTo = hooks.bot ? (hooks.bots?.fillTo ?? game.seats.min) : 0;
   const queue: HostedQueue = {
     name,
     rated,
@@ -64,7 +65,8 @@ export function compileQueue({ game, hooks }: Rules, name: string, settings: Que
     options,
     sideCount,
     sideSize,
-    minPeople: hooks.bot && (hooks.bots?.fillTo ?? game.seats.min) >= game.seats.min ? 1 : game.seats.min,
+    minPeople: botsFillTo >= game.seats.min ? 1 : game.seats.min,
+    maxUnopposed: sideCount === 1 || game.seats.min === 1 ? Infinity : botsFillTo - 1,
     skillWindow: amount("skillWindow", 3),
     skillWindowPerSecond: checkNumber(`${path}.skillWindowPerSecond`, settings.skillWindowPerSecond ?? 0.5, 0, 1000),
     worldwideAfterMs: amount("worldwideAfterSeconds", 30) * 1000,

@@ -168,7 +168,18 @@ describe.each(["lockstep", "turns", "realtime"])("sealed commands in %s mode", (
     await play(ada, "rock");
     bo.match.leave();
     await sim.run(1000);
-    expectOutcome("0 rock, 1 absent", [seen[0]]);
+    expectOutcome("0 rock", [seen[0]]);
+  });
+
+  test("the next player in a seat inherits neither its move nor the blame for it", async () => {
+    const { sim, ada, bo, seen, play, expectOutcome } = await table(rules);
+    await play(bo, "scissors");
+    bo.match.leave();
+    await sim.run(300);
+    await sim.join();
+    await play(ada, "rock");
+    await sim.run(1000);
+    expectOutcome("0 rock", [seen[0]]);
   });
 
   test("a page that reloads between commit and reveal still reveals", async () => {

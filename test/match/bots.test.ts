@@ -86,3 +86,10 @@ test("a turn-based bot whose every move is refused lets the match sleep", async 
   await sim.run(MINUTE_MS);
   expect([ada.match.confirmed.rolls.length, sim.object.match]).toEqual([2, null]);
 });
+
+test("where nobody can join late, bots fill in as play starts", async () => {
+  const sim = host(botRules({ fillTo: 4 }, { seats: { min: 2, max: 4, dropIn: false } }));
+  const [ada] = [await sim.join(), await sim.join()];
+  await sim.run(500);
+  expect([ada.match.status, botSeats(ada)]).toEqual(["playing", [2, 3]]);
+});

@@ -69,7 +69,9 @@ test("a rated match that everyone abandons is reported, but not rated", async ()
   const sim = matched(2);
   for (const { match } of [await sim.join(), await sim.join()]) match.leave();
   await sim.run(2 * MINUTE_MS);
-  expect(sim.object.reports).toMatchObject([{ outcome: "abandoned", rated: false }]);
+  expect(sim.object.reports).toMatchObject([
+    { outcome: "abandoned", rated: false, players: [{ rank: null }, { rank: null }] },
+  ]);
 });
 
 test("a listing follows its match, with revisions that rise across a restart", async () => {
@@ -113,4 +115,20 @@ test("a private match is never listed", async () => {
   await sim.join();
   await sim.run(2 * MINUTE_MS);
   expect(sim.object.listing).toBeNull();
+});
+
+test.each([
+  [4, 16_000, [false, false, false, false]],
+  [1, 31_000, [false, true]],
+])("a rematch that nobody can join late waits for those who may ask, of whom %i come", async (count, ms, bots) => {
+  const rules = tagRules({ tickRate: 5, seats: { min: 2, max: 4, dropIn: false } }, { bot: () => undefined });
+  const sim = host(rules, {}, { expected: 4 });
+  const { match } = await sim.join();
+  await sim.run(15_000);
+  for (let index = 1; index < count; index++) {
+    expect(match.status).toBe("waiting");
+    await sim.join();
+  }
+  await sim.run(ms - sim.now);
+  expect([match.status, match.roster.map(({ bot }) => bot)]).toEqual(["playing", bots]);
 });

@@ -130,6 +130,7 @@ test("everyone who asks for a rematch gets the first caller's code, and the othe
   expect(ask("Player 2", "FIRST")).toEqual({
     code: "FIRST",
     entrant: { player: "Player 2", name: "Player 2", team: "blue" },
+    expected: 3,
   });
   await sim.run(200);
   expect(column(players[0], "rematch")).toEqual([false, true, false]);

@@ -24,6 +24,7 @@ function queue(sideSize = 1) {
     sideCount: 2,
     sideSize,
     minPeople: 2,
+    maxUnopposed: 0,
     skillWindow: 3,
     skillWindowPerSecond: 0,
     startShortAfterMs: Infinity,

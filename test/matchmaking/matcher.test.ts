@@ -8,6 +8,7 @@ const RULES = {
   sideCount: 2,
   sideSize: 1,
   minPeople: 2,
+  maxUnopposed: 0,
   skillWindow: 3,
   skillWindowPerSecond: 0.5,
   startShortAfterMs: Infinity,
@@ -64,6 +65,12 @@ test("a match starts short only after its wait, and with enough people", () => {
   expect(matchTickets([ticket(25), ticket(25)], [], rules, 4999)).toEqual([]);
   expect(matchTickets([ticket(25)], [], rules, 5000)).toEqual([]);
   expect(matchTickets([ticket(25), ticket(25)], [], rules, 5000)[0]!.sides.map(peopleIn)).toEqual([1, 1]);
+});
+
+test("a party does not start short with nobody against it, unless bots will be", () => {
+  const rules = { ...RULES, sideSize: 4, startShortAfterMs: 0 };
+  expect(matchTickets([ticket(25, 2)], [], rules, 0)).toEqual([]);
+  expect(matchTickets([ticket(25, 2)], [], { ...rules, maxUnopposed: 3 }, 0)).toHaveLength(1);
 });
 
 /** Whether some of these parties fill the sides exactly, by trying everything. */

@@ -1,6 +1,6 @@
 import { rate } from "openskill";
 import { expect, test } from "vitest";
-import { NEW_RATING, rateMatch } from "../../src/matchmaking/ratings.ts";
+import { NEW_RATING, rateMatch, winnersOf } from "../../src/matchmaking/ratings.ts";
 
 const one = (player: string | null, team: string | null, rank: number, left = false) => ({ player, team, rank, left });
 const fresh = () => NEW_RATING;
@@ -16,6 +16,12 @@ test("a team is rated as one, by openskill", () => {
     [NEW_RATING, strong],
   ]).flat();
   ["a", "b", "c", "d"].forEach((player, index) => expect(after.get(player)!.mu).toBeCloseTo(expected[index]!.mu, 9));
+});
+
+test("a team wins as one, without those who left it, and nobody wins a draw", () => {
+  const finishers = [one("a", "red", 1), one("b", "red", 2), one("c", "blue", 2), one("gone", "red", 4, true)];
+  expect(winnersOf(finishers)).toEqual(["a", "b"]);
+  expect(winnersOf([one("a", null, 1), one("b", null, 1)])).toEqual([]);
 });
 
 test("with no teams, each player is rated by their own rank", () => {

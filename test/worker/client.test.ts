@@ -141,6 +141,20 @@ test.each(["sign-in", "request", "answer", "socket"])(
   },
 );
 
+test.each(["answer", "socket"])("a return that is aborted at its %s keeps the seat", async (stage) => {
+  const host = await keep(player({ name: "Host" }).create(four));
+  const ada = player({ name: "Ada" });
+  await ada.join(four, host.code);
+  const reloaded = player({ token: await ada.token() });
+  await expect(reloaded.join(four, host.code, { signal: abortAt(stage) })).rejects.toMatchObject({ code: "aborted" });
+  vi.unstubAllGlobals();
+  expect(names(await keep(reloaded.watch(four, host.code)))).toEqual(["Host", "Ada"]);
+});
+
+test("a token that no header can carry is named as the cause", async () => {
+  await expect(player({ token: "李" }).create(four)).rejects.toMatchObject({ code: "unauthorized" });
+});
+
 test("leaving and joining again at once ends with one live seat", async () => {
   const host = await keep(player({ name: "Host" }).create(four));
   const client = player({ name: "Ada" });

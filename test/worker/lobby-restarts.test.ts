@@ -159,7 +159,8 @@ test("a Lobby stored in format 1 opens and carries on, and an idle one ends with
   ]);
   await eventually(async () => expect(await news("b")).toMatchObject({ pass: { code: "NEW001", seat: 0 } }));
 
-  await control("skip", 3 * 3_600_000);
+  // The last thing to lapse is the note of where each player was sent, after a day.
+  await control("skip", 25 * 3_600_000);
   await eventually(async () => {
     await lobby.call("ring");
     await new Promise((resolve) => setTimeout(resolve, 100));

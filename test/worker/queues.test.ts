@@ -174,3 +174,55 @@ test("a player whose opponent never connects is queued again", async () => {
   expect([(await search).code, other.roster.length]).toEqual([other.code, 2]);
   expect(other.code).not.toBe(pass.code);
 });
+
+test("after a reload, queue returns to the match that it gave, until the player leaves it", async () => {
+  const ada = player({ region: "oc" });
+  const [first] = await Promise.all([keep(ada.queue(duel)), keep(player({ region: "oc" }).queue(duel))]);
+  const reloaded = player({ region: "oc", token: await ada.token() });
+  const again = await reloaded.queue(duel);
+  expect([again.code, again.seat, again.status]).toEqual([first.code, first.seat, "playing"]);
+  again.leave();
+  const [next] = await Promise.all([keep(reloaded.queue(duel)), keep(player({ region: "oc" }).queue(duel))]);
+  expect(next.code).not.toBe(first.code);
+});
+
+test.each([
+  ["one client", "aborted"],
+  ["another tab", "replaced"],
+])("asking for another queue from %s ends the first search", async (where, code) => {
+  const region = "eeur";
+  const ada = player({ region });
+  const states: string[][] = [[], []];
+  const first = ada.queue(duel, { onStatus: ({ state }) => states[0]!.push(state) }).catch((error) => error.code);
+  await eventually(() => expect(states[0]).toEqual(["searching"]));
+  const asker = where === "one client" ? ada : player({ region, token: await ada.token() });
+  const wish = { name: "maps", properties: { map: "sand" } };
+  const second = keep(asker.queue(duel, { ...wish, onStatus: ({ state }) => states[1]!.push(state) }));
+  expect(await first).toBe(code);
+  await keep(player({ region }).queue(duel, wish));
+  expect([(await second).options.laps, states[1]!.at(-1)]).toEqual([7, "matched"]);
+});
+
+test("a second tap on Play hears the search too, and can cancel it", async () => {
+  const ada = player({ region: "afr" });
+  const cancel = new AbortController();
+  const searches = [ada.queue(duel), ada.queue(duel, { signal: cancel.signal, onStatus: () => cancel.abort() })];
+  expect(await Promise.all(searches.map((one) => one.catch((error) => error.code)))).toEqual(["aborted", "aborted"]);
+});
+
+test("two tabs of one player wait quietly, and both hear of the match", async () => {
+  const region = "weur";
+  const [token, other] = await guests(2);
+  await enter("duel", token!, { region });
+  const polls = [ask("GET", "duel", token!, region), ask("GET", "duel", token!, region)];
+  await enter("duel", other!, { region });
+  expect((await Promise.all(polls)).map(({ state }) => state)).toEqual(["matched", "matched"]);
+});
+
+test("an abort while the opponent is awaited gives the match at once", async () => {
+  const region = "sam";
+  const cancel = new AbortController();
+  await enter("duel", (await guests(1))[0]!, { region });
+  const onStatus = ({ state }: QueueStatus) => state === "matched" && setTimeout(() => cancel.abort(), 200);
+  expect((await keep(player({ region }).queue(duel, { signal: cancel.signal, onStatus }))).status).toBe("waiting");
+});

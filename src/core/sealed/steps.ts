@@ -1,5 +1,4 @@
 // How rounds move on within a tick.
-import type { RosterEntry } from "../api/context.ts";
 import type { Packed } from "../schema/spec.ts";
 import { type Envelope, type Round, awaitsCommit, hasSent } from "./round.ts";
 
@@ -25,16 +24,23 @@ export function submit(
   return rounds.map((open) => (open === round ? changed : open));
 }
 
-/** Ends each step whose seats have all answered or left, or whose deadline has passed. */
-export function progress(
-  rounds: readonly Round[],
-  clock: number,
-  roster: readonly RosterEntry[],
-): { open: readonly Round[]; finished: Round[] } {
+/** Takes a seat that was given up out of every round, so that its next player inherits no move and no blame. */
+export function withdraw(rounds: readonly Round[], seat: number): readonly Round[] {
+  if (!rounds.some(({ seats }) => seats.includes(seat))) return rounds;
+  return rounds.map((round) => ({
+    ...round,
+    seats: round.seats.filter((other) => other !== seat),
+    commits: round.commits.filter(([other]) => other !== seat),
+    reveals: round.reveals.filter(([other]) => other !== seat),
+  }));
+}
+
+/** Ends each step whose seats have all answered, or whose deadline has passed. */
+export function progress(rounds: readonly Round[], clock: number): { open: readonly Round[]; finished: Round[] } {
   const open: Round[] = [];
   const finished: Round[] = [];
   const waitsFor = (seats: readonly number[], sent: Round["commits"] | Round["reveals"]): boolean =>
-    seats.some((seat) => !hasSent(sent, seat) && roster.some((entry) => entry.seat === seat));
+    seats.some((seat) => !hasSent(sent, seat));
   for (let round of rounds) {
     if (!round.revealing && (clock >= round.due || !waitsFor(round.seats, round.commits))) {
       round = { ...round, revealing: true, due: clock + round.span };

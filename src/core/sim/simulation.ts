@@ -10,7 +10,7 @@ import { hashText } from "../hash.ts";
 import { Stream, withConveniences } from "../random.ts";
 import { InvalidValue, type Plain, unpack } from "../schema/pack.ts";
 import { type Round, outcomeOf } from "../sealed/round.ts";
-import { progress, submit } from "../sealed/steps.ts";
+import { progress, submit, withdraw } from "../sealed/steps.ts";
 import { type Subject, subjectOf, subjectWithId } from "./audience.ts";
 import { History } from "./history.ts";
 import { MAX_REASON_LENGTH } from "./ranks.ts";
@@ -218,6 +218,7 @@ export class Simulation {
       for (const slots of this.live.slots)
         slots.rows.forEach((row, place) => row[OWNER_CELL] === seat && row[ID] && slots.gone.add(place));
       this.#setRoster(draft.roster.filter((entry) => entry.seat !== seat));
+      draft.rounds = withdraw(draft.rounds, seat);
       draft.inputs = draft.inputs.map((values, whose) => (whose === seat ? null : values));
     }
     for (const entry of roster) {
@@ -302,7 +303,7 @@ export class Simulation {
   #closeRounds(): void {
     const draft = this.#draft;
     if (draft.rounds.length === 0) return;
-    const { open, finished } = progress(draft.rounds, draft.clock, draft.roster);
+    const { open, finished } = progress(draft.rounds, draft.clock);
     draft.rounds = open;
     for (const round of finished) {
       const { name, type } = this.rules.game.layout.commands[round.command]!;

@@ -17,6 +17,7 @@ const STATUS: Readonly<Record<string, ContentfulStatusCode>> = {
   locked: 409,
   not_ended: 409,
   party_full: 409,
+  replaced: 409,
   code_taken: 409,
   update_needed: 409,
   ended: 410,

@@ -7,7 +7,7 @@ import type { Region } from "../../matchmaking/regions.ts";
 import { entropy } from "../entropy.ts";
 import { wantedOptions, wholeOptions } from "../game-options.ts";
 import type { Admission, MatchObject } from "../objects/match.ts";
-import type { Seated } from "../objects/quick-play.ts";
+import type { Seated } from "../objects/given-seats.ts";
 import { type Caller, lobbyAt, matchAt, valueOf } from "../objects/stubs.ts";
 import { REFUSED, SIGNED_IN, answers, body } from "./describe.ts";
 import { type Gate, isUpgrade, regionOf } from "./gate.ts";

@@ -64,19 +64,22 @@ export function addQueueRoutes(api: OpenAPIHono, gate: Gate): void {
   });
 
   api.openapi(news, async (c) => {
-    const { region } = c.req.valid("query");
-    const { id } = await gate.account(c);
+    const { region, id } = c.req.valid("query");
+    const { id: player } = await gate.account(c);
     return c.json(
-      { region, ...valueOf(await lobbyAt(gate.game(c).rules.game.name, region)((lobby) => lobby.queueNews(id, true))) },
+      {
+        region,
+        ...valueOf(await lobbyAt(gate.game(c).rules.game.name, region)((lobby) => lobby.queueNews(player, true, id))),
+      },
       200,
     );
   });
 
   api.openapi(cancel, async (c) => {
-    const { region } = c.req.valid("query");
-    const { id } = await gate.account(c);
+    const { region, id } = c.req.valid("query");
+    const { id: player } = await gate.account(c);
     return c.json(
-      { region, ...valueOf(await lobbyAt(gate.game(c).rules.game.name, region)((lobby) => lobby.cancel(id))) },
+      { region, ...valueOf(await lobbyAt(gate.game(c).rules.game.name, region)((lobby) => lobby.cancel(player, id))) },
       200,
     );
   });

@@ -38,7 +38,10 @@ function jsonIn(text: string): unknown {
   }
 }
 
-export const queueQuery = z.object({ region: region.describe("As given by the answer to PUT.") });
+export const queueQuery = z.object({
+  region: region.describe("As given by the answer to PUT."),
+  id: z.string().max(64).optional().describe("As given by the answer to PUT. Another wait is then left alone."),
+});
 export const pageQuery = z.object({
   limit,
   cursor: z
@@ -69,6 +72,7 @@ export const pass = z
     code: z.string(),
     seat: z.number().int().nullable().describe("Null for a spectator."),
     token: z.string().describe("Goes in the first message on the match's socket."),
+    returning: z.boolean().optional().describe("True if the player had already been in this seat."),
   })
   .openapi("Pass");
 
@@ -78,6 +82,7 @@ const queueState = z.union([
   }),
   z.object({
     state: z.enum(["gathering", "searching", "matched"]),
+    id: z.string().describe("Names this wait."),
     waitedMs: z.number(),
     waiting: z.number().int(),
     worldwide: z.boolean(),
@@ -107,6 +112,7 @@ const standing = z
   })
   .openapi("Standing");
 
+const rank = z.number().int().nullable().describe("1 is best. Null unless the outcome is finished.");
 const pastMatch = z
   .object({
     code: z.string(),
@@ -114,11 +120,9 @@ const pastMatch = z
     endedAtMs: z.number(),
     outcome: z.enum(["finished", "abandoned", "expired", "error"]),
     reason: z.string(),
-    rank: z.number().int(),
+    rank,
     ratingChange: z.number().nullable(),
-    players: z.array(
-      z.object({ name: z.string(), team: z.string().nullable(), rank: z.number().int(), bot: z.boolean() }),
-    ),
+    players: z.array(z.object({ name: z.string(), team: z.string().nullable(), rank, bot: z.boolean() })),
   })
   .openapi("PastMatch");
 

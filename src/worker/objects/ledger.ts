@@ -1,7 +1,14 @@
 // The Durable Object of one game's ratings and results. One more, of no game, holds the key that signs guests' tokens.
 import { DurableObject } from "cloudflare:workers";
 import type { MatchReport } from "../../match/ports.ts";
-import { NEW_RATING, type Rating, rateMatch, shownRating } from "../../matchmaking/ratings.ts";
+import {
+  type Finisher,
+  NEW_RATING,
+  type Rating,
+  rateMatch,
+  shownRating,
+  winnersOf,
+} from "../../matchmaking/ratings.ts";
 import type { Config } from "../config.ts";
 import { hex } from "../entropy.ts";
 import type { PastMatch, Standing } from "../http/schemas.ts";
@@ -10,7 +17,7 @@ import { openTables, readMeta, writeMeta } from "./tables.ts";
 const FORMAT = 1;
 const SCHEMA = `
   CREATE TABLE results (seq INTEGER PRIMARY KEY AUTOINCREMENT, match_id TEXT NOT NULL UNIQUE, report TEXT);
-  CREATE TABLE history (player TEXT, seq INTEGER, rank INTEGER NOT NULL, rating_change REAL, PRIMARY KEY (player, seq)) WITHOUT ROWID;
+  CREATE TABLE history (player TEXT, seq INTEGER, rank INTEGER, rating_change REAL, PRIMARY KEY (player, seq)) WITHOUT ROWID;
   CREATE TABLE ratings (
     player TEXT PRIMARY KEY, name TEXT NOT NULL, mu REAL NOT NULL, sigma REAL NOT NULL,
     rating REAL NOT NULL, matches INTEGER NOT NULL, wins INTEGER NOT NULL
@@ -82,7 +89,7 @@ export class LedgerObject<Env = unknown> extends DurableObject<Env> {
     limit: number,
   ): { items: PastMatch[]; cursor: string | null; standing: Standing | null } {
     const rows = this.#sql
-      .exec<{ seq: number; rank: number; rating_change: number | null; report: string }>(
+      .exec<{ seq: number; rank: number | null; rating_change: number | null; report: string }>(
         `SELECT seq, rank, rating_change, report FROM history JOIN results USING (seq)
          WHERE player = ? AND seq < ? AND report IS NOT NULL ORDER BY seq DESC LIMIT ?`,
         player,
@@ -164,13 +171,13 @@ export class LedgerObject<Env = unknown> extends DurableObject<Env> {
     const { seq } = sql.exec<{ seq: number }>(insert, report.matchId, json).one();
     if (this.#onResult) sql.exec("INSERT INTO outbox VALUES (?, ?, 0, ?)", seq, json, Date.now());
 
-    const counts = report.rated && report.outcome === "finished";
-    const ratings = counts ? rateMatch(report.players, (player) => this.#ratingOf(player)) : new Map<string, Rating>();
+    const finishers = report.rated && report.outcome === "finished" ? (report.players as readonly Finisher[]) : [];
+    const ratings = rateMatch(finishers, (player) => this.#ratingOf(player));
+    const winners = winnersOf(finishers);
     // Someone who left and came back is listed twice, and their last stay is the one that counts.
     const people = new Map(
       report.players.toSorted((a, b) => Number(b.left) - Number(a.left)).map((entry) => [entry.player, entry]),
     );
-    const isDraw = report.players.every(({ rank }) => rank === 1);
     for (const [player, { name, rank }] of people) {
       if (player === null) continue;
       const next = ratings.get(player);
@@ -185,7 +192,7 @@ export class LedgerObject<Env = unknown> extends DurableObject<Env> {
         next.mu,
         next.sigma,
         shownRating(next),
-        Number(rank === 1 && !isDraw),
+        Number(winners.includes(player)),
       );
     }
     this.#forget(seq - MAX_RESULTS_KEPT);

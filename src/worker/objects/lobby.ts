@@ -8,8 +8,9 @@ import type { Entry, Request } from "../../matchmaking/entry.ts";
 import { WaitingList } from "../../matchmaking/waiting-list.ts";
 import { type Config, hostedGame } from "../config.ts";
 import type { ListedMatch, QueueAnswer } from "../http/schemas.ts";
+import { GivenSeats, type Seated } from "./given-seats.ts";
 import { Queueing } from "./queueing.ts";
-import { QuickPlay, type Seated } from "./quick-play.ts";
+import { QuickPlay } from "./quick-play.ts";
 import { type Outcome, outcomeOf } from "./stubs.ts";
 import { Notes, openTables, readMeta, shelfOf, writeMeta } from "./tables.ts";
 
@@ -49,9 +50,10 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> {
     this.#notes = new Notes(sql);
     if (!config.games.has(game)) return;
     const hosted = hostedGame(config, game);
+    const seats = new GivenSeats(hosted.rules.game, this.#notes);
     this.#desks = {
-      quickPlay: new QuickPlay(hosted, place as Region, this.#directory, this.#notes),
-      queueing: new Queueing(hosted, place, this.#list, this.#directory),
+      quickPlay: new QuickPlay(hosted, place as Region, this.#directory, seats),
+      queueing: new Queueing(hosted, place, this.#list, this.#directory, seats),
     };
   }
 
@@ -83,12 +85,12 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> {
     return this.#answer(() => this.#desks!.queueing.enter(request, requeue));
   }
 
-  queueNews(player: string, hold: boolean): Promise<Outcome<QueueAnswer>> {
-    return this.#answer(() => this.#desks!.queueing.news(player, hold));
+  queueNews(player: string, hold: boolean, id?: string): Promise<Outcome<QueueAnswer>> {
+    return this.#answer(() => this.#desks!.queueing.news(player, hold, id));
   }
 
-  cancel(player: string): Promise<Outcome<QueueAnswer>> {
-    return this.#answer(() => this.#desks!.queueing.cancel(player));
+  cancel(player: string, id?: string): Promise<Outcome<QueueAnswer>> {
+    return this.#answer(() => this.#desks!.queueing.cancel(player, id));
   }
 
   async adopt(entries: readonly Entry[]): Promise<void> {

@@ -78,12 +78,12 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
   /** The successor is private, so that strangers cannot take the seats of those who have yet to ask. */
   rematch(player: string): Promise<Outcome<{ create: NewMatch; entrant: Entrant }>> {
     return this.#answer((authority, nowMs) => {
-      const { code, entrant } = authority.rematch(player, newCode(entropy), nowMs);
+      const { code, entrant, expected } = authority.rematch(player, newCode(entropy), nowMs);
       const { id, options, region } = authority.init;
       const nextId = hex(sha256(new TextEncoder().encode(id)).subarray(0, 16));
       return {
         entrant,
-        create: { game: this.#live().game, id: nextId, code, options, region, public: false, queue: null },
+        create: { game: this.#live().game, id: nextId, code, options, region, public: false, queue: null, expected },
       };
     });
   }

@@ -9,17 +9,18 @@ import type { HostedGame } from "../config.ts";
 import { entropy } from "../entropy.ts";
 import type { QueueAnswer } from "../http/schemas.ts";
 import { optionsOf } from "../queues.ts";
+import type { GivenSeats, Seated } from "./given-seats.ts";
+import { HeldRequests } from "./held-requests.ts";
 import type { Admitted } from "./match.ts";
 import { lobbyAt, matchAt, refusalOf, valueOf } from "./stubs.ts";
 
-/** How long a request for news is held when there is none. It must be well under AWAY_MS. */
-const HOLD_MS = 4_000;
 /** Keeps one call to the worldwide Lobby small. The rest go with the next pass. */
 const MAX_MOVED_AT_ONCE = 2_000;
 
 const CANCELLED = { state: "cancelled" } as const;
 
 const isSettled = ({ stage }: Entry): boolean => stage.is === "placed" || stage.is === "refused";
+const wayOf = (request: Request): string => `queue:${poolOf(request)}`;
 
 function targetOf({ stage }: Entry): Target | undefined {
   return stage.is === "placing" ? stage.target : undefined;
@@ -30,47 +31,52 @@ export class Queueing {
   readonly #place: Place;
   readonly #list: WaitingList;
   readonly #directory: Directory;
+  readonly #given: GivenSeats;
   /** The calls under way: to a match by its code, and to the worldwide Lobby under WORLD. */
   readonly #calls = new Map<string, Promise<void>>();
-  /** Ends the held request of each player who has one. */
-  readonly #held = new Map<string, () => void>();
+  readonly #held = new HeldRequests();
 
-  constructor(hosted: HostedGame, place: Place, list: WaitingList, directory: Directory) {
+  constructor(hosted: HostedGame, place: Place, list: WaitingList, directory: Directory, given: GivenSeats) {
     this.#hosted = hosted;
     this.#place = place;
     this.#list = list;
     this.#directory = directory;
+    this.#given = given;
   }
 
-  /** A player has one entry. Asking again for the same keeps their place, and asking for another replaces it. */
+  /** A player who still has a seat from this queue gets it back, as after a reload. */
   async enter(request: Request, requeue: boolean): Promise<QueueAnswer> {
-    const { player } = request;
-    const old = this.#list.get(player);
-    if (old && !(old.stage.is === "placed" && old.stage.told)) {
-      const answer = await (partyOf(old) === partyOf(request) ? this.news(player, false) : this.cancel(player));
-      if (answer.state !== "cancelled") return answer;
-      return this.enter(request, false);
-    }
-    // Someone whose match never started has already done their waiting.
-    const keepsPlace = requeue && old !== undefined && poolOf(old) === poolOf(request);
-    this.#list.add(request, keepsPlace ? old.sinceMs : Date.now(), Date.now());
-    return this.#tell(player);
+    const { id, player, name, queue } = request;
+    const last = this.#given.codeOf(wayOf(request), player);
+    const held = last && (await this.#given.reclaim(last, { player, name }));
+    if (!held) return this.#wait(request, requeue);
+    return {
+      state: "matched",
+      id,
+      waitedMs: 0,
+      waiting: this.#list.waitingIn(queue),
+      worldwide: false,
+      pass: held.seated,
+    };
   }
 
-  async news(player: string, hold: boolean): Promise<QueueAnswer> {
+  /** With an `id`, it is about that wait alone. */
+  async news(player: string, hold: boolean, id?: string): Promise<QueueAnswer> {
+    if (this.#isOver(player, id)) return CANCELLED;
     this.#list.seen(player, Date.now());
     const entry = this.#list.get(player);
     if (entry?.stage.is === "moved")
       return this.#learn(entry, valueOf(await this.#world((lobby) => lobby.queueNews(player, hold))));
     if (hold && entry && !isSettled(entry)) {
-      await this.#hold(player);
-      return this.news(player, false);
+      await this.#held.hold(player);
+      return this.news(player, false, id);
     }
     return this.#tell(player);
   }
 
   /** Answers "cancelled" only when no seat has been, or can be, taken for this player. */
-  async cancel(player: string): Promise<QueueAnswer> {
+  async cancel(player: string, id?: string): Promise<QueueAnswer> {
+    if (this.#isOver(player, id)) return CANCELLED;
     const before = this.#list.get(player);
     const target = before && targetOf(before);
     if (target) await this.#seatGroup(target.code, this.#list.placing().get(target.code)!);
@@ -82,7 +88,7 @@ export class Queueing {
       return this.#learn(entry, valueOf(await this.#world((lobby) => lobby.cancel(player))));
     if (entry.stage.is !== "waiting") fail("busy", "It is not yet known whether a match was made. Ask again.");
     this.#list.remove(entry);
-    this.#held.get(player)?.();
+    this.#held.release(player);
     return CANCELLED;
   }
 
@@ -111,17 +117,30 @@ export class Queueing {
 
   #world: ReturnType<typeof lobbyAt> = (call) => lobbyAt(this.#hosted.rules.game.name, WORLD)(call);
 
-  #hold(player: string): Promise<void> {
-    this.#held.get(player)?.();
-    return new Promise((resolve) => {
-      const end = (): void => {
-        clearTimeout(timer);
-        this.#held.delete(player);
-        resolve();
-      };
-      const timer = setTimeout(end, HOLD_MS);
-      this.#held.set(player, end);
-    });
+  #isOver(player: string, id: string | undefined): boolean {
+    return id !== undefined && this.#list.get(player)?.id !== id;
+  }
+
+  /** A player has one entry. Asking again for the same keeps their place, and asking for another replaces it. */
+  async #wait(request: Request, requeue: boolean): Promise<QueueAnswer> {
+    const { player } = request;
+    const old = this.#list.get(player);
+    if (old && !(old.stage.is === "placed" && old.stage.told)) {
+      const isSame = partyOf(old) === partyOf(request);
+      // Two tabs that each put their own wait back would never stop.
+      if (requeue && !isSame) fail("replaced", "This player has entered another queue somewhere else.");
+      const answer = await (isSame ? this.news(player, false) : this.cancel(player));
+      return answer.state === "cancelled" ? this.#wait(request, false) : answer;
+    }
+    // Someone whose match never started has already done their waiting.
+    const keepsPlace = requeue && old !== undefined && poolOf(old) === poolOf(request);
+    this.#list.add(request, keepsPlace ? old.sinceMs : Date.now(), Date.now());
+    return this.#tell(player);
+  }
+
+  #markTold(entry: Entry, { code, seat, token }: Seated): void {
+    this.#list.advance(entry, { is: "placed", code, seat, token, told: true });
+    if (this.#place !== WORLD) this.#given.remember(wayOf(entry), entry.player, code);
   }
 
   #tell(player: string): QueueAnswer {
@@ -133,19 +152,20 @@ export class Queueing {
       fail(stage.code, stage.message);
     }
     const status = {
+      id: entry.id,
       waitedMs: Date.now() - entry.sinceMs,
       waiting: this.#list.waitingIn(entry.queue),
       worldwide: this.#place === WORLD,
     };
     if (stage.is !== "placed") return { state: this.#list.isGathering(entry) ? "gathering" : "searching", ...status };
-    if (!stage.told) this.#list.advance(entry, { ...stage, told: true });
+    if (!stage.told) this.#markTold(entry, stage);
     return { state: "matched", ...status, pass: { code: stage.code, seat: stage.seat, token: stage.token } };
   }
 
   /** Brings a moved entry in line with what the worldwide Lobby said of it. */
   #learn(entry: Entry, answer: QueueAnswer): QueueAnswer {
     if (answer.state === "cancelled") this.#list.remove(entry);
-    else if (answer.pass) this.#list.advance(entry, { is: "placed", ...answer.pass, told: true });
+    else if (answer.pass) this.#markTold(entry, answer.pass);
     return answer;
   }
 
@@ -169,7 +189,7 @@ export class Queueing {
       await this.#world((lobby) => lobby.adopt(entries));
       for (const entry of entries) {
         this.#list.advance(entry, { is: "moved" });
-        this.#held.get(entry.player)?.();
+        this.#held.release(entry.player);
       }
     });
   }
@@ -189,9 +209,11 @@ export class Queueing {
       // A running match may have filled meanwhile. A new one that refuses, as when its setup throws, always will.
       const mayRetry = targetOf(first)!.newId === null || answer.refusal?.code === "code_taken";
       group.forEach((entry, index) => {
-        if (!answer.refusal) this.#list.advance(entry, { is: "placed", code, ...answer.value[index]!, told: false });
-        else this.#list.advance(entry, mayRetry ? { is: "waiting" } : { is: "refused", ...answer.refusal });
-        this.#held.get(entry.player)?.();
+        if (!answer.refusal) {
+          const { seat, token } = answer.value[index]!;
+          this.#list.advance(entry, { is: "placed", code, seat, token, told: false });
+        } else this.#list.advance(entry, mayRetry ? { is: "waiting" } : { is: "refused", ...answer.refusal });
+        this.#held.release(entry.player);
       });
     });
   }

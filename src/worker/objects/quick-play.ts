@@ -1,38 +1,35 @@
 // A Lobby's quickPlay: promise a seat with no await in between, then ask the match for it.
 import { fail } from "../../core/errors.ts";
 import type { Plain } from "../../core/schema/pack.ts";
-import type { Entrant, Pass } from "../../match/ports.ts";
+import type { Entrant } from "../../match/ports.ts";
 import { newCode } from "../../matchmaking/codes.ts";
 import { type Directory, hasOptions } from "../../matchmaking/directory.ts";
 import type { Region } from "../../matchmaking/regions.ts";
 import type { HostedGame } from "../config.ts";
 import { entropy } from "../entropy.ts";
 import { wholeOptions } from "../game-options.ts";
+import type { GivenSeats, Seated } from "./given-seats.ts";
 import type { Admission, Admitted, NewMatch } from "./match.ts";
 import { matchAt } from "./stubs.ts";
-import type { Notes } from "./tables.ts";
 
 /** Listings can be stale. After this many refusals a new match is surer than another try. */
 const MAX_REFUSALS = 4;
-/** How long quickPlay remembers where it sent a player. A seat in turns mode is kept for days. */
-const REMEMBER_MS = { turns: 30 * 86_400_000, other: 86_400_000 };
-
-export type Seated = Pass & { readonly code: string };
+const WAY = "seat";
 
 export class QuickPlay {
   readonly #hosted: HostedGame;
   readonly #region: Region;
   readonly #directory: Directory;
-  readonly #notes: Notes;
+  readonly #given: GivenSeats;
   /** Matches whose making has not been confirmed. Whichever of their players arrives first makes them. */
   readonly #unmade = new Map<string, NewMatch>();
   readonly #seating = new Map<string, Promise<Seated>>();
 
-  constructor(hosted: HostedGame, region: Region, directory: Directory, notes: Notes) {
+  constructor(hosted: HostedGame, region: Region, directory: Directory, given: GivenSeats) {
     this.#hosted = hosted;
     this.#region = region;
     this.#directory = directory;
-    this.#notes = notes;
+    this.#given = given;
   }
 
   /** A second call by a player whose first is still under way gets the same seat. */
@@ -45,22 +42,16 @@ export class QuickPlay {
   }
 
   async #find(entrant: Entrant, wanted: Plain): Promise<Seated> {
-    const { game } = this.#hosted.rules;
-    const note = `seat:${entrant.player}`;
-    const last = this.#notes.get(note);
-    if (last) {
-      const answer = await this.#admit(last, { entrants: [entrant], by: "return" });
-      // An ended match keeps its seats for the replay, but a player who asks again wants to play.
-      if (!answer.refusal && answer.listing!.phase !== "ended" && hasOptions(answer.listing!.options, wanted))
-        return { code: last, ...answer.value[0]! };
-    }
+    const last = this.#given.codeOf(WAY, entrant.player);
+    const held = last && (await this.#given.reclaim(last, entrant, this.#region));
+    if (held && hasOptions(held.listing.options, wanted)) return held.seated;
 
     const refusedBy = new Set<string>();
     for (;;) {
       const open = refusedBy.size < MAX_REFUSALS ? this.#directory.claim(wanted, refusedBy, Date.now()) : null;
       const code = open ?? this.#claimNew(wanted);
       // Stored first, so that if this Lobby restarts, the retried call finds the seat and does not take a second.
-      this.#notes.set(note, code, game.mode === "turns" ? REMEMBER_MS.turns : REMEMBER_MS.other);
+      this.#given.remember(WAY, entrant.player, code);
       let answer: Admitted | undefined;
       try {
         answer = await this.#admit(code, { entrants: [entrant], create: this.#unmade.get(code), by: "lobby" });
@@ -93,8 +84,8 @@ export class QuickPlay {
 
   async #admit(code: string, admission: Admission): Promise<Admitted> {
     const answer = await matchAt(this.#hosted.rules.game.name, code, this.#region)((match) => match.admit(admission));
-    if (!answer.listing) this.#directory.forget(code);
-    else if (admission.by === "lobby") this.#directory.hear(answer.listing, null, Date.now());
+    if (answer.listing) this.#directory.hear(answer.listing, null, Date.now());
+    else this.#directory.forget(code);
     return answer;
   }
 }

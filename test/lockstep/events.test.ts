@@ -1,0 +1,60 @@
+// A lockstep client gets events by running ticks. It must hear what a realtime one would, even where it skips some.
+import { simulate } from "edgetick/testing";
+import { describe, expect, test } from "vitest";
+import { tagRules } from "../support/tag.ts";
+
+describe.each([
+  ["realtime", {}],
+  ["lockstep", { mode: "lockstep" }],
+  ["rollback", { mode: "lockstep", lockstep: { rollback: true } }],
+])("in a %s match", (_, mode) => {
+  const rules = tagRules(
+    { ...mode, seats: { min: 2, max: 3 } },
+    {
+      join: (_world, ctx) => ctx.emit("heard", { text: `welcome ${ctx.seat}` }, { seat: ctx.seat }),
+      start: (_world, ctx) => ctx.emit("heard", { text: "go" }),
+    },
+  );
+
+  async function listener(joining) {
+    const player = await joining;
+    const heard = [];
+    player.match.on("heard", ({ text }) => heard.push(text));
+    return { ...player, heard };
+  }
+
+  test("a newcomer hears the events of the tick in which it joins, and a reloaded page does not again", async () => {
+    const sim = simulate(rules);
+    const players = [];
+    for (let count = 0; count < 3; count++) players.push(await listener(sim.join({ rttMs: 60 })));
+    await sim.run(1000);
+    players.push(await listener(players[1].rejoin()));
+    await sim.run(1000);
+    expect(players.map(({ heard }) => heard)).toEqual([["welcome 0", "go"], ["welcome 1", "go"], ["welcome 2"], []]);
+  });
+
+  test.each([2000, 20_000])("a player who is offline for %i ms hears each event once", async (offlineMs) => {
+    const sim = simulate(rules);
+    const [ada, bo] = [await listener(sim.join()), await listener(sim.join())];
+    await sim.until(bo.match.command("say", { text: "before" }));
+    ada.link.cut(offlineMs);
+    await sim.until(bo.match.command("say", { text: "meanwhile" }));
+    await sim.run(offlineMs + 3000);
+    await sim.until(bo.match.command("say", { text: "after" }));
+    await sim.run(500);
+    expect(ada.heard).toEqual(["welcome 0", "go", "before", "meanwhile", "after"]);
+  });
+
+  test("when a command resolves, the confirmed world has its effect", async () => {
+    const sim = simulate(rules);
+    const [{ match }] = [await sim.join({ rttMs: 60 }), await sim.join()];
+    const lengths = [];
+    for (let count = 0; count < 60; count++) {
+      void match.command("say", { text: "hi" }).then(() => lengths.push(match.confirmed.said.length - count));
+      await sim.run(37);
+    }
+    await sim.run(1500);
+    expect(lengths).toHaveLength(60);
+    expect(Math.min(...lengths)).toBeGreaterThan(0);
+  });
+});
