@@ -76,7 +76,7 @@ export interface Match<G extends Definition = Definition> {
   /** This player's seat. It is -1 for a spectator, who owns nothing. */
   readonly seat: number;
   readonly status: Status;
-  /** Why the status is `"closed"`, unless `leave` closed it. */
+  /** Why the status is `"closed"`, unless `leave` or `disconnect` closed it. */
   readonly error: EdgetickError | null;
   readonly result: Result<Team<G>> | null;
   readonly roster: readonly Player<Team<G>>[];
@@ -127,7 +127,9 @@ export interface Match<G extends Definition = Definition> {
   /** Once the match has ended, joins its successor. Everyone who asks gets the same one. */
   rematch(): Promise<Match<G>>;
   /** Once the match has ended, downloads its replay. */
-  replay(): Promise<Uint8Array>;
+  replay(): Promise<Uint8Array<ArrayBuffer>>;
   /** Gives up the seat at once. */
   leave(): void;
+  /** Closes this client and keeps the seat, as closing the page would. */
+  disconnect(): void;
 }

@@ -8,7 +8,7 @@ export type Region = "wnam" | "enam" | "sam" | "weur" | "eeur" | "apac" | "oc" |
 
 export interface ClientOptions {
   /** Shown to the other players. */
-  readonly name?: string | undefined;
+  readonly name?: string | null | undefined;
   /** An account's token for the server's `authenticate`, or another client's `token()`. A function is asked each time. */
   readonly token?: string | (() => string | Promise<string>) | undefined;
   /** What counts as one guest: this tab (the default), this browser across visits, or this client alone. */
@@ -135,7 +135,7 @@ export interface Client {
   /** This player's matches, newest first, and their place on the leaderboard. */
   history(game: Definition, options?: PageOptions): Promise<Page<PastMatch> & { readonly standing: Standing | null }>;
   /** Downloads the replay of an ended match that this player took part in. */
-  replay(game: Definition, code: string): Promise<Uint8Array>;
+  replay(game: Definition, code: string): Promise<Uint8Array<ArrayBuffer>>;
   /** This player's credential. Give it to a Web Worker's client as `token`, and both are the same player. */
   token(): Promise<string>;
 }

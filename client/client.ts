@@ -6,7 +6,6 @@ import type { Match } from "./api.ts";
 import type { Client, ClientOptions, QueueOptions, WatchOptions } from "./client-api.ts";
 import { environmentOf, storeOf } from "./environment.ts";
 import { queryOf, request } from "./http.ts";
-import { sessions } from "./internals.ts";
 import { gameOf, openMatch } from "./open-match.ts";
 import type { Ticket } from "./ports.ts";
 import { type QueueServer, aborted } from "./queue.ts";
@@ -69,11 +68,11 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
 
   async function call<Answer>(method: string, definition: Definition, path: string, extra?: object): Promise<Answer> {
     const { version, fingerprint } = gameIn(definition);
-    const body = extra && { name, region, version, fingerprint, ...extra };
+    const body = extra && { name: name ?? undefined, region, version, fingerprint, ...extra };
     return request(method, urlOf(definition, path), await token(), body);
   }
 
-  const replay = (definition: Definition, code: string): Promise<Uint8Array> =>
+  const replay = (definition: Definition, code: string): Promise<Uint8Array<ArrayBuffer>> =>
     call("GET", definition, matchPath(code, "replay"));
 
   function open(definition: Definition, pass: Ticket): Promise<Match> {
@@ -105,7 +104,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
         if (signal?.aborted && pass.returning) return;
         const match = await open(definition, pass);
         if (!signal?.aborted) resolve(match as unknown as Match<G>);
-        else if (pass.returning) sessions.get(match)!.close(null);
+        else if (pass.returning) match.disconnect();
         else match.leave();
       };
       joining = joining

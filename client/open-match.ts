@@ -1,6 +1,6 @@
 import type { Game } from "../src/core/api/game.ts";
 import type { Rules } from "../src/core/api/rules.ts";
-import { EdgetickError, fail } from "../src/core/errors.ts";
+import { fail } from "../src/core/errors.ts";
 import type { Frame } from "../src/core/frames/frame.ts";
 import { readWorld } from "../src/core/frames/world.ts";
 import { type RoomAction, indexOfName } from "../src/core/schema/layout.ts";
@@ -9,12 +9,6 @@ import type { Match } from "./api.ts";
 import { sessions } from "./internals.ts";
 import type { Environment, Services, Ticket } from "./ports.ts";
 import { Session } from "./session.ts";
-
-/** The part of an AbortSignal that is needed, so that this file needs no DOM types. */
-export interface Abortable {
-  readonly aborted: boolean;
-  addEventListener(type: "abort", listener: () => void): void;
-}
 
 export function gameOf(definition: Game | Rules): Game {
   const game = (definition as Rules | undefined)?.game ?? (definition as Game | undefined);
@@ -106,6 +100,7 @@ function faceOf(session: Session, code: string, services: Services): Match {
     rematch: () => services.rematch(),
     replay: () => services.replay(),
     leave: () => session.leave(),
+    disconnect: () => session.close(null),
   };
   sessions.set(face, session);
   return face as Match;
@@ -117,21 +112,14 @@ export function openMatch(
   ticket: Ticket,
   environment: Environment,
   services: Services,
-  signal?: Abortable,
 ): Promise<Match> {
   return new Promise((resolve, reject) => {
     const session = new Session(gameOf(definition), "game" in definition ? definition : undefined, ticket, environment);
-    const aborted = new EdgetickError("aborted", "The join was aborted.");
     const stop = session.listeners.add("status", () => {
       stop();
-      if (session.status === "closed") reject(session.error ?? aborted);
+      if (session.status === "closed") reject(session.error);
       else resolve(faceOf(session, ticket.code, services));
     });
-    const abort = (): void => {
-      if (session.status === "connecting") session.close(aborted);
-    };
-    signal?.addEventListener("abort", abort);
-    if (signal?.aborted) abort();
-    else session.pump();
+    session.pump();
   });
 }

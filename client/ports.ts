@@ -37,5 +37,5 @@ export interface Ticket {
 /** The parts of a match's API that go over HTTP. */
 export interface Services {
   rematch(): Promise<unknown>;
-  replay(): Promise<Uint8Array>;
+  replay(): Promise<Uint8Array<ArrayBuffer>>;
 }

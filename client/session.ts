@@ -6,9 +6,17 @@ import { randomHex } from "../src/core/random.ts";
 import type { Packed } from "../src/core/schema/spec.ts";
 import type { Sealer, Unrevealed } from "../src/core/sealed/kit.ts";
 import { decodeMessage, encodeHello } from "../src/core/wire/client-side.ts";
-import { LEAVE, type Notice, PROTOCOL_VERSION, type Phase, type Welcome } from "../src/core/wire/protocol.ts";
+import {
+  type Hello,
+  LEAVE,
+  type Notice,
+  PROTOCOL_VERSION,
+  type Phase,
+  type Welcome,
+} from "../src/core/wire/protocol.ts";
 import type { Player, Status } from "./api.ts";
 import { CommandQueue } from "./commands.ts";
+import { sayFarewell } from "./farewell.ts";
 import { Link } from "./link.ts";
 import { Listeners } from "./listeners.ts";
 import { Netcode } from "./netcode.ts";
@@ -43,6 +51,7 @@ export class Session {
   clock = { seconds: 0, tick: 0, atMs: 0 };
   phase: Phase = "waiting";
   readonly #rules: Rules | undefined;
+  readonly #hello: Hello;
   readonly #commands: CommandQueue;
   /** Answers to commands, each held until `confirmed` has reached the tick that it came with. Only lockstep lags. */
   #answers: [tick: number, notice: Notice][] = [];
@@ -62,7 +71,7 @@ export class Session {
     this.uplink = new Uplink(game, this.#commands);
     const { name, version, layout } = game;
     const stream = randomHex(() => environment.entropy(), 2);
-    const hello = {
+    this.#hello = {
       protocol: PROTOCOL_VERSION,
       game: name,
       version,
@@ -73,12 +82,9 @@ export class Session {
     this.link = new Link(environment, {
       opened: (nowMs) => {
         this.uplink.connected(nowMs);
-        this.#send(
-          encodeHello({
-            ...hello,
-            resume: this.#epoch === undefined ? undefined : [this.#epoch, this.netcode.follower.receivedTick],
-          }),
-        );
+        const resume =
+          this.#epoch === undefined ? undefined : ([this.#epoch, this.netcode.follower.receivedTick] as const);
+        this.#send(encodeHello({ ...this.#hello, resume }));
       },
       message: (bytes, nowMs) => this.#receive(bytes, nowMs),
       lost: () => {
@@ -146,11 +152,14 @@ export class Session {
       // Commands that were issued before leaving still go, ahead of it and without waiting their turn.
       while (this.#commands.hasUnsent) this.#send(this.uplink.flush(null, false, 0, Infinity, () => null)!);
       this.#send(Uint8Array.of(LEAVE));
+    } else if (this.game.mode === "turns" && !this.isOver) {
+      // In the other modes the seat soon expires, but here the others would wait for good.
+      sayFarewell(this.environment, encodeHello(this.#hello));
     }
     this.close(null);
   }
 
-  /** `error` is null when the player chose to leave. A match that has ended stays so when the server lets go. */
+  /** `error` is null when the player chose to go. A match that has ended stays so when the server lets go. */
   close(error: EdgetickError | null): void {
     this.link.close();
     this.#timer.cancel();

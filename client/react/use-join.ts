@@ -18,7 +18,8 @@ function asEdgetickError(error: unknown): EdgetickError {
 
 /**
  * Holds a seat for as long as the component is mounted. When it unmounts or `deps` change, a join under way is aborted
- * and a joined match is left. Pass the signal on to the client. With `null` for `join`, it joins nothing.
+ * and a joined match is left, or with `keepSeat` only disconnected. Pass the signal on to the client. With `null` for
+ * `join`, it joins nothing.
  *
  * @example
  * const { match, error } = useJoin((signal) => client.join(game, code, { signal }), [code]);
@@ -26,6 +27,7 @@ function asEdgetickError(error: unknown): EdgetickError {
 export function useJoin<G extends Definition>(
   join: ((signal: AbortSignal) => Promise<Match<G>>) | null,
   deps: DependencyList = [],
+  { keepSeat = false }: { readonly keepSeat?: boolean } = {},
 ): Joining<G> {
   const keys = [join === null, ...deps];
   const [settled, setSettled] = useState<{ keys: DependencyList; joining: Joining<G> } | null>(null);
@@ -42,8 +44,9 @@ export function useJoin<G extends Definition>(
       if (signal.aborted) return;
       try {
         const match = await join(signal);
-        if (signal.aborted) return match.leave();
-        signal.addEventListener("abort", () => match.leave());
+        const close = (): void => (keepSeat ? match.disconnect() : match.leave());
+        if (signal.aborted) return close();
+        signal.addEventListener("abort", close);
         setSettled({ keys, joining: { match, error: null } });
       } catch (error) {
         if (!signal.aborted) setSettled({ keys, joining: { match: null, error: asEdgetickError(error) } });

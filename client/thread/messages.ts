@@ -59,7 +59,7 @@ export interface WorkerSide {
   act(match: number, action: Action, args: unknown[]): Promise<void>;
   setInput(match: number, changes: unknown): void;
   press(match: number, name: string, tickOnScreen: number): void;
-  leave(match: number): void;
+  close(match: number, how: "leave" | "disconnect"): void;
   /** Answers false if the worker does not serve the dev tools. */
   tune(match: number, tuning: Tuning): boolean;
   /** The page has taken `count` more updates. */

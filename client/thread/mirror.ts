@@ -85,9 +85,9 @@ export class Mirror {
     listeners.tellOrHold(topic, this.#receivedAtMs, value, info);
   }
 
-  #leave(): void {
+  #close(how: "leave" | "disconnect"): void {
     if (this.#facts.status === "closed") return;
-    this.#channel.tell("leave", this.#number);
+    this.#channel.tell("close", this.#number, how);
     this.#facts.status = "closed";
     this.#listeners.tell("status", "closed");
     this.#listeners.drain();
@@ -171,7 +171,8 @@ export class Mirror {
       kick: act("kick"),
       rematch: () => page.rematch(),
       replay: () => page.replay(),
-      leave: () => this.#leave(),
+      leave: () => this.#close("leave"),
+      disconnect: () => this.#close("disconnect"),
     };
     for (const [name, get] of Object.entries(readings)) Object.defineProperty(methods, name, { get, enumerable: true });
     return methods as Match;

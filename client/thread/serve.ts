@@ -74,7 +74,7 @@ export function serve(definitions: readonly Definition[], port: ThreadPort, conn
     },
     setInput: (number, changes) => publishers.get(number)?.match.setInput(changes as never),
     press: (number, name, tickOnScreen) => publishers.get(number)?.press(name, tickOnScreen),
-    leave: (number) => publishers.get(number)?.match.leave(),
+    close: (number, how) => publishers.get(number)?.match[how](),
     tune(number, tuning) {
       const match = publishers.get(number)?.match;
       if (match) workerDevtools.tune?.(match, ...tuning);

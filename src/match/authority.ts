@@ -62,7 +62,7 @@ export class Authority {
     nowMs: number,
     sockets: Iterable<[ConnectionId, Attachment | null]> = [],
   ): Authority {
-    const { simulation, room, journal, migrated } = openStored(rules, rows);
+    const { simulation, room, journal, migrated } = openStored(rules, rows, nowMs);
     const wereConnected = [...room.seats, ...room.spectators].filter(
       ({ player, awaySinceMs }) => player !== null && awaySinceMs === null,
     );

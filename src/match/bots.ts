@@ -1,3 +1,4 @@
+import { EdgetickError, messageOf } from "../core/errors.ts";
 import { readWorld } from "../core/frames/world.ts";
 import { Stream, withConveniences } from "../core/random.ts";
 import { indexOfName } from "../core/schema/layout.ts";
@@ -64,7 +65,16 @@ export class Bots {
           commands.push([seat.seat, index, kit ? sealer!.commit(index, payload, this.#entropy) : payload]);
       },
     };
-    const input = rules.hooks.bot!(this.#world.objects, context) as Plain | undefined;
+    let input: Plain | undefined;
+    try {
+      input = rules.hooks.bot!(this.#world.objects, context) as Plain | undefined;
+    } catch (cause) {
+      throw new EdgetickError(
+        "rule_error",
+        `${rules.game.name}: in bot() after tick ${state.tick}: ${messageOf(cause)}`,
+        { cause },
+      );
+    }
     if (sealer) seat.unrevealed = sealer.unrevealed;
 
     const held = state.inputs[seat.seat] ?? layout.input.initial;

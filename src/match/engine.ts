@@ -11,14 +11,12 @@ import type { Feed } from "./feed.ts";
 import type { Gate } from "./gate.ts";
 import type { Journal } from "./journal.ts";
 import { BRIEF_ABSENCE_MS, type Gathered, type Recorder } from "./recorder.ts";
-import { type Room, isConnected } from "./room.ts";
+import { MAX_UNWATCHED_RECORDS, type Room, isConnected } from "./room.ts";
 import type { Seating } from "./seating.ts";
 import type { Ticker } from "./ticker.ts";
 
 /** A bot that answered at once would be hard to follow. */
 const BOT_THINKING_MS = 700;
-/** Timers and bots can finish a turn-based match that nobody has open, but after this many moves its clock stops. */
-const MAX_UNWATCHED_RECORDS = 100;
 
 export interface Parts {
   readonly simulation: Simulation;

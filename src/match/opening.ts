@@ -10,7 +10,7 @@ import { joinRows } from "../core/storage/rows.ts";
 import { decodeStored } from "../core/storage/segment.ts";
 import { Journal, segmentStarting } from "./journal.ts";
 import type { MatchInit } from "./ports.ts";
-import type { Room } from "./room.ts";
+import { MAX_UNWATCHED_RECORDS, type Room } from "./room.ts";
 
 export function newSimulation(rules: Rules, { id, key, options: given, firstTick = 0 }: MatchInit): Simulation {
   const type = rules.game.layout.options;
@@ -24,13 +24,18 @@ export function newSimulation(rules: Rules, { id, key, options: given, firstTick
 export function openStored(
   rules: Rules,
   rows: ReadonlyMap<string, Uint8Array>,
+  nowMs: number,
 ): { simulation: Simulation; room: Room; journal: Journal; migrated: boolean } {
   const last = joinRows(rows).at(-1) ?? fail("cannot_open", "The match has no stored rows.");
   const stored = decodeStored(last.bytes);
   const { segment } = stored;
   const room = stored.room as Room;
   const unchanged = wasWrittenBy(segment.definition, rules);
-  const simulation = unchanged ? new Simulation(rules, segment.constants, segment.state) : openChanged(rules, segment);
+  const clockRuns = segment.state.started && room.unwatchedRecords < MAX_UNWATCHED_RECORDS;
+  const idleMs = clockRuns ? Math.max(0, Math.round(nowMs - room.clockAtMs)) : 0;
+  const simulation = unchanged
+    ? new Simulation(rules, segment.constants, segment.state)
+    : openChanged(rules, segment, idleMs);
   if (unchanged || room.ended)
     return { simulation, room, journal: new Journal(segment, last.segment, last.rowCount), migrated: false };
 

@@ -3,6 +3,9 @@ import type { Result } from "../core/api/context.ts";
 import type { Unrevealed } from "../core/sealed/kit.ts";
 import type { MatchInit, MatchReport } from "./ports.ts";
 
+/** Timers and bots can finish a turn-based match that nobody has open, but after this many moves its clock stops. */
+export const MAX_UNWATCHED_RECORDS = 100;
+
 export type Refusal = [number: number, code: string, reason: string];
 
 export interface Seat {

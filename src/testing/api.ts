@@ -61,5 +61,5 @@ export interface Sim<G extends Definition, Secret = unknown> {
   /** Loses memory and keeps the sockets, as hibernation does. A match that is ticking cannot hibernate. */
   evict(): Promise<void>;
   /** The replay up to this tick. */
-  replay(): Uint8Array;
+  replay(): Uint8Array<ArrayBuffer>;
 }

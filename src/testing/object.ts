@@ -140,7 +140,7 @@ export class VirtualObject {
   get inside(): { simulation: Simulation; room: Room } {
     if (this.match) return this.match.inside;
     if (!this.#shown) {
-      this.#shown = openStored(this.rules, this.lastSegmentRows);
+      this.#shown = openStored(this.rules, this.lastSegmentRows, this.#clock.nowMs);
       carryEdits(this.#edited, this.#shown.simulation);
       this.#edited = this.#shown.simulation;
     }

@@ -3,6 +3,7 @@ import type { Environment, Services } from "../../client/ports.ts";
 import type { Rules } from "../core/api/rules.ts";
 import type { Definition, Schema } from "../core/api/world.ts";
 import { EdgetickError, fail } from "../core/errors.ts";
+import { hashText } from "../core/hash.ts";
 import { Stream } from "../core/random.ts";
 import { encodeReplay } from "../core/storage/replay-file.ts";
 import type { Authority } from "../match/authority.ts";
@@ -43,7 +44,7 @@ export class Simulator {
     origin: Partial<Pick<MatchInit, "public" | "queue" | "expected">> = {},
   ) {
     if (!rules?.hooks) fail("bad_definition", "simulate needs the result of defineRules.");
-    this.#seedKey = [seed, seed / 2 ** 32];
+    this.#seedKey = Number.isSafeInteger(seed) ? [seed, seed / 2 ** 32] : [hashText(String(seed)), 0, 1];
     this.#log = log;
     const keys = new Stream(this.#seedKey);
     // Tokens and receipts do not follow the seed, so two seeds differ only in what the game made of them.
@@ -125,8 +126,8 @@ export class Simulator {
     this.object.hibernate();
   }
 
-  replay(): Uint8Array {
-    return encodeReplay(this.object.segments);
+  replay(): Uint8Array<ArrayBuffer> {
+    return encodeReplay(this.object.segments).slice();
   }
 
   async #runUntil(ms: number, done: () => boolean): Promise<void> {

@@ -107,3 +107,26 @@ test("a loop that replaces each entity that it meets ends its match, and does no
 test("an audience of null is an error that says what an audience is", async () => {
   expect(await reasonAfter((_world, ctx) => ctx.emit("ping", {}, null))).toContain("An audience is { seat }");
 });
+
+test.each([
+  [(world) => (world.scores = new Map([["a", 1]])), "scores is a Map, not an object"],
+  [(world) => world.things.spawn({ owner: 0 }), "things takes an owner as in spawn(values, { owner"],
+  [(world) => world.things.spawn({}, 0), "things takes an owner as in spawn(values, { owner"],
+])("a value that would be lost is an error: %#", async (setup, reason) => {
+  const game = gameWith({ state: { scores: t.map(t.int(0, 9), 9), things: t.table({}) } });
+  expect(simulate(defineRules(game, { setup }), { log: () => {} }).result.reason).toContain(reason);
+});
+
+test.each([
+  [0.3, 0.9],
+  [1e-5, 0.00003],
+  [1.1, 3.3],
+])("a decimal step of %d keeps %d as it is written", (step, value) => {
+  const rules = defineRules(gameWith({ state: { x: t.fixed(0, 9, step) } }), { setup: (world) => (world.x = value) });
+  expect(simulate(rules).world.x).toBe(value);
+});
+
+test("seeds that are not whole numbers give different matches too", () => {
+  const rules = defineRules(gameWith({ state: { x: t.float() } }), { setup: (world, ctx) => (world.x = ctx.random()) });
+  expect(new Set([0, 0.1, 0.7].map((seed) => simulate(rules, { seed }).world.x)).size).toBe(3);
+});

@@ -103,11 +103,15 @@ function counted(low, high, show = same, code = same) {
 }
 
 export const int = (min, max) => counted(min, max);
+function timesDecimal(n, step) {
+  const [whole, decimals = ""] = String(step).split(".");
+  return decimals.length <= 9 ? (n * Number(whole + decimals)) / 10 ** decimals.length : n * step;
+}
 export const fixed = (min, max, step) =>
   counted(
     Math.ceil(min / step - 1e-6) + 0, // Never -0.
     Math.floor(max / step + 1e-6),
-    (n) => (Number.isInteger(1 / step) ? n / (1 / step) : n * step),
+    (n) => (Number.isInteger(1 / step) ? n / (1 / step) : timesDecimal(n, step)),
     (x) => round(x / step),
   );
 const ANGLE_STEP = (2 * Math.PI) / 65536;

@@ -50,7 +50,7 @@ class Storm {
 
   get room() {
     const { match, rules } = this.sim.object;
-    return (match?.inside ?? openStored(rules, this.sim.object.lastSegmentRows)).room;
+    return (match?.inside ?? openStored(rules, this.sim.object.lastSegmentRows, this.sim.now)).room;
   }
 
   get present() {

@@ -128,6 +128,7 @@ function throwing() {
 test.each([
   ["a field of another type", shop(RETYPED), /gold: its stored value does not fit.*Add a migrate rule/],
   ["a migrate that throws", shop(RETYPED, { migrate: throwing }), /in migrate\(\).*Not yet/],
+  ["a migrate for another version", shop(RETYPED, { migrate: (_, old) => old.version }), /gold:.*migrate did nothing/],
   ["new teams", shop({ teams: ["red", "blue"] }), /its players have no teams/],
   ["a table that became a list", shop({ state: { stalls: t.list(count(), 9) } }), /stalls: it was a table/],
   ["a field that became a table", shop({ state: { gold: t.table({ coins: count() }) } }), /gold: it was not a table/],
@@ -215,6 +216,19 @@ test("a turn's deadline stays where it was across a deploy", async () => {
   await sim.run(30 * MINUTE_MS);
   await sim.restart(diceRules({ version: 2 }));
   await sim.run(29 * MINUTE_MS);
+  expect(sim.world.rolls).toEqual([]);
+  await sim.run(2 * MINUTE_MS);
+  expect(sim.world.rolls).toEqual([0]);
+});
+
+test("a timer that migrate sets in a turn-based match counts from now, not from the last move", async () => {
+  const sim = host(diceRules());
+  const [ada] = [await sim.join(), await sim.join()];
+  await sim.run(50 * MINUTE_MS);
+  const migrate = (_world, _old, ctx) => (ctx.cancel("tooSlow"), ctx.after(20 * 60, "tooSlow"));
+  await sim.restart(diceRules({ version: 2 }, { migrate }));
+  await ada.rejoin();
+  await sim.run(19 * MINUTE_MS);
   expect(sim.world.rolls).toEqual([]);
   await sim.run(2 * MINUTE_MS);
   expect(sim.world.rolls).toEqual([0]);

@@ -205,3 +205,43 @@ test("a match that outgrows its replay stops growing, and its replay verifies an
   for (let nowMs = 0; !player.paused; nowMs += 500) player.view(nowMs);
   expect(withoutKeys(player.view(0))).toEqual(plain(sim.world));
 });
+
+async function recorded(ms) {
+  const sim = host(chase());
+  (await sim.join()).match.setInput(RIGHT);
+  await sim.run(ms);
+  return sim;
+}
+
+test.each([
+  ["seek", (player) => player.seek(5), 5],
+  ["pause", (player) => player.pause(), 20],
+])("a listener's %s takes effect at its event", async (_, act, tick) => {
+  const player = playReplay(chase(), (await recorded(6000)).replay());
+  player.on("second", (event) => event.tick === 20 && act(player));
+  player.speed = 4;
+  for (const nowMs of [0, 1000]) player.view(nowMs);
+  expect(player.tick).toBe(tick);
+});
+
+test("under rules that changed without a new version, play still ends as the match did", async () => {
+  const sim = await recorded(6000);
+  const player = playReplay(
+    chase(1, (world) => world.players.of(0).x++),
+    sim.replay(),
+  );
+  player.seek(player.lastTick);
+  expect(withoutKeys(player.view())).toEqual(plain(sim.world));
+});
+
+test("an event that only an earlier version has can be listened to", async () => {
+  const sim = await recorded(3000);
+  const next = defineRules(defineGame({ name: "chase", version: 2, seats: { min: 1, max: 4 }, state: {} }), {});
+  await sim.restart(next);
+  await sim.run(1000);
+  const player = playReplay([chase(), next], sim.replay());
+  const heard = [];
+  player.on("second", ({ tick }) => heard.push(tick));
+  for (const nowMs of [0, 1000, 1500]) player.view(nowMs);
+  expect(heard).toEqual([10]);
+});

@@ -16,7 +16,7 @@ export function host(rules, options = {}, origin = {}) {
 }
 
 /** What a crash at this moment would leave. */
-export const stored = (sim) => openStored(sim.object.rules, sim.object.lastSegmentRows);
+export const stored = (sim) => openStored(sim.object.rules, sim.object.lastSegmentRows, sim.now);
 
 export const admit = (sim, ...entrants) =>
   sim.object.call((match) =>

@@ -88,15 +88,17 @@ test.each([
   const { sim, ada } = await provoke(rules);
   expect(ada.match.result).toMatchObject({ outcome: "error", reason: expect.stringContaining("Boom.") });
   expect(sim.logs).toEqual([expect.stringMatching(/at explode /)]);
+  if (hook === "bot") expect(ada.match.result.reason).toContain("in bot()");
   expect(sim.world.lit).toBe(true);
   expect(verifyReplay(rules, await ada.match.replay())).toMatchObject({ ok: true, ticks: sim.tick });
 });
 
 test("a throw in setup is the reason that a joiner is given", async () => {
-  const rules = rulesWith("setup");
+  const [rules, mended] = [rulesWith("setup"), rulesWith("setup", "realtime", () => {})];
   const sim = host(rules);
   await expect(sim.join()).rejects.toMatchObject({ code: "ended", message: expect.stringMatching(/setup.*Boom/) });
   expect(verifyReplay(rules, sim.replay())).toEqual({ ok: true, ticks: 0, error: sim.result.reason });
+  expect(verifyReplay(mended, sim.replay())).toMatchObject({ ok: false, tick: 0 });
 });
 
 const throwing = (value) => () => {

@@ -21,15 +21,19 @@ async function host() {
 }
 
 /** Mounts a component that joins. `settled` waits for its latest join, whatever came of it. */
-async function mount(join: (signal: AbortSignal) => Promise<Match<Cards>>) {
+async function mount(join: (signal: AbortSignal) => Promise<Match<Cards>>, options = {}) {
   const joins: Promise<unknown>[] = [];
   const state = { match: null as Match<Cards> | null };
   function Page() {
-    const { match, error } = useJoin((signal) => {
-      const joining = join(signal);
-      joins.push(joining);
-      return joining;
-    });
+    const { match, error } = useJoin(
+      (signal) => {
+        const joining = join(signal);
+        joins.push(joining);
+        return joining;
+      },
+      [],
+      options,
+    );
     state.match = match;
     return match ? `seat ${match.seat}` : (error?.message ?? "joining");
   }
@@ -85,6 +89,17 @@ test("mount, unmount and mount again gives one seat, which works", async () => {
       ["Ada", true],
     ]),
   );
+});
+
+test("with keepSeat, unmounting disconnects and the seat stays", async () => {
+  const { code } = await host();
+  const page = await mount(joinWith(newClient("Ada"), code), { keepSeat: true });
+  await page.settled();
+  const { match } = page.state;
+  await page.show(null);
+  const next = await newClient("Bob").join(game, code);
+  expect([match!.status, next.seat]).toEqual(["closed", 2]);
+  next.leave();
 });
 
 test.each(STAGES)("unmounting while the %s is on its way leaves no seat taken", async (stage) => {

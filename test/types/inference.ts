@@ -166,6 +166,8 @@ export async function test(): Promise<void> {
   is<number[]>()(sim.secret.deck);
   is<number>()(sim.world.players.of(ada.match.seat)!.ammo);
   is<number>()(playReplay(rules, sim.replay()).view().round);
+  const versions = [rules, rules];
+  is<number>()(playReplay(versions, await new Blob([sim.replay()]).arrayBuffer()).view().round);
   // @ts-expect-error There is no such team.
   await sim.join({ team: "green" });
 }

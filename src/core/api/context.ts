@@ -91,6 +91,8 @@ export interface ControlContext<G extends Definition> extends MoveContext<G> {
 export interface Context<G extends Definition, Secret = unknown> extends MoveContext<G> {
   /** The seconds of play so far. Store `ctx.time + 30` in the world to show a countdown against `match.time`. */
   readonly time: number;
+  /** Whether play has started. Joins, leaves and commands also run in the waiting room. */
+  readonly started: boolean;
   /** State that is stored and never sent. */
   readonly secret: Secret;
   /** Runs a timer after that many seconds of play. */
@@ -118,8 +120,6 @@ export interface Refusal {
 }
 
 export interface CommandContext<G extends Definition, Secret = unknown> extends SeatContext<G, Secret> {
-  /** Whether play has started. Commands also run in the waiting room, for chat and the like. */
-  readonly started: boolean;
   /** Undoes everything that this command did, and rejects the sender's promise with the reason. */
   refuse(reason: string): Refusal;
 }

@@ -1,4 +1,4 @@
-import type { Given, PressField, Sealed, Seen, Shape, Some, StateShape, TableField, Value } from "./fields.ts";
+import type { DeepReadonly, PressField, Sealed, Seen, Shape, Some, StateShape, TableField, Value } from "./fields.ts";
 
 /** The types that a definition was inferred to have. */
 export interface Schema {
@@ -93,7 +93,7 @@ export type PressName<G extends Definition> = {
   string;
 
 export type HeldInput<G extends Definition> = Some<Omit<Part<G, "input">, PressName<G>>>;
-export type GivenOptions<G extends Definition> = Partial<Given<Part<G, "options">>>;
+export type GivenOptions<G extends Definition> = DeepReadonly<Some<Part<G, "options">>>;
 
 export type EventName<G extends Definition> = keyof Part<G, "events"> & string;
 export type TimerName<G extends Definition> = keyof Part<G, "timers"> & string;

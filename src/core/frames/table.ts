@@ -125,6 +125,10 @@ export class EntityTable extends ReadonlyEntityTable {
     // Those despawned in this tick count, or a loop that replaces each entity that it meets would never end.
     if (this.#slots.rows.length >= MAX_TABLE_ENTITIES)
       fail("too_large", `${name} is at its limit of ${MAX_TABLE_ENTITIES} entities.`);
+    // A copy of another entity has an id as well as an owner, and both are ignored.
+    const { id: copied, owner: misplaced } = (values ?? {}) as Plain;
+    if (typeof options === "number" || (!options && misplaced !== undefined && !copied))
+      fail("bad_value", `${name} takes an owner as in spawn(values, { owner: ctx.seat }).`);
     const owner = this.#checkOwner(options?.owner);
     const id = this.#nextId();
     this.#slots.writableRows().push(initialRow(this.#layout, id, owner));

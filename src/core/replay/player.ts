@@ -7,7 +7,7 @@ import { readWorld } from "../frames/world.ts";
 import { indexOfName } from "../schema/layout.ts";
 import { unpack } from "../schema/pack.ts";
 import type { Simulation, TickEvent } from "../sim/simulation.ts";
-import { type State, clockRate } from "../sim/state.ts";
+import { type State, clockRate, hashState } from "../sim/state.ts";
 import { decodeReplay } from "../storage/replay-file.ts";
 import { type Entry, type Segment, entriesOf } from "../storage/segment.ts";
 import { rulesFor, startOf } from "./rerun.ts";
@@ -64,6 +64,7 @@ class Player {
   #shown!: State;
   #ahead: TickEvent[] = [];
   #position = 0;
+  #seeks = 0;
   #lastMs: number | null = null;
 
   constructor(rules: Rules | readonly Rules[], bytes: Uint8Array | ArrayBuffer) {
@@ -106,13 +107,15 @@ class Player {
   }
 
   on(name: string, listener: Listener): () => void {
-    indexOfName(this.#chapters.at(-1)!.rules.game.layout.events, name, "events");
+    const names = this.#chapters.flatMap(({ rules }) => rules.game.layout.events.map((event) => event.name));
+    indexOfName([...new Set(names)], name, "events");
     const entry = [name, listener] as const;
     this.#listeners.add(entry);
     return () => void this.#listeners.delete(entry);
   }
 
   seek(tick: number): void {
+    this.#seeks++;
     const target = Math.min(this.lastTick, Math.max(this.firstTick, tick || 0));
     let index = this.#chapters.length - 1;
     while (index > 0 && this.#chapters[index]!.segment.startTick > target) index--;
@@ -158,12 +161,21 @@ class Player {
       const { state } = this.#simulation;
       if (state.tick > position) break;
       this.#shown = state;
-      for (const event of this.#ahead.splice(0)) if (audible) this.#fire(event, state.tick);
+      const seeks = this.#seeks;
+      this.#position = state.tick;
+      for (const event of this.#ahead.splice(0)) if (audible && seeks === this.#seeks) this.#fire(event, state.tick);
+      // A listener may have sought or paused.
+      if (seeks !== this.#seeks) return;
+      if (audible && this.paused) position = state.tick;
       const { segment, entries } = this.#chapters[this.#chapter]!;
       const entry = entries[state.tick - segment.startTick];
       const next = this.#chapters[this.#chapter + 1];
       if (entry) {
         this.#ahead = this.#simulation.advance(entry[0]).events;
+        // Rules that changed under one version stray from the match, but only until its next stored frame.
+        const { state: reached } = this.#simulation;
+        if (reached.tick === segment.state.tick && hashState(reached) !== hashState(segment.state))
+          this.#simulation.load(segment.state);
         this.#timeline.push(this.#simulation.state, 1);
       } else if (!next) break;
       else if (next.segment.start === "previous") this.#chapter++;
@@ -187,7 +199,7 @@ class Player {
  * draw(player.view());
  */
 export function playReplay<S extends Schema>(
-  rules: Rules<S> | readonly [Rules<S>, ...Rules[]],
+  rules: Rules<S> | readonly [Rules<S>, ...Rules[]] | readonly Rules<S>[],
   bytes: Uint8Array | ArrayBuffer,
 ): ReplayPlayer<Definition<S>> {
   return new Player(rules, bytes) as unknown as ReplayPlayer<Definition<S>>;

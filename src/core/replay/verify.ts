@@ -79,13 +79,15 @@ export function verifyReplay(rules: Rules | readonly Rules[], bytes: Uint8Array 
       };
     }
 
-    const record = failure?.record;
-    if (!record) continue;
-    const error = thrownBy(() => simulation.advance(record));
+    if (!failure) continue;
+    const { record } = failure;
+    // `bot` and `interest` fail outside any record, and are not run here. `setup` was, and did not throw.
+    if (!record && !failure.message.includes(": in setup() ")) continue;
+    const error = record && thrownBy(() => simulation.advance(record));
     if (error !== null) return { ok: true, ticks, error };
     return {
       ok: false,
-      tick: tick + 1,
+      tick: record ? tick + 1 : tick,
       field: null,
       message: `The match ended on a throw that these rules do not repeat: ${failure.message}`,
     };

@@ -32,6 +32,9 @@ export function compileField(field: unknown, path: string, mayHide = false): Fie
     need(min <= max, path, "needs numbers min <= max");
     need(kind === "int" || (1 / spec.step! > 0 && step > 0), path, "needs a step above 0");
     if (Number.isInteger(1 / step)) [step, divisor] = [1, 1 / step];
+    // Three steps of 0.3 are then 9 / 10, where 3 * 0.3 would not be 0.9.
+    for (let tens = 10; step % 1 && tens <= 1e9; tens *= 10)
+      if (Math.round(step * tens) / tens === step) [step, divisor] = [Math.round(step * tens), tens];
     // The margin keeps a limit such as 0.3 on its step of 0.1, despite rounding.
     const margin = kind === "int" ? 0 : 1e-6;
     low = Math.ceil((min * divisor) / step - margin) + 0;

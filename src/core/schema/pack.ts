@@ -26,7 +26,11 @@ function invalid(value: unknown, expected: string): never {
     typeof value === "string"
       ? JSON.stringify(value.slice(0, 40))
       : typeof value === "object" && value
-        ? `an ${Array.isArray(value) ? "array" : "object"}`
+        ? Array.isArray(value)
+          ? "an array"
+          : Symbol.iterator in value
+            ? `a ${value.constructor.name}`
+            : "an object"
         : String(value);
   throw new InvalidValue(`is ${shown}, not ${expected}`);
 }
@@ -36,7 +40,8 @@ function checkLength(length: number, type: FieldType): void {
 }
 
 export function asObject(value: unknown): Plain {
-  if (!value || typeof value !== "object" || Array.isArray(value)) invalid(value, "an object");
+  // A Map or a Set has no keys of its own, and would be stored as empty.
+  if (!value || typeof value !== "object" || Symbol.iterator in value) invalid(value, "an object");
   return value as Plain;
 }
 

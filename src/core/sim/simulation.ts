@@ -118,9 +118,13 @@ export class Simulation {
     return this.#transact(this.state.tick, { elapsed: 0 }, () => this.#run("setup", this.rules.hooks.setup));
   }
 
-  /** Runs `migrate`, within the current tick. */
-  migrate(old: OldMatch): Outcome {
-    return this.#transact(this.state.tick, { elapsed: 0 }, () => this.#run("migrate", this.rules.hooks.migrate, [old]));
+  /** Runs `migrate` within the current tick, as of `idle` later. The next record still covers that time. */
+  migrate(old: OldMatch, idle: number): Outcome {
+    const { tick, clock } = this.state;
+    return this.#transact(tick, { elapsed: idle }, () => {
+      this.#run("migrate", this.rules.hooks.migrate, [old]);
+      this.#draft.clock = clock;
+    });
   }
 
   /** Moves the world on by one tick. If a rule throws, the state stays as it was and the error is `"rule_error"`. */
@@ -188,7 +192,14 @@ export class Simulation {
     if (!hook) return;
     this.#untouched = false;
     const time = this.#draft.clock / clockRate(this.rules);
-    const context = { ...this.#stepper.facts, ...this.#actions, time, seat: undefined, ...extra };
+    const context = {
+      ...this.#stepper.facts,
+      ...this.#actions,
+      time,
+      started: this.#draft.started,
+      seat: undefined,
+      ...extra,
+    };
     this.#stepper.call(name, hook, this.live.objects, ...args, context);
   }
 
@@ -241,7 +252,7 @@ export class Simulation {
     const undo = this.#remember();
     let refusal: string | null = null;
     const refuse = (reason: unknown): Plain => ({ refused: (refusal ??= String(reason).slice(0, MAX_REASON_LENGTH)) });
-    const extra = { ...this.#seatFacts(seat), started: this.#draft.started, refuse };
+    const extra = { ...this.#seatFacts(seat), refuse };
     this.#run(
       `commands.${command.name}`,
       this.rules.hooks.commands?.[command.name],

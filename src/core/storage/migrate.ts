@@ -7,7 +7,7 @@ import { type TableLayout, tableOf } from "../schema/layout.ts";
 import { InvalidValue, type Plain, STATE, pack, unpack } from "../schema/pack.ts";
 import type { FieldType, Packed } from "../schema/spec.ts";
 import { Simulation } from "../sim/simulation.ts";
-import { type State, type Timer, clockRate } from "../sim/state.ts";
+import { type State, type Timer, clockRate, stateDifference } from "../sim/state.ts";
 import { type StoredType, loadType, sameData, storeDefinition } from "./definition.ts";
 import type { Segment } from "./segment.ts";
 
@@ -108,9 +108,9 @@ function carrySchedule(rules: Rules, { definition, state }: Segment, misfit: Mis
 
 /**
  * Throws `"cannot_open"` rather than lose a value, unless `migrate` is there to deal with it.
- * An ended match is only shown, so it opens whatever has changed.
+ * An ended match is only shown, so it opens whatever has changed. `idleMs` is the play since the last turn.
  */
-export function openChanged(rules: Rules, segment: Segment): Simulation {
+export function openChanged(rules: Rules, segment: Segment, idleMs: number): Simulation {
   const { definition, state } = segment;
   const { game, hooks } = rules;
   const refuse = (reason: string): never =>
@@ -124,7 +124,9 @@ export function openChanged(rules: Rules, segment: Segment): Simulation {
     [game.version, current.tables, current.secret],
   );
   const migrates = reshaped && hooks.migrate !== undefined && !segment.result;
+  let firstMisfit: string | undefined;
   const misfit: Misfit = (path, problem) => {
+    firstMisfit ??= `${path}: ${problem}`;
     if (!migrates && !segment.result) refuse(`${path}: ${problem}. Add a migrate rule.`);
   };
   if (definition.game !== game.name) refuse(`it is a match of ${definition.game}.`);
@@ -165,11 +167,26 @@ export function openChanged(rules: Rules, segment: Segment): Simulation {
 
   const world: Plain = {};
   for (const [name, { plain }] of oldTables) Object.assign(world, name ? { [name]: plain } : plain[0]);
-  const old: OldMatch = { version: definition.version, world, secret };
+  let wasRead = false;
+  const old: OldMatch = {
+    version: definition.version,
+    get world() {
+      wasRead = true;
+      return world;
+    },
+    get secret() {
+      wasRead = true;
+      return secret;
+    },
+  };
+  const before = simulation.state;
   try {
-    simulation.migrate(old);
+    simulation.migrate(old, definition.mode === "turns" && game.mode === "turns" ? idleMs : 0);
   } catch (error) {
     refuse((error as Error).message);
   }
+  // A rule that was written for an earlier deploy, and returned at once, must not cost the match its values.
+  if (firstMisfit && !wasRead && stateDifference(rules, before, simulation.state) === null)
+    refuse(`${firstMisfit}, and migrate did nothing. Set it there, from old.world.`);
   return simulation;
 }

@@ -1,0 +1,53 @@
+// Giving up a seat, and going away without giving it up.
+import { expect, test } from "vitest";
+import { tagRules } from "../support/tag.ts";
+import { DAY_MS, MINUTE_MS, diceRules, host } from "./support.ts";
+
+async function table() {
+  const sim = host(diceRules());
+  const [ada, bo] = [await sim.join({ rttMs: 80 }), await sim.join({ rttMs: 80 })];
+  await sim.run(1000);
+  return { sim, ada, bo };
+}
+
+test("a turn-based player who leaves while the link is down gives up the seat when it is back", async () => {
+  const { sim, ada, bo } = await table();
+  ada.link.cut(3000);
+  await sim.run(500);
+  ada.match.leave();
+  expect(ada.match.status).toBe("closed");
+  await sim.run(6000);
+  expect([ada.match.status, bo.match.roster.map(({ seat }) => seat)]).toEqual(["closed", [1]]);
+});
+
+test("that attempt stops after a while, and never takes the seat from a page that has since returned to it", async () => {
+  const { sim, ada, bo } = await table();
+  ada.link.cut(3000);
+  bo.link.cut(MINUTE_MS);
+  await sim.run(500);
+  for (const { match } of [ada, bo]) match.leave();
+  const { match } = await ada.rejoin();
+  await sim.run(2 * MINUTE_MS);
+  expect([match.status, match.roster.length]).toEqual(["playing", 2]);
+});
+
+test("disconnect closes the client and keeps the seat", async () => {
+  const { sim, ada, bo } = await table();
+  ada.match.disconnect();
+  await sim.run(DAY_MS);
+  expect([ada.match.status, ada.match.error, bo.match.roster[0].connected]).toEqual(["closed", null, false]);
+  expect((await ada.rejoin()).match.seat).toBe(0);
+});
+
+test("a rule can tell a departure in play from a change of team in the waiting room", async () => {
+  const leave = (_world, ctx) => ctx.started && ctx.end({ reason: "Forfeit." });
+  const sim = host(tagRules({ teams: ["red", "blue"], start: "host" }, { leave }));
+  const [ada, bo] = [await sim.join(), await sim.join()];
+  await sim.until(bo.match.setTeam("red"));
+  await sim.until(ada.match.start());
+  await sim.run(500);
+  expect(sim.result).toBeNull();
+  bo.match.leave();
+  await sim.run(500);
+  expect(sim.result.reason).toBe("Forfeit.");
+});
