@@ -31,7 +31,7 @@ export class SnapshotFeed implements Feed {
   readonly #simulation: Simulation;
   readonly #empty: Baseline;
   #sight: Sight | undefined;
-  readonly #encoded = new Map<Frame, Encoded[]>();
+  #encoded = new Map<Frame, Encoded[]>();
 
   constructor(simulation: Simulation) {
     this.#simulation = simulation;
@@ -90,7 +90,8 @@ export class SnapshotFeed implements Feed {
     const { rules, state, options } = this.#simulation;
     if (this.#sight?.state !== state) {
       this.#sight = new Sight(rules, state, options, this.#sight);
-      this.#encoded.clear();
+      // Not `clear()`: V8 links each cleared table to the next, which keeps every frame alive until a full collection.
+      this.#encoded = new Map();
     }
     return this.#sight;
   }
