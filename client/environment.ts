@@ -34,6 +34,7 @@ function setTimer(callback: () => void, delayMs: number): () => void {
 export function environmentOf(url: string, kept: Store, onClosing: (closed: Promise<void>) => void): Environment {
   return {
     kept,
+    onClosing,
     setTimer,
     now: () => performance.now(),
     entropy: () => crypto.getRandomValues(new Uint32Array(1))[0]!,

@@ -99,8 +99,8 @@ function faceOf(session: Session, code: string, services: Services): Match {
     kick: (seat: number) => act("kick", seat),
     rematch: () => services.rematch(),
     replay: () => services.replay(),
-    leave: () => session.leave(),
-    disconnect: () => session.close(null),
+    leave: () => session.quit(true),
+    disconnect: () => session.quit(false),
   };
   sessions.set(face, session);
   return face as Match;

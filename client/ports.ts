@@ -12,6 +12,8 @@ export interface Socket {
 }
 
 export interface Environment {
+  /** Makes the next join wait until the server has heard of a leave. */
+  onClosing?(done: Promise<void>): void;
   /** Monotonic milliseconds. */
   now(): number;
   /** Calls back once, and returns the function that cancels it. */

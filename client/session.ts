@@ -146,15 +146,17 @@ export class Session {
     return answer;
   }
 
-  leave(): void {
+  /** Closes at the player's wish. */
+  quit(givesUpSeat: boolean): void {
     if (this.status === "closed") return;
     if (this.link.isUp) {
       // Commands that were issued before leaving still go, ahead of it and without waiting their turn.
       while (this.#commands.hasUnsent) this.#send(this.uplink.flush(null, false, 0, Infinity, () => null)!);
-      this.#send(Uint8Array.of(LEAVE));
-    } else if (this.game.mode === "turns" && !this.isOver) {
+      if (givesUpSeat) this.#send(Uint8Array.of(LEAVE));
+    } else if (givesUpSeat && this.game.mode === "turns" && this.seat >= 0 && !this.isOver) {
       // In the other modes the seat soon expires, but here the others would wait for good.
-      sayFarewell(this.environment, encodeHello(this.#hello));
+      const said = sayFarewell(this.environment, encodeHello(this.#hello));
+      this.environment.onClosing?.(said);
     }
     this.close(null);
   }

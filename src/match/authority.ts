@@ -88,9 +88,10 @@ export class Authority {
     const durability = new Durability(journal);
     const ticker = new Ticker(rules.game.tickRate, settings.alarmPerTick);
     const feed = rules.game.mode === "lockstep" ? new LockstepFeed(simulation) : new SnapshotFeed(simulation);
-    const seating = new Seating(rules, room, entropy, (token, reason, message) =>
-      gate.evict(token, reason, message, this.#nowMs),
-    );
+    const seating: Seating = new Seating(rules, room, entropy, {
+      evicted: (token, reason, message) => gate.evict(token, reason, message, this.#nowMs),
+      isLeaving: (token) => gate.member(token)?.leaving === true,
+    });
     const gate: Gate = new Gate(rules.game, room, entropy() >>> 0, {
       nextTick: () => simulation.state.tick + 1,
       presenceChanged: (stored) => {
@@ -137,7 +138,15 @@ export class Authority {
     this.#stir(nowMs);
     // A seat whose time is up must not make the match look full.
     if (!this.#parts.room.ended) this.#parts.seating.update(new Deadlines(nowMs));
-    return this.#parts.seating.admit(entrants, nowMs);
+    const passes = this.#parts.seating.admit(entrants, nowMs);
+    for (const { token } of passes) this.#parts.gate.stay(token);
+    return passes;
+  }
+
+  /** One who is leaving does not, although the seat is theirs until their last commands have run. */
+  holdsSeat(player: string): boolean {
+    const { room, gate } = this.#parts;
+    return room.seats.some((seat) => seat.player === player && !gate.member(seat.token)?.leaving);
   }
 
   watch(player: string, nowMs: number): Pass {

@@ -45,9 +45,9 @@ export class SnapshotFeed implements Feed {
     for (const member of members) {
       if (member.seat && !member.seat.joined) continue;
       const viewer = this.#viewerOf(member);
-      for (const event of events)
-        if (this.#reaches(event, viewer) && !member.owe(tick, this.#asKnownTo(event, viewer))) overflowed.push(member);
       for (const birth of births) if (predictedBy(birth.cause.seat, member)) member.oweBirth(tick, birth);
+      for (const event of events)
+        if (this.#reaches(event, viewer) && !member.owe(tick, this.#asKnownTo(event, member))) overflowed.push(member);
     }
     return overflowed;
   }
@@ -58,8 +58,12 @@ export class SnapshotFeed implements Feed {
     const frame = this.#frameFor(member, header);
     const { to, bytes } = this.#encode(header.notice?.welcome ? this.#empty : connection.baseline!, frame);
     connection.baseline = to;
-    if ((member.events.at(-1)?.tick ?? -1) > member.eventsSentTick)
-      header.events = member.unsentEvents(tick, (seat) => predictedBy(seat, member));
+    if ((member.events.at(-1)?.tick ?? -1) > member.eventsSentTick) {
+      header.events = member.unsentEvents.map(({ tick: emitted, item: { index, payload, cause, mover } }) => {
+        const lateTicks = predictedBy(cause.seat, member) ? emitted - cause.origin : null;
+        return { age: tick - emitted, index, payload, lateTicks, mover };
+      });
+    }
     if ((member.births.at(-1)?.tick ?? -1) > member.eventsSentTick) {
       const unsent = member.births.filter((birth) => birth.tick > member.eventsSentTick);
       header.births = birthsToSend(unsent, frame, tick);
@@ -100,10 +104,18 @@ export class SnapshotFeed implements Feed {
     return addresses(audience, viewer) && (!subject || this.#currentSight().sees(viewer, ...subject));
   }
 
-  /** A viewer that cannot see the entity behind an event did not predict it, and must not learn its id. */
-  #asKnownTo(event: TickEvent, viewer: Viewer): TickEvent {
-    const isSeen = !event.sharedMover || this.#currentSight().sees(viewer, ...event.sharedMover);
-    return isSeen ? event : { ...event, cause: { ...event.cause, seat: NO_SEAT } };
+  /** A client that does not know the shared entity behind an event did not predict it, and must not learn its id. */
+  #asKnownTo(event: TickEvent, member: Member): TickEvent {
+    const { hooks, game } = this.#simulation.rules;
+    const { cause, mover } = event;
+    const mayHide = hooks.interest || game.layout.tables.some(({ access, predict }) => access && predict === "all");
+    if (cause.seat !== EVERY_SEAT || !mayHide) return event;
+    const isIn = (frame: Frame = []): boolean => frame.some((rows) => findRow(rows, mover));
+    const isKnown =
+      isIn(member.connection?.baseline?.frame) ||
+      isIn(this.#currentSight().frameFor(this.#viewerOf(member))) ||
+      member.births.some(({ item }) => item.id === mover && item.cause.seat === member.seat?.seat);
+    return isKnown ? event : { ...event, cause: { ...cause, seat: NO_SEAT } };
   }
 
   /** Connections that were sent the same last two frames share one encoding. */

@@ -164,6 +164,12 @@ export class Gate {
       if (leaving && commands.length === 0) this.#listener.left(holder.token);
   }
 
+  /** A player who was leaving has been given the seat again, and that pass must stay good. */
+  stay(token: string): void {
+    const member = this.#members.get(token);
+    if (member) member.leaving = false;
+  }
+
   #leave(connection: Connection, member: Member, nowMs: number): void {
     member.leaving = true;
     this.close(connection, "left", "You left the match.", nowMs);

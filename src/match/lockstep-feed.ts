@@ -1,3 +1,4 @@
+import { happeningOf } from "../core/lockstep/happenings.ts";
 import { type Checkpoint, EVIDENCE_SECONDS, encodeCheckpoint, encodeRecords } from "../core/lockstep/turn-codec.ts";
 import type { Outcome, Simulation } from "../core/sim/simulation.ts";
 import { type State, type TickRecord, entryOf } from "../core/sim/state.ts";
@@ -57,12 +58,13 @@ export class LockstepFeed implements Feed {
     // The records are of no use if the world has since been put back to an earlier one.
     const wasPutBack = health ? header.notice?.welcome : this.#recent.at(-1) !== state;
     const startsAfresh = wasPutBack || behind < 0 || behind > this.#backlog.length;
-    // A client gets its events by running ticks, so it must be sent those of the ticks that a checkpoint skips.
-    if (startsAfresh) header.events = member.unsentEvents(state.tick, () => false);
+    const skipped = startsAfresh
+      ? member.unsentEvents.map(({ tick, item }) => happeningOf(rules.game, tick, item))
+      : [];
     member.eventsSentTick = state.tick;
     if (!health || startsAfresh) {
       this.#health.set(connection, { desyncTick: null, repairedAtTick: -Infinity, unexplainedTick: null });
-      return startsAfresh ? this.#checkpoint(null) : encodeRecords(this.#recordsSince(sentTick));
+      return startsAfresh ? this.#checkpoint(null, skipped) : encodeRecords(this.#recordsSince(sentTick));
     }
     const { desyncTick } = health;
     if (desyncTick !== null && state.tick - health.repairedAtTick >= REPAIR_EVERY_SECONDS * rules.game.tickRate) {
@@ -98,8 +100,8 @@ export class LockstepFeed implements Feed {
     return this.#backlog.slice(this.#backlog.length - (this.#simulation.state.tick - tick)).map(({ record }) => record);
   }
 
-  #checkpoint(evidence: Checkpoint["evidence"]): Uint8Array {
+  #checkpoint(evidence: Checkpoint["evidence"], skipped: Checkpoint["skipped"] = []): Uint8Array {
     const { state, rules, constants, history } = this.#simulation;
-    return encodeCheckpoint(rules.game.layout.tables, { constants, state, history: history.frames, evidence });
+    return encodeCheckpoint(rules.game.layout.tables, { constants, state, history: history.frames, evidence, skipped });
   }
 }

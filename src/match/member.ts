@@ -1,6 +1,6 @@
 import type { Round } from "../core/sealed/round.ts";
 import type { Birth, TickEvent } from "../core/sim/simulation.ts";
-import type { NumberedCommand, SentEvent } from "../core/wire/protocol.ts";
+import type { NumberedCommand } from "../core/wire/protocol.ts";
 import type { Connection } from "./connection.ts";
 import type { Seat, Spectator } from "./room.ts";
 
@@ -41,20 +41,14 @@ export class Member {
     this.arrivalIsStored = this.seat?.arrived ?? true;
   }
 
+  get unsentEvents(): Dated<TickEvent>[] {
+    return this.events.filter((event) => event.tick > this.eventsSentTick);
+  }
+
   /** Returns false if that pushed out an event which was never sent. */
   owe(tick: number, event: TickEvent): boolean {
     if (this.events.push({ tick, item: event }) <= MAX_BACKLOG_EVENTS) return true;
     return this.events.splice(0, MAX_BACKLOG_EVENTS / 4).at(-1)!.tick <= this.eventsSentTick;
-  }
-
-  /** As they go with a body at `tick`. `predicts` says whether this client predicts what that seat causes. */
-  unsentEvents(tick: number, predicts: (seat: number) => boolean): SentEvent[] {
-    return this.events
-      .filter((event) => event.tick > this.eventsSentTick)
-      .map(({ tick: emitted, item: { index, payload, cause, mover } }) => {
-        const lateTicks = predicts(cause.seat) ? emitted - cause.origin : null;
-        return { age: tick - emitted, index, payload, lateTicks, mover };
-      });
   }
 
   /** Births only spare a predicted entity a flicker, so old ones can go. */

@@ -26,8 +26,13 @@ export function graceMsOf({ game, hooks }: Rules): number {
   return 1000 * (hooks.graceSeconds ?? (game.mode === "turns" ? Infinity : DEFAULT_GRACE_SECONDS));
 }
 
-/** Hears that a pass is no longer good. */
-type Evicted = (token: string, reason: CloseReason, message: string) => void;
+/** What seating needs from the sockets' side. */
+interface Holders {
+  /** A pass is no longer good. */
+  evicted(token: string, reason: CloseReason, message: string): void;
+  /** Such a seat is freed once its last commands have run, and not before. */
+  isLeaving(token: string): boolean;
+}
 
 /** Who holds which seat. Nothing here waits, so two joins can never claim one seat. */
 export class Seating {
@@ -37,14 +42,14 @@ export class Seating {
   readonly #rules: Rules;
   readonly #room: Room;
   readonly #entropy: () => number;
-  readonly #evicted: Evicted;
+  readonly #holders: Holders;
   #awaitsOthers = false;
 
-  constructor(rules: Rules, room: Room, entropy: () => number, evicted: Evicted) {
+  constructor(rules: Rules, room: Room, entropy: () => number, holders: Holders) {
     this.#rules = rules;
     this.#room = room;
     this.#entropy = entropy;
-    this.#evicted = evicted;
+    this.#holders = holders;
   }
 
   get capacity(): number {
@@ -114,7 +119,7 @@ export class Seating {
   release(token: string, reason: CloseReason, message: string): void {
     const room = this.#room;
     const seat = room.seats.find((one) => one.token === token);
-    this.#evicted(token, reason, message);
+    this.#holders.evicted(token, reason, message);
     if (seat && room.ended) return;
     room.seats = room.seats.filter((one) => one !== seat);
     room.spectators = room.spectators.filter((one) => one.token !== token);
@@ -134,7 +139,7 @@ export class Seating {
     const graceMs = graceMsOf(this.#rules);
     for (const { token, awaySinceMs, arrived } of room.seats) {
       const overdue = awaySinceMs !== null && deadlines.passed(awaySinceMs + (arrived ? graceMs : RESERVATION_MS));
-      if (overdue) this.release(token, "bad_token", "The seat has expired.");
+      if (overdue && !this.#holders.isLeaving(token)) this.release(token, "bad_token", "The seat has expired.");
     }
     for (const { token, awaySinceMs } of room.spectators) {
       if (awaySinceMs !== null && deadlines.passed(awaySinceMs + RESERVATION_MS))

@@ -130,3 +130,10 @@ test("seeds that are not whole numbers give different matches too", () => {
   const rules = defineRules(gameWith({ state: { x: t.float() } }), { setup: (world, ctx) => (world.x = ctx.random()) });
   expect(new Set([0, 0.1, 0.7].map((seed) => simulate(rules, { seed }).world.x)).size).toBe(3);
 });
+
+test("a drawing library's vector will do as an object, although it can be iterated", () => {
+  const vector = Object.assign({ x: 1, y: 2 }, { [Symbol.iterator]: () => [1, 2].values() });
+  const game = gameWith({ state: { path: t.list({ x: t.float(), y: t.float() }, 5) } });
+  const sim = simulate(defineRules(game, { setup: (world) => world.path.push(vector) }));
+  expect(plain(sim.world.path)).toEqual([{ x: 1, y: 2 }]);
+});

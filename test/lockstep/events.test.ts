@@ -58,3 +58,29 @@ describe.each([
     expect(Math.min(...lengths)).toBeGreaterThan(0);
   });
 });
+
+test.each([0, 40, 80])("ticks that had come but not run when a long outage began still fire (%i)", async (offsetMs) => {
+  const step = (_world, ctx) => ctx.emit("heard", { text: String(ctx.tick) });
+  const sim = simulate(tagRules({ mode: "lockstep", sendRate: 10 }, { step }));
+  const [ada] = [await sim.join({ rttMs: 80 }), await sim.join()];
+  const ticks = [];
+  ada.match.on("heard", ({ text }) => ticks.push(Number(text)));
+  await sim.run(3000 + offsetMs);
+  ada.link.cut(20_000);
+  await sim.run(24_000);
+  expect(ticks.length).toBeGreaterThan(750);
+  expect(ticks).toEqual(ticks.map((_, index) => ticks[0] + index));
+});
+
+test("an event that rollback predicted does not fire again after a long outage", async () => {
+  const sim = simulate(tagRules({ mode: "lockstep", lockstep: { rollback: true } }));
+  const [ada] = [await sim.join({ rttMs: 200 }), await sim.join()];
+  const heard = [];
+  ada.match.on("fired", (_event, { onCancel }) => (heard.push("fired"), onCancel(() => heard.push("cancelled"))));
+  await sim.run(3000);
+  ada.match.press("fire");
+  while (sim.world.shots === 0) await sim.run(5);
+  ada.link.cut(20_000);
+  await sim.run(24_000);
+  expect(heard).toEqual(["fired"]);
+});

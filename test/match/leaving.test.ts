@@ -51,3 +51,32 @@ test("a rule can tell a departure in play from a change of team in the waiting r
   await sim.run(500);
   expect(sim.result.reason).toBe("Forfeit.");
 });
+
+test("a move that is made just before disconnecting is still sent", async () => {
+  const { sim, ada } = await table();
+  ada.match.command("roll").catch(() => {});
+  ada.match.disconnect();
+  await sim.run(1000);
+  expect(sim.world.rolls).toHaveLength(1);
+});
+
+test("a command that is issued just before leaving runs even with no grace period", async () => {
+  const sim = host(tagRules({}, { graceSeconds: 0 }));
+  const [ada] = [await sim.join(), await sim.join()];
+  await sim.run(1010);
+  ada.match.command("say", { text: "bye" }).catch(() => {});
+  ada.match.leave();
+  await sim.run(1000);
+  expect([sim.world.said, sim.world.players.size]).toEqual([["bye"], 1]);
+});
+
+test("a spectator who leaves while offline can watch again", async () => {
+  const { sim } = await table();
+  const eve = await sim.watch();
+  eve.link.cut(3000);
+  await sim.run(500);
+  eve.match.leave();
+  const { match } = await eve.rejoin();
+  await sim.run(10_000);
+  expect(match.status).toBe("playing");
+});

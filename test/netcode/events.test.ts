@@ -123,3 +123,12 @@ test("an entity may be an audience while it holds a value that the rule has yet 
   expect(sim.result).toBeNull();
   expect(heard.length).toBeGreaterThan(20);
 });
+
+test("an event with no audience asks no visibility function about an entity that has gone", async () => {
+  const interest = { bombs: (bomb, world) => world.bombs.get(bomb.id).fuse > 0 };
+  const sim = simulate(bombRules("all", { interest }));
+  const { heard } = await listener(sim);
+  sim.world.bombs.spawn({ label: 1, fuse: 60 });
+  await sim.run(3000);
+  expect([heard, sim.result]).toEqual([[1], null]);
+});

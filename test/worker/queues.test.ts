@@ -181,6 +181,7 @@ test("after a reload, queue returns to the match that it gave, until the player 
   const reloaded = player({ region: "oc", token: await ada.token() });
   const again = await reloaded.queue(duel);
   expect([again.code, again.seat, again.status]).toEqual([first.code, first.seat, "playing"]);
+  again.command("count").catch(() => {});
   again.leave();
   const [next] = await Promise.all([keep(reloaded.queue(duel)), keep(player({ region: "oc" }).queue(duel))]);
   expect(next.code).not.toBe(first.code);
@@ -225,4 +226,19 @@ test("an abort while the opponent is awaited gives the match at once", async () 
   await enter("duel", (await guests(1))[0]!, { region });
   const onStatus = ({ state }: QueueStatus) => state === "matched" && setTimeout(() => cancel.abort(), 200);
   expect((await keep(player({ region }).queue(duel, { signal: cancel.signal, onStatus }))).status).toBe("waiting");
+});
+
+test("a wait that the worldwide Lobby already had from another region keeps one id", async () => {
+  const [token] = await guests(1);
+  const moved = (region: string, id: string) =>
+    eventually(async () => {
+      const answer = await ask("GET", "duel", token!, `${region}&id=${id}`);
+      expect(answer).toMatchObject({ worldwide: true });
+      return answer;
+    });
+  for (const region of ["apac", "enam"]) {
+    const { id } = await enter("duel", token!, { queue: "far", region });
+    expect((await moved(region, id)).id).toBe(id);
+  }
+  await ask("DELETE", "duel", token!, "enam");
 });

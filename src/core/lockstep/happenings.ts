@@ -6,20 +6,19 @@ import type { Packed } from "../schema/spec.ts";
 import type { Happening } from "../sim/follower.ts";
 import type { Outcome } from "../sim/simulation.ts";
 import type { State } from "../sim/state.ts";
-import { addresses } from "../sim/stepper.ts";
+import { type Emitted, addresses } from "../sim/stepper.ts";
 
-/** The events that this seat hears. Two are the same if one seat caused both, and they differ only in measures. */
-export function eventsOf({ layout }: Game, seat: number, { tick, roster }: State, { events }: Outcome): Happening[] {
+/** Two events are the same if one seat caused both, and they differ only in measures. */
+export function happeningOf({ layout }: Game, tick: number, { index, payload, cause }: Emitted): Happening {
+  const fields = layout.events[index]!.type.children;
+  const names = (payload as Packed[]).filter((_, at) => !isSmooth(fields[at]!) && fields[at]!.children.length === 0);
+  return { kind: index, tick, origin: cause.origin, value: payload, source: JSON.stringify([cause.seat, names]) };
+}
+
+/** The events that this seat hears. */
+export function eventsOf(game: Game, seat: number, { tick, roster }: State, { events }: Outcome): Happening[] {
   const player = roster.find((entry) => entry.seat === seat);
-  return events
-    .filter(({ audience }) => addresses(audience, player))
-    .map(({ index, payload, cause }) => {
-      const fields = layout.events[index]!.type.children;
-      const names = (payload as Packed[]).filter(
-        (_, at) => !isSmooth(fields[at]!) && fields[at]!.children.length === 0,
-      );
-      return { kind: index, tick, origin: cause.origin, value: payload, source: JSON.stringify([cause.seat, names]) };
-    });
+  return events.filter(({ audience }) => addresses(audience, player)).map((event) => happeningOf(game, tick, event));
 }
 
 /** The entities that a tick added. Their ids can change when it is run again, if another's spawn comes first. */

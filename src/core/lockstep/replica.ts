@@ -8,7 +8,7 @@ import { Simulation } from "../sim/simulation.ts";
 import { type State, type TickRecord, hashState, stateDifference } from "../sim/state.ts";
 import type { BitReader } from "../wire/bits.ts";
 import { DESPAWNED } from "../wire/delta.ts";
-import type { Header, LockstepCheck, SentEvent } from "../wire/protocol.ts";
+import type { Header, LockstepCheck } from "../wire/protocol.ts";
 import { eventsOf, spawnsOf } from "./happenings.ts";
 import { type Checkpoint, EVIDENCE_SECONDS, decodeTurn } from "./turn-codec.ts";
 
@@ -52,7 +52,7 @@ export class Replica implements Follower {
   receive(header: Header, body: BitReader | null): void {
     this.#pressesDone = header.pressesDone ?? (header.notice?.welcome ? 0 : this.#pressesDone);
     const turn = body ? decodeTurn(this.#rules.game.layout.tables, body) : [];
-    if (!Array.isArray(turn)) return this.#restart(turn, header.events ?? []);
+    if (!Array.isArray(turn)) return this.#restart(turn);
     this.#backlog.push(...turn);
     this.receivedTick += turn.length;
     if (this.#backlog.length <= MAX_BACKLOG_SECONDS * this.#rules.game.tickRate) return;
@@ -133,12 +133,13 @@ export class Replica implements Follower {
     if (this.#recent.push(state) > EVIDENCE_SECONDS * this.#rules.game.tickRate + 1) this.#recent.shift();
   }
 
-  #restart({ constants, state, history, evidence }: Checkpoint, skipped: readonly SentEvent[]): void {
+  #restart({ constants, state, history, evidence, skipped }: Checkpoint): void {
     let desync: Progress["desync"];
+    const recent = this.#recent.slice();
+    // The ticks already received still run, so that their events fire, unless a restart has taken them back.
+    if (state.tick >= this.receivedTick)
+      for (const record of [...this.#backlog, ...(evidence?.records ?? [])]) recent.push(this.#step(record));
     if (evidence) {
-      const recent = this.#recent.slice();
-      // The ticks already received still run, so that their events fire.
-      for (const record of [...this.#backlog, ...evidence.records]) recent.push(this.#step(record));
       const own = recent.find(({ tick }) => tick === evidence.state.tick);
       const difference = own ? stateDifference(this.#rules, own, evidence.state) : null;
       this.#differedAt = this.#thrown || (difference ?? "(unknown)");
@@ -152,7 +153,6 @@ export class Replica implements Follower {
     this.receivedTick = state.tick;
     this.#keep(state, before);
     this.#progress!.desync = desync;
-    for (const { index, age, payload } of skipped)
-      this.#progress!.happenings.push({ kind: index, tick: state.tick - age, origin: null, value: payload });
+    for (const event of skipped) this.#progress!.happenings.push(event);
   }
 }

@@ -1,6 +1,7 @@
 // The body of a lockstep message: a checkpoint to start from, or the records since the last message.
 import type { TickFrame } from "../frames/frame.ts";
 import type { TableLayout } from "../schema/layout.ts";
+import type { Happening } from "../sim/follower.ts";
 import { readRecord, writeRecord } from "../sim/record-codec.ts";
 import type { Constants, State, TickRecord } from "../sim/state.ts";
 import { type BitReader, BitWriter } from "../wire/bits.ts";
@@ -16,6 +17,8 @@ export interface Checkpoint {
   readonly history: readonly TickFrame[];
   /** For a repair: the first tick whose hash differed, the server's state nearest to it, and the unsent records. */
   readonly evidence: { readonly tick: number; readonly state: State; readonly records: readonly TickRecord[] } | null;
+  /** A client gets events by running ticks, so it must be sent those of the ticks that it skips. */
+  readonly skipped: readonly Happening[];
 }
 
 export function encodeRecords(records: readonly TickRecord[]): Uint8Array {
@@ -27,11 +30,11 @@ export function encodeRecords(records: readonly TickRecord[]): Uint8Array {
 
 export function encodeCheckpoint(
   tables: readonly TableLayout[],
-  { constants, state, history, evidence }: Checkpoint,
+  { constants, state, history, evidence, skipped }: Checkpoint,
 ): Uint8Array {
   const out = new BitWriter();
   out.flag(true);
-  writeTree(out, [constants, { ...state, frame: null }, evidence]);
+  writeTree(out, [constants, { ...state, frame: null }, evidence, skipped]);
   let baseline = emptyBaseline(tables.length);
   out.list(history, ({ tick, frame }) => {
     out.append(encodeDelta(tables, baseline, tick, frame, frame));
@@ -42,14 +45,19 @@ export function encodeCheckpoint(
 
 export function decodeTurn(tables: readonly TableLayout[], input: BitReader): Checkpoint | TickRecord[] {
   if (!input.flag()) return input.list(() => readRecord(input));
-  const [constants, state, evidence] = readTree(input) as [Constants, State, Checkpoint["evidence"]];
+  const [constants, state, evidence, skipped] = readTree(input) as [
+    Constants,
+    State,
+    Checkpoint["evidence"],
+    Happening[],
+  ];
   let baseline = emptyBaseline(tables.length);
   const history = input.list(() => {
     input.align();
     baseline = decodeDelta(tables, baseline, input);
     return { tick: baseline.tick, frame: baseline.frame };
   });
-  return { constants, state: { ...state, frame: baseline.frame }, history, evidence };
+  return { constants, state: { ...state, frame: baseline.frame }, history, evidence, skipped };
 }
 
 /** Both sides keep whole states this long, so that a desync can be traced to its field. */

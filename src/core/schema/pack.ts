@@ -21,6 +21,11 @@ export class InvalidValue extends Error {
   path = "";
 }
 
+/** These have no keys of their own, and would be stored as empty. */
+function isCollection(value: object): boolean {
+  return value instanceof Map || value instanceof Set;
+}
+
 function invalid(value: unknown, expected: string): never {
   const shown =
     typeof value === "string"
@@ -28,7 +33,7 @@ function invalid(value: unknown, expected: string): never {
       : typeof value === "object" && value
         ? Array.isArray(value)
           ? "an array"
-          : Symbol.iterator in value
+          : isCollection(value)
             ? `a ${value.constructor.name}`
             : "an object"
         : String(value);
@@ -40,8 +45,7 @@ function checkLength(length: number, type: FieldType): void {
 }
 
 export function asObject(value: unknown): Plain {
-  // A Map or a Set has no keys of its own, and would be stored as empty.
-  if (!value || typeof value !== "object" || Symbol.iterator in value) invalid(value, "an object");
+  if (!value || typeof value !== "object" || Array.isArray(value) || isCollection(value)) invalid(value, "an object");
   return value as Plain;
 }
 

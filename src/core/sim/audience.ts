@@ -1,4 +1,4 @@
-// The entities on which an event's audience depends, as they were when it was emitted.
+// The entity on which an event's audience depends, as it was when the event was emitted.
 import type { Audience } from "../api/context.ts";
 import { fail } from "../errors.ts";
 import { FIRST_CELL, type MutableRow, type Row, indexOfId } from "../frames/frame.ts";
@@ -23,7 +23,7 @@ function glimpse({ columns }: TableLayout, entity: Plain, before: Row): Row {
   return row;
 }
 
-export function subjectWithId(tables: readonly TableLayout[], live: LiveWorld, id: number): Subject | undefined {
+function subjectWithId(tables: readonly TableLayout[], live: LiveWorld, id: number): Subject | undefined {
   for (let table = 1; table < tables.length; table++) {
     const { rows, entities } = live.slots[table]!;
     const place = indexOfId(rows, id);

@@ -11,7 +11,7 @@ import { Stream, withConveniences } from "../random.ts";
 import { InvalidValue, type Plain, unpack } from "../schema/pack.ts";
 import { type Round, outcomeOf } from "../sealed/round.ts";
 import { progress, submit, withdraw } from "../sealed/steps.ts";
-import { type Subject, subjectOf, subjectWithId } from "./audience.ts";
+import { type Subject, subjectOf } from "./audience.ts";
 import { History } from "./history.ts";
 import { MAX_REASON_LENGTH } from "./ranks.ts";
 import { type Draft, ruleActions } from "./rule-context.ts";
@@ -25,13 +25,11 @@ import {
   clockRate,
   entryOf,
 } from "./state.ts";
-import { type Cause, EVERY_SEAT, type Emitted, NO_SEAT, Stepper } from "./stepper.ts";
+import { type Cause, type Emitted, NO_SEAT, Stepper } from "./stepper.ts";
 
 export interface TickEvent extends Emitted {
   /** For an audience of viewers: the entity that they must see. */
   readonly subject?: Subject;
-  /** If the `move` of a shared entity emitted it: that entity, since only those who see it predict it. */
-  readonly sharedMover?: Subject;
 }
 
 /** An entity spawned by code that a client also runs. */
@@ -209,8 +207,7 @@ export class Simulation {
       fail("too_large", `Over ${MAX_EVENTS_A_TICK} events were emitted in one tick.`);
     const { tables } = this.rules.game.layout;
     const subject = event.audience === undefined ? undefined : subjectOf(tables, this.live, event.audience);
-    const sharedMover = event.cause.seat === EVERY_SEAT ? subjectWithId(tables, this.live, event.mover) : undefined;
-    events.push({ ...event, subject, sharedMover });
+    events.push({ ...event, subject });
   }
 
   #setRoster(roster: RosterEntry[]): void {

@@ -55,8 +55,8 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
       const driver = this.#live();
       const mustHoldSeat = by === "return" || (by === "code" && driver.authority.init.queue !== null);
       const passes = driver.tell((authority, nowMs) => {
-        const { seats, ended } = authority.inside.room;
-        const holdsSeat = ({ player }: Entrant): boolean => seats.some((seat) => seat.player === player);
+        const { ended } = authority.inside.room;
+        const holdsSeat = ({ player }: Entrant): boolean => authority.holdsSeat(player);
         if (create && ended?.result.outcome === "error")
           fail("ended", "The game's rules threw an error. The server's log has it.");
         if (mustHoldSeat && !ended && !entrants.every(holdsSeat)) {

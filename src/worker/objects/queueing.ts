@@ -162,11 +162,11 @@ export class Queueing {
     return { state: "matched", ...status, pass: { code: stage.code, seat: stage.seat, token: stage.token } };
   }
 
-  /** Brings a moved entry in line with what the worldwide Lobby said of it. */
+  /** Brings a moved entry in line with what the worldwide Lobby said, which may know the player by an older wait. */
   #learn(entry: Entry, answer: QueueAnswer): QueueAnswer {
     if (answer.state === "cancelled") this.#list.remove(entry);
     else if (answer.pass) this.#markTold(entry, answer.pass);
-    return answer;
+    return answer.state === "cancelled" ? answer : { ...answer, id: entry.id };
   }
 
   /** Runs `work` unless it is already running. A failure leaves the stages as they are, for the next pass. */
