@@ -1,6 +1,6 @@
 // Everyone who waits in one Lobby's queues. Each step is stored before it is acted on, so it can be done again.
 import { fail } from "../core/errors.ts";
-import { type Entry, type Request, type Stage, isSearching, meanSkill, partyOf, poolOf } from "./entry.ts";
+import { type Entry, type Request, type Stage, isSearching, partyOf, poolOf } from "./entry.ts";
 import { type MatchingRules, type Opening, matchTickets } from "./matcher.ts";
 import { commonestRegion } from "./regions.ts";
 import type { Shelf } from "./shelf.ts";
@@ -134,14 +134,20 @@ export class WaitingList {
 
     const pools = new Map<string, ReadyParty[]>();
     for (const { pool, members } of this.#parties.values()) {
-      const entries = members.map(({ entry }) => entry);
-      const isReady =
-        members.length >= (entries[0]!.party?.size ?? 1) &&
-        members.every(({ seenAtMs }) => nowMs - seenAtMs <= AWAY_MS);
-      const sinceMs = Math.max(...entries.map((entry) => entry.sinceMs));
+      const size = members.length;
+      let isReady = size >= (members[0]!.entry.party?.size ?? 1);
+      let hasMoved = false;
+      let sinceMs = -Infinity;
+      let skills = 0;
+      for (const { entry, seenAtMs } of members) {
+        isReady &&= nowMs - seenAtMs <= AWAY_MS;
+        hasMoved ||= entry.stage.is !== "waiting";
+        sinceMs = Math.max(sinceMs, entry.sinceMs);
+        skills += entry.skill;
+      }
       // Someone who comes back to a party that has moved on follows it.
-      if (entries.some(({ stage }) => stage.is !== "waiting")) this.#move(members);
-      else if (isReady) append(pools, pool, { members, size: members.length, skill: meanSkill(entries), sinceMs });
+      if (hasMoved) this.#move(members);
+      else if (isReady) append(pools, pool, { members, size, skill: skills / size, sinceMs });
     }
 
     for (const [pool, parties] of pools) {
@@ -184,7 +190,7 @@ export class WaitingList {
   #joinParty(slot: Slot): void {
     const key = partyOf(slot.entry);
     const party = this.#parties.get(key) ?? { key, pool: poolOf(slot.entry), members: [] };
-    party.members = [...party.members, slot];
+    party.members = party.members.concat(slot);
     this.#parties.set(key, (slot.party = party));
   }
 
@@ -192,8 +198,8 @@ export class WaitingList {
     const { party } = slot;
     if (!party) return;
     slot.party = null;
-    party.members = party.members.filter((member) => member !== slot);
-    if (party.members.length === 0) this.#parties.delete(party.key);
+    if (party.members.length === 1) this.#parties.delete(party.key);
+    else party.members = party.members.filter((member) => member !== slot);
   }
 }
 
