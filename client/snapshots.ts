@@ -32,6 +32,7 @@ export class SnapshotFollower implements Follower {
   readonly canPredict: boolean;
   readonly #game: Game;
   readonly #facts: MatchFacts;
+  readonly #optionsJson: string;
   readonly #live: LiveWorld;
   readonly #stepper: Stepper;
   #baseline: Baseline;
@@ -45,6 +46,7 @@ export class SnapshotFollower implements Follower {
     const { tables } = game.layout;
     this.#game = game;
     this.#facts = facts;
+    this.#optionsJson = JSON.stringify(facts.options);
     this.#baseline = emptyBaseline(tables.length);
     this.timeline = new Timeline(tables);
     this.canPredict = facts.seat >= 0 && (game.control !== undefined || game.move.some(Boolean));
@@ -118,12 +120,12 @@ export class SnapshotFollower implements Follower {
   }
 
   predict(tick: number, { values, presses, origin }: AppliedInput, viewTick: number, happenings: Happening[]): Frame {
-    const { seat, options, roster } = this.#facts;
+    const { seat, roster } = this.#facts;
     const before = this.#frame;
     this.#happenings = happenings;
     this.#viewTick = Math.min(viewTick, this.receivedTick);
     // A fresh copy, as on the server, so that code which sorts a list of the options leaves no trace in them.
-    Object.assign(this.#stepper.facts, { tick, options: JSON.parse(JSON.stringify(options)), roster });
+    Object.assign(this.#stepper.facts, { tick, options: JSON.parse(this.#optionsJson), roster });
     this.#live.load(before);
     this.#stepper.control(seat, values, presses, origin);
     this.#stepper.move(seat);

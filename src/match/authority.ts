@@ -90,7 +90,7 @@ export class Authority {
     const feed = rules.game.mode === "lockstep" ? new LockstepFeed(simulation) : new SnapshotFeed(simulation);
     const seating: Seating = new Seating(rules, room, entropy, {
       evicted: (token, reason, message) => gate.evict(token, reason, message, this.#nowMs),
-      isLeaving: (token) => gate.member(token)?.leaving === true,
+      isLeaving: (token) => gate.isLeaving(token),
     });
     const gate: Gate = new Gate(rules.game, room, entropy() >>> 0, {
       nextTick: () => simulation.state.tick + 1,
@@ -146,7 +146,7 @@ export class Authority {
   /** One who is leaving does not, although the seat is theirs until their last commands have run. */
   holdsSeat(player: string): boolean {
     const { room, gate } = this.#parts;
-    return room.seats.some((seat) => seat.player === player && !gate.member(seat.token)?.leaving);
+    return room.seats.some((seat) => seat.player === player && !gate.isLeaving(seat.token));
   }
 
   watch(player: string, nowMs: number): Pass {

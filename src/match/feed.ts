@@ -2,7 +2,7 @@
 
 import { type Frame, findRow } from "../core/frames/frame.ts";
 import type { Birth, Outcome, Simulation, TickEvent } from "../core/sim/simulation.ts";
-import { type TickRecord, entryOf } from "../core/sim/state.ts";
+import type { TickRecord } from "../core/sim/state.ts";
 import { EVERY_SEAT, NO_SEAT, addresses } from "../core/sim/stepper.ts";
 import { type Baseline, emptyBaseline, nextBaseline } from "../core/wire/delta.ts";
 import { encodeDelta } from "../core/wire/encode-delta.ts";
@@ -30,12 +30,16 @@ interface Encoded {
 export class SnapshotFeed implements Feed {
   readonly #simulation: Simulation;
   readonly #empty: Baseline;
+  readonly #hidesSharedEntities: boolean;
   #sight: Sight | undefined;
   #encoded = new Map<Frame, Encoded[]>();
 
   constructor(simulation: Simulation) {
     this.#simulation = simulation;
-    this.#empty = emptyBaseline(simulation.rules.game.layout.tables.length);
+    const { hooks, game } = simulation.rules;
+    const { tables } = game.layout;
+    this.#empty = emptyBaseline(tables.length);
+    this.#hidesSharedEntities = !!hooks.interest || tables.some(({ access, predict }) => access && predict === "all");
   }
 
   ticked(_record: TickRecord, { events, births }: Outcome, _hash: number, members: Iterable<Member>): Member[] {
@@ -76,8 +80,8 @@ export class SnapshotFeed implements Feed {
     return null;
   }
 
-  #viewerOf({ seat }: Member): Viewer {
-    return seat ? entryOf(this.#simulation.state.roster, seat.seat) : undefined;
+  #viewerOf(member: Member): Viewer {
+    return member.entryIn(this.#simulation.state.roster);
   }
 
   #frameFor(member: Member, header: Header): Frame {
@@ -106,10 +110,8 @@ export class SnapshotFeed implements Feed {
 
   /** A client that does not know the shared entity behind an event did not predict it, and must not learn its id. */
   #asKnownTo(event: TickEvent, member: Member): TickEvent {
-    const { hooks, game } = this.#simulation.rules;
     const { cause, mover } = event;
-    const mayHide = hooks.interest || game.layout.tables.some(({ access, predict }) => access && predict === "all");
-    if (cause.seat !== EVERY_SEAT || !mayHide) return event;
+    if (cause.seat !== EVERY_SEAT || !this.#hidesSharedEntities) return event;
     const isIn = (frame: Frame = []): boolean => frame.some((rows) => findRow(rows, mover));
     const isKnown =
       isIn(member.connection?.baseline?.frame) ||

@@ -164,6 +164,10 @@ export class Gate {
       if (leaving && commands.length === 0) this.#listener.left(holder.token);
   }
 
+  isLeaving(token: string): boolean {
+    return this.#members.get(token)?.leaving === true;
+  }
+
   /** A player who was leaving has been given the seat again, and that pass must stay good. */
   stay(token: string): void {
     const member = this.#members.get(token);

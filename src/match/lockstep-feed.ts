@@ -1,7 +1,7 @@
 import { happeningOf } from "../core/lockstep/happenings.ts";
 import { type Checkpoint, EVIDENCE_SECONDS, encodeCheckpoint, encodeRecords } from "../core/lockstep/turn-codec.ts";
 import type { Outcome, Simulation } from "../core/sim/simulation.ts";
-import { type State, type TickRecord, entryOf } from "../core/sim/state.ts";
+import type { State, TickRecord } from "../core/sim/state.ts";
 import { addresses } from "../core/sim/stepper.ts";
 import type { Header, LockstepCheck } from "../core/wire/protocol.ts";
 import type { Connection } from "./connection.ts";
@@ -43,7 +43,7 @@ export class LockstepFeed implements Feed {
     this.#bodies.clear();
     for (const member of events.length > 0 ? members : []) {
       if (member.seat && !member.seat.joined) continue;
-      const player = member.seat ? entryOf(state.roster, member.seat.seat) : undefined;
+      const player = member.entryIn(state.roster);
       for (const event of events) if (addresses(event.audience, player)) member.owe(state.tick, event);
     }
     return [];

@@ -1,5 +1,7 @@
+import type { RosterEntry } from "../core/api/context.ts";
 import type { Round } from "../core/sealed/round.ts";
 import type { Birth, TickEvent } from "../core/sim/simulation.ts";
+import { entryOf } from "../core/sim/state.ts";
 import type { NumberedCommand } from "../core/wire/protocol.ts";
 import type { Connection } from "./connection.ts";
 import type { Seat, Spectator } from "./room.ts";
@@ -43,6 +45,11 @@ export class Member {
 
   get unsentEvents(): Dated<TickEvent>[] {
     return this.events.filter((event) => event.tick > this.eventsSentTick);
+  }
+
+  /** Undefined for a spectator. */
+  entryIn(roster: readonly RosterEntry[]): RosterEntry | undefined {
+    return this.seat ? entryOf(roster, this.seat.seat) : undefined;
   }
 
   /** Returns false if that pushed out an event which was never sent. */

@@ -26,6 +26,11 @@ export function graceMsOf({ game, hooks }: Rules): number {
   return 1000 * (hooks.graceSeconds ?? (game.mode === "turns" ? Infinity : DEFAULT_GRACE_SECONDS));
 }
 
+/** The number of seats that bots fill a match up to, if it has that many. */
+export function botFillOf({ game, hooks }: Rules): number {
+  return hooks.bot ? (hooks.bots?.fillTo ?? game.seats.min) : 0;
+}
+
 /** What seating needs from the sockets' side. */
 interface Holders {
   /** A pass is no longer good. */
@@ -173,8 +178,7 @@ export class Seating {
 
   /** The number of seats that bots fill the match up to. */
   get botTarget(): number {
-    const { game, hooks } = this.#rules;
-    return hooks.bot ? Math.min(this.capacity, hooks.bots?.fillTo ?? game.seats.min) : 0;
+    return Math.min(this.capacity, botFillOf(this.#rules));
   }
 
   get #startsByItself(): boolean {

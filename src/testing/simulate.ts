@@ -127,7 +127,7 @@ export class Simulator {
   }
 
   replay(): Uint8Array<ArrayBuffer> {
-    return encodeReplay(this.object.segments).slice();
+    return encodeReplay(this.object.segments);
   }
 
   async #runUntil(ms: number, done: () => boolean): Promise<void> {

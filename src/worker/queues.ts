@@ -3,6 +3,7 @@ import type { Game } from "../core/api/game.ts";
 import type { Rules } from "../core/api/rules.ts";
 import { fail, messageOf } from "../core/errors.ts";
 import type { Plain } from "../core/schema/pack.ts";
+import { botFillOf } from "../match/seating.ts";
 import type { Request } from "../matchmaking/entry.ts";
 import type { Queue } from "../matchmaking/waiting-list.ts";
 import { wholeOptions } from "./game-options.ts";
@@ -41,7 +42,8 @@ export function largestSide({ seats, teams }: Game): number {
   return Math.floor(seats.max / Math.max(1, teams.length));
 }
 
-export function compileQueue({ game, hooks }: Rules, name: string, settings: QueueSettings): HostedQueue {
+export function compileQueue(rules: Rules, name: string, settings: QueueSettings): HostedQueue {
+  const { game } = rules;
   const path = `queues.${game.name}.${name}`;
   need(/^[\w-]{1,64}$/.test(name), path, "must be named with 1 to 64 letters, digits, - or _");
   checkKeys(path, settings, KEYS);
@@ -56,7 +58,7 @@ export function compileQueue({ game, hooks }: Rules, name: string, settings: Que
     checkNumber(`${path}.${key}`, settings[key] ?? usual, 0, Infinity);
 
   const { rated = true, backfill = !rated, properties = {}, options = {} } = settings;
-  const botsFillTo = hooks.bot ? (hooks.bots?.fillTo ?? game.seats.min) : 0;
+  const botsFillTo = botFillOf(rules);
   const queue: HostedQueue = {
     name,
     rated,

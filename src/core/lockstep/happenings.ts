@@ -5,7 +5,7 @@ import { isSmooth } from "../frames/timeline.ts";
 import type { Packed } from "../schema/spec.ts";
 import type { Happening } from "../sim/follower.ts";
 import type { Outcome } from "../sim/simulation.ts";
-import type { State } from "../sim/state.ts";
+import { type State, entryOf } from "../sim/state.ts";
 import { type Emitted, addresses } from "../sim/stepper.ts";
 
 /** Two events are the same if one seat caused both, and they differ only in measures. */
@@ -17,7 +17,7 @@ export function happeningOf({ layout }: Game, tick: number, { index, payload, ca
 
 /** The events that this seat hears. */
 export function eventsOf(game: Game, seat: number, { tick, roster }: State, { events }: Outcome): Happening[] {
-  const player = roster.find((entry) => entry.seat === seat);
+  const player = entryOf(roster, seat);
   return events.filter(({ audience }) => addresses(audience, player)).map((event) => happeningOf(game, tick, event));
 }
 

@@ -26,18 +26,15 @@ function isCollection(value: object): boolean {
   return value instanceof Map || value instanceof Set;
 }
 
+function shown(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.slice(0, 40));
+  if (!value || typeof value !== "object") return String(value);
+  if (Array.isArray(value)) return "an array";
+  return isCollection(value) ? `a ${value.constructor.name}` : "an object";
+}
+
 function invalid(value: unknown, expected: string): never {
-  const shown =
-    typeof value === "string"
-      ? JSON.stringify(value.slice(0, 40))
-      : typeof value === "object" && value
-        ? Array.isArray(value)
-          ? "an array"
-          : isCollection(value)
-            ? `a ${value.constructor.name}`
-            : "an object"
-        : String(value);
-  throw new InvalidValue(`is ${shown}, not ${expected}`);
+  throw new InvalidValue(`is ${shown(value)}, not ${expected}`);
 }
 
 function checkLength(length: number, type: FieldType): void {

@@ -206,8 +206,8 @@ export class Simulation {
     if (events.length >= MAX_EVENTS_A_TICK)
       fail("too_large", `Over ${MAX_EVENTS_A_TICK} events were emitted in one tick.`);
     const { tables } = this.rules.game.layout;
-    const subject = event.audience === undefined ? undefined : subjectOf(tables, this.live, event.audience);
-    events.push({ ...event, subject });
+    const { audience } = event;
+    events.push(audience === undefined ? event : { ...event, subject: subjectOf(tables, this.live, audience) });
   }
 
   #setRoster(roster: RosterEntry[]): void {

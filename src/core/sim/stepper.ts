@@ -126,7 +126,8 @@ export class Stepper {
       for (let place = 0, count = slots.rows.length; place < count; place++) {
         const row = slots.rows[place]!;
         if (onlySeat !== undefined && !predicts(table, row[OWNER_CELL], onlySeat)) continue;
-        const entity = entities.get((this.#mover = row[ID]));
+        const entity = entities.get(row[ID]);
+        this.#mover = row[ID];
         // A predicted spawn has no real id yet, so its owner's stream serves it.
         this.#streamId = row[table.predict === "owner" ? OWNER_CELL : ID];
         if (table.predict === "owner") this.cause = { seat: row[OWNER_CELL], origin };

@@ -22,7 +22,7 @@ function checksum(bytes: Uint8Array): number {
   return hash >>> 0;
 }
 
-export function wrap({ magic, version }: Format, content: Uint8Array): Uint8Array {
+export function wrap({ magic, version }: Format, content: Uint8Array): Uint8Array<ArrayBuffer> {
   const end = CONTENT_AT + content.length;
   const bytes = new Uint8Array(end + CHECKSUM_BYTES);
   const view = new DataView(bytes.buffer);

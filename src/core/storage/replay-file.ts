@@ -7,7 +7,7 @@ import { type Segment, decodeStored, readSegment, writeSegment } from "./segment
 
 const REPLAY_FORMAT: Format = { magic: "ETRP", version: 1, noun: "replay", errorCode: "bad_replay" };
 
-export function encodeReplay(segments: readonly Segment[]): Uint8Array {
+export function encodeReplay(segments: readonly Segment[]): Uint8Array<ArrayBuffer> {
   const out = new BitWriter();
   out.list(segments, (segment) => writeSegment(out, segment));
   return wrap(REPLAY_FORMAT, out.finish());
