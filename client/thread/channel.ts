@@ -1,5 +1,6 @@
 // Calls between a page and its Web Worker, in both directions.
 import { EdgetickError, messageOf } from "../../src/core/errors.ts";
+import { isCollection } from "../../src/core/schema/pack.ts";
 
 /** A `Worker`, a worker's `self`, or one end of a `MessageChannel`. */
 export interface ThreadPort {
@@ -22,7 +23,7 @@ export function revived([code, message]: SentError): Error {
 /** What an author passes may be a proxy, such as a framework's reactive state, and that cannot be posted. */
 export function plainCopy<Value>(value: Value): Value {
   if (Array.isArray(value)) return Array.from(value, plainCopy) as Value;
-  if (!value || typeof value !== "object" || ArrayBuffer.isView(value)) return value;
+  if (!value || typeof value !== "object" || ArrayBuffer.isView(value) || isCollection(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, plainCopy(part)])) as Value;
 }
 

@@ -49,6 +49,13 @@ test("reactive proxies are taken as input and as commands, as they are without a
   expect([match.confirmed.said, match.confirmed.players.of(1).x > 100]).toEqual([["hi"], true]);
 });
 
+test("a Map in a command is refused, as it is without a worker", async () => {
+  const commands = { say: { text: t.string(80), scores: t.map(t.int(0, 9), 9) } };
+  const { sim, match } = await threaded(tagRules({ commands }));
+  const sent = match.command("say", { text: "hi", scores: new Map([["a", 1]]) });
+  await expect(sim.until(sent)).rejects.toThrow("say.scores is a Map");
+});
+
 describe.each([
   ["realtime", tagRules()],
   ["lockstep", lockstepTag()],

@@ -22,7 +22,7 @@ export class InvalidValue extends Error {
 }
 
 /** These have no keys of their own, and would be stored as empty. */
-function isCollection(value: object): boolean {
+export function isCollection(value: object): boolean {
   return value instanceof Map || value instanceof Set;
 }
 
