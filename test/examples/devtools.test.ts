@@ -75,6 +75,16 @@ test("a stall holds both directions and then delivers, on the same socket", asyn
   expect(statuses).toEqual([]);
 });
 
+test("input that a stall holds up comes too late for the ticks that predicted it, and the field is named", async () => {
+  const { sim, match, controls } = await shaped();
+  expect(match.stats).toMatchObject({ corrections: 0, mispredicted: null });
+  await controls.tune("stall", 1000);
+  match.setInput(RIGHT);
+  await sim.run(2000);
+  expect(match.stats.corrections).toBeGreaterThan(0);
+  expect(match.stats.mispredicted).toBe("players[1].x");
+});
+
 test("a disconnect lasts as long as it was asked to", async () => {
   const { sim, match, controls } = await shaped();
   await controls.tune("disconnect", 3000);
@@ -133,13 +143,23 @@ describe.runIf(hasChromium)("the panel", () => {
     await page.getByLabel("Interpolate", { exact: true }).uncheck();
     await eventually(lead).toBe(0);
     await page.getByLabel("Predict", { exact: true }).check();
+    // Prediction resumes with the next snapshot, which a stall would hold up.
+    await eventually(lead).toBeGreaterThan(4);
 
-    // Input that is held up arrives too late for the ticks that predicted it.
-    await page.getByRole("button", { name: "Stall" }).evaluate((stall: HTMLElement) => {
-      stall.click();
-      Reflect.get(window, "match").setInput({ move: { x: 0, y: -1 } });
-    });
-    await eventually(() => read("Last mispredicted")).toMatch(/^players\[1\]\.[xy]$/);
+    // A busy machine can sleep through a stall, so each try has its own.
+    let y = 1;
+    async function turnRoundInAStall() {
+      y = -y;
+      const tick = await page.getByRole("button", { name: "Stall" }).evaluate((stall: HTMLElement, towards) => {
+        const match = Reflect.get(window, "match");
+        stall.click();
+        match.setInput({ move: { x: 0, y: towards } });
+        return match.tick;
+      }, y);
+      await page.waitForFunction(`match.tick > ${tick + 45}`);
+      return read("Last mispredicted");
+    }
+    await eventually(turnRoundInAStall).toMatch(/^players\[1\]\.[xy]$/);
     expect(await figure("Corrections")).toBeGreaterThan(0);
 
     await page.getByRole("button", { name: "Disconnect" }).click();
