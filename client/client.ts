@@ -99,7 +99,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
         await Promise.all([token(), closing]);
         if (signal?.aborted) return;
         // A request that has left may take a seat whatever we do, so it is seen through and the seat given back.
-        const pass = await call<Ticket & { returning: boolean }>("POST", definition, path, extra);
+        const pass = await call<Ticket>("POST", definition, path, extra);
         // A seat that the player already had is not this join's to give up.
         if (signal?.aborted && pass.returning) return;
         const match = await open(definition, pass);
@@ -115,11 +115,11 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   }
 
   function queue<G extends Definition>(definition: G, options: QueueOptions = {}): Promise<Match<G>> {
-    const { name: queueName, properties, party } = options;
+    const { name: queueName, signal: _signal, onStatus: _onStatus, ...wish } = options;
     const server: QueueServer = {
       async enter(requeue) {
         await closing;
-        return call("PUT", definition, "queue", { queue: queueName, properties, party, requeue });
+        return call("PUT", definition, "queue", { ...wish, queue: queueName, requeue });
       },
       ask: (method, wait) => call(method, definition, `queue${queryOf(wait)}`),
       open: (pass) => open(definition, pass),

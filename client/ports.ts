@@ -34,6 +34,8 @@ export interface Ticket {
   /** Null for a spectator. */
   readonly seat: number | null;
   readonly token: string;
+  /** Whether the player already had this seat. */
+  readonly returning?: boolean;
 }
 
 /** The parts of a match's API that go over HTTP. */

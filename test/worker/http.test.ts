@@ -119,6 +119,8 @@ test.each([
   ["POST", "/v1/games/walk/quick-play", { options: { lap: 1 } }, refusal(400, "bad_options", '"lap"')],
   ["POST", "/v1/games/walk/matches", '{"options":{"map":{"a":1}}}', refusal(400, "bad_options", "options.map")],
   ["POST", "/v1/games/walk/matches", { public: "yes" }, refusal(400, "bad_request", "public")],
+  ["POST", "/v1/games/walk/matches", { laps: 3 }, refusal(400, "bad_request", '"laps"')],
+  ["POST", "/v1/games/walk/quick-play", { public: false }, refusal(400, "bad_request", '"public"')],
   ["POST", "/v1/games/walk/matches", "{oops", refusal(400, "bad_request", "JSON")],
   ["POST", "/v1/games/walk/matches", "null", refusal(400, "bad_request", "The body")],
   ["POST", "/v1/games/walk/matches", { name: "x".repeat(20_000) }, refusal(413, "too_large", "16384")],

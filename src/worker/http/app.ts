@@ -36,7 +36,7 @@ function createApi(config: Config): OpenAPIHono {
     defaultHook(result) {
       if (result.success) return;
       const { path, message } = result.error.issues[0]!;
-      fail("bad_request", `${path.map(String).join(".").slice(0, 100) || "The body"}: ${message}.`);
+      fail("bad_request", `${path.map(String).join(".").slice(0, 100) || "The body"}: ${message.slice(0, 200)}.`);
     },
   });
   const gate = new Gate(config);

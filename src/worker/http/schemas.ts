@@ -10,7 +10,8 @@ const cursor = z.string().nullable().describe("Gives the next page. Null on the 
 export const gameParams = z.object({ game: z.string() });
 export const matchParams = gameParams.extend({ code: z.string().max(200).describe("A join code, as it was typed.") });
 
-export const visitor = z.object({
+// Strict, since a misspelt `public`, or an option outside `options`, would give the wrong match in silence.
+export const visitor = z.strictObject({
   name: z.string().optional().describe("Shown to other players. It is cut to 32 code points."),
   region: region.optional().describe("Defaults to the nearest."),
   version: z.number().int().optional().describe("The page's version of the game. A different one is refused."),
@@ -26,7 +27,7 @@ export const createBody = quickPlayBody.extend({ public: z.boolean().default(fal
 export const queueBody = visitor.extend({
   queue: z.string().max(64).optional().describe("Defaults to the game's first queue."),
   properties: z.record(z.string().max(64), z.union([z.string(), z.number(), z.boolean()])).default({}),
-  party: z.object({ key: z.string().min(1).max(128), size: z.number().int().min(1) }).optional(),
+  party: z.strictObject({ key: z.string().min(1).max(128), size: z.number().int().min(1) }).optional(),
   requeue: z.boolean().default(false).describe("Keeps the time already waited, after a match that never started."),
 });
 
