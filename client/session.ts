@@ -35,6 +35,7 @@ export class Session {
   readonly listeners: Listeners;
   readonly uplink: Uplink;
   readonly link: Link;
+  readonly ticket: Ticket;
   readonly seat: number;
   readonly switches = { predict: true, interpolate: true };
   readonly counts = { bytesDown: 0, bytesUp: 0, snapshots: 0, corrections: 0, mispredicted: null as string | null };
@@ -65,6 +66,7 @@ export class Session {
     this.game = game;
     this.#rules = rules;
     this.environment = environment;
+    this.ticket = ticket;
     this.seat = ticket.seat ?? -1;
     this.listeners = new Listeners(environment.now(), (error) => environment.reportError(error));
     this.#commands = new CommandQueue(game.layout);

@@ -52,8 +52,8 @@ export interface Entry {
 /** What the worker does for the page. */
 export interface WorkerSide {
   configure(url: string, options: Pick<ClientOptions, "name" | "region">): void;
-  /** Answers with the match's number, after its first update. */
-  enter(request: number, entry: Entry): Promise<number>;
+  /** Answers after the match's first update, and says whether the player already had the seat. */
+  enter(request: number, entry: Entry): Promise<readonly [match: number, returning: boolean]>;
   abort(request: number): void;
   rematch(match: number): Promise<number>;
   act(match: number, action: Action, args: unknown[]): Promise<void>;

@@ -55,9 +55,11 @@ export function serve(definitions: readonly Definition[], port: ThreadPort, conn
       const onStatus = (status: QueueStatus): void => channel.tell("queueStatus", request, status);
       const given = { ...options, signal };
       try {
-        if (way === "queue") return adopt(await client.queue(definition, { ...given, onStatus }));
-        if (way === "join" || way === "watch") return adopt(await client[way](definition, code!, given));
-        return adopt(await client[way](definition, given));
+        let match: Match;
+        if (way === "queue") match = await client.queue(definition, { ...given, onStatus });
+        else if (way === "join" || way === "watch") match = await client[way](definition, code!, given);
+        else match = await client[way](definition, given);
+        return [adopt(match), sessionOf(match).ticket.returning === true];
       } finally {
         requests.delete(request);
       }

@@ -14,6 +14,8 @@ import { Mirror, type Surroundings } from "./mirror.ts";
 
 /** A match's client keeps its items under its socket's address. */
 const MATCH_KEY_PREFIX = "edgetick:ws";
+/** Long enough for a worker's script to download on a slow link. A later join tries again. */
+const WORKER_START_MS = 20_000;
 
 type Area = Parameters<typeof storeOf>[0];
 type Page = Omit<Surroundings, "rematch" | "replay">;
@@ -62,13 +64,30 @@ export function attach(port: ThreadPort, own: Client, url: string, settings: Cli
     },
   };
   const channel: Channel<WorkerSide> = openChannel(port, side);
-  channel.tell("configure", url, { name, region });
+  const served = channel.ask("configure", url, { name, region }).catch((error: Error) => channel.fail(error));
   port.addEventListener("error", (event) => {
     // Once the worker has spoken, an error there is one uncaught throw, which the browser has already shown.
     if (lastMatch > 0) return;
     const reason = (event as ErrorEvent).message || "its script did not load";
     channel.fail(new EdgetickError("unreachable", `The Web Worker failed: ${reason}.`));
   });
+
+  /** A worker that does not serve says nothing at all, so only a deadline can tell. */
+  function whenServed(signal: AbortSignal | undefined): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const problem = "The Web Worker has not answered. Call serveThreadedClient in it, before any await.";
+      const timer = setTimeout(() => settle(new EdgetickError("unreachable", problem)), WORKER_START_MS);
+      const abort = (): void => settle(aborted());
+      function settle(error?: Error): void {
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", abort);
+        if (error) reject(error);
+        else resolve();
+      }
+      signal?.addEventListener("abort", abort);
+      void served.then(() => settle());
+    });
+  }
 
   async function enter<G extends Definition>(
     way: Entry["way"],
@@ -79,6 +98,7 @@ export function attach(port: ThreadPort, own: Client, url: string, settings: Cli
     const game = gameOf(definition as unknown as Game | Rules);
     const request = ++lastRequest;
     const abort = (): void => channel.tell("abort", request);
+    if (!signal?.aborted) await whenServed(signal);
     if (signal?.aborted) throw aborted();
     games.set(game.name, game);
     statusListeners.set(request, onStatus);
@@ -92,10 +112,13 @@ export function attach(port: ThreadPort, own: Client, url: string, settings: Cli
         options: plainCopy(options),
         kept: keptItems(area),
       };
-      const match = mirrors.get(await channel.ask("enter", request, entry))?.match;
+      const [number, returning] = await channel.ask("enter", request, entry);
+      const match = mirrors.get(number)?.match;
       // The abort and the answer can cross. A queue's match stands even so, as it does without a worker.
       if (match && (!signal?.aborted || way === "queue")) return match as unknown as Match<G>;
-      match?.leave();
+      // A seat that the player already had is not this join's to give up.
+      if (returning) match?.disconnect();
+      else match?.leave();
       throw match ? aborted() : new EdgetickError("closed", "The match closed as it was joined.");
     } finally {
       statusListeners.delete(request);

@@ -259,6 +259,25 @@ describe("joining through a worker", () => {
     );
   });
 
+  test("names the missing call when the worker stays silent, can be aborted meanwhile, and recovers", async () => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    const { port1, port2 } = new MessageChannel();
+    onTestFinished(() => (vi.useRealTimers(), port1.close()));
+    const client = createThreadedClient(port1, "http://localhost");
+    const cancel = new AbortController();
+    const joins = [{ signal: cancel.signal }, {}].map((given) => client.quickPlay(rules.game, given).catch((e) => e));
+    cancel.abort();
+    expect(await joins[0]).toMatchObject({ code: "aborted" });
+    vi.advanceTimersByTime(20_000);
+    expect(await joins[1]).toMatchObject({ code: "unreachable", message: expect.stringMatching(/serveThreaded/) });
+
+    // Its script was only slow to arrive. The two joins that failed must not take seats now.
+    const quickPlay = vi.fn(() => Promise.reject(new Error("Served.")));
+    serve([rules], port2, () => ({ quickPlay }));
+    await expect(client.quickPlay(rules.game)).rejects.toThrow("Served.");
+    expect(quickPlay).toHaveBeenCalledOnce();
+  });
+
   test("fails plainly when the worker does not load", async () => {
     const worker = Object.assign(new EventTarget(), { postMessage() {} });
     const joining = createThreadedClient(worker, "http://localhost").quickPlay(rules.game);

@@ -1,5 +1,5 @@
-import { afterEach, expect, test, vi } from "vitest";
-import { type Match, createClient } from "../../client/index.ts";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { type Match, createClient, createThreadedClient, serveThreadedClient } from "../../client/index.ts";
 import { defineGame, t } from "../../src/index.ts";
 import { verifyReplay } from "../../src/testing/index.ts";
 import { duel, four, squad, walk } from "./games.ts";
@@ -149,6 +149,35 @@ test.each(["answer", "socket"])("a return that is aborted at its %s keeps the se
   await expect(reloaded.join(four, host.code, { signal: abortAt(stage) })).rejects.toMatchObject({ code: "aborted" });
   vi.unstubAllGlobals();
   expect(names(await keep(reloaded.watch(four, host.code)))).toEqual(["Host", "Ada"]);
+});
+
+test.each([
+  ["gives back a new seat", false, ["Host"]],
+  ["keeps a seat that it returned to", true, ["Host", "Ada"]],
+])("a threaded join whose abort crosses the worker's answer %s", async (_, hadSeat, seated) => {
+  const host = await keep(player({ name: "Host" }).create(four));
+  const ada = player({ name: "Ada" });
+  if (hadSeat) await ada.join(four, host.code);
+  const { port1, port2 } = new MessageChannel();
+  onTestFinished(() => port1.close());
+  const crossing = new AbortController();
+  // The match's first update comes just ahead of the answer.
+  port1.addEventListener("message", ({ data }) => data.edgetick.method === "update" && crossing.abort());
+  serveThreadedClient(four, port2);
+  const reloaded = createThreadedClient(port1, server.url, { name: "Ada", token: await ada.token() });
+  await expect(reloaded.join(four, host.code, { signal: crossing.signal })).rejects.toMatchObject({ code: "aborted" });
+  // Joins wait for leaves, and the command's answer comes after the tick that would free the seat.
+  (await reloaded.watch(four, host.code)).leave();
+  await host.command("count");
+  expect(names(host)).toEqual(seated);
+});
+
+test("a misplaced setting is refused by name, whichever way in", async () => {
+  const joins = [player().create(walk, { laps: 3 }), player().queue(duel, { map: "ice" })];
+  expect(await Promise.all(joins.map((join) => join.catch((error) => error)))).toMatchObject([
+    { code: "bad_request", message: expect.stringContaining('"laps"') },
+    { code: "bad_request", message: expect.stringContaining('"map"') },
+  ]);
 });
 
 test("a token that no header can carry is named as the cause", async () => {
