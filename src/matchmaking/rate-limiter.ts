@@ -14,7 +14,9 @@ export class RateLimiter {
 
   /** Spends one request and returns 0, or returns how many seconds the key must wait. */
   take(key: string, nowMs: number): number {
-    const debtMs = Math.max(0, (this.#fullAtMs.get(key) ?? 0) - nowMs);
+    const untilFullMs = (this.#fullAtMs.get(key) ?? 0) - nowMs;
+    // More than a bucket can owe means that the clock was set back, which must not lock anyone out.
+    const debtMs = untilFullMs > MINUTE_MS + this.#costMs ? 0 : Math.max(0, untilFullMs);
     // The slack is for rounding, which would otherwise refuse the last request of the allowance.
     const excessMs = debtMs + this.#costMs - MINUTE_MS - this.#costMs / 100;
     this.#fullAtMs.delete(key);

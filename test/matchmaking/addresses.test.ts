@@ -16,6 +16,12 @@ test("waiting as long as told is enough, however often one asked meanwhile", () 
   expect(waits).toEqual([0, 0, 30, 20, 0]);
 });
 
+test("a clock that is set back locks nobody out, and the limit still holds", () => {
+  const limiter = new RateLimiter(2);
+  const waits = [3_600_000, 0, 0, 0].map((nowMs) => limiter.take("a", nowMs));
+  expect(waits).toEqual([0, 0, 0, 30]);
+});
+
 test("an IPv6 network counts as one address", () => {
   expect(networkOf("2001:db8::1")).toBe(networkOf("2001:0DB8:0:0:aa:bb:cc:dd"));
   expect(networkOf("2001:db8:0:1::1")).not.toBe(networkOf("2001:db8::1"));
