@@ -15,7 +15,7 @@ export function gameOf(definition: Game | Rules): Game {
   return game?.layout ? game : fail("bad_definition", "Expected the result of defineGame or defineRules.");
 }
 
-function faceOf(session: Session, code: string, services: Services): Match {
+function faceOf(session: Session, services: Services): Match {
   const { game, listeners, uplink, environment, netcode } = session;
   const { tables, events, commands } = game.layout;
   const { timeline } = netcode.follower;
@@ -35,7 +35,7 @@ function faceOf(session: Session, code: string, services: Services): Match {
   const commandIndex = (name: string): number => indexOfName(commands.slice(0, -1), name, "commands");
 
   const face: { readonly [Name in keyof Match]: unknown } = {
-    code,
+    code: session.ticket.code,
     seat: session.seat,
     get status() {
       return session.status;
@@ -118,7 +118,7 @@ export function openMatch(
     const stop = session.listeners.add("status", () => {
       stop();
       if (session.status === "closed") reject(session.error);
-      else resolve(faceOf(session, ticket.code, services));
+      else resolve(faceOf(session, services));
     });
     session.pump();
   });

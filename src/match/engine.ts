@@ -11,7 +11,7 @@ import type { Feed } from "./feed.ts";
 import type { Gate } from "./gate.ts";
 import type { Journal } from "./journal.ts";
 import { BRIEF_ABSENCE_MS, type Gathered, type Recorder } from "./recorder.ts";
-import { MAX_UNWATCHED_RECORDS, type Room, isConnected } from "./room.ts";
+import { type Room, isClockStopped, isConnected } from "./room.ts";
 import type { Seating } from "./seating.ts";
 import type { Ticker } from "./ticker.ts";
 
@@ -74,7 +74,7 @@ export class Engine {
   closeUntimedRecord(nowMs: number): boolean {
     const { simulation, recorder, room, durability } = this.#parts;
     const { started } = simulation.state;
-    if (room.unwatchedRecords >= MAX_UNWATCHED_RECORDS) room.clockAtMs = nowMs;
+    if (isClockStopped(room)) room.clockAtMs = nowMs;
     if (this.isAttended) room.unwatchedRecords = 0;
     if (recorder.hasCommands) durability.need(ROUTINE);
     recorder.settleUnrecordedCommands();
@@ -82,8 +82,7 @@ export class Engine {
     // A deadline that has passed comes before a command that arrived after it, however late the alarm is.
     const timerAtMs = this.#nextTimerMs();
     const timerIsDue = timerAtMs <= nowMs;
-    const botsThink =
-      !timerIsDue && room.unwatchedRecords < MAX_UNWATCHED_RECORDS && (room.botsDueMs ?? Infinity) <= nowMs;
+    const botsThink = !timerIsDue && !isClockStopped(room) && (room.botsDueMs ?? Infinity) <= nowMs;
     const elapsed = started ? Math.max(0, Math.round(Math.min(timerAtMs, nowMs) - room.clockAtMs)) : 0;
     const gathered = timerIsDue
       ? { record: { elapsed }, senders: [] }
@@ -109,7 +108,7 @@ export class Engine {
   /** Adds the moments at which `closeUntimedRecord` will have something to do. */
   planUntimedRecords(deadlines: Deadlines): void {
     const { room } = this.#parts;
-    if (room.unwatchedRecords >= MAX_UNWATCHED_RECORDS) return;
+    if (isClockStopped(room)) return;
     deadlines.wakeAt(Math.min(this.#nextTimerMs(), room.botsDueMs ?? Infinity));
     for (const { awaySinceMs, arrived } of room.seats)
       if (arrived && awaySinceMs !== null) deadlines.passed(awaySinceMs + BRIEF_ABSENCE_MS);
@@ -151,7 +150,7 @@ export class Engine {
   #nextTimerMs(): number {
     const { simulation, room } = this.#parts;
     const { started, timers, rounds, clock } = simulation.state;
-    if (!started || room.unwatchedRecords >= MAX_UNWATCHED_RECORDS) return Infinity;
+    if (!started || isClockStopped(room)) return Infinity;
     return room.clockAtMs + Math.min(timers[0]?.[0] ?? Infinity, ...rounds.map(({ due }) => due)) - clock;
   }
 

@@ -10,7 +10,7 @@ import { joinRows } from "../core/storage/rows.ts";
 import { decodeStored } from "../core/storage/segment.ts";
 import { Journal, segmentStarting } from "./journal.ts";
 import type { MatchInit } from "./ports.ts";
-import { MAX_UNWATCHED_RECORDS, type Room } from "./room.ts";
+import { type Room, isClockStopped } from "./room.ts";
 
 export function newSimulation(rules: Rules, { id, key, options: given, firstTick = 0 }: MatchInit): Simulation {
   const type = rules.game.layout.options;
@@ -31,7 +31,7 @@ export function openStored(
   const { segment } = stored;
   const room = stored.room as Room;
   const unchanged = wasWrittenBy(segment.definition, rules);
-  const clockRuns = segment.state.started && room.unwatchedRecords < MAX_UNWATCHED_RECORDS;
+  const clockRuns = segment.state.started && !isClockStopped(room);
   const idleMs = clockRuns ? Math.max(0, Math.round(nowMs - room.clockAtMs)) : 0;
   const simulation = unchanged
     ? new Simulation(rules, segment.constants, segment.state)

@@ -4,7 +4,7 @@ import type { Unrevealed } from "../core/sealed/kit.ts";
 import type { MatchInit, MatchReport } from "./ports.ts";
 
 /** Timers and bots can finish a turn-based match that nobody has open, but after this many moves its clock stops. */
-export const MAX_UNWATCHED_RECORDS = 100;
+const MAX_UNWATCHED_RECORDS = 100;
 
 export type Refusal = [number: number, code: string, reason: string];
 
@@ -96,4 +96,8 @@ export function isPerson(seat: Seat): boolean {
 
 export function isConnected(seat: Seat): boolean {
   return isPerson(seat) && seat.awaySinceMs === null;
+}
+
+export function isClockStopped({ unwatchedRecords }: Room): boolean {
+  return unwatchedRecords >= MAX_UNWATCHED_RECORDS;
 }

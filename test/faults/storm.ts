@@ -1,7 +1,6 @@
 // One seed's match: a storm of faults, a calm, an ending under more faults, and the checks after each.
 import { EdgetickError } from "edgetick";
 import { Stream, withConveniences } from "../../src/core/random.ts";
-import { openStored } from "../../src/match/opening.ts";
 import { Simulator } from "../../src/testing/simulate.ts";
 import * as checks from "./checks.ts";
 import { GRACE_SECONDS, MODES, VERSIONS, stormRules } from "./game.ts";
@@ -49,8 +48,7 @@ class Storm {
   }
 
   get room() {
-    const { match, rules } = this.sim.object;
-    return (match?.inside ?? openStored(rules, this.sim.object.lastSegmentRows, this.sim.now)).room;
+    return this.sim.object.inside.room;
   }
 
   get present() {

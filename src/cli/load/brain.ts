@@ -5,6 +5,7 @@ import type { Rules } from "../../core/api/rules.ts";
 import type { ReadonlyTable } from "../../core/api/world.ts";
 import { messageOf } from "../../core/errors.ts";
 import { INPUT, PAYLOAD, type Plain, overlay, packAt, unpack } from "../../core/schema/pack.ts";
+import { entryOf } from "../../core/sim/state.ts";
 import { type Known, randomValue } from "./random-value.ts";
 
 /** About what an eager player does. */
@@ -53,7 +54,7 @@ export class Brain {
       roster,
       random: this.#random,
       seat,
-      team: roster.find((player) => player.seat === seat)?.team ?? null,
+      team: entryOf(roster, seat)?.team ?? null,
       // The client itself turns away a sealed command for which no round waits.
       collecting: layout.commands.filter(({ kit }) => kit).map(({ name }) => name),
       command(name: string, payload: unknown = {}): void {
