@@ -32,6 +32,8 @@ function logToConsole(line: string): void {
 export class Simulator {
   readonly clock = new VirtualClock();
   readonly object: VirtualObject;
+  /** The client that players get. A test can put a released one here. */
+  openMatch = openMatch;
   readonly #seedKey: readonly number[];
   readonly #log: (line: string) => void;
   readonly #errors: unknown[] = [];
@@ -175,7 +177,7 @@ export class Simulator {
         return this.replay();
       },
     };
-    const match = await this.until(openMatch(definition as Rules, { code: CODE, ...pass }, environment, services));
+    const match = await this.until(this.openMatch(definition as Rules, { code: CODE, ...pass }, environment, services));
     const { definition: _, ...sameLink } = options;
     return { match, link, rejoin: (changes) => this.#connect(identity, { ...sameLink, ...changes }) };
   }
