@@ -15,7 +15,7 @@ const SECTIONS: Record<string, string> = {
   cpu: "Server CPU for a live 16-player match",
   tick: "Capture, filter and encode: 1,000 entities, 64 viewers",
   decode: "Decoding",
-  throng: "100 players and 1,000 entities in workerd",
+  "large-match": "100 players and 1,000 entities in workerd",
   scale: "Ten times the entities or the viewers",
   memory: "Memory of a 16-player match",
   bundle: "Client bundle",

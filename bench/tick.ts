@@ -1,12 +1,12 @@
 // The server's time for one tick with interest management, beside Colyseus's.
-import type { TickRecord } from "../src/core/sim/state.ts";
-import type { Notice } from "../src/core/wire/protocol.ts";
-import { encodeMessage } from "../src/core/wire/server-side.ts";
-import { Connection } from "../src/match/connection.ts";
-import { SnapshotFeed } from "../src/match/feed.ts";
-import { Member } from "../src/match/member.ts";
-import { newSimulation } from "../src/match/opening.ts";
-import type { Seat } from "../src/match/room.ts";
+import type { Notice } from "../src/core/protocol/messages.ts";
+import { encodeMessage } from "../src/core/protocol/server-codec.ts";
+import type { TickRecord } from "../src/core/simulation/state.ts";
+import { Connection } from "../src/match/connections/connection.ts";
+import { Member } from "../src/match/connections/member.ts";
+import { newSimulation } from "../src/match/persistence/opening.ts";
+import { SnapshotFeed } from "../src/match/replication/snapshot-replicator.ts";
+import type { Seat } from "../src/match/room/room.ts";
 import { ColyseusPeer, inSteps } from "./peers/colyseus-schema.ts";
 import { MATCH_INIT } from "./support/headless.ts";
 import { Stopwatch, interleaved, times, verdict } from "./support/measure.ts";

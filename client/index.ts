@@ -1,6 +1,6 @@
 export { EdgetickError } from "../src/core/errors.ts";
-export type { Desync, EventInfo, Match, Player, Removal, Stats, Status, Unsubscribe } from "./api.ts";
-export { createClient } from "./client.ts";
+export type { Desync, EventInfo, Match, Player, Removal, Stats, Status, Unsubscribe } from "./api/match.ts";
+export { createClient } from "./api/create-client.ts";
 export type {
   Client,
   ClientOptions,
@@ -17,6 +17,6 @@ export type {
   Region,
   Standing,
   WatchOptions,
-} from "./client-api.ts";
+} from "./api/client.ts";
 export { serveThreadedClient } from "./thread/serve.ts";
 export { createThreadedClient } from "./thread/threaded-client.ts";

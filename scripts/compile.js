@@ -7,7 +7,7 @@ import { ROOT } from "./entry-points.js";
 import { TSC } from "./tsc.js";
 
 // A project also emits the files that it imports, so importers come first and each part has the last word on its own.
-const PUBLISHED = ["src/cli", "src/worker", "src/testing", "client", "src"];
+const PUBLISHED = ["src/cli", "src/cloudflare", "src/testing", "client", "src"];
 const UNPUBLISHED = ["examples", "examples/tsconfig.worker.json", "bench", "scripts", "templates", "test/types"];
 
 /**

@@ -1,12 +1,12 @@
 // The pure entry point: it runs anywhere, and both the Worker and the page import it.
-export { defineGame } from "./core/api/game.ts";
-export { defineRules, grid } from "./core/api/rules.ts";
+export { defineGame } from "./core/game/game.ts";
+export { defineRules, grid } from "./core/game/rules.ts";
 export { EdgetickError } from "./core/errors.ts";
 export { fixed } from "./core/math/fixed.ts";
 export { math } from "./core/math/index.ts";
 export { playReplay } from "./core/replay/player.ts";
 export { t } from "./core/schema/t.ts";
-export { sealed } from "./core/sealed/kit.ts";
+export { sealed } from "./core/simulation/sealed/kit.ts";
 
 export type {
   BotContext,
@@ -19,10 +19,10 @@ export type {
   Reveal,
   RosterEntry,
   SeatContext,
-} from "./core/api/context.ts";
-export type { Field, PressField, Sealed, TableField, Value, ValueField } from "./core/api/fields.ts";
-export type { Game } from "./core/api/game.ts";
-export type { Grid, Rules } from "./core/api/rules.ts";
+} from "./core/game/context.ts";
+export type { Field, PressField, Sealed, TableField, Value, ValueField } from "./core/schema/fields.ts";
+export type { Game } from "./core/game/game.ts";
+export type { Grid, Rules } from "./core/game/rules.ts";
 export type {
   ConfirmedWorld,
   Definition,
@@ -32,5 +32,5 @@ export type {
   View,
   ViewEntity,
   World,
-} from "./core/api/world.ts";
+} from "./core/game/definition.ts";
 export type { ReplayPlayer } from "./core/replay/player.ts";

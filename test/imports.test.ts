@@ -12,7 +12,7 @@ const ALLOWED: Record<string, { parts: string[]; packages: string[] }> = {
   "src/index.ts": { parts: ["src/core/"], packages: [] },
   "src/match/": { parts: ["src/core/"], packages: [] },
   "src/matchmaking/": { parts: ["src/core/"], packages: ["openskill"] },
-  "src/worker/": {
+  "src/cloudflare/": {
     parts: ["src/core/", "src/match/", "src/matchmaking/"],
     packages: ["cloudflare:workers", ...dependencies],
   },
@@ -62,7 +62,7 @@ test("imports go one way", () => {
   const paths = globSync("{src,client,examples}/**/*.{ts,tsx}", { cwd: ROOT }).map((path) =>
     path.replaceAll("\\", "/"),
   );
-  expect(paths).toContain("src/core/sha256.ts");
+  expect(paths).toContain("src/core/codec/sha256.ts");
   expect(paths.flatMap((path) => violations(path, readFileSync(join(ROOT, path), "utf8")))).toEqual([]);
 });
 
@@ -73,8 +73,8 @@ test.each([
   ["src/core/a.ts", `type A = import("../match/a.ts").A;`],
   ["src/match/a.ts", `import { DurableObject } from "cloudflare:workers";`],
   ["src/match/a.ts", `export * from "../matchmaking/a.ts";`],
-  ["src/worker/a.ts", `import { a } from "../../client/a.ts";`],
-  ["src/worker/a.ts", `import { Miniflare } from "miniflare";`],
+  ["src/cloudflare/a.ts", `import { a } from "../../client/a.ts";`],
+  ["src/cloudflare/a.ts", `import { Miniflare } from "miniflare";`],
   ["src/testing/a.ts", `export { a } from "../worker/a.ts";`],
   ["src/cli/a.ts", `import { a } from "../worker/a.ts";`],
   ["client/a.ts", `const load = () => import("../src/match/a.ts");`],

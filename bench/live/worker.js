@@ -1,4 +1,4 @@
-import { createServer } from "../../src/worker/index.ts";
+import { createServer } from "../../src/cloudflare/index.ts";
 import { throngRules, walkRules } from "./games.ts";
 
 const server = createServer({ games: [walkRules, throngRules] });

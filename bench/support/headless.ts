@@ -1,8 +1,8 @@
 // A real match whose clients only keep their seats, so that the server's time and memory can be measured alone.
 import type { Rules } from "edgetick";
-import type { Packed } from "../../src/core/schema/spec.ts";
-import { decodeMessage, encodeHello, encodePacket } from "../../src/core/wire/client-side.ts";
-import { PROTOCOL_VERSION } from "../../src/core/wire/protocol.ts";
+import type { Packed } from "../../src/core/codec/field-type.ts";
+import { decodeMessage, encodeHello, encodePacket } from "../../src/core/protocol/client-codec.ts";
+import { PROTOCOL_VERSION } from "../../src/core/protocol/messages.ts";
 import { Authority } from "../../src/match/authority.ts";
 import type { Effects, MatchInit } from "../../src/match/ports.ts";
 import { seeded } from "../workloads.ts";

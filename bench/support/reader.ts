@@ -1,10 +1,10 @@
 // The decoding half of a client, with no clock, prediction or socket around it.
 import type { Rules } from "edgetick";
-import { readWorld } from "../../src/core/frames/world.ts";
+import { decodeMessage } from "../../src/core/protocol/client-codec.ts";
+import { decodeDelta } from "../../src/core/protocol/decode-delta.ts";
+import { type Baseline, emptyBaseline } from "../../src/core/protocol/delta.ts";
 import type { Layout } from "../../src/core/schema/layout.ts";
-import { decodeMessage } from "../../src/core/wire/client-side.ts";
-import { decodeDelta } from "../../src/core/wire/decode-delta.ts";
-import { type Baseline, emptyBaseline } from "../../src/core/wire/delta.ts";
+import { readWorld } from "../../src/core/world/live-world.ts";
 import type { Values } from "../workloads.ts";
 
 export class SnapshotReader {

@@ -1,6 +1,6 @@
 // A worse network for one match: added latency, stalls and outages. Like TCP, it loses nothing and keeps the order.
-import type { Link } from "../link.ts";
-import type { Environment, Socket, SocketListener } from "../ports.ts";
+import type { Link } from "../connection/link.ts";
+import type { Environment, Socket, SocketListener } from "../connection/ports.ts";
 
 /** What a browser reports for a connection that broke. */
 const ABNORMAL_CLOSE = 1006;

@@ -1,6 +1,6 @@
-import type { Definition } from "../../src/core/api/world.ts";
-import type { Match } from "../api.ts";
-import type { Remote } from "../internals.ts";
+import type { Definition } from "../../src/core/game/definition.ts";
+import type { Match } from "../api/match.ts";
+import type { Remote } from "../session/internals.ts";
 import { element, reading, toggle } from "./elements.ts";
 import { graph } from "./graph.ts";
 import { inspector } from "./inspector.ts";

@@ -1,5 +1,5 @@
 // What the panel's controls do, on whichever thread plays the match.
-import { type Remote, type Tuning, remotes, sessionOf, workerDevtools } from "../internals.ts";
+import { type Remote, type Tuning, remotes, sessionOf, workerDevtools } from "../session/internals.ts";
 import { Network } from "./network.ts";
 
 const networks = /* @__PURE__ */ new WeakMap<object, Network>();

@@ -1,4 +1,4 @@
-import { ReadonlyEntityTable } from "../../src/core/frames/table.ts";
+import { ReadonlyEntityTable } from "../../src/core/world/table.ts";
 
 /**
  * Whether two selections hold the same data. Arrays, plain objects, tables, maps and sets are compared by what they

@@ -1,8 +1,8 @@
 // The hooks that read a joined match. Each renders its component again only when what it returns has changed.
 import { useCallback, useEffect, useLayoutEffect, useRef, useSyncExternalStore } from "react";
-import type { Value } from "../../src/core/api/fields.ts";
-import type { ConfirmedWorld, Definition, EventName, Part, Team } from "../../src/core/api/world.ts";
-import type { EventInfo, Match, Player, Status } from "../api.ts";
+import type { ConfirmedWorld, Definition, EventName, Part, Team } from "../../src/core/game/definition.ts";
+import type { Value } from "../../src/core/schema/fields.ts";
+import type { EventInfo, Match, Player, Status } from "../api/match.ts";
 import { isSameData } from "./same-data.ts";
 
 function useMatchValue<G extends Definition, Read>(

@@ -1,7 +1,7 @@
 import { type DependencyList, useEffect, useRef, useState } from "react";
-import type { Definition } from "../../src/core/api/world.ts";
 import { EdgetickError, messageOf } from "../../src/core/errors.ts";
-import type { Match } from "../api.ts";
+import type { Definition } from "../../src/core/game/definition.ts";
+import type { Match } from "../api/match.ts";
 
 /** Both are null while the join is under way. */
 export interface Joining<G extends Definition = Definition> {

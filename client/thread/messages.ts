@@ -1,8 +1,8 @@
 // What a page and its Web Worker say to each other. A match is named by a number that the worker gives it.
-import type { Frame } from "../../src/core/frames/frame.ts";
-import type { Match } from "../api.ts";
-import type { ClientOptions, QueueStatus } from "../client-api.ts";
-import type { Tuning } from "../internals.ts";
+import type { Frame } from "../../src/core/world/frame.ts";
+import type { ClientOptions, QueueStatus } from "../api/client.ts";
+import type { Match } from "../api/match.ts";
+import type { Tuning } from "../session/internals.ts";
 import type { SentError } from "./channel.ts";
 
 export type Facts = Pick<Match, "code" | "seat" | "status" | "result" | "roster" | "options" | "locked">;

@@ -1,13 +1,13 @@
-import type { Game } from "../../src/core/api/game.ts";
-import type { Frame } from "../../src/core/frames/frame.ts";
-import { Timeline } from "../../src/core/frames/timeline.ts";
+import { BitReader } from "../../src/core/codec/bits.ts";
+import type { Game } from "../../src/core/game/game.ts";
+import { decodeDelta } from "../../src/core/protocol/decode-delta.ts";
+import { type Baseline, emptyBaseline } from "../../src/core/protocol/delta.ts";
 import type { TableLayout } from "../../src/core/schema/layout.ts";
-import { predicts } from "../../src/core/sim/stepper.ts";
-import { BitReader } from "../../src/core/wire/bits.ts";
-import { decodeDelta } from "../../src/core/wire/decode-delta.ts";
-import { type Baseline, emptyBaseline } from "../../src/core/wire/delta.ts";
-import { MAX_EXTRAPOLATION_MS } from "../netcode.ts";
-import { mergePredicted } from "../snapshots.ts";
+import { predicts } from "../../src/core/simulation/stepper.ts";
+import type { Frame } from "../../src/core/world/frame.ts";
+import { Timeline } from "../../src/core/world/timeline.ts";
+import { mergePredicted } from "../replication/snapshot-replica.ts";
+import { MAX_EXTRAPOLATION_MS } from "../session/netcode.ts";
 import type { Update } from "./messages.ts";
 
 /** More than drawing ever lags. */

@@ -1,9 +1,9 @@
-import { type Frame, ID, type TickFrame } from "../../src/core/frames/frame.ts";
-import { type Baseline, emptyBaseline, nextBaseline } from "../../src/core/wire/delta.ts";
-import { encodeDelta } from "../../src/core/wire/encode-delta.ts";
-import type { Match } from "../api.ts";
-import { sessionOf } from "../internals.ts";
-import type { Session } from "../session.ts";
+import { type Baseline, emptyBaseline, nextBaseline } from "../../src/core/protocol/delta.ts";
+import { encodeDelta } from "../../src/core/protocol/encode-delta.ts";
+import { type Frame, ID, type TickFrame } from "../../src/core/world/frame.ts";
+import type { Match } from "../api/match.ts";
+import { sessionOf } from "../session/internals.ts";
+import type { Session } from "../session/session.ts";
 import { sendable } from "./channel.ts";
 import type { Facts, News, Update } from "./messages.ts";
 

@@ -6,14 +6,14 @@ import { join, relative } from "node:path";
 import type { Command } from "commander";
 import { EXIT } from "../../src/cli/exit-codes.ts";
 import { createProgram } from "../../src/cli/program.ts";
-import { CLOSE_CODES } from "../../src/core/wire/close-codes.ts";
+import { CLOSE_CODES } from "../../src/core/protocol/close-codes.ts";
 import { ENTRY_POINTS, ROOT } from "../entry-points.js";
 import { TSC } from "../tsc.js";
 import { Declarations } from "./declarations.ts";
 import { listRoutes } from "./routes.ts";
 
 /** Between them, these reach every entry point. */
-const PROJECTS = ["src/worker", "src/testing", "client", "src"];
+const PROJECTS = ["src/cloudflare", "src/testing", "client", "src"];
 
 function listEntryPoints(folder: string): [string, string][] {
   const flags = ["--noEmit", "false", "--noCheck", "--declaration", "--emitDeclarationOnly", "--stripInternal"];

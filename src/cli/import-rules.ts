@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { extname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Plugin, build } from "esbuild";
-import type { Rules } from "../core/api/rules.ts";
 import { fail, messageOf } from "../core/errors.ts";
+import type { Rules } from "../core/game/rules.ts";
 
 const OWN_ENTRY_POINT = new URL(`../index${extname(import.meta.url)}`, import.meta.url).href;
 

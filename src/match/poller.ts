@@ -1,11 +1,11 @@
 import { Alarm } from "./alarm.ts";
-import { Broadcaster } from "./broadcaster.ts";
 import { Deadlines } from "./deadlines.ts";
-import { ROUTINE, URGENT } from "./durability.ts";
-import { dueReport, overdueResult, shouldDelete } from "./ending.ts";
-import type { Engine, Parts } from "./engine.ts";
-import type { Lister } from "./listing.ts";
+import { ROUTINE, URGENT } from "./persistence/write-scheduler.ts";
 import type { Effects, MatchSettings, Write } from "./ports.ts";
+import { Broadcaster } from "./replication/broadcaster.ts";
+import { dueReport, overdueResult, shouldDelete } from "./room/lifecycle.ts";
+import type { Lister } from "./room/listing-publisher.ts";
+import type { Engine, Parts } from "./tick-executor.ts";
 
 /** Players stay connected this long after the end, to see who wants a rematch. */
 const LINGER_MS = 300_000;

@@ -1,6 +1,6 @@
 // What passes between a match and its driver: the Durable Object, or the simulator.
-import type { Result } from "../core/api/context.ts";
-import type { CloseReason } from "../core/wire/close-codes.ts";
+import type { Result } from "../core/game/context.ts";
+import type { CloseReason } from "../core/protocol/close-codes.ts";
 
 /** A driver's name for one socket. It must stay unique across hibernation. */
 export type ConnectionId = string;

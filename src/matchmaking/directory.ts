@@ -1,6 +1,6 @@
 // What a Lobby knows of its region's matches, and which of their seats it has already promised.
+import type { Shelf } from "./key-value-store.ts";
 import type { Opening } from "./matcher.ts";
-import type { Shelf } from "./shelf.ts";
 
 type Options = Readonly<Record<string, unknown>>;
 

@@ -1,9 +1,9 @@
 // Everyone who waits in one Lobby's queues. Each step is stored before it is acted on, so it can be done again.
 import { fail } from "../core/errors.ts";
-import { type Entry, type Request, type Stage, isSearching, partyOf, poolOf } from "./entry.ts";
+import type { Shelf } from "./key-value-store.ts";
 import { type MatchingRules, type Opening, matchTickets } from "./matcher.ts";
+import { type Entry, type Request, type Stage, isSearching, partyOf, poolOf } from "./queue-entry.ts";
 import { commonestRegion } from "./regions.ts";
-import type { Shelf } from "./shelf.ts";
 import type { Ticket } from "./teams.ts";
 
 export interface Queue extends MatchingRules {

@@ -1,11 +1,11 @@
 // The public face of a simulated match.
-import type { Match } from "../../client/api.ts";
-import type { Result } from "../core/api/context.ts";
-import type { Rules } from "../core/api/rules.ts";
-import type { Definition, GivenOptions, Team, World } from "../core/api/world.ts";
+import type { Match } from "../../client/api/match.ts";
+import type { Result } from "../core/game/context.ts";
+import type { Definition, GivenOptions, Team, World } from "../core/game/definition.ts";
+import type { Rules } from "../core/game/rules.ts";
 import type { Usage } from "./cost.ts";
-import type { Link, LinkSettings } from "./link.ts";
-import type { Faults } from "./object.ts";
+import type { Link, LinkSettings } from "./virtual-link.ts";
+import type { Faults } from "./virtual-object.ts";
 
 export interface SimOptions<G extends Definition> {
   /** One seed gives the same bytes every time. Default 0. */

@@ -1,11 +1,11 @@
-import type { Hook } from "../core/api/game.ts";
-import type { Rules } from "../core/api/rules.ts";
 import { EdgetickError } from "../core/errors.ts";
+import { decodeReplay } from "../core/formats/replay-file.ts";
+import { type Segment, entriesOf, shortHash } from "../core/formats/segment.ts";
+import type { Hook } from "../core/game/game.ts";
+import type { Rules } from "../core/game/rules.ts";
 import { rulesFor } from "../core/replay/rerun.ts";
-import { Simulation } from "../core/sim/simulation.ts";
-import { hashState, initialState, stateDifference } from "../core/sim/state.ts";
-import { decodeReplay } from "../core/storage/replay-file.ts";
-import { type Segment, entriesOf, shortHash } from "../core/storage/segment.ts";
+import { Simulation } from "../core/simulation/simulation.ts";
+import { hashState, initialState, stateDifference } from "../core/simulation/state.ts";
 
 export type Determinism =
   | { readonly ok: true; readonly ticks: number }

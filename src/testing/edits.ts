@@ -1,6 +1,6 @@
-import { captureRow } from "../core/frames/entity.ts";
-import { captureWorld } from "../core/frames/world.ts";
-import type { Simulation } from "../core/sim/simulation.ts";
+import type { Simulation } from "../core/simulation/simulation.ts";
+import { captureRow } from "../core/world/entity.ts";
+import { captureWorld } from "../core/world/live-world.ts";
 
 /** Gives a match that has just been opened whatever a test changed in `sim.world` or `sim.secret` since its last tick. */
 export function carryEdits(from: Simulation | null, to: Simulation): void {

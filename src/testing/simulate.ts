@@ -1,18 +1,18 @@
-import { openMatch } from "../../client/open-match.ts";
-import type { Environment, Services } from "../../client/ports.ts";
-import type { Rules } from "../core/api/rules.ts";
-import type { Definition, Schema } from "../core/api/world.ts";
+import { openMatch } from "../../client/api/open-match.ts";
+import type { Environment, Services } from "../../client/connection/ports.ts";
+import { hashText } from "../core/codec/hash.ts";
 import { EdgetickError, fail } from "../core/errors.ts";
-import { hashText } from "../core/hash.ts";
-import { Stream } from "../core/random.ts";
-import { encodeReplay } from "../core/storage/replay-file.ts";
+import { encodeReplay } from "../core/formats/replay-file.ts";
+import type { Definition, Schema } from "../core/game/definition.ts";
+import type { Rules } from "../core/game/rules.ts";
+import { Stream } from "../core/math/random.ts";
 import type { Authority } from "../match/authority.ts";
 import type { MatchInit, Pass } from "../match/ports.ts";
 import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
-import { VirtualClock } from "./clock.ts";
 import type { Usage } from "./cost.ts";
-import { VirtualLink } from "./link.ts";
-import { type Faults, VirtualObject } from "./object.ts";
+import { VirtualClock } from "./virtual-clock.ts";
+import { VirtualLink } from "./virtual-link.ts";
+import { type Faults, VirtualObject } from "./virtual-object.ts";
 
 const CODE = "SIM001";
 const PATIENCE_MS = 60_000;

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { Brain } from "../../src/cli/load/brain.ts";
 import { randomValue } from "../../src/cli/load/random-value.ts";
 import { projectUsage } from "../../src/cli/load/usage.ts";
-import { Stream, withConveniences } from "../../src/core/random.ts";
+import { Stream, withConveniences } from "../../src/core/math/random.ts";
 import { STRICT, pack } from "../../src/core/schema/pack.ts";
 import { tagRules } from "../support/tag.ts";
 import { duel, everything, fourInARow, peeking } from "./games/rules.ts";

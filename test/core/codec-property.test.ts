@@ -3,7 +3,7 @@ import { defineGame, defineRules, grid, t } from "edgetick";
 import { simulate, verifyReplay } from "edgetick/testing";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { Stream, withConveniences } from "../../src/core/random.ts";
+import { Stream, withConveniences } from "../../src/core/math/random.ts";
 import { structNode, visiblePart } from "./random-schema.ts";
 
 const CELL = 100;

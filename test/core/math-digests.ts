@@ -1,6 +1,6 @@
+import { sha256 } from "../../src/core/codec/sha256.ts";
 import { fixed } from "../../src/core/math/fixed.ts";
 import { math } from "../../src/core/math/index.ts";
-import { sha256 } from "../../src/core/sha256.ts";
 import { SPECIAL_VALUES, mathSamples } from "./math-samples.ts";
 
 function digest(values: number[]) {

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { defineGame, defineRules, t } from "edgetick";
 import { expect, test } from "vitest";
-import { extrapolate } from "../../src/core/wire/delta.ts";
-import { VirtualLink } from "../../src/testing/link.ts";
+import { extrapolate } from "../../src/core/protocol/delta.ts";
 import { Simulator } from "../../src/testing/simulate.ts";
+import { VirtualLink } from "../../src/testing/virtual-link.ts";
 import { plain } from "../support/tag.ts";
 import { ProtocolClient, sealOf } from "./protocol-client.ts";
 import { SIGHT, bidByHand, game, rules, schemaByHand } from "./protocol-game.ts";

@@ -1,6 +1,6 @@
 // `npm run fuzz -- --seeds N --from K` plays the fault simulation's seeds K to K + N - 1.
 import { parseArgs } from "node:util";
-import { playSeed } from "./storm.ts";
+import { playSeed } from "./fault-injection.ts";
 
 /** One bug fails many seeds, and the first few say all there is to say. */
 const MAX_FAILURES = 10;

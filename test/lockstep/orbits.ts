@@ -1,10 +1,10 @@
 // A game that leans on everything in the determinism kit, and a way to re-run it that any engine can load.
-import { defineGame, defineRules, fixed, math, t } from "../../src/index.ts";
-import { mix } from "../../src/core/hash.ts";
+import { mix } from "../../src/core/codec/hash.ts";
+import { decodeReplay } from "../../src/core/formats/replay-file.ts";
+import { entriesOf, shortHash } from "../../src/core/formats/segment.ts";
 import { startOf } from "../../src/core/replay/rerun.ts";
-import { hashState } from "../../src/core/sim/state.ts";
-import { decodeReplay } from "../../src/core/storage/replay-file.ts";
-import { entriesOf, shortHash } from "../../src/core/storage/segment.ts";
+import { hashState } from "../../src/core/simulation/state.ts";
+import { defineGame, defineRules, fixed, math, t } from "../../src/index.ts";
 
 const game = defineGame({
   name: "orbits",

@@ -1,6 +1,6 @@
 import { createCipheriv } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { Stream, chachaBlock, withConveniences } from "../../src/core/random.ts";
+import { Stream, chachaBlock, withConveniences } from "../../src/core/math/random.ts";
 
 const wordsOf = (hex) => [...new Uint32Array(Uint8Array.from(Buffer.from(hex, "hex")).buffer)];
 const hexOf = (words) => Buffer.from(Uint32Array.from(words).buffer).toString("hex");

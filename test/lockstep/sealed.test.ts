@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { defineGame, defineRules, sealed, t } from "edgetick";
 import { simulate, verifyReplay } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
-import { Sealer } from "../../src/core/sealed/kit.ts";
-import { commitment } from "../../src/core/sealed/round.ts";
+import { Sealer } from "../../src/core/simulation/sealed/kit.ts";
+import { commitment } from "../../src/core/simulation/sealed/round.ts";
 import { plain } from "../support/tag.ts";
 
 const STEP_SECONDS = 8;

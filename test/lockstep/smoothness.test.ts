@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { sessionOf } from "../../client/internals.ts";
+import { sessionOf } from "../../client/session/internals.ts";
 import { RIGHT, SPEED, tagGame } from "../support/tag.ts";
 import { drawFor, expectAgreement, lockstepTag, started, stepsOf } from "./support.ts";
 

@@ -2,9 +2,9 @@
 import { defineGame, defineRules, sealed, t } from "edgetick";
 import { verifyReplay } from "edgetick/testing";
 import { expect, test } from "vitest";
-import { Stream, withConveniences } from "../../src/core/random.ts";
-import { CLOSE_CODES } from "../../src/core/wire/close-codes.ts";
-import { HELLO, MAX_MESSAGE_BYTES, MAX_PENDING_COMMANDS, PACKET } from "../../src/core/wire/protocol.ts";
+import { Stream, withConveniences } from "../../src/core/math/random.ts";
+import { CLOSE_CODES } from "../../src/core/protocol/close-codes.ts";
+import { HELLO, MAX_MESSAGE_BYTES, MAX_PENDING_COMMANDS, PACKET } from "../../src/core/protocol/messages.ts";
 import { admit, host, rawSocket } from "./support.ts";
 
 const FIELDS = {

@@ -1,7 +1,7 @@
 import { t } from "edgetick";
 import { expect, test } from "vitest";
-import { CLOSE_CODES } from "../../src/core/wire/close-codes.ts";
-import { MAX_PENDING_COMMANDS } from "../../src/core/wire/protocol.ts";
+import { CLOSE_CODES } from "../../src/core/protocol/close-codes.ts";
+import { MAX_PENDING_COMMANDS } from "../../src/core/protocol/messages.ts";
 import { RIGHT, STILL, tagGame, tagRules } from "../support/tag.ts";
 import { MINUTE_MS, admit, host, rawSocket } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import { defineGame, defineRules, t } from "edgetick";
 import { verifyReplay } from "edgetick/testing";
 import { expect, test } from "vitest";
-import { Journal, MAX_STORED_BYTES, segmentStarting } from "../../src/match/journal.ts";
+import { Journal, MAX_STORED_BYTES, segmentStarting } from "../../src/match/persistence/journal.ts";
 import { RIGHT, plain, tagRules } from "../support/tag.ts";
 import { ENDS_ON_REQUEST, admit, codeOf, host, rawSocket, stored } from "./support.ts";
 

@@ -1,8 +1,8 @@
 import { defineGame, defineRules, playReplay, t } from "edgetick";
 import { verifyReplay } from "edgetick/testing";
 import { beforeAll, describe, expect, test } from "vitest";
-import { encodeReplay, replayFromRows } from "../../src/core/storage/replay-file.ts";
-import { MAX_REPLAY_BYTES } from "../../src/match/journal.ts";
+import { encodeReplay, replayFromRows } from "../../src/core/formats/replay-file.ts";
+import { MAX_REPLAY_BYTES } from "../../src/match/persistence/journal.ts";
 import { RIGHT, plain, tagRules } from "../support/tag.ts";
 import { ENDS_ON_REQUEST, codeOf, diceRules, host } from "./support.ts";
 

@@ -1,8 +1,8 @@
 // Looks inside a simulated match, and speaks to it without a client.
 import { defineGame, defineRules, t } from "edgetick";
-import { decodeMessage, encodeHello, encodePacket } from "../../src/core/wire/client-side.ts";
-import { PROTOCOL_VERSION } from "../../src/core/wire/protocol.ts";
-import { openStored } from "../../src/match/opening.ts";
+import { decodeMessage, encodeHello, encodePacket } from "../../src/core/protocol/client-codec.ts";
+import { PROTOCOL_VERSION } from "../../src/core/protocol/messages.ts";
+import { openStored } from "../../src/match/persistence/opening.ts";
 import { Simulator } from "../../src/testing/simulate.ts";
 
 export const MINUTE_MS = 60_000;

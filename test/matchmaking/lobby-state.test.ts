@@ -6,7 +6,7 @@ import {
   type Notice,
   OPEN_SILENCE_MS,
 } from "../../src/matchmaking/directory.ts";
-import type { Entry, Request } from "../../src/matchmaking/entry.ts";
+import type { Entry, Request } from "../../src/matchmaking/queue-entry.ts";
 import { AWAY_MS, GONE_MS, WaitingList } from "../../src/matchmaking/waiting-list.ts";
 
 function memoryShelf<Row>() {

@@ -1,6 +1,6 @@
 import { simulate } from "edgetick/testing";
 import { expect, test } from "vitest";
-import { sessionOf } from "../../client/internals.ts";
+import { sessionOf } from "../../client/session/internals.ts";
 import { admit, host, rawSocket } from "../match/support.ts";
 import { RIGHT, SPEED, STILL, plain, tagRules } from "../support/tag.ts";
 import { film, ownX, seeds } from "./measure.ts";

@@ -1,7 +1,7 @@
 import { defineGame, defineRules, t } from "edgetick";
 import { simulate, verifyReplay } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
-import { sessionOf } from "../../client/internals.ts";
+import { sessionOf } from "../../client/session/internals.ts";
 import { BULLET_SPEED, RIGHT, plain, tagRules } from "../support/tag.ts";
 import { film, ownX, seeds, stepsOf } from "./measure.ts";
 

@@ -1,7 +1,7 @@
 import { simulate } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
-import { sessionOf } from "../../client/internals.ts";
-import { encodePacket } from "../../src/core/wire/client-side.ts";
+import { sessionOf } from "../../client/session/internals.ts";
+import { encodePacket } from "../../src/core/protocol/client-codec.ts";
 import { RIGHT, SPEED, STILL, tagRules } from "../support/tag.ts";
 import { TICK_MS, film, mean, ownX, seeds, stepsOf, timedMatch } from "./measure.ts";
 

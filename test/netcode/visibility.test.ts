@@ -1,7 +1,7 @@
 import { defineGame, defineRules, grid, t } from "edgetick";
 import { simulate } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
-import { sessionOf } from "../../client/internals.ts";
+import { sessionOf } from "../../client/session/internals.ts";
 import { tagRules } from "../support/tag.ts";
 import { film, seeds } from "./measure.ts";
 

@@ -10,7 +10,7 @@ import { VARIANTS, goldenRules } from "./game.ts";
 const server = hosted({
   source: `
     import * as edgetick from "../../src/index.ts";
-    import { createServer } from "../../src/worker/index.ts";
+    import { createServer } from "../../src/cloudflare/index.ts";
     import { VARIANTS, goldenRules } from "../release/game.ts";
     const server = createServer({ games: Object.keys(VARIANTS).map((variant) => goldenRules(edgetick, variant)) });
     export default server.app;

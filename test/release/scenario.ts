@@ -1,7 +1,7 @@
 // One seeded match from its waiting room to its deletion, with every byte that is sent or stored written down.
 import * as current from "edgetick";
-import { VirtualLink } from "../../src/testing/link.ts";
 import { Simulator } from "../../src/testing/simulate.ts";
+import { VirtualLink } from "../../src/testing/virtual-link.ts";
 import { VARIANTS, goldenRules } from "./game.ts";
 
 export const SCENARIOS = Object.keys(VARIANTS).flatMap((variant) => [1, 2].map((seed) => ({ variant, seed })));

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { createClient } from "../../client/index.ts";
-import { CLOSE_CODES } from "../../src/core/wire/close-codes.ts";
-import { MAX_MESSAGE_BYTES } from "../../src/core/wire/protocol.ts";
+import { CLOSE_CODES } from "../../src/core/protocol/close-codes.ts";
+import { MAX_MESSAGE_BYTES } from "../../src/core/protocol/messages.ts";
 import { verifyReplay } from "../../src/testing/index.ts";
 import { expectSharedCollision } from "./collision.ts";
 import { noise, tally, walk } from "./games.ts";

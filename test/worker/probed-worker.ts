@@ -2,7 +2,7 @@
 import { exports } from "cloudflare:workers";
 import { Hono } from "hono";
 import { jwtVerify } from "jose";
-import { type MatchReport, createServer } from "../../src/worker/index.ts";
+import { type MatchReport, createServer } from "../../src/cloudflare/index.ts";
 import { duel, four, noise, squad, stillborn, tallyRules, walk } from "./games.ts";
 
 declare const SETTINGS: { alarmPerTick?: boolean; brokenDeploy?: boolean };

@@ -1,9 +1,9 @@
 // A socket to a match that a test drives by hand.
 import { once } from "node:events";
 import { WebSocket } from "ws";
+import { encodeHello } from "../../src/core/protocol/client-codec.ts";
+import { PROTOCOL_VERSION } from "../../src/core/protocol/messages.ts";
 import type { Game } from "../../src/index.ts";
-import { encodeHello } from "../../src/core/wire/client-side.ts";
-import { PROTOCOL_VERSION } from "../../src/core/wire/protocol.ts";
 
 export async function rawSocket(url: string, { name, version, layout }: Game, code: string) {
   const socket = new WebSocket(`${url.replace("http", "ws")}/v1/games/${name}/matches/${code}/socket`, {

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { configure } from "../../src/worker/config.ts";
+import { configure } from "../../src/http/config.ts";
 import { duel, squad, walk } from "./games.ts";
 import { startWorkerd } from "./workerd.ts";
 
 const HEAD = `
-  import { createServer } from "../../src/worker/index.ts";
+  import { createServer } from "../../src/cloudflare/index.ts";
   import { walk } from "./games.ts";
 `;
 

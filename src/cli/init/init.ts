@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Mode } from "../../core/api/game.ts";
 import { fail, messageOf } from "../../core/errors.ts";
+import type { Mode } from "../../core/game/game.ts";
 import { PACKAGE_ROOT } from "../package.ts";
 import { manifestOf } from "./manifest.ts";
 import { type Source, givenSource, ownSource } from "./source.ts";

@@ -1,8 +1,8 @@
 // One bot in one match: it plays, and measures what it is sent.
-import type { Match, Status } from "../../../client/api.ts";
-import type { Game } from "../../core/api/game.ts";
-import type { Rules } from "../../core/api/rules.ts";
+import type { Match, Status } from "../../../client/api/match.ts";
 import { EdgetickError } from "../../core/errors.ts";
+import type { Game } from "../../core/game/game.ts";
+import type { Rules } from "../../core/game/rules.ts";
 import type { Brain } from "./brain.ts";
 import type { Tally } from "./tally.ts";
 

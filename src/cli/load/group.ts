@@ -1,7 +1,7 @@
 // A group of bots that play one private match after another, so that no real player ever meets them.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Match } from "../../../client/api.ts";
-import type { Client } from "../../../client/client-api.ts";
+import type { Client } from "../../../client/api/client.ts";
+import type { Match } from "../../../client/api/match.ts";
 import { EdgetickError } from "../../core/errors.ts";
 import { type Run, playSeat } from "./bot.ts";
 

@@ -1,13 +1,13 @@
 // `edgetick load`: real clients, played by bots, against the author's own server.
 import { setMaxListeners } from "node:events";
 import { monitorEventLoopDelay } from "node:perf_hooks";
-import type { Match } from "../../../client/api.ts";
-import type { Client } from "../../../client/client-api.ts";
-import { createClient } from "../../../client/client.ts";
-import type { Game } from "../../core/api/game.ts";
-import type { Rules } from "../../core/api/rules.ts";
+import type { Client } from "../../../client/api/client.ts";
+import { createClient } from "../../../client/api/create-client.ts";
+import type { Match } from "../../../client/api/match.ts";
 import { EdgetickError, fail } from "../../core/errors.ts";
-import { withConveniences } from "../../core/random.ts";
+import type { Game } from "../../core/game/game.ts";
+import type { Rules } from "../../core/game/rules.ts";
+import { withConveniences } from "../../core/math/random.ts";
 import { EXIT } from "../exit-codes.ts";
 import { importRules } from "../import-rules.ts";
 import { printJson, printRows } from "../output.ts";

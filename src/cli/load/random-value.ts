@@ -1,6 +1,6 @@
-import type { Random } from "../../core/api/context.ts";
+import type { FieldType } from "../../core/codec/field-type.ts";
+import type { Random } from "../../core/game/context.ts";
 import { unpack } from "../../core/schema/pack.ts";
-import type { FieldType } from "../../core/schema/spec.ts";
 
 /** Long enough to use a text or a list, and short enough that nested ones fit in a message. */
 const MAX_LENGTH = 8;

@@ -1,6 +1,6 @@
-import type { Game } from "../../core/api/game.ts";
-import { WRITE_EVERY_MS } from "../../match/durability.ts";
-import { ALARM_EVERY_MS } from "../../match/ticker.ts";
+import type { Game } from "../../core/game/game.ts";
+import { ALARM_EVERY_MS } from "../../match/pacing/tick-clock.ts";
+import { WRITE_EVERY_MS } from "../../match/persistence/write-scheduler.ts";
 import type { Usage } from "../../testing/cost.ts";
 
 interface Seen {

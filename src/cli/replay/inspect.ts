@@ -1,9 +1,9 @@
 // A replay carries its own layout, so it can be described without its rules.
-import type { Result } from "../../core/api/context.ts";
+import { loadType } from "../../core/formats/definition.ts";
+import { decodeReplay } from "../../core/formats/replay-file.ts";
+import { type Segment, entriesOf } from "../../core/formats/segment.ts";
+import type { Result } from "../../core/game/context.ts";
 import { unpack } from "../../core/schema/pack.ts";
-import { loadType } from "../../core/storage/definition.ts";
-import { decodeReplay } from "../../core/storage/replay-file.ts";
-import { type Segment, entriesOf } from "../../core/storage/segment.ts";
 import { type Row, printJson, printRows } from "../output.ts";
 import { readReplay } from "./file.ts";
 

@@ -1,15 +1,15 @@
-import type { Result, RosterEntry } from "../api/context.ts";
-import type { Value } from "../api/fields.ts";
-import type { Rules } from "../api/rules.ts";
-import type { Definition, EventName, Options, Part, Schema, Team, View } from "../api/world.ts";
-import { Timeline } from "../frames/timeline.ts";
-import { readWorld } from "../frames/world.ts";
+import { decodeReplay } from "../formats/replay-file.ts";
+import { type Entry, type Segment, entriesOf } from "../formats/segment.ts";
+import type { Result, RosterEntry } from "../game/context.ts";
+import type { Definition, EventName, Options, Part, Schema, Team, View } from "../game/definition.ts";
+import type { Rules } from "../game/rules.ts";
+import type { Value } from "../schema/fields.ts";
 import { indexOfName } from "../schema/layout.ts";
 import { unpack } from "../schema/pack.ts";
-import type { Simulation, TickEvent } from "../sim/simulation.ts";
-import { type State, clockRate, hashState } from "../sim/state.ts";
-import { decodeReplay } from "../storage/replay-file.ts";
-import { type Entry, type Segment, entriesOf } from "../storage/segment.ts";
+import type { Simulation, TickEvent } from "../simulation/simulation.ts";
+import { type State, clockRate, hashState } from "../simulation/state.ts";
+import { readWorld } from "../world/live-world.ts";
+import { Timeline } from "../world/timeline.ts";
 import { rulesFor, startOf } from "./rerun.ts";
 
 export interface ReplayPlayer<G extends Definition = Definition> {

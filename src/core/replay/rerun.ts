@@ -1,10 +1,10 @@
 // What verifying and playing a replay have in common.
-import type { Rules } from "../api/rules.ts";
 import { fail } from "../errors.ts";
-import { Simulation } from "../sim/simulation.ts";
-import { initialState } from "../sim/state.ts";
-import { wasWrittenBy } from "../storage/definition.ts";
-import type { Segment } from "../storage/segment.ts";
+import { wasWrittenBy } from "../formats/definition.ts";
+import type { Segment } from "../formats/segment.ts";
+import type { Rules } from "../game/rules.ts";
+import { Simulation } from "../simulation/simulation.ts";
+import { initialState } from "../simulation/state.ts";
 
 export function rulesFor(given: Rules | readonly Rules[], { definition, startTick }: Segment): Rules {
   const all = [given].flat();

@@ -1,9 +1,9 @@
-import type { Rules } from "../api/rules.ts";
 import { EdgetickError } from "../errors.ts";
-import type { Simulation } from "../sim/simulation.ts";
-import { hashState, stateDifference } from "../sim/state.ts";
-import { decodeReplay } from "../storage/replay-file.ts";
-import { entriesOf, shortHash } from "../storage/segment.ts";
+import { decodeReplay } from "../formats/replay-file.ts";
+import { entriesOf, shortHash } from "../formats/segment.ts";
+import type { Rules } from "../game/rules.ts";
+import type { Simulation } from "../simulation/simulation.ts";
+import { hashState, stateDifference } from "../simulation/state.ts";
 import { rulesFor, startOf } from "./rerun.ts";
 
 export type Verdict =

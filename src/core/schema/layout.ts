@@ -1,8 +1,8 @@
-import { hashText } from "../hash.ts";
-import type { SealedKit } from "../sealed/kit.ts";
+import { type Access, EVERYONE, type FieldType } from "../codec/field-type.ts";
+import { hashText } from "../codec/hash.ts";
+import type { SealedKit } from "../simulation/sealed/kit.ts";
 import { compileField, need, specOf } from "./compile.ts";
 import type { Plain } from "./pack.ts";
-import { type Access, EVERYONE, type FieldType } from "./spec.ts";
 import { t } from "./t.ts";
 
 /** A leaf of an entity. Nested objects are flattened, so `pos.x` is coded and interpolated as `x` would be. */

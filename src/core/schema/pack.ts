@@ -1,6 +1,6 @@
 // Between the plain values that rules use and their exact packed form.
+import { type FieldType, type Packed, STICK_STEPS, wrapAngle } from "../codec/field-type.ts";
 import { fail } from "../errors.ts";
-import { type FieldType, type Packed, STICK_STEPS, wrapAngle } from "./spec.ts";
 
 /** State: numbers are clamped, and nothing may be missing. */
 export const STATE = 0;

@@ -1,5 +1,5 @@
-import type { Predict, PressField, Shape, TableField, Value, ValueField } from "../api/fields.ts";
-import { OWNER, type Spec, TEAM } from "./spec.ts";
+import { OWNER, type Spec, TEAM } from "../codec/field-type.ts";
+import type { Predict, PressField, Shape, TableField, Value, ValueField } from "./fields.ts";
 
 export class Builder {
   readonly spec: Spec;

@@ -1,0 +1,56 @@
+// Some of the large match's players, in a process of their own. It answers each of its parent's two orders once.
+import { createClient } from "edgetick/client";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { seeded } from "../workloads.ts";
+import { TICK_RATE, randomSteering } from "./constants.ts";
+import { throng } from "./games.ts";
+import { WatchedSocket, trafficOf } from "./sockets.ts";
+import { playEveryTick } from "./ticking.ts";
+
+export interface JoinOrder {
+  readonly url: string;
+  readonly code: string;
+  /** When each player starts to join. */
+  readonly delaysMs: readonly number[];
+}
+
+export interface Observed {
+  readonly playing: number;
+  readonly gapTicks: readonly number[];
+  readonly messagesUp: number;
+  readonly messagesDown: number;
+  readonly bytesDown: number;
+}
+
+async function ask<Order>(answer: unknown): Promise<Order> {
+  process.send!(answer);
+  return (await once(process, "message"))[0] as Order;
+}
+
+process.on("disconnect", () => process.exit());
+const { url, code, delaysMs } = await ask<JoinOrder>("ready");
+const joins = await Promise.allSettled(
+  delaysMs.map((ms) => sleep(ms).then(() => createClient(url).join(throng, code))),
+);
+const matches = joins.flatMap((join) => (join.status === "fulfilled" ? [join.value] : []));
+const random = seeded(delaysMs.length);
+playEveryTick(
+  matches.map((match) => (changes) => changes && match.setInput(randomSteering(random))),
+  4,
+);
+
+const observeMs = await ask<number>("joined");
+const gapTicks: number[] = [];
+for (const socket of WatchedSocket.all) {
+  let lastMs: number | undefined;
+  socket.prependListener("message", () => {
+    const nowMs = performance.now();
+    if (lastMs !== undefined) gapTicks.push(((nowMs - lastMs) * TICK_RATE) / 1000);
+    lastMs = nowMs;
+  });
+}
+const traffic = Object.assign(trafficOf(url), { messagesUp: 0, messagesDown: 0, bytesDown: 0 });
+await sleep(observeMs);
+const playing = matches.filter(({ status }) => status === "playing").length;
+process.send!({ playing, gapTicks, ...traffic } satisfies Observed);

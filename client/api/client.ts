@@ -1,0 +1,141 @@
+// The public face of a client: the ways into a match, and what the server knows of past ones.
+import type { Result } from "../../src/core/game/context.ts";
+import type { Definition, GivenOptions, Options, Team } from "../../src/core/game/definition.ts";
+import type { Match } from "./match.ts";
+
+/** One of Cloudflare's location hints. The server picks the nearest unless a client names one. */
+export type Region = "wnam" | "enam" | "sam" | "weur" | "eeur" | "apac" | "oc" | "afr" | "me";
+
+export interface ClientOptions {
+  /** Shown to the other players. */
+  readonly name?: string | null | undefined;
+  /** An account's token for the server's `authenticate`, or another client's `token()`. A function is asked each time. */
+  readonly token?: string | (() => string | Promise<string>) | undefined;
+  /** What counts as one guest: this tab (the default), this browser across visits, or this client alone. */
+  readonly identity?: "tab" | "device" | "client" | undefined;
+  readonly region?: Region | undefined;
+}
+
+export interface WatchOptions {
+  /** Aborting rejects the join with code `"aborted"`, and gives back any seat that it had taken. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface JoinOptions<G extends Definition = Definition> extends WatchOptions {
+  /** A wish, honoured while that team has room. */
+  readonly team?: Team<G> | undefined;
+}
+
+export interface QuickPlayOptions<G extends Definition = Definition> extends JoinOptions<G> {
+  /** Only a match with these values will do, and a new one gets them. */
+  readonly options?: GivenOptions<G> | undefined;
+}
+
+export interface CreateOptions<G extends Definition = Definition> extends JoinOptions<G> {
+  readonly options?: GivenOptions<G> | undefined;
+  /** Whether the match is listed and takes `quickPlay` players. Default false. */
+  readonly public?: boolean | undefined;
+}
+
+export interface QueueStatus {
+  /** `"gathering"` waits for the rest of the party, and `"matched"` for the others to connect. */
+  readonly state: "gathering" | "searching" | "matched";
+  readonly waitedMs: number;
+  /** The people in this queue where the search is, this player included. */
+  readonly waiting: number;
+  /** Whether the search has widened from this player's region to all of them. */
+  readonly worldwide: boolean;
+}
+
+export interface QueueOptions {
+  /** One of the server's `queues` for this game. Defaults to the first. */
+  readonly name?: string | undefined;
+  /** A value for each property that the queue requires. Only players with the same values meet. */
+  readonly properties?: Readonly<Record<string, string | number | boolean>> | undefined;
+  /** Friends who give the same unguessable `key` and `size` wait for each other, and play on one team. */
+  readonly party?: { readonly key: string; readonly size: number } | undefined;
+  readonly onStatus?: ((status: QueueStatus) => void) | undefined;
+  /** Aborting cancels, and `queue` rejects with code `"aborted"`. If the match was already made, it resolves instead. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface PageOptions {
+  /** The `cursor` of the previous page. */
+  readonly cursor?: string | null | undefined;
+  /** From 1 to 100. Default 20. */
+  readonly limit?: number | undefined;
+}
+
+export interface ListOptions<G extends Definition = Definition> extends PageOptions {
+  readonly phase?: "waiting" | "playing" | undefined;
+  /** True for matches with a free seat, false for the others. */
+  readonly open?: boolean | undefined;
+  readonly options?: GivenOptions<G> | undefined;
+}
+
+export interface Page<Item> {
+  readonly items: readonly Item[];
+  /** Null on the last page. */
+  readonly cursor: string | null;
+}
+
+export interface ListedMatch<G extends Definition = Definition> {
+  readonly code: string;
+  readonly phase: "waiting" | "playing";
+  readonly players: number;
+  readonly openSeats: number;
+  readonly hostName: string | null;
+  readonly options: Options<G>;
+}
+
+export interface Standing {
+  /** 1 is best. */
+  readonly rank: number;
+  readonly name: string;
+  /** A cautious estimate of skill. It starts at 0. */
+  readonly rating: number;
+  readonly matches: number;
+  readonly wins: number;
+}
+
+export interface PastMatch {
+  readonly code: string;
+  readonly queue: string | null;
+  readonly endedAtMs: number;
+  readonly outcome: Result["outcome"];
+  readonly reason: string;
+  /** This player's rank. 1 is best. Null unless the outcome is `"finished"`. */
+  readonly rank: number | null;
+  /** Null when the match was not rated. */
+  readonly ratingChange: number | null;
+  readonly players: readonly {
+    readonly name: string;
+    readonly team: string | null;
+    readonly rank: number | null;
+    readonly bot: boolean;
+  }[];
+}
+
+/** Each method takes a game, or its rules for lockstep. A refusal rejects with an `EdgetickError`. */
+export interface Client {
+  /** Takes a seat in an open public match, or in a new one. After a reload it returns to the same seat. */
+  quickPlay<G extends Definition>(game: G, options?: QuickPlayOptions<G>): Promise<Match<G>>;
+  /** Makes a match and hosts it. Others join with its `code`. */
+  create<G extends Definition>(game: G, options?: CreateOptions<G>): Promise<Match<G>>;
+  /** Takes a seat by join code, however it was typed, or returns to the seat that this player holds. */
+  join<G extends Definition>(game: G, code: string, options?: JoinOptions<G>): Promise<Match<G>>;
+  /** Spectates: no seat, and nothing hidden. */
+  watch<G extends Definition>(game: G, code: string, options?: WatchOptions): Promise<Match<G>>;
+  /** Waits for players of like skill, and resolves when play starts. If the others never show, it waits again. */
+  queue<G extends Definition>(game: G, options?: QueueOptions): Promise<Match<G>>;
+  /** The public matches of this region. */
+  list<G extends Definition>(game: G, options?: ListOptions<G>): Promise<Page<ListedMatch<G>>>;
+  /** Rated players, best first. */
+  leaderboard(game: Definition, options?: PageOptions): Promise<Page<Standing>>;
+  /** This player's matches, newest first, and their place on the leaderboard. */
+  history(game: Definition, options?: PageOptions): Promise<Page<PastMatch> & { readonly standing: Standing | null }>;
+  /** Downloads the replay of an ended match that this player took part in. */
+  replay(game: Definition, code: string): Promise<Uint8Array<ArrayBuffer>>;
+  /** This player's credential. Give it to a Web Worker's client as `token`, and both are the same player. */
+  token(): Promise<string>;
+}

@@ -1,0 +1,142 @@
+import { fail } from "../../src/core/errors.ts";
+import type { Definition } from "../../src/core/game/definition.ts";
+import type { Game } from "../../src/core/game/game.ts";
+import type { Rules } from "../../src/core/game/rules.ts";
+import { environmentOf, storeOf } from "../connection/environment.ts";
+import { queryOf, request } from "../connection/http.ts";
+import type { Ticket } from "../connection/ports.ts";
+import type { Client, ClientOptions, QueueOptions, WatchOptions } from "./client.ts";
+import type { Match } from "./match.ts";
+import { gameOf, openMatch } from "./open-match.ts";
+import { type QueueServer, aborted } from "./queue.ts";
+import { Searches } from "./searches.ts";
+
+const ignore = (): void => {};
+const gameIn = (definition: Definition): Game => gameOf(definition as Game | Rules);
+/** An empty code, or one of dots, would change the path's shape. The server is left to say that it is no code. */
+const matchPath = (code: string, action: string): string =>
+  `matches/${encodeURIComponent(code).replace(/^\.*$/, "-")}/${action}`;
+
+export function baseOf(url: string | URL): string {
+  try {
+    // A page may give a path on its own origin, and "" for the origin itself.
+    const { origin, pathname } = new URL(String(url).trim().replace(/^ws/, "http") || "/", globalThis.location?.href);
+    if (origin.startsWith("http")) return `${origin}${pathname.replace(/\/+$/, "")}/v1/`;
+  } catch {
+    // It is refused below, with the addresses of other schemes.
+  }
+  return fail("bad_url", `"${String(url)}" is not an address such as https://example.com.`);
+}
+
+/**
+ * Connects to an edgetick server as one player. It sends nothing until a method is called.
+ *
+ * @example
+ * const client = createClient("http://localhost:8787", { name: "Ada" });
+ * const match = await client.quickPlay(game);
+ */
+export function createClient(url: string | URL, settings: ClientOptions = {}): Client {
+  return clientWithStores(url, settings, storeOf);
+}
+
+/** A Web Worker has no storage, so there `storeAt` reaches the page's. */
+export function clientWithStores(url: string | URL, settings: ClientOptions, storeAt: typeof storeOf): Client {
+  const { name, region, identity, token: given } = settings;
+  const base = baseOf(url);
+  if (!globalThis.WebSocket) fail("unsupported", "There is no WebSocket here. Use Node 22 or later.");
+  const area = identity === "client" ? null : identity === "device" ? "localStorage" : "sessionStorage";
+  const stored = storeAt(area, `edgetick:${base}`);
+  let guest: Promise<string> | undefined;
+  /** Joins take turns, and wait for leaves, so that giving back a seat never undoes the join after it. */
+  let joining: Promise<unknown> = Promise.resolve();
+  let closing: Promise<unknown> | undefined;
+  const searches = new Searches();
+
+  async function token(): Promise<string> {
+    if (given) return typeof given === "string" ? given : given();
+    // Showing the stored token renews it: the same player, with a later expiry.
+    return (guest ??= request<{ token: string }>("POST", `${base}guests`, stored.get()).then(
+      (answer) => (stored.set(answer.token), answer.token),
+      (error: unknown) => {
+        guest = undefined;
+        throw error;
+      },
+    ));
+  }
+
+  const urlOf = (definition: Definition, path: string): string => `${base}games/${gameIn(definition).name}/${path}`;
+
+  async function call<Answer>(method: string, definition: Definition, path: string, extra?: object): Promise<Answer> {
+    const { version, fingerprint } = gameIn(definition);
+    const body = extra && { name: name ?? undefined, region, version, fingerprint, ...extra };
+    return request(method, urlOf(definition, path), await token(), body);
+  }
+
+  const replay = (definition: Definition, code: string): Promise<Uint8Array<ArrayBuffer>> =>
+    call("GET", definition, matchPath(code, "replay"));
+
+  function open(definition: Definition, pass: Ticket): Promise<Match> {
+    const address = urlOf(definition, matchPath(pass.code, "socket")).replace("http", "ws");
+    const environment = environmentOf(address, storeAt(area, `edgetick:${address}`), (closed) => {
+      closing = Promise.all([closing, closed]).then(ignore);
+    });
+    return openMatch(definition as Game | Rules, pass, environment, {
+      rematch: () => enter(definition, matchPath(pass.code, "rematch")),
+      replay: () => replay(definition, pass.code),
+    });
+  }
+
+  function enter<G extends Definition>(
+    definition: G,
+    path: string,
+    { signal, ...extra }: WatchOptions = {},
+  ): Promise<Match<G>> {
+    return new Promise((resolve, reject) => {
+      const abort = (): void => reject(aborted());
+      if (signal?.aborted) return abort();
+      signal?.addEventListener("abort", abort);
+      const join = async (): Promise<void> => {
+        await Promise.all([token(), closing]);
+        if (signal?.aborted) return;
+        // A request that has left may take a seat whatever we do, so it is seen through and the seat given back.
+        const pass = await call<Ticket>("POST", definition, path, extra);
+        // A seat that the player already had is not this join's to give up.
+        if (signal?.aborted && pass.returning) return;
+        const match = await open(definition, pass);
+        if (!signal?.aborted) resolve(match as unknown as Match<G>);
+        else if (pass.returning) match.disconnect();
+        else match.leave();
+      };
+      joining = joining
+        .then(join)
+        .catch(reject)
+        .then(() => signal?.removeEventListener("abort", abort));
+    });
+  }
+
+  function queue<G extends Definition>(definition: G, options: QueueOptions = {}): Promise<Match<G>> {
+    const { name: queueName, signal: _signal, onStatus: _onStatus, ...wish } = options;
+    const server: QueueServer = {
+      async enter(requeue) {
+        await closing;
+        return call("PUT", definition, "queue", { ...wish, queue: queueName, requeue });
+      },
+      ask: (method, wait) => call(method, definition, `queue${queryOf(wait)}`),
+      open: (pass) => open(definition, pass),
+    };
+    return searches.join(gameIn(definition).name, server, options) as unknown as Promise<Match<G>>;
+  }
+
+  return {
+    quickPlay: (game, options) => enter(game, "quick-play", options),
+    create: (game, options) => enter(game, "matches", options),
+    join: (game, code, options) => enter(game, matchPath(code, "join"), options),
+    watch: (game, code, options) => enter(game, matchPath(code, "watch"), options),
+    list: (game, options) => request("GET", urlOf(game, `matches${queryOf({ region, ...options })}`)),
+    leaderboard: (game, options = {}) => request("GET", urlOf(game, `leaderboard${queryOf(options)}`)),
+    history: (game, options = {}) => call("GET", game, `history${queryOf(options)}`),
+    queue,
+    replay,
+    token,
+  };
+}

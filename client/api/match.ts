@@ -1,0 +1,135 @@
+// The public face of a joined match.
+import type { EdgetickError } from "../../src/core/errors.ts";
+import type { Result, RevealOf, RosterEntry } from "../../src/core/game/context.ts";
+import type {
+  CommandName,
+  CommandShape,
+  ConfirmedWorld,
+  Definition,
+  EventName,
+  HeldInput,
+  Options,
+  Part,
+  PressName,
+  SealedName,
+  SeenEntity,
+  TableName,
+  Team,
+  View,
+} from "../../src/core/game/definition.ts";
+import type { PayloadArgument, Value } from "../../src/core/schema/fields.ts";
+
+export type Status = "connecting" | "waiting" | "playing" | "reconnecting" | "ended" | "closed";
+
+export interface Player<TeamName extends string = string> extends RosterEntry<TeamName> {
+  readonly host: boolean;
+  readonly ready: boolean;
+  /** Whether this player has asked for a rematch. */
+  readonly rematch: boolean;
+}
+
+export interface Stats {
+  readonly rttMs: number;
+  /** Message payloads since joining. */
+  readonly bytesDown: number;
+  readonly bytesUp: number;
+  readonly snapshots: number;
+  /** Snapshots that disagreed with the prediction; in lockstep, rollbacks that changed the world. */
+  readonly corrections: number;
+  /** The field that last mispredicted, such as `players[3].x`. */
+  readonly mispredicted: string | null;
+  /** How far behind the newest snapshot's usual arrival the others are drawn. */
+  readonly interpolationDelayMs: number;
+  /** Whether the last `view()` had run out of snapshots and held the others still. */
+  readonly starved: boolean;
+}
+
+export interface EventInfo {
+  readonly tick: number;
+  /** Whether this client fired the event ahead of the server. It does not fire again when confirmed. */
+  readonly predicted: boolean;
+  /** Runs `undo` if the server turns out not to emit this predicted event. */
+  readonly onCancel: (undo: () => void) => void;
+}
+
+export type Removal<G extends Definition> = {
+  [Name in TableName<G>]: {
+    readonly table: Name;
+    /** As it was last seen. */
+    readonly entity: SeenEntity<G, Name>;
+    /** `"hidden"` means that it still exists, out of this seat's view. */
+    readonly reason: "despawned" | "hidden";
+  };
+}[TableName<G>];
+
+/** The first tick and field at which a lockstep client differed from the server. */
+export interface Desync {
+  readonly tick: number;
+  readonly field: string;
+}
+
+/** Call it to stop listening. */
+export type Unsubscribe = () => void;
+
+export interface Match<G extends Definition = Definition> {
+  readonly code: string;
+  /** This player's seat. It is -1 for a spectator, who owns nothing. */
+  readonly seat: number;
+  readonly status: Status;
+  /** Why the status is `"closed"`, unless `leave` or `disconnect` closed it. */
+  readonly error: EdgetickError | null;
+  readonly result: Result<Team<G>> | null;
+  readonly roster: readonly Player<Team<G>>[];
+  readonly options: Options<G>;
+  /** Whether the host has stopped others from joining. */
+  readonly locked: boolean;
+  /** The last world from the server. It is a new object whenever it changes. */
+  readonly confirmed: ConfirmedWorld<G>;
+  /** The tick of `confirmed`. */
+  readonly tick: number;
+  /** The seconds of play so far, on the clock of `ctx.time`. It runs between snapshots, for countdowns. */
+  readonly time: number;
+  readonly stats: Stats;
+
+  /** The world to draw now: own entities predicted, and the others interpolated. */
+  view(): View<G>;
+  /** Holds these values until they are changed. A partial object changes only what it names. */
+  setInput(input: HeldInput<G>): void;
+  /** Counts once, however briefly the key was down. */
+  press(name: PressName<G>): void;
+  /** Runs exactly once. It rejects with code `"refused"` and the rule's reason as the message. */
+  command<Name extends CommandName<G>>(name: Name, ...rest: PayloadArgument<CommandShape<G, Name>>): Promise<void>;
+
+  on<Name extends EventName<G>>(
+    name: Name,
+    listener: (event: Value<Part<G, "events">[Name]>, info: EventInfo) => void,
+  ): Unsubscribe;
+  onStatus(listener: (status: Status) => void): Unsubscribe;
+  onRoster(listener: (roster: readonly Player<Team<G>>[]) => void): Unsubscribe;
+  /** Called whenever `confirmed` has moved on. */
+  onSnapshot(listener: () => void): Unsubscribe;
+  /** Called when an entity despawns or leaves this seat's view. */
+  onRemove(listener: (removal: Removal<G>) => void): Unsubscribe;
+  /** Called with a sealed round's outcome, which this client has checked against the hashes itself. */
+  onReveal<Name extends SealedName<G>>(name: Name, listener: (reveal: RevealOf<G, Name>) => void): Unsubscribe;
+  /** Called when this lockstep client differed from the server and was repaired. */
+  onDesync(listener: (desync: Desync) => void): Unsubscribe;
+
+  setReady(ready: boolean): Promise<void>;
+  /** In the waiting room only. The rules see it as `leave` and then `join`. */
+  setTeam(team: Team<G>): Promise<void>;
+  /** For the host. */
+  start(): Promise<void>;
+  /** For the host. */
+  setLocked(locked: boolean): Promise<void>;
+  /** For the host. The player cannot come back to this match. */
+  kick(seat: number): Promise<void>;
+  /** Once the match has ended, joins its successor. Everyone who asks gets the same one. */
+  rematch(): Promise<Match<G>>;
+  /** Once the match has ended, downloads its replay. */
+  replay(): Promise<Uint8Array<ArrayBuffer>>;
+  /** Gives up the seat at once. */
+  leave(): void;
+  /** Closes this client and keeps the seat, as closing the page would. */
+  disconnect(): void;
+}

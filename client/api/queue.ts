@@ -1,0 +1,61 @@
+// One player's wait in a queue, from entering it to a match that has really started.
+import { EdgetickError } from "../../src/core/errors.ts";
+import type { Ticket } from "../connection/ports.ts";
+import type { QueueStatus } from "./client.ts";
+import type { Match } from "./match.ts";
+
+/** The server keeps a silent player's place for about this long, so trying for longer is no use. */
+const MAX_FAILED_POLLS = 30;
+const RETRY_MS = 1_000;
+const PASSING = ["unreachable", "busy", "rate_limited", "internal"];
+
+export type QueueAnswer = { readonly region: string } & (
+  | { readonly state: "cancelled" }
+  | (QueueStatus & { readonly id: string; readonly pass?: Ticket })
+);
+
+export interface QueueServer {
+  enter(requeue: boolean): Promise<QueueAnswer>;
+  /** GET waits a few seconds for news, and DELETE cancels. */
+  ask(method: "GET" | "DELETE", wait: { region: string; id: string }): Promise<QueueAnswer>;
+  open(pass: Ticket): Promise<Match>;
+}
+
+export function aborted(): EdgetickError {
+  return new EdgetickError("aborted", "The join was aborted.");
+}
+
+export async function waitInQueue(
+  server: QueueServer,
+  signal: AbortSignal,
+  onStatus: (status: QueueStatus) => void,
+): Promise<Match> {
+  const abort = new Promise<void>((resolve) => signal.addEventListener("abort", () => resolve()));
+  for (let requeue = false; !signal.aborted; requeue = true) {
+    let answer = await server.enter(requeue);
+    // The server also says "cancelled" of a place that lapsed, as in a laptop's sleep. That player enters again.
+    for (let failures = 0; answer.state !== "cancelled";) {
+      const { pass, region, id, ...status } = answer;
+      onStatus(status);
+      if (pass) {
+        const match = await server.open(pass);
+        while (!signal.aborted && (match.status === "waiting" || match.status === "reconnecting")) {
+          await Promise.race([new Promise((resolve) => void match.onStatus(resolve)), abort]);
+        }
+        if (match.result?.reason !== "no_show") return match;
+        match.leave();
+        break;
+      }
+      try {
+        const wait = { region, id };
+        const next = signal.aborted ? server.ask("DELETE", wait) : Promise.race([server.ask("GET", wait), abort]);
+        answer = (await next) ?? answer;
+        failures = 0;
+      } catch (error) {
+        if (!PASSING.includes((error as EdgetickError).code) || ++failures > MAX_FAILED_POLLS) throw error;
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
+    }
+  }
+  throw aborted();
+}

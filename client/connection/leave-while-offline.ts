@@ -1,0 +1,19 @@
+import { LEAVE } from "../../src/core/protocol/messages.ts";
+import { Link } from "./link.ts";
+import type { Environment } from "./ports.ts";
+
+/** Gives up a seat while its link is down. It resolves when the match closes the socket, or when a join would give up. */
+export function sayFarewell(environment: Environment, hello: Uint8Array): Promise<void> {
+  let cancel: (() => void) | undefined;
+  return new Promise<unknown>((failed) => {
+    const poll = (): void => {
+      const nowMs = environment.now();
+      const nextMs = link.poll(nowMs, false);
+      cancel?.();
+      if (nextMs < Infinity) cancel = environment.setTimer(poll, Math.ceil(nextMs - nowMs));
+    };
+    const opened = (): void => [hello, Uint8Array.of(LEAVE)].forEach((bytes) => link.send(bytes));
+    const link: Link = new Link(environment, { opened, message: () => {}, lost: poll, failed });
+    poll();
+  }).then(() => cancel?.());
+}

@@ -1,0 +1,162 @@
+import type { BitReader } from "../../src/core/codec/bits.ts";
+import { MAX_COUNTED } from "../../src/core/codec/field-type.ts";
+import { hashText } from "../../src/core/codec/hash.ts";
+import type { RosterEntry } from "../../src/core/game/context.ts";
+import type { Game } from "../../src/core/game/game.ts";
+import { decodeDelta } from "../../src/core/protocol/decode-delta.ts";
+import { type Baseline, HIDDEN, emptyBaseline } from "../../src/core/protocol/delta.ts";
+import type { Header } from "../../src/core/protocol/messages.ts";
+import type { Follower, Happening, Progress } from "../../src/core/protocol/replica.ts";
+import type { TableLayout } from "../../src/core/schema/layout.ts";
+import type { AppliedInput } from "../../src/core/simulation/input-queue.ts";
+import { Stepper, addresses, predicts } from "../../src/core/simulation/stepper.ts";
+import { type Frame, ID, OWNER_CELL, type Row, RowCursor, findRow } from "../../src/core/world/frame.ts";
+import { LiveWorld, readWorld } from "../../src/core/world/live-world.ts";
+import { Timeline } from "../../src/core/world/timeline.ts";
+
+/** Predicted spawns take ids from here, so that they sort after every real one, as they will when confirmed. */
+const FIRST_PREDICTED_ID = MAX_COUNTED / 2;
+/** With one send interval, more than drawing ever lags. It is a bound on what a hidden tab keeps. */
+const KEPT_SECONDS = 1;
+
+export interface MatchFacts {
+  readonly id: string;
+  readonly seat: number;
+  readonly options: unknown;
+  readonly roster: readonly RosterEntry[];
+}
+
+/** Realtime and turns modes: the server sends frames, and `control` and `move` predict from them. */
+export class SnapshotFollower implements Follower {
+  readonly timeline: Timeline;
+  readonly canPredict: boolean;
+  readonly #game: Game;
+  readonly #facts: MatchFacts;
+  readonly #optionsJson: string;
+  readonly #live: LiveWorld;
+  readonly #stepper: Stepper;
+  #baseline: Baseline;
+  #progress: Progress | null = null;
+  #frame: Frame = [];
+  #nextId = 0;
+  #viewTick = 0;
+  #happenings: Happening[] = [];
+
+  constructor(game: Game, facts: MatchFacts) {
+    const { tables } = game.layout;
+    this.#game = game;
+    this.#facts = facts;
+    this.#optionsJson = JSON.stringify(facts.options);
+    this.#baseline = emptyBaseline(tables.length);
+    this.timeline = new Timeline(tables);
+    this.canPredict = facts.seat >= 0 && (game.control !== undefined || game.move.some(Boolean));
+    const note = (kind: number, value: Happening["value"], source?: number): void => {
+      const { facts: now, cause } = this.#stepper;
+      const newestId = (): number => Math.max(...this.#baseline.frame.map((rows) => rows.at(-1)?.[ID] ?? 0));
+      const sourceAbove = source! >= FIRST_PREDICTED_ID ? newestId() : undefined;
+      this.#happenings.push({ kind, value, tick: now.tick, origin: cause.origin, source, sourceAbove });
+    };
+    this.#live = new LiveWorld(tables, (table) => {
+      note(-table, this.#nextId);
+      return this.#nextId++;
+    });
+    this.#stepper = new Stepper(game, this.#live, {
+      salt: hashText(facts.id),
+      emit: ({ index, payload, audience, mover }) => {
+        const player = facts.roster.find(({ seat }) => seat === facts.seat);
+        if (addresses(audience, player)) note(index, payload, mover);
+      },
+      rewind: () => readWorld(tables, mergePredicted(this, tables, this.timeline.at(this.#viewTick), this.#frame)),
+    });
+  }
+
+  get receivedTick(): number {
+    return this.#baseline.tick;
+  }
+
+  receive({ notice, events = [], births = [], pressesDone }: Header, body: BitReader | null): void {
+    if (!body) return;
+    const { layout, tickRate, sendRate } = this.#game;
+    const progress: Progress = (this.#progress = { happenings: [], removals: [], pressesDone });
+    const before = this.#baseline;
+    const start = notice?.welcome ? emptyBaseline(layout.tables.length) : before;
+    const { tick, frame } = (this.#baseline = decodeDelta(layout.tables, start, body, (...removal) =>
+      progress.removals.push(removal),
+    ));
+    if (notice?.welcome) {
+      this.timeline.frames = [];
+      // What became of an entity while the link was down is not known.
+      before.frame.forEach((rows, table) =>
+        rows.forEach((row) => findRow(frame[table]!, row[ID]) || progress.removals.push([table, row, HIDDEN])),
+      );
+    }
+    this.timeline.push({ tick, frame }, (KEPT_SECONDS + 1 / sendRate) * tickRate);
+    for (const { table, id, age } of births)
+      progress.happenings.push({ kind: -table, tick, origin: tick - age, value: id });
+    for (const { age, index, payload, lateTicks, mover } of events) {
+      progress.happenings.push({
+        kind: index,
+        tick: tick - age,
+        origin: lateTicks === null ? null : tick - age - lateTicks,
+        value: payload,
+        source: mover,
+      });
+    }
+  }
+
+  confirm(): Progress | null {
+    const progress = this.#progress;
+    this.#progress = null;
+    return progress;
+  }
+
+  predicts(table: TableLayout, owner: number): boolean {
+    return predicts(table, owner, this.#facts.seat);
+  }
+
+  rollBack(): void {
+    this.#frame = this.#baseline.frame;
+    this.#nextId = FIRST_PREDICTED_ID;
+  }
+
+  predict(tick: number, { values, presses, origin }: AppliedInput, viewTick: number, happenings: Happening[]): Frame {
+    const { seat, roster } = this.#facts;
+    const before = this.#frame;
+    this.#happenings = happenings;
+    this.#viewTick = Math.min(viewTick, this.receivedTick);
+    // A fresh copy, as on the server, so that code which sorts a list of the options leaves no trace in them.
+    Object.assign(this.#stepper.facts, { tick, options: JSON.parse(this.#optionsJson), roster });
+    this.#live.load(before);
+    this.#stepper.control(seat, values, presses, origin);
+    this.#stepper.move(seat);
+    // Whatever was written to state that this seat does not predict is dropped here.
+    const { tables } = this.#game.layout;
+    const after = tables.map((table, index) =>
+      table.predict ? this.#live.slots[index]!.capture(table) : before[index]!,
+    );
+    return (this.#frame = mergePredicted(this, tables, before, after));
+  }
+
+  takeCheck(): null {
+    return null;
+  }
+}
+
+/** The world as a player sees it: what it predicts from one frame, and everything else from the other. */
+export function mergePredicted(
+  follower: Pick<Follower, "predicts">,
+  tables: readonly TableLayout[],
+  others: Frame,
+  predicted: Frame,
+): Frame {
+  return tables.map((table, index) => {
+    const [before, after] = [others[index]!, predicted[index]!];
+    if (before === after) return before;
+    const isOwn = (row: Row | undefined): boolean => !!row && follower.predicts(table, row[OWNER_CELL]);
+    // One that has just changed hands, either way, is shown as predicted until both frames agree.
+    const cursor = new RowCursor(before);
+    const own = after.filter((row) => isOwn(row) || isOwn(cursor.seek(row[ID])));
+    const rest = before.filter((row) => !isOwn(row) && !findRow(own, row[ID]));
+    return [...rest, ...own].sort((a, b) => a[ID] - b[ID]);
+  });
+}

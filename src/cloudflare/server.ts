@@ -1,0 +1,48 @@
+import type { DurableObject } from "cloudflare:workers";
+import type { Hono } from "hono";
+import { createApp } from "../http/app.ts";
+import { configure } from "../http/config.ts";
+import type { ServerOptions } from "../http/options.ts";
+import { LedgerObject } from "./ledger-object.ts";
+import { LobbyObject } from "./lobby-object.ts";
+import { MatchObject } from "./match-object.ts";
+
+type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject<Env>;
+
+export interface Server<Env extends object = object> {
+  /** Serves `/health` and `/v1/*`. Export it, add routes to it, or mount it in your own app. */
+  readonly app: Hono<{ Bindings: Env }>;
+  readonly Match: ObjectClass<Env>;
+  readonly Lobby: ObjectClass<Env>;
+  readonly Ledger: ObjectClass<Env>;
+}
+
+/**
+ * Hosts games on Cloudflare Workers. It throws at start-up if a setting is wrong.
+ *
+ * @example
+ * const server = createServer({ games: [rules] });
+ * export default server.app;
+ * export const { Match, Lobby, Ledger } = server;
+ */
+export function createServer<Env extends object = object>(options: ServerOptions<Env>): Server<Env> {
+  const config = configure(options as ServerOptions);
+  return {
+    app: createApp<Env>(config),
+    Match: class Match extends MatchObject<Env> {
+      constructor(ctx: DurableObjectState, env: Env) {
+        super(ctx, env, config);
+      }
+    },
+    Lobby: class Lobby extends LobbyObject<Env> {
+      constructor(ctx: DurableObjectState, env: Env) {
+        super(ctx, env, config);
+      }
+    },
+    Ledger: class Ledger extends LedgerObject<Env> {
+      constructor(ctx: DurableObjectState, env: Env) {
+        super(ctx, env, config);
+      }
+    },
+  };
+}

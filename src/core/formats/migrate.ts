@@ -1,0 +1,192 @@
+// Opens a stored state under a definition that has changed.
+import type { FieldType, Packed } from "../codec/field-type.ts";
+import { fail } from "../errors.ts";
+import type { OldMatch, Rules } from "../game/rules.ts";
+import { type TableLayout, tableOf } from "../schema/layout.ts";
+import { InvalidValue, type Plain, STATE, pack, unpack } from "../schema/pack.ts";
+import { Simulation } from "../simulation/simulation.ts";
+import { type State, type Timer, clockRate, stateDifference } from "../simulation/state.ts";
+import { fill, identityOf, writableCell } from "../world/entity.ts";
+import { FIRST_CELL, ID, OWNER_CELL, type Row } from "../world/frame.ts";
+import { type StoredType, loadType, sameData, storeDefinition } from "./definition.ts";
+import type { Segment } from "./segment.ts";
+
+/** Decides what becomes of a value that no longer fits its field. */
+type Misfit = (path: string, problem: string) => void;
+
+function isPlain(value: unknown): value is Plain {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A new field may have a name, such as `constructor`, that every object inherits. */
+function ownField(holder: Plain, name: string): unknown {
+  return Object.hasOwn(holder, name) ? holder[name] : undefined;
+}
+
+/** Fits a plain value to a new type: fields go by name, and a new one gets its default. */
+function carry(type: FieldType, value: unknown, path: string, misfit: Misfit): Packed {
+  if (value === undefined) return type.initial;
+  const item = type.children[0]!;
+  const fitted = (child: FieldType, part: unknown, place: string): unknown =>
+    unpack(child, carry(child, part, place, misfit));
+  try {
+    if (type.kind === "optional") return value === null ? null : carry(item, value, path, misfit);
+    if (type.kind === "struct" && isPlain(value)) {
+      return type.names.map((name, index) =>
+        carry(type.children[index]!, ownField(value, name), `${path}.${name}`, misfit),
+      );
+    }
+    if (type.kind === "list" && Array.isArray(value)) {
+      return pack(
+        type,
+        value.map((part, index) => fitted(item, part, `${path}[${index}]`)),
+        STATE,
+      );
+    }
+    if (type.kind === "map" && isPlain(value)) {
+      const entries = Object.entries(value).map(([key, part]) => [
+        key,
+        fitted(item.children[1]!, part, `${path}.${key}`),
+      ]);
+      return pack(type, Object.fromEntries(entries), STATE);
+    }
+    return pack(type, value, STATE);
+  } catch (error) {
+    if (!(error instanceof InvalidValue)) throw error;
+    // The value itself stays out of the reason, which players may be shown: it could be a hidden one.
+    misfit(path, `its stored value does not fit its new type (${type.kind})`);
+    return type.initial;
+  }
+}
+
+function carryRow(table: TableLayout, old: Row, plain: Plain, misfit: Misfit): Row {
+  const row: (Packed | undefined)[] = [old[ID], old[OWNER_CELL]];
+  table.columns.forEach(({ parents, name, type }, index) => {
+    const path = [table.name, ...parents, name].filter(Boolean).join(".");
+    let value: unknown = plain;
+    for (const key of [...parents, name]) {
+      if (value !== undefined && !isPlain(value)) misfit(path, "what held it was not an object");
+      value = isPlain(value) ? ownField(value, key) : undefined;
+    }
+    row[FIRST_CELL + index] = carry(type, value, path, misfit);
+  });
+  return row as unknown as Row;
+}
+
+function plainRows(name: string, type: StoredType, rows: readonly Row[]): Plain[] {
+  const table = tableOf(name, loadType(type));
+  return rows.map((row) => fill(table, row, row[ID] ? identityOf(row) : {}, writableCell));
+}
+
+/** Timers and sealed rounds go by name too, and keep the time that they had left. */
+function carrySchedule(rules: Rules, { definition, state }: Segment, misfit: Misfit): Partial<State> {
+  const { layout } = rules.game;
+  const scale = clockRate(rules) / (definition.mode === "turns" ? 1000 : definition.tickRate);
+  const clock = Math.round(state.clock * scale);
+  const timers = state.timers.flatMap(([due, oldIndex, payload]): Timer[] => {
+    const [name, stored] = definition.timers[oldIndex]!;
+    const index = layout.timers.findIndex((timer) => timer.name === name);
+    if (index < 0) return [];
+    return [
+      [
+        Math.round(due * scale),
+        index,
+        carry(layout.timers[index]!.type, unpack(loadType(stored), payload), `timers.${name}`, misfit),
+      ],
+    ];
+  });
+  // A hash covers a command's old encoding, so an open round starts again.
+  let { roundCount } = state;
+  const rounds = state.rounds.flatMap((round) => {
+    const command = layout.commands.findIndex(({ name, kit }) => kit && name === definition.commands[round.command]);
+    const span = Math.ceil(round.span * scale);
+    const fresh = { round: ++roundCount, command, span, due: clock + span, revealing: false, commits: [], reveals: [] };
+    return command < 0 ? [] : [{ ...round, ...fresh }];
+  });
+  return { clock, timers, rounds, roundCount };
+}
+
+/**
+ * Throws `"cannot_open"` rather than lose a value, unless `migrate` is there to deal with it.
+ * An ended match is only shown, so it opens whatever has changed. `idleMs` is the play since the last turn.
+ */
+export function openChanged(rules: Rules, segment: Segment, idleMs: number): Simulation {
+  const { definition, state } = segment;
+  const { game, hooks } = rules;
+  const refuse = (reason: string): never =>
+    fail(
+      "cannot_open",
+      `Version ${game.version} of ${game.name} cannot open this match of version ${definition.version}: ${reason}`,
+    );
+  const current = storeDefinition(rules);
+  const reshaped = !sameData(
+    [definition.version, definition.tables, definition.secret],
+    [game.version, current.tables, current.secret],
+  );
+  const migrates = reshaped && hooks.migrate !== undefined && !segment.result;
+  let firstMisfit: string | undefined;
+  const misfit: Misfit = (path, problem) => {
+    firstMisfit ??= `${path}: ${problem}`;
+    if (!migrates && !segment.result) refuse(`${path}: ${problem}. Add a migrate rule.`);
+  };
+  if (definition.game !== game.name) refuse(`it is a match of ${definition.game}.`);
+  for (const { team } of segment.result ? [] : state.roster) {
+    if (team === null && game.teams.length > 0) refuse("its players have no teams, and the game now has them.");
+    if (team !== null && !game.teams.includes(team)) refuse(`a player's team, ${team}, is not one of the game's.`);
+  }
+
+  const oldTables = new Map(
+    definition.tables.map(([name, type], index) => [
+      name,
+      { rows: state.frame[index]!, plain: plainRows(name, type, state.frame[index]!) },
+    ]),
+  );
+  const secret = plainRows("secret", definition.secret, [state.secret])[0]!;
+  for (const name of game.layout.tables[0]!.type.names)
+    if (oldTables.get(name)?.rows.length) misfit(name, "it was a table, and is no longer one");
+  const frame = game.layout.tables.map((table) => {
+    if (Object.hasOwn(oldTables.get("")!.plain[0]!, table.name))
+      misfit(table.name, "it was not a table, and now is one");
+    const { rows = [], plain = [] } = oldTables.get(table.name) ?? {};
+    return rows.map((row, place) => carryRow(table, row, plain[place]!, misfit));
+  });
+  const options = carry(
+    game.layout.options,
+    unpack(loadType(definition.options), segment.constants.options),
+    "options",
+    misfit,
+  );
+  const carried = {
+    frame,
+    secret: carryRow(rules.secret, state.secret, secret, misfit),
+    inputs: [],
+    ...carrySchedule(rules, segment, misfit),
+  };
+  const simulation = new Simulation(rules, { ...segment.constants, options }, { ...state, ...carried });
+  if (!migrates) return simulation;
+
+  const world: Plain = {};
+  for (const [name, { plain }] of oldTables) Object.assign(world, name ? { [name]: plain } : plain[0]);
+  let wasRead = false;
+  const old: OldMatch = {
+    version: definition.version,
+    get world() {
+      wasRead = true;
+      return world;
+    },
+    get secret() {
+      wasRead = true;
+      return secret;
+    },
+  };
+  const before = simulation.state;
+  try {
+    simulation.migrate(old, definition.mode === "turns" && game.mode === "turns" ? idleMs : 0);
+  } catch (error) {
+    refuse((error as Error).message);
+  }
+  // A rule that was written for an earlier deploy, and returned at once, must not cost the match its values.
+  if (firstMisfit && !wasRead && stateDifference(rules, before, simulation.state) === null)
+    refuse(`${firstMisfit}, and migrate did nothing. Set it there, from old.world.`);
+  return simulation;
+}

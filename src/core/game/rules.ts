@@ -1,0 +1,158 @@
+import { Replica } from "../protocol/lockstep/lockstep-replica.ts";
+import type { Shape, Some, Value } from "../schema/fields.ts";
+import { type TableLayout, compileSecret } from "../schema/layout.ts";
+import { checkRules } from "./check-rules.ts";
+import type { BotContext, CommandContext, Context, Refusal, RevealOf, RosterEntry, SeatContext } from "./context.ts";
+import type {
+  CommandName,
+  CommandShape,
+  Definition,
+  Entity,
+  Options,
+  Part,
+  ReadonlyWorld,
+  Schema,
+  SealedName,
+  TableName,
+  Team,
+  TimerName,
+  World,
+} from "./definition.ts";
+import type { Done, Game, Hook } from "./game.ts";
+
+/** Made by `grid`. */
+export interface Grid<Around extends string = string> {
+  readonly cellSize: number;
+  readonly around: Around;
+  /** A spectator has no entity, so by default sees nothing that has a position. `"all"` shows the whole map. */
+  readonly spectators?: "none" | "all";
+}
+
+/** Who is looking. `seat` and `team` are null for a spectator. */
+export interface Viewer<G extends Definition> {
+  readonly seat: number | null;
+  readonly team: Team<G> | null;
+  readonly options: Options<G>;
+  readonly roster: readonly RosterEntry<Team<G>>[];
+}
+
+/** For each table named, whether a viewer sees an entity. A seat always sees what it owns. */
+export type Visibility<G extends Definition> = {
+  readonly [Name in TableName<G>]?: (
+    entity: Readonly<Entity<G, Name>>,
+    world: ReadonlyWorld<G>,
+    viewer: Viewer<G>,
+  ) => boolean;
+};
+
+/** The stored match as plain data, with each table as an array of entities. */
+export interface OldMatch {
+  readonly version: number;
+  readonly world: Readonly<Record<string, unknown>>;
+  readonly secret: Readonly<Record<string, unknown>>;
+}
+
+export interface BotSettings {
+  /** Bots fill the match up to this many seats, and give way to people. Defaults to `seats.min`. */
+  readonly fillTo?: number;
+  /** How long the first player waits for people before bots fill in. Default 10. */
+  readonly afterSeconds?: number;
+  /** Whether a bot plays a dropped seat until its player returns. Default true, except in turns mode. */
+  readonly takeOver?: boolean;
+}
+
+type CommandRules<G extends Definition, Secret> = {
+  readonly [Name in CommandName<G>]: Name extends SealedName<G>
+    ? (world: World<G>, reveal: RevealOf<G, Name>, ctx: Context<G, Secret>) => Done
+    : (world: World<G>, command: Value<CommandShape<G, Name>>, ctx: CommandContext<G, Secret>) => Refusal | Done;
+};
+
+export interface RuleHooks<G extends Definition, Secret> {
+  /** Runs once, when the match is made and before anyone has joined. */
+  readonly setup?: (world: World<G>, ctx: Context<G, Secret>) => Done;
+  /** Runs once, when play starts, after the first players' `join`. */
+  readonly start?: (world: World<G>, ctx: Context<G, Secret>) => Done;
+  readonly join?: (world: World<G>, ctx: SeatContext<G, Secret>) => Done;
+  /** Runs when a seat is given up, not when its link drops. What it still owns afterwards is despawned. */
+  readonly leave?: (world: World<G>, ctx: SeatContext<G, Secret>) => Done;
+  /** Runs every tick of play, after `control` and `move`. */
+  readonly step?: (world: World<G>, ctx: Context<G, Secret>) => Done;
+  /** One rule for each command. A sealed command's rule runs once a round, with all that was revealed. */
+  readonly commands?: CommandRules<G, Secret>;
+  readonly timers?: {
+    readonly [Name in TimerName<G>]: (
+      world: World<G>,
+      payload: Value<Part<G, "timers">[Name]>,
+      ctx: Context<G, Secret>,
+    ) => Done;
+  };
+  /** What each seat sees: a `grid`, visibility functions, or a list of those that must all agree. */
+  readonly interest?: Grid<TableName<G>> | Visibility<G> | readonly (Grid<TableName<G>> | Visibility<G>)[];
+  /** Plays a seat. It may call `ctx.command` and return input: values are held, and presses count once. */
+  readonly bot?: (world: ReadonlyWorld<G>, ctx: BotContext<G>) => Some<Part<G, "input">> | undefined;
+  readonly bots?: BotSettings;
+  /** Runs when a deploy changed the version or the state's fields, after fields were carried over by name. */
+  readonly migrate?: (world: World<G>, old: OldMatch, ctx: Context<G, Secret>) => Done;
+  /** How long a dropped player keeps the seat. Default 30, and for good in turns mode. */
+  readonly graceSeconds?: number;
+  /** How far back `ctx.rewind` may go. Default 400, at most 1,000. */
+  readonly maxRewindMs?: number;
+}
+
+/** The hooks with their types erased. */
+export interface Hooks {
+  readonly setup?: Hook;
+  readonly start?: Hook;
+  readonly join?: Hook;
+  readonly leave?: Hook;
+  readonly step?: Hook;
+  readonly commands?: Readonly<Record<string, Hook>>;
+  readonly timers?: Readonly<Record<string, Hook>>;
+  readonly interest?: object;
+  readonly bot?: Hook;
+  readonly bots?: BotSettings;
+  readonly migrate?: Hook;
+  readonly graceSeconds?: number;
+  readonly maxRewindMs?: number;
+}
+
+export interface Rules<S extends Schema = Schema, Secret = unknown> extends Definition<S> {
+  readonly game: Game<S>;
+  /** Carries types only; it is absent at run time. */
+  readonly "~secret"?: Secret;
+  /** @internal */
+  readonly hooks: Hooks;
+  /** @internal */
+  readonly secret: TableLayout;
+  /** @internal Reached through the rules, so that only lockstep pages bundle the simulation. */
+  readonly Replica: typeof Replica;
+}
+
+/**
+ * Gives a game its authoritative rules. The Worker imports them; a page does only for lockstep and replays.
+ *
+ * @example
+ * const rules = defineRules(game, {
+ *   join(world, ctx) {
+ *     world.players.spawn({ x: 100 }, { owner: ctx.seat });
+ *   },
+ * });
+ */
+export function defineRules<S extends Schema, Secret extends Shape = {}>(
+  game: Game<S>,
+  definition: { readonly secret?: Secret } & RuleHooks<NoInfer<Game<S>>, NoInfer<Value<Secret>>>,
+): Rules<S, Value<Secret>> {
+  const hooks = definition as Hooks;
+  checkRules(game, hooks);
+  return { game, hooks, secret: compileSecret(game.name, definition.secret), Replica };
+}
+
+/**
+ * Shows a seat only the entities in the nine cells around its own entity in the `around` table.
+ *
+ * @example
+ * defineRules(game, { interest: grid({ cellSize: 256, around: "players" }) });
+ */
+export function grid<const Around extends string>(settings: Grid<Around>): Grid<Around> {
+  return { ...settings };
+}

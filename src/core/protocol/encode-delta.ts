@@ -1,0 +1,244 @@
+// Writes a frame as its difference from a baseline. docs/protocol.md gives the format.
+import { BitWriter, bitLength, zigzag } from "../codec/bits.ts";
+import { type FieldType, same, wrapAngle } from "../codec/field-type.ts";
+import { writeChange } from "../codec/value-change.ts";
+import { writeValue } from "../codec/value.ts";
+import type { TableLayout } from "../schema/layout.ts";
+import { FIRST_CELL, type Frame, ID, OWNER_CELL, type Row, type Rows, indexOfId } from "../world/frame.ts";
+import { type Baseline, DESPAWNED, HIDDEN, REPLACED, extrapolate, spanRatio } from "./delta.ts";
+
+/** A row that stays in view and that changed in this snapshot or the last. */
+interface Candidate {
+  /** Its place among the rows that stay. */
+  readonly place: number;
+  readonly older: Row | undefined;
+  readonly last: Row;
+  readonly next: Row;
+}
+
+interface Comparison {
+  readonly removed: [place: number, reason: number][];
+  readonly added: Row[];
+  readonly candidates: Candidate[];
+}
+
+/** How one changed column is coded in this snapshot. */
+interface Plan {
+  readonly cell: number;
+  readonly type: FieldType;
+  readonly extrapolated: boolean;
+  /** For each candidate: the zigzagged miss of the prediction, or 1 for a changed value that is not counted. */
+  readonly residuals: number[];
+  order: number;
+}
+
+function sameAccess(table: TableLayout, last: Row, next: Row): boolean {
+  if (last[OWNER_CELL] !== next[OWNER_CELL]) return false;
+  return !table.hasHiddenColumns || last.every((cell, index) => (cell === undefined) === (next[index] === undefined));
+}
+
+/** Most rows are the same object in all three frames, which shows without looking inside them. */
+function countQuiet(older: Rows, back: number, last: Rows, from: number, next: Rows, to: number): number {
+  const most = Math.min(older.length - back, last.length - from, next.length - to);
+  let count = 0;
+  while (count < most && last[from + count] === next[to + count] && last[from + count] === older[back + count]) count++;
+  return count;
+}
+
+function compare(table: TableLayout, older: Rows, last: Rows, next: Rows, existing: Rows): Comparison {
+  const result: Comparison = { removed: [], added: [], candidates: [] };
+  let back = 0;
+  let to = 0;
+  for (let from = 0; from < last.length; from++) {
+    const quiet = countQuiet(older, back, last, from, next, to);
+    back += quiet;
+    to += quiet;
+    if ((from += quiet) === last.length) break;
+    const row = last[from]!;
+    const id = row[ID];
+    while (back < older.length && older[back]![ID] < id) back++;
+    const before = back < older.length && older[back]![ID] === id ? older[back++] : undefined;
+    while (to < next.length && next[to]![ID] < id) result.added.push(next[to++]!);
+    const now = to < next.length && next[to]![ID] === id ? next[to]! : undefined;
+    if (!now) result.removed.push([from, indexOfId(existing, id) < 0 ? DESPAWNED : HIDDEN]);
+    else if (now !== row && !sameAccess(table, row, now)) result.removed.push([from, REPLACED]);
+    else {
+      to++;
+      if (now === row && (before === row || !before)) continue;
+      result.candidates.push({ place: from - result.removed.length, older: before, last: row, next: now });
+    }
+  }
+  while (to < next.length) result.added.push(next[to++]!);
+  return result;
+}
+
+function residualOf(type: FieldType, value: number, guess: number): number {
+  return zigzag(type.kind === "angle" ? wrapAngle(value - guess) : value - guess);
+}
+
+/** Roughly the bits that a residual takes. Zero is cheapest by more than its length, since its row may be skipped. */
+function roughCost(residual: number): number {
+  return residual === 0 ? 0 : bitLength(residual) + 2;
+}
+
+function planColumn(type: FieldType, cell: number, candidates: readonly Candidate[], ratio: number): Plan | null {
+  if (!type.counted) {
+    const residuals = candidates.map(({ last, next }) => (same(last[cell], next[cell]) ? 0 : 1));
+    return residuals.includes(1) ? { cell, type, extrapolated: false, residuals, order: 0 } : null;
+  }
+  const held = new Array<number>(candidates.length);
+  const moved = new Array<number>(candidates.length);
+  let heldCost = 0;
+  let movedCost = 0;
+  for (let index = 0; index < candidates.length; index++) {
+    const { older, last, next } = candidates[index]!;
+    const before = last[cell] as number | undefined;
+    let fromHeld = 0;
+    let fromMoved = 0;
+    if (before !== undefined) {
+      const value = next[cell] as number;
+      fromHeld = residualOf(type, value, before);
+      fromMoved = residualOf(type, value, extrapolate(type, before, older?.[cell], ratio));
+    }
+    heldCost += roughCost((held[index] = fromHeld));
+    movedCost += roughCost((moved[index] = fromMoved));
+  }
+  if (heldCost === 0) return null;
+  const extrapolated = movedCost < heldCost;
+  return { cell, type, extrapolated, residuals: extrapolated ? moved : held, order: 0 };
+}
+
+const lengthCounts = /* @__PURE__ */ new Uint32Array(56);
+
+/** The mean extra length of a number that is this many bits too long for its order. */
+const extraBits = /* @__PURE__ */ Float64Array.from(
+  { length: 56 },
+  (_, over) => 2 * over - 2 + (over < 8 ? 4 / (1 << over) : 0),
+);
+
+/**
+ * The exp-Golomb order that makes these numbers about the shortest, the order's own bits included.
+ * Only `count` of them will be written, and those that are left out are zeros.
+ */
+function bestOrder(values: readonly number[], count = values.length): number {
+  let longest = 0;
+  for (let index = 0; index < values.length; index++) {
+    const length = bitLength(values[index]!);
+    lengthCounts[length]!++;
+    if (length > longest) longest = length;
+  }
+  let best = 0;
+  let bestCost = Infinity;
+  for (let order = 0; order <= longest; order++) {
+    let cost = 2 * bitLength(order + 1) + count * (order + 1);
+    for (let over = 1; order + over <= longest; over++) cost += lengthCounts[order + over]! * extraBits[over]!;
+    lengthCounts[order] = 0;
+    if (cost >= bestCost) continue;
+    best = order;
+    bestCost = cost;
+  }
+  return best;
+}
+
+function writeMembership(out: BitWriter, table: TableLayout, { removed, added }: Comparison): void {
+  let previous = -1;
+  out.list(removed, ([place, reason]) => {
+    out.unsigned(place - previous - 1);
+    out.unsigned(reason);
+    previous = place;
+  });
+  previous = -1;
+  out.list(added, (row) => {
+    out.unsigned(row[ID] - previous - 1);
+    out.unsigned(row[OWNER_CELL] + 1);
+    previous = row[ID];
+    table.columns.forEach(({ type }, index) => {
+      const cell = row[FIRST_CELL + index];
+      if (!type.access || out.flag(cell !== undefined)) writeValue(out, type, cell!);
+    });
+  });
+}
+
+function isDirty(plans: readonly Plan[], candidate: number): boolean {
+  for (const { residuals } of plans) if (residuals[candidate] !== 0) return true;
+  return false;
+}
+
+function writeCells(out: BitWriter, plans: readonly (Plan | null)[], candidates: Candidate[], stayCount: number): void {
+  const active = plans.filter((plan) => plan !== null);
+  const dirty: number[] = [];
+  const gaps: number[] = [];
+  let previous = -1;
+  for (let index = 0; index < candidates.length; index++) {
+    if (!isDirty(active, index)) continue;
+    const { place } = candidates[index]!;
+    dirty.push(index);
+    gaps.push(place - previous - 1);
+    previous = place;
+  }
+
+  for (const plan of plans) {
+    if (!out.flag(plan) || !plan?.type.counted) continue;
+    plan.order = bestOrder(plan.residuals, dirty.length);
+    out.flag(plan.extrapolated);
+    out.unsigned(plan.order);
+  }
+  if (active.length === 0) return;
+
+  // When nearly every row is dirty, saying which ones costs more than coding the zeros of the rest.
+  const zeroRowBits = active.reduce((bits, plan) => bits + plan.order + 1, 0);
+  const everyRow = out.flag(
+    (stayCount - dirty.length) * (zeroRowBits - 1) <= dirty.length + 2 * bitLength(dirty.length) &&
+      dirty.length * 2 > stayCount,
+  );
+  const gapOrder = everyRow ? 0 : bestOrder(gaps);
+  if (!everyRow) {
+    out.unsigned(dirty.length);
+    if (dirty.length > 0) out.unsigned(gapOrder);
+  }
+  const writeCleanRows = (count: number): void => {
+    for (let row = 0; row < count; row++)
+      for (const plan of active)
+        if (plan.type.counted) out.unsigned(0, plan.order);
+        else out.flag(false);
+  };
+  dirty.forEach((index, nth) => {
+    if (everyRow) writeCleanRows(gaps[nth]!);
+    else out.unsigned(gaps[nth]!, gapOrder);
+    const { last, next } = candidates[index]!;
+    for (const { cell, type, residuals, order } of active) {
+      if (type.counted) out.unsigned(residuals[index]!, order);
+      else if (out.flag(residuals[index])) writeChange(out, type, last[cell]!, next[cell]!);
+    }
+  });
+  if (everyRow) writeCleanRows(stayCount - previous - 1);
+}
+
+/**
+ * Every choice here depends on the visible values alone, so the bytes cannot give away what is hidden.
+ * `existing` is the unfiltered frame, and serves only to tell a despawn from leaving the view.
+ */
+export function encodeDelta(
+  tables: readonly TableLayout[],
+  baseline: Baseline,
+  tick: number,
+  frame: Frame,
+  existing: Frame,
+): Uint8Array {
+  const out = new BitWriter();
+  const ratio = spanRatio(baseline, tick);
+  if (!out.flag(tick === baseline.tick + 1)) out.unsigned(tick - baseline.tick);
+  tables.forEach((table, index) => {
+    const last = baseline.frame[index]!;
+    const next = frame[index]!;
+    if (last === next) return void out.flag(false);
+    const comparison = compare(table, baseline.older?.frame[index] ?? [], last, next, existing[index]!);
+    const { removed, added, candidates } = comparison;
+    const plans = table.columns.map(({ type }, column) => planColumn(type, FIRST_CELL + column, candidates, ratio));
+    const membersChanged = removed.length + added.length > 0;
+    if (!out.flag(membersChanged || plans.some(Boolean))) return;
+    if (out.flag(membersChanged)) writeMembership(out, table, comparison);
+    writeCells(out, plans, candidates, last.length - removed.length);
+  });
+  return out.finish();
+}

@@ -1,0 +1,34 @@
+// What a lockstep tick did that rollback may do again, described so that each thing keeps one identity.
+import type { Packed } from "../../codec/field-type.ts";
+import type { Game } from "../../game/game.ts";
+import type { Outcome } from "../../simulation/simulation.ts";
+import { type State, entryOf } from "../../simulation/state.ts";
+import { type Emitted, addresses } from "../../simulation/stepper.ts";
+import { ID, OWNER_CELL } from "../../world/frame.ts";
+import { isSmooth } from "../../world/timeline.ts";
+import type { Happening } from "../replica.ts";
+
+/** Two events are the same if one seat caused both, and they differ only in measures. */
+export function happeningOf({ layout }: Game, tick: number, { index, payload, cause }: Emitted): Happening {
+  const fields = layout.events[index]!.type.children;
+  const names = (payload as Packed[]).filter((_, at) => !isSmooth(fields[at]!) && fields[at]!.children.length === 0);
+  return { kind: index, tick, origin: cause.origin, value: payload, source: JSON.stringify([cause.seat, names]) };
+}
+
+/** The events that this seat hears. */
+export function eventsOf(game: Game, seat: number, { tick, roster }: State, { events }: Outcome): Happening[] {
+  const player = entryOf(roster, seat);
+  return events.filter(({ audience }) => addresses(audience, player)).map((event) => happeningOf(game, tick, event));
+}
+
+/** The entities that a tick added. Their ids can change when it is run again, if another's spawn comes first. */
+export function spawnsOf(before: State, { tick, frame }: State, { births }: Outcome): Happening[] {
+  return frame.flatMap((rows, table) =>
+    rows
+      .filter((row) => row[ID] >= before.nextId)
+      .map((row) => {
+        const origin = births.find(({ id }) => id === row[ID])?.cause.origin ?? tick;
+        return { kind: -table, tick, origin, value: row[ID], source: String(row[OWNER_CELL]) };
+      }),
+  );
+}

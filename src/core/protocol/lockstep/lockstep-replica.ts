@@ -1,0 +1,158 @@
+import type { BitReader } from "../../codec/bits.ts";
+import { messageOf } from "../../errors.ts";
+import type { Rules } from "../../game/rules.ts";
+import type { AppliedInput } from "../../simulation/input-queue.ts";
+import { Simulation } from "../../simulation/simulation.ts";
+import { type State, type TickRecord, hashState, stateDifference } from "../../simulation/state.ts";
+import { type Frame, ID, RowCursor } from "../../world/frame.ts";
+import { Timeline } from "../../world/timeline.ts";
+import { DESPAWNED } from "../delta.ts";
+import type { Header, LockstepCheck } from "../messages.ts";
+import type { Follower, Happening, Progress } from "../replica.ts";
+import { eventsOf, spawnsOf } from "./game-effects.ts";
+import { type Checkpoint, EVIDENCE_SECONDS, decodeTurn } from "./turn-codec.ts";
+
+/** The most that one packet reports, and so the most that is kept for it. */
+const MAX_UNREPORTED_HASHES = 256;
+/** Past this, a client that simulates too slowly reconnects, which gives it a fresh frame. */
+const MAX_BACKLOG_SECONDS = 30;
+/** A client with more than this to catch up on spends its time on that, and not on predicting. */
+const PREDICT_WITHIN_SECONDS = 0.25;
+/** Drawing never lags the newest simulated tick by more than this. */
+const DRAWN_TICKS = 2;
+
+/** A lockstep client's own copy of the simulation. */
+export class Replica implements Follower {
+  readonly timeline: Timeline;
+  receivedTick = 0;
+  readonly #rules: Rules;
+  readonly #seat: number;
+  readonly #rollsBack: boolean;
+  #confirmed!: Simulation;
+  #predicted: Simulation | undefined;
+  #backlog: TickRecord[] = [];
+  #recent: State[] = [];
+  #hashes: number[] = [];
+  #differedAt = "";
+  #thrown = "";
+  #pressesDone: number | undefined;
+  #progress: Progress | null = null;
+
+  constructor(rules: Rules, seat: number) {
+    this.#rules = rules;
+    this.#seat = seat;
+    this.timeline = new Timeline(rules.game.layout.tables);
+    this.#rollsBack = rules.game.lockstep.rollback === true && seat >= 0;
+  }
+
+  get canPredict(): boolean {
+    return this.#rollsBack && this.#backlog.length <= PREDICT_WITHIN_SECONDS * this.#rules.game.tickRate;
+  }
+
+  receive(header: Header, body: BitReader | null): void {
+    this.#pressesDone = header.pressesDone ?? (header.notice?.welcome ? 0 : this.#pressesDone);
+    const turn = body ? decodeTurn(this.#rules.game.layout.tables, body) : [];
+    if (!Array.isArray(turn)) return this.#restart(turn);
+    this.#backlog.push(...turn);
+    this.receivedTick += turn.length;
+    if (this.#backlog.length <= MAX_BACKLOG_SECONDS * this.#rules.game.tickRate) return;
+    // The server keeps no turns as old as this tick, so it will answer with a frame.
+    [this.#backlog, this.receivedTick] = [[], this.#confirmed.state.tick];
+    throw new Error("This client cannot simulate as fast as the match is played. It is starting from a new frame.");
+  }
+
+  confirm(tick: number, outOfTime: () => boolean): Progress | null {
+    // With rollback the predicted world is the one drawn, so there is no reason to hold confirmed ticks back.
+    const until = this.#rollsBack ? Infinity : tick;
+    while (this.#backlog.length > 0 && this.#confirmed.state.tick < until) {
+      this.#step(this.#backlog.shift()!);
+      if (outOfTime()) break;
+    }
+    const progress = this.#progress;
+    this.#progress = null;
+    if (progress && this.#backlog.length === 0) progress.pressesDone = this.#pressesDone;
+    return progress;
+  }
+
+  predicts(): boolean {
+    return true;
+  }
+
+  rollBack(): void {
+    const { constants, state, history } = this.#confirmed;
+    this.#predicted ??= new Simulation(this.#rules, constants, state);
+    this.#predicted.load(state, history.frames);
+  }
+
+  predict(tick: number, { values, presses, origin }: AppliedInput, _viewTick: number, happenings: Happening[]): Frame {
+    const simulation = this.#predicted!;
+    // The others are taken to hold what they last held.
+    this.#advance(simulation, { elapsed: 1, inputs: [[this.#seat, values, presses, tick - origin]] }, happenings);
+    return simulation.state.frame;
+  }
+
+  takeCheck(): LockstepCheck | null {
+    if (this.#hashes.length === 0 && !this.#differedAt) return null;
+    const check = { lastTick: this.#confirmed.state.tick, hashes: this.#hashes, field: this.#differedAt };
+    this.#hashes = [];
+    this.#differedAt = "";
+    return check;
+  }
+
+  #advance(simulation: Simulation, record: TickRecord, happenings: Happening[]): void {
+    const before = simulation.state;
+    const outcome = simulation.advance(record);
+    for (const event of eventsOf(this.#rules.game, this.#seat, simulation.state, outcome)) happenings.push(event);
+    if (this.#rollsBack) for (const spawn of spawnsOf(before, simulation.state, outcome)) happenings.push(spawn);
+  }
+
+  #step(record: TickRecord): State {
+    const simulation = this.#confirmed;
+    const before = simulation.state;
+    const progress = (this.#progress ??= { happenings: [], removals: [] });
+    try {
+      this.#advance(simulation, record, progress.happenings);
+    } catch (error) {
+      // The server sends no tick that threw there, so this is a desync. Standing still shows in the hash.
+      this.#thrown ||= messageOf(error);
+      simulation.load({ ...before, tick: before.tick + 1 });
+    }
+    if (this.#hashes.push(hashState(simulation.state)) > MAX_UNREPORTED_HASHES) this.#hashes.shift();
+    this.#keep(simulation.state, before.frame);
+    return simulation.state;
+  }
+
+  #keep(state: State, before: Frame | undefined): void {
+    const progress = (this.#progress ??= { happenings: [], removals: [] });
+    before?.forEach((rows, table) => {
+      const now = new RowCursor(state.frame[table]);
+      if (rows === state.frame[table]) return;
+      for (const row of rows) if (!now.seek(row[ID])) progress.removals.push([table, row, DESPAWNED]);
+    });
+    this.timeline.push({ tick: state.tick, frame: state.frame }, DRAWN_TICKS);
+    if (this.#recent.push(state) > EVIDENCE_SECONDS * this.#rules.game.tickRate + 1) this.#recent.shift();
+  }
+
+  #restart({ constants, state, history, evidence, skipped }: Checkpoint): void {
+    let desync: Progress["desync"];
+    const recent = this.#recent.slice();
+    // The ticks already received still run, so that their events fire, unless a restart has taken them back.
+    if (state.tick >= this.receivedTick)
+      for (const record of [...this.#backlog, ...(evidence?.records ?? [])]) recent.push(this.#step(record));
+    if (evidence) {
+      const own = recent.find(({ tick }) => tick === evidence.state.tick);
+      const difference = own ? stateDifference(this.#rules, own, evidence.state) : null;
+      this.#differedAt = this.#thrown || (difference ?? "(unknown)");
+      desync = { tick: evidence.tick, field: this.#differedAt };
+    }
+    const before = this.timeline.frames.at(-1)?.frame;
+    this.#confirmed = new Simulation(this.#rules, constants, state, history);
+    this.#predicted = undefined;
+    [this.#backlog, this.#recent, this.#hashes, this.#thrown] = [[], [], [], ""];
+    this.timeline.frames = [];
+    this.receivedTick = state.tick;
+    this.#keep(state, before);
+    this.#progress!.desync = desync;
+    for (const event of skipped) this.#progress!.happenings.push(event);
+  }
+}

@@ -1,0 +1,142 @@
+// The messages of a match's socket. docs/protocol.md gives their bits.
+import type { Packed } from "../codec/field-type.ts";
+import type { Result, RosterEntry } from "../game/context.ts";
+import type { StampedInput } from "../simulation/input-queue.ts";
+import type { Round } from "../simulation/sealed/round.ts";
+
+export const PROTOCOL_VERSION = 1;
+
+/** A client's commands can carry a drawing or a selection of thousands of units, and nothing needs more. */
+export const MAX_MESSAGE_BYTES = 128 * 1024;
+/** Commands that one seat may have waiting for an answer. */
+export const MAX_PENDING_COMMANDS = 1024;
+/** An otherwise silent client sends this often, which keeps steering and flow control going. */
+export const HEARTBEAT_MS = 250;
+
+// The first byte from a client.
+export const HELLO = 1;
+export const PACKET = 2;
+export const LEAVE = 3;
+
+export interface Hello {
+  readonly protocol: number;
+  readonly game: string;
+  readonly version: number;
+  readonly fingerprint: number;
+  readonly token: string;
+  /** Names one run of a client, within which commands are numbered. A reloaded page has a new one. */
+  readonly stream: string;
+  /** The last snapshot received, so that the events since can be sent again. */
+  readonly resume?: readonly [epoch: number, tick: number];
+}
+
+export interface NumberedCommand {
+  readonly number: number;
+  readonly index: number;
+  readonly payload: Packed;
+}
+
+export interface Packet {
+  /** Counts this connection's packets, modulo 256. The hello is 0. */
+  readonly serial: number;
+  /** The newest tick that the client has given input for. */
+  readonly tick: number;
+  /** How far behind `tick` it draws the others, in ticks. */
+  readonly viewLag: number;
+  readonly receipt: number | null;
+  readonly inputs: readonly StampedInput[];
+  readonly commands: readonly NumberedCommand[];
+  /** The commands up to this number have been answered, so the server may forget their answers. */
+  readonly answered: number;
+  readonly check: LockstepCheck | null;
+}
+
+/** What a lockstep client says of its own simulation. */
+export interface LockstepCheck {
+  /** The hashes of the confirmed ticks that end at `lastTick`. */
+  readonly lastTick: number;
+  readonly hashes: readonly number[];
+  /** After a repair, the first field that differed; otherwise empty. */
+  readonly field: string;
+}
+
+// The first byte from the server says which parts follow, in this order.
+export const HAS_NOTICE = 1;
+export const HAS_REPORT = 2;
+export const HAS_RECEIPT = 4;
+export const HAS_PRESSES = 8;
+export const HAS_BIRTHS = 16;
+export const HAS_EVENTS = 32;
+export const HAS_BODY = 64;
+/** The server's ticks moved against real time, so earlier timing samples no longer hold. */
+export const SHIFTED = 128;
+
+export interface RosterNotice extends RosterEntry {
+  readonly host: boolean;
+  readonly ready: boolean;
+  readonly rematch: boolean;
+}
+
+export type Phase = "waiting" | "playing" | "ended";
+
+/** Starts the conversation afresh: the body is whole, and every other part of the notice is present. */
+export interface Welcome {
+  readonly id: string;
+  readonly epoch: number;
+  readonly options: unknown;
+}
+
+/** What changes rarely, as JSON. Only what changed is present. */
+export interface Notice {
+  welcome?: Welcome;
+  phase?: Phase;
+  /** Whether snapshots flow. If not, the client pings and the match may hibernate. */
+  ticking?: boolean;
+  /** The seconds of play when this was sent. */
+  time?: number;
+  /** A client sends inputs at most once in this many ticks. */
+  inputEvery?: number;
+  locked?: boolean;
+  roster?: RosterNotice[];
+  left?: number[];
+  /** Commands up to this number have run and are stored. */
+  answered?: number;
+  refusals?: [number: number, code: string, reason: string][];
+  rounds?: Round[];
+  finishedRounds?: Round[];
+  result?: Result;
+}
+
+export interface SentEvent {
+  /** How many ticks before the snapshot's it was emitted. */
+  readonly age: number;
+  readonly index: number;
+  readonly payload: Packed;
+  /** If this client may have predicted it: how many ticks before the event its input was made for. */
+  readonly lateTicks: number | null;
+  /** Sent with `lateTicks`: the id of the entity whose `move` emitted it, or 0. */
+  readonly mover: number;
+}
+
+/** An entity whose spawn this client may have predicted. */
+export interface SentBirth {
+  readonly table: number;
+  /** 0 for one that is gone already, which keeps the place of the same input's later spawns. */
+  readonly id: number;
+  /** How many ticks before the snapshot's its input was made for. */
+  readonly age: number;
+}
+
+/** Everything in a server's message but the body, which differs by mode. */
+export interface Header {
+  notice?: Notice;
+  /** The newest packet received, and how long before the snapshot's tick was due it came. */
+  report?: readonly [serial: number, ageMs: number];
+  /** To be sent back. It cannot be guessed, so it proves that the client is reading. */
+  receipt?: number;
+  /** How many of this connection's presses have been applied or dropped. */
+  pressesDone?: number;
+  births?: readonly SentBirth[];
+  events?: readonly SentEvent[];
+  shifted?: boolean;
+}

@@ -1,0 +1,50 @@
+// The part of a client that differs by mode: how it learns the confirmed world, and how it predicts from there.
+import type { BitReader } from "../codec/bits.ts";
+import type { Packed } from "../codec/field-type.ts";
+import type { TableLayout } from "../schema/layout.ts";
+import type { AppliedInput } from "../simulation/input-queue.ts";
+import type { Frame, Row } from "../world/frame.ts";
+import type { Timeline } from "../world/timeline.ts";
+import type { Header, LockstepCheck } from "./messages.ts";
+
+/** An event or a spawn, which may be predicted first and confirmed later. */
+export interface Happening {
+  /** An event's place in the layout, or for a spawn the negative of its table's. */
+  readonly kind: number;
+  readonly tick: number;
+  /** The tick of the input behind it; null for one that this client cannot have predicted. */
+  readonly origin: number | null;
+  /** An event's payload, or a spawn's id. */
+  readonly value: Packed;
+  /** Tells one cause from another: the id of the entity whose `move` emitted an event, or in lockstep a description. */
+  readonly source?: number | string;
+  /** If that entity is itself only predicted: its real id is not known yet, but will be above this. */
+  readonly sourceAbove?: number;
+}
+
+/** What newly confirmed ticks brought. */
+export interface Progress {
+  readonly happenings: Happening[];
+  readonly removals: [table: number, row: Row, reason: number][];
+  /** Set once the confirmed world includes every tick that the server's count of presses does. */
+  pressesDone?: number;
+  desync?: { readonly tick: number; readonly field: string };
+}
+
+export interface Follower {
+  /** The confirmed frames. */
+  readonly timeline: Timeline;
+  /** The newest tick received. In lockstep the confirmed world may still be behind it. */
+  readonly receivedTick: number;
+  /** Whether this client predicts at all. */
+  readonly canPredict: boolean;
+  receive(header: Header, body: BitReader | null): void;
+  /** Confirms what was received, up to `tick` if it takes work, and stops when `outOfTime` says. */
+  confirm(tick: number, outOfTime: () => boolean): Progress | null;
+  predicts(table: TableLayout, owner: number): boolean;
+  /** Starts predicting from the newest confirmed frame. */
+  rollBack(): void;
+  /** Predicts one more tick. `viewTick` is where the others are drawn. */
+  predict(tick: number, input: AppliedInput, viewTick: number, happenings: Happening[]): Frame;
+  takeCheck(): LockstepCheck | null;
+}

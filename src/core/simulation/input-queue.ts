@@ -1,0 +1,93 @@
+import type { Packed } from "../codec/field-type.ts";
+
+/** A seat's input from one tick on. */
+export interface StampedInput {
+  readonly tick: number;
+  readonly values: Packed;
+  /** One bit for each press of the game. */
+  readonly presses: number;
+  /** How far behind `tick` the player saw the others, in ticks. */
+  readonly viewLag: number;
+}
+
+/** What `control` gets on one tick. */
+export interface AppliedInput {
+  readonly values: Packed;
+  readonly presses: number;
+  /** The tick that the press was made for, or else this tick. It keys predicted spawns, events and randomness. */
+  readonly origin: number;
+  /** Null without a press. */
+  readonly viewLag: number | null;
+}
+
+interface QueuedPress extends StampedInput {
+  readonly serial: number;
+}
+
+/**
+ * Turns inputs that arrive whenever they like into exactly one a tick. The server runs it, and a client replays it.
+ * Held values skip to the newest that is due, so a backlog never becomes delay. Presses wait their turn.
+ */
+export class InputQueue {
+  #held: Packed;
+  #changes: StampedInput[] = [];
+  #presses: QueuedPress[] = [];
+  #pressCount = 0;
+  #lastTaken = 0;
+
+  constructor(held: Packed) {
+    this.#held = held;
+  }
+
+  /** How many presses have been applied or dropped, counting from the first. */
+  get pressesDone(): number {
+    return this.#presses.length === 0 ? this.#pressCount : this.#lastTaken;
+  }
+
+  get pressesWaiting(): number {
+    return this.#presses.length;
+  }
+
+  /** Whether the press that was made for this tick is still waiting. */
+  hasPressFrom(origin: number | null): boolean {
+    return this.#presses.some(({ tick }) => tick === origin);
+  }
+
+  push(input: StampedInput, keepPress = true): void {
+    // A clock that snapped back takes back what it said of later ticks.
+    while (this.#changes.length > 0 && this.#changes.at(-1)!.tick >= input.tick) this.#changes.pop();
+    this.#changes.push(input);
+    if ((this.#presses.at(-1)?.tick ?? 0) > input.tick) {
+      this.#presses = this.#presses.map((press) => ({ ...press, tick: Math.min(press.tick, input.tick) }));
+    }
+    if (!input.presses) return;
+    this.#pressCount++;
+    if (keepPress) this.#presses.push({ ...input, serial: this.#pressCount });
+  }
+
+  /** Makes the changes up to `tick` the held values, and forgets the first `pressesDone` presses. */
+  settle(tick: number, pressesDone = 0): void {
+    while (this.#changes.length > 0 && this.#changes[0]!.tick <= tick) this.#held = this.#changes.shift()!.values;
+    while (this.#presses.length > 0 && this.#presses[0]!.serial <= pressesDone) this.#presses.shift();
+  }
+
+  take(tick: number): AppliedInput {
+    this.settle(tick);
+    const press = this.#presses[0] && this.#presses[0].tick <= tick ? this.#presses.shift() : undefined;
+    if (press) this.#lastTaken = press.serial;
+    return {
+      values: this.#held,
+      presses: press?.presses ?? 0,
+      origin: press?.tick ?? tick,
+      viewLag: press?.viewLag ?? null,
+    };
+  }
+
+  copy(): InputQueue {
+    const copy = new InputQueue(this.#held);
+    copy.#changes = this.#changes.slice();
+    copy.#presses = this.#presses.slice();
+    copy.#pressCount = this.#pressCount;
+    return copy;
+  }
+}

@@ -1,0 +1,104 @@
+import type { Packed } from "../../codec/field-type.ts";
+import { fail } from "../../errors.ts";
+import type { Reveal } from "../../game/context.ts";
+import type { Game } from "../../game/game.ts";
+import { randomHex } from "../../math/random.ts";
+import type { Sealed, Shape } from "../../schema/fields.ts";
+import { t } from "../../schema/t.ts";
+import { type Envelope, type Round, awaitsCommit, commitment, outcomeOf } from "./round.ts";
+
+/** The reveals that a seat still owes, by round. It is JSON, so that it can outlive a reload. */
+export type Unrevealed = Record<number, Envelope>;
+
+/** 128 bits, so that a hash cannot be matched by trying every command. */
+const SALT_WORDS = 4;
+
+/** One seat's side of sealed commands: a client has one, and the server has one for each bot. */
+export class Sealer {
+  unrevealed: Unrevealed;
+  #rounds: readonly Round[] = [];
+  /** The hashes as they were published, before anything was revealed. */
+  readonly #published = new Map<number, Round["commits"]>();
+  /** The rounds whose hash has been handed over since this was made. */
+  readonly #committed = new Set<number>();
+  readonly #game: Game;
+  readonly #matchId: string;
+  readonly #seat: number;
+
+  constructor(game: Game, matchId: string, seat: number, unrevealed: Unrevealed = {}) {
+    this.#game = game;
+    this.#matchId = matchId;
+    this.#seat = seat;
+    this.unrevealed = unrevealed;
+  }
+
+  /** Keeps the plain text, and returns the envelope that commits to it. */
+  commit(command: number, payload: Packed, entropy: () => number): Envelope {
+    const { name } = this.#game.layout.commands[command]!;
+    const open = this.#rounds.find((round) => round.command === command && awaitsCommit(round, this.#seat));
+    if (!open || this.unrevealed[open.round]) fail("refused", `No round of "${name}" is waiting for this seat.`);
+    this.unrevealed[open.round] = [open.round, randomHex(entropy, SALT_WORDS), payload];
+    this.#committed.add(open.round);
+    return [open.round, this.#ownHash(open), null];
+  }
+
+  /** Takes the rounds as they now stand, and returns the commands that are due: reveals, and hashes that were lost. */
+  update(rounds: readonly Round[]): [command: number, envelope: Envelope][] {
+    const isOpen = (number: number): boolean => rounds.some(({ round }) => round === number);
+    const owed = Object.values(this.unrevealed).filter(([number]) => isOpen(number));
+    this.unrevealed = Object.fromEntries(owed.map((envelope) => [envelope[0], envelope]));
+    this.#rounds = rounds;
+    for (const notes of [this.#published, this.#committed])
+      for (const number of notes.keys()) if (!isOpen(number)) notes.delete(number);
+    return rounds.flatMap((round) => {
+      const due = this.#due(round);
+      return due ? [[round.command, due]] : [];
+    });
+  }
+
+  /** Judges a finished round by the hashes that were published first, so the server cannot swap one either. */
+  verify(round: Round): Reveal {
+    const commits = this.#published.get(round.round) ?? round.commits;
+    return outcomeOf(this.#matchId, this.#game.layout.commands[round.command]!.type, { ...round, commits });
+  }
+
+  #due(round: Round): Envelope | undefined {
+    const envelope = this.unrevealed[round.round];
+    if (envelope && awaitsCommit(round, this.#seat) && !this.#committed.has(round.round)) {
+      this.#committed.add(round.round);
+      return [round.round, this.#ownHash(round), null];
+    }
+    if (!round.revealing || this.#published.has(round.round)) return undefined;
+    this.#published.set(round.round, round.commits);
+    // The seat's hash may be that of the bot which stood in for its player, or the other way round.
+    const isOwn =
+      envelope && round.commits.some(([seat, hash]) => seat === this.#seat && hash === this.#ownHash(round));
+    return isOwn ? envelope : undefined;
+  }
+
+  #ownHash({ round, command }: Round): string {
+    const [, salt, payload] = this.unrevealed[round]!;
+    return commitment(this.#matchId, round, this.#seat, salt, this.#game.layout.commands[command]!.type, payload);
+  }
+}
+
+export interface SealedKit {
+  readonly Sealer: typeof Sealer;
+  envelope(payload: unknown): unknown;
+}
+
+/**
+ * Marks a command for simultaneous moves. Each player sends a salted hash first, and the plain text only once
+ * every hash is in. Rules open a round with `ctx.collect`, and the command's rule gets all the moves together.
+ *
+ * @example
+ * commands: { play: sealed({ hand: t.enum(["rock", "paper", "scissors"]) }) }
+ */
+export function sealed<Payload extends Shape>(payload: Payload): Sealed<Payload> {
+  const kit: SealedKit = {
+    Sealer,
+    envelope: (shape) => ({ round: t.ref(), text: t.string(64), payload: t.optional(shape as Shape) }),
+  };
+  const marked = { isSealed: true, payload, kit } as const;
+  return marked;
+}

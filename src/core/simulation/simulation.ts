@@ -1,0 +1,333 @@
+import { hashText } from "../codec/hash.ts";
+import { EdgetickError, fail, messageOf } from "../errors.ts";
+import type { RosterEntry } from "../game/context.ts";
+import type { Hook } from "../game/game.ts";
+import type { OldMatch, Rules } from "../game/rules.ts";
+import { Stream, withConveniences } from "../math/random.ts";
+import { InvalidValue, type Plain, unpack } from "../schema/pack.ts";
+import { captureRow, fill, writableCell } from "../world/entity.ts";
+import { ID, OWNER_CELL, type TickFrame } from "../world/frame.ts";
+import { LiveWorld, captureWorld, deepFreeze } from "../world/live-world.ts";
+import { rememberWorld } from "../world/undo.ts";
+import { type Subject, subjectOf } from "./audience.ts";
+import { History } from "./history.ts";
+import { MAX_REASON_LENGTH } from "./ranks.ts";
+import { type Draft, ruleActions } from "./rule-context.ts";
+import { type Round, outcomeOf } from "./sealed/round.ts";
+import { progress, submit, withdraw } from "./sealed/steps.ts";
+import {
+  type Constants,
+  type RecordedCommand,
+  type RecordedInput,
+  type State,
+  type TickRecord,
+  VIEW_STEPS,
+  clockRate,
+  entryOf,
+} from "./state.ts";
+import { type Cause, type Emitted, NO_SEAT, Stepper } from "./stepper.ts";
+
+export interface TickEvent extends Emitted {
+  /** For an audience of viewers: the entity that they must see. */
+  readonly subject?: Subject;
+}
+
+/** An entity spawned by code that a client also runs. */
+export interface Birth {
+  readonly table: number;
+  readonly id: number;
+  readonly cause: Cause;
+}
+
+/** What a tick produced besides its state. */
+export interface Outcome {
+  readonly events: TickEvent[];
+  readonly births: Birth[];
+  /** For each command of the record: null, or why it was refused. */
+  readonly refusals: (string | null)[];
+  readonly finishedRounds: Round[];
+  /** What `ctx.rewind` gave for each seat that it was asked about. Only their view times need recording. */
+  readonly rewound: Map<number, unknown>;
+}
+
+/** A runaway loop should end its match before it fills memory. */
+const MAX_EVENTS_A_TICK = 10_000;
+
+/** A world and the one function that moves it. The server, lockstep clients and replays all run this. */
+export class Simulation {
+  state: State;
+  /** Set once a test has the live objects, which it may change between ticks. */
+  isExposed = false;
+  readonly rules: Rules;
+  readonly constants: Constants;
+  readonly options: unknown;
+  readonly live: LiveWorld;
+  readonly secret: Plain = {};
+  readonly history: History;
+  readonly #stepper: Stepper;
+  readonly #generator: Stream;
+  readonly #actions: Plain;
+  #draft: Draft;
+  #record: TickRecord = { elapsed: 0 };
+  #outcome = emptyOutcome();
+  /** Whether the live objects still equal the last frame, which makes undoing a command free. */
+  #untouched = true;
+
+  constructor(rules: Rules, constants: Constants, state: State, history?: readonly TickFrame[]) {
+    const { game } = rules;
+    this.rules = rules;
+    this.constants = constants;
+    this.state = this.#draft = state;
+    this.options = deepFreeze(unpack(game.layout.options, constants.options));
+    this.history = new History(rules);
+    this.#generator = new Stream(constants.key);
+    this.live = new LiveWorld(game.layout.tables, (table) => {
+      const id = this.#draft.nextId++;
+      const { cause } = this.#stepper;
+      if (cause.seat !== NO_SEAT && game.layout.tables[table]!.predict) this.#outcome.births.push({ table, id, cause });
+      return id;
+    });
+    this.#stepper = new Stepper(game, this.live, {
+      salt: hashText(constants.id),
+      emit: (event) => this.#emit(event),
+      returned: refuseAsync,
+      rewind: (seat) => {
+        const { rewound } = this.#outcome;
+        const back = this.#record.rewinds?.find(([whose]) => whose === seat)?.[1] ?? 0;
+        if (!rewound.has(seat)) rewound.set(seat, this.history.asSeenBy(seat, this.#draft.tick - back / VIEW_STEPS));
+        return rewound.get(seat);
+      },
+    });
+    const random = withConveniences(() => this.#generator.fraction());
+    this.#actions = { ...ruleActions(rules, () => this.#draft), random, secret: this.secret };
+    this.load(state, history);
+    Object.preventExtensions(this.secret);
+  }
+
+  load(state: State, history: readonly TickFrame[] = [{ tick: state.tick, frame: state.frame }]): void {
+    this.state = state;
+    this.history.frames = history.slice();
+    this.live.load(state.frame);
+    fill(this.rules.secret, state.secret, this.secret, writableCell);
+  }
+
+  /** Runs `setup`, within the first tick. */
+  setUp(): Outcome {
+    return this.#transact(this.state.tick, { elapsed: 0 }, () => this.#run("setup", this.rules.hooks.setup));
+  }
+
+  /** Runs `migrate` within the current tick, as of `idle` later. The next record still covers that time. */
+  migrate(old: OldMatch, idle: number): Outcome {
+    const { tick, clock } = this.state;
+    return this.#transact(tick, { elapsed: idle }, () => {
+      this.#run("migrate", this.rules.hooks.migrate, [old]);
+      this.#draft.clock = clock;
+    });
+  }
+
+  /** Moves the world on by one tick. If a rule throws, the state stays as it was and the error is `"rule_error"`. */
+  advance(record: TickRecord): Outcome {
+    return this.#transact(this.state.tick + 1, record, () => {
+      this.#changeRoster(record);
+      if (record.start) {
+        this.#draft.started = true;
+        this.#run("start", this.rules.hooks.start);
+      }
+      for (const command of record.commands ?? []) this.#outcome.refusals.push(this.#command(command));
+      // The record that starts play covers no time, so the first tick is a whole one like any other.
+      if (!this.#draft.started || (record.elapsed === 0 && this.rules.game.mode !== "turns")) return;
+      this.#control(record);
+      this.#stepper.move();
+      this.#run("step", this.rules.hooks.step);
+      this.#runTimers();
+      this.#closeRounds();
+    });
+  }
+
+  #transact(tick: number, record: TickRecord, work: () => void): Outcome {
+    const before = this.state;
+    const { game } = this.rules;
+    const dt = game.mode === "turns" ? record.elapsed / 1000 : 1 / game.tickRate;
+    this.#draft = { ...before, tick, clock: before.clock + record.elapsed };
+    this.#record = record;
+    this.#outcome = emptyOutcome();
+    this.#untouched = !this.isExposed;
+    this.#generator.position = before.draws;
+    this.#stepper.cause = { seat: NO_SEAT, origin: tick };
+    // A fresh copy, so that a rule which shuffles a list of the options, or puts it in the world, leaves no trace in them.
+    const options = Object.freeze(unpack(game.layout.options, this.constants.options));
+    Object.assign(this.#stepper.facts, { tick, dt, options, roster: before.roster });
+    try {
+      work();
+      this.#stepper.running = "";
+      const frame = captureWorld(game.layout.tables, this.live);
+      const secret = captureRow(this.rules.secret, this.secret, before.secret);
+      this.state = { ...this.#draft, frame, secret, draws: this.#generator.position };
+    } catch (error) {
+      this.load(before, this.history.frames);
+      throw this.#explain(error, tick);
+    }
+    // What a test spawns between two ticks must take its id from the state that the next one starts with.
+    this.#draft = this.state;
+    this.history.push({ tick, frame: this.state.frame }, this.history.windowTicks + 1);
+    return this.#outcome;
+  }
+
+  #explain(error: unknown, tick: number): EdgetickError {
+    const { running } = this.#stepper;
+    let text = error instanceof InvalidValue ? `${error.path} ${error.message}.` : messageOf(error);
+    if (text.includes(" is NaN")) text += " Check for a division by zero, or a read of an undeclared field.";
+    if (/^(control|move)/.test(running) && /\.(end|after|cancel|collect) is not a function/.test(text)) {
+      text += ". Predicted code cannot call that: do it in a rule, such as step.";
+    }
+    if (/not extensible/.test(text)) text += ". Declare that field in the game's state.";
+    const where = running ? `in ${running}() at tick ${tick}` : `at the end of tick ${tick}`;
+    return new EdgetickError("rule_error", `${this.rules.game.name}: ${where}: ${text}`, { cause: error });
+  }
+
+  /** Calls a hook of the rules as `hook(world, ...args, ctx)`. */
+  #run(name: string, hook: Hook | undefined, args: unknown[] = [], extra?: Plain): void {
+    if (!hook) return;
+    this.#untouched = false;
+    const time = this.#draft.clock / clockRate(this.rules);
+    const context = {
+      ...this.#stepper.facts,
+      ...this.#actions,
+      time,
+      started: this.#draft.started,
+      seat: undefined,
+      ...extra,
+    };
+    this.#stepper.call(name, hook, this.live.objects, ...args, context);
+  }
+
+  #emit(event: Emitted): void {
+    const { events } = this.#outcome;
+    if (events.length >= MAX_EVENTS_A_TICK)
+      fail("too_large", `Over ${MAX_EVENTS_A_TICK} events were emitted in one tick.`);
+    const { tables } = this.rules.game.layout;
+    const { audience } = event;
+    events.push(audience === undefined ? event : { ...event, subject: subjectOf(tables, this.live, audience) });
+  }
+
+  #setRoster(roster: RosterEntry[]): void {
+    this.#stepper.facts.roster = this.#draft.roster = Object.freeze(roster.sort((a, b) => a.seat - b.seat));
+  }
+
+  #seatFacts(seat: number): Plain {
+    return { seat, team: entryOf(this.#draft.roster, seat)?.team ?? null };
+  }
+
+  #changeRoster({ leaves = [], roster = [] }: TickRecord): void {
+    const draft = this.#draft;
+    for (const seat of leaves) {
+      this.#run("leave", this.rules.hooks.leave, [], this.#seatFacts(seat));
+      this.#untouched = false;
+      for (const slots of this.live.slots)
+        slots.rows.forEach((row, place) => row[OWNER_CELL] === seat && row[ID] && slots.gone.add(place));
+      this.#setRoster(draft.roster.filter((entry) => entry.seat !== seat));
+      draft.rounds = withdraw(draft.rounds, seat);
+      draft.inputs = draft.inputs.map((values, whose) => (whose === seat ? null : values));
+    }
+    for (const entry of roster) {
+      const others = draft.roster.filter(({ seat }) => seat !== entry.seat);
+      const joins = others.length === draft.roster.length;
+      this.#setRoster([...others, Object.freeze(entry)]);
+      if (joins) this.#run("join", this.rules.hooks.join, [], this.#seatFacts(entry.seat));
+    }
+  }
+
+  #command([seat, index, payload]: RecordedCommand): string | null {
+    const command = this.rules.game.layout.commands[index]!;
+    if (this.#draft.result) return "The match has ended.";
+    if (command.kit) {
+      const rounds = submit(this.#draft.rounds, index, seat, payload);
+      if (typeof rounds === "string") return rounds;
+      this.#draft.rounds = rounds;
+      return null;
+    }
+    const undo = this.#remember();
+    let refusal: string | null = null;
+    const refuse = (reason: unknown): Plain => ({ refused: (refusal ??= String(reason).slice(0, MAX_REASON_LENGTH)) });
+    const extra = { ...this.#seatFacts(seat), refuse };
+    this.#run(
+      `commands.${command.name}`,
+      this.rules.hooks.commands?.[command.name],
+      [unpack(command.type, payload)],
+      extra,
+    );
+    if (refusal !== null) undo();
+    return refusal;
+  }
+
+  /** Returns the function that takes back everything done after this call. */
+  #remember(): () => void {
+    const draft = { ...this.#draft };
+    const { position } = this.#generator;
+    const eventCount = this.#outcome.events.length;
+    const restore = this.#untouched
+      ? (): void => this.load(this.state, this.history.frames)
+      : rememberWorld(this.rules.game.layout.tables, this.live, this.secret);
+    const untouched = this.#untouched;
+    return () => {
+      restore();
+      Object.assign(this.#draft, draft);
+      this.#generator.position = position;
+      this.#outcome.events.length = eventCount;
+      this.#untouched = untouched;
+    };
+  }
+
+  #control({ inputs = [] }: TickRecord): void {
+    const draft = this.#draft;
+    const given: (RecordedInput | undefined)[] = [];
+    for (const input of inputs) given[input[0]] = input;
+    if (inputs.length > 0) {
+      const held = draft.inputs.slice();
+      for (const [seat, values] of inputs) {
+        while (held.length <= seat) held.push(null);
+        held[seat] = values ?? held[seat]!;
+      }
+      draft.inputs = held;
+    }
+    for (const { seat } of draft.roster) {
+      const input = given[seat];
+      const values = draft.inputs[seat] ?? this.rules.game.layout.input.initial;
+      this.#stepper.control(seat, values, input?.[2] ?? 0, draft.tick - (input?.[3] ?? 0));
+    }
+  }
+
+  #runTimers(): void {
+    const draft = this.#draft;
+    // One at a time, since a timer may cancel the next.
+    while (draft.timers.length > 0 && draft.timers[0]![0] <= draft.clock) {
+      const [, index, payload] = draft.timers[0]!;
+      const { name, type } = this.rules.game.layout.timers[index]!;
+      draft.timers = draft.timers.slice(1);
+      this.#run(`timers.${name}`, this.rules.hooks.timers?.[name], [unpack(type, payload)]);
+    }
+  }
+
+  #closeRounds(): void {
+    const draft = this.#draft;
+    if (draft.rounds.length === 0) return;
+    const { open, finished } = progress(draft.rounds, draft.clock);
+    draft.rounds = open;
+    for (const round of finished) {
+      const { name, type } = this.rules.game.layout.commands[round.command]!;
+      this.#outcome.finishedRounds.push(round);
+      this.#run(`commands.${name}`, this.rules.hooks.commands?.[name], [outcomeOf(this.constants.id, type, round)]);
+    }
+  }
+}
+
+/** An async hook would change the world outside its tick. */
+function refuseAsync(name: string, result: unknown): void {
+  if (!(result instanceof Promise)) return;
+  result.catch(() => {});
+  fail("bad_definition", `${name} is async. Hooks must be synchronous: do I/O in a route or in onResult.`);
+}
+
+function emptyOutcome(): Outcome {
+  return { events: [], births: [], refusals: [], finishedRounds: [], rewound: new Map() };
+}

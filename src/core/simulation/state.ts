@@ -1,0 +1,144 @@
+import type { Packed } from "../codec/field-type.ts";
+import { hashText, mix } from "../codec/hash.ts";
+import type { Result, RosterEntry } from "../game/context.ts";
+import type { Rules } from "../game/rules.ts";
+import {
+  type Frame,
+  type Row,
+  type Rows,
+  frameDifference,
+  initialFrame,
+  initialRow,
+  rowDifference,
+} from "../world/frame.ts";
+import type { Round } from "./sealed/round.ts";
+
+export type Timer = readonly [due: number, index: number, payload: Packed];
+
+/** Everything that outlives a tick. It is never changed, so keeping one is a checkpoint. */
+export interface State {
+  readonly tick: number;
+  /** Play so far, in units of `clockRate`. */
+  readonly clock: number;
+  readonly started: boolean;
+  readonly nextId: number;
+  /** The position of the rules' generator. */
+  readonly draws: number;
+  readonly frame: Frame;
+  readonly secret: Row;
+  /** In the order that they will run. */
+  readonly timers: readonly Timer[];
+  readonly roster: readonly RosterEntry[];
+  /** The held input of each seat; null for a neutral one. */
+  readonly inputs: readonly Packed[];
+  readonly rounds: readonly Round[];
+  readonly roundCount: number;
+  readonly result: Result | null;
+}
+
+/** What stays the same for a whole match. */
+export interface Constants {
+  readonly id: string;
+  readonly key: readonly number[];
+  readonly options: Packed;
+}
+
+export type RecordedCommand = readonly [seat: number, index: number, payload: Packed];
+/** `values` is null when they did not change. `lateTicks` is how long a press waited. */
+export type RecordedInput = readonly [seat: number, values: Packed, presses: number, lateTicks: number];
+export type RecordedRewind = readonly [seat: number, sixteenths: number];
+
+/** Everything from outside that one tick depends on. Empty parts are left out. */
+export interface TickRecord {
+  /** In units of `clockRate`. It is 0 in the waiting room. */
+  readonly elapsed: number;
+  readonly leaves?: readonly number[];
+  /** New and changed entries. One for an empty seat is a join. */
+  readonly roster?: readonly RosterEntry[];
+  readonly start?: boolean;
+  readonly commands?: readonly RecordedCommand[];
+  readonly inputs?: readonly RecordedInput[];
+  readonly rewinds?: readonly RecordedRewind[];
+}
+
+/** View times travel and are recorded in sixteenths of a tick. */
+export const VIEW_STEPS = 16;
+
+/** Clock units a second. Turns are not evenly spaced, so they count milliseconds. */
+export function clockRate({ game }: Rules): number {
+  return game.mode === "turns" ? 1000 : game.tickRate;
+}
+
+/** A roster is in seat order and usually has no gaps, so an entry is mostly at its own number. */
+export function entryOf(roster: readonly RosterEntry[], seat: number): RosterEntry | undefined {
+  return roster[seat]?.seat === seat ? roster[seat] : roster.find((entry) => entry.seat === seat);
+}
+
+export function initialState(rules: Rules, tick: number): State {
+  return {
+    tick,
+    clock: 0,
+    started: false,
+    nextId: 1,
+    draws: 0,
+    frame: initialFrame(rules.game.layout.tables),
+    secret: initialRow(rules.secret),
+    timers: [],
+    roster: [],
+    inputs: [],
+    rounds: [],
+    roundCount: 0,
+    result: null,
+  };
+}
+
+const float = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
+const tableHashes = /* @__PURE__ */ new WeakMap<Rows, number>();
+
+/** Below this many rows, hashing a table again is quicker than remembering its hash. */
+const REMEMBER_FROM_ROWS = 64;
+
+function hashInto(hash: number, value: Packed | Row | Rows | undefined): number {
+  if (typeof value === "number") {
+    if ((value | 0) === value) return mix(hash, value) + 1;
+    float.setFloat64(0, value);
+    return mix(mix(hash, float.getInt32(0)), float.getInt32(4));
+  }
+  if (typeof value === "string") return mix(hash, hashText(value));
+  if (!value) return mix(hash, 0x6e756c6c);
+  let result = mix(hash, ~value.length);
+  for (let index = 0; index < value.length; index++) result = hashInto(result, value[index]);
+  return result;
+}
+
+function hashTable(rows: Rows): number {
+  if (rows.length < REMEMBER_FROM_ROWS) return hashInto(0, rows);
+  if (!tableHashes.has(rows)) tableHashes.set(rows, hashInto(0, rows));
+  return tableHashes.get(rows)!;
+}
+
+/** Stored replays hold these hashes, so the result for a given state must never change. */
+export function hashState(state: State): number {
+  let hash = hashInto(0, [state.clock, state.nextId, state.draws, state.roundCount, state.result ? 1 : 0]);
+  hash = hashInto(hashInto(hash, state.timers), state.secret);
+  for (const rows of state.frame) hash = mix(hash, hashTable(rows));
+  return hash >>> 0;
+}
+
+/** Names the first field in which two states differ, or failing that the other part that does. */
+export function stateDifference(rules: Rules, a: State, b: State): string | null {
+  const path =
+    frameDifference(rules.game.layout.tables, a.frame, b.frame) ?? rowDifference(rules.secret, a.secret, b.secret);
+  if (path) return path;
+  const parts = {
+    timers: "timers",
+    draws: "random draws",
+    nextId: "next id",
+    rounds: "sealed rounds",
+    result: "result",
+  };
+  for (const [part, name] of Object.entries(parts) as [keyof State, string][]) {
+    if (JSON.stringify(a[part]) !== JSON.stringify(b[part])) return `(${name})`;
+  }
+  return null;
+}

@@ -1,0 +1,144 @@
+import type { Packed } from "../codec/field-type.ts";
+import { fail } from "../errors.ts";
+import type { Audience, RosterEntry } from "../game/context.ts";
+import type { Game, Hook } from "../game/game.ts";
+import { Stream, withConveniences } from "../math/random.ts";
+import { type TableLayout, indexOfName } from "../schema/layout.ts";
+import { PAYLOAD, type Plain, packAt, unpack } from "../schema/pack.ts";
+import { ID, OWNER_CELL } from "../world/frame.ts";
+import type { LiveWorld } from "../world/live-world.ts";
+import type { EntityTable } from "../world/table.ts";
+
+export const NO_SEAT = -1;
+export const EVERY_SEAT = -2;
+
+/** Which client predicts what is running now, and the tick of the input behind it. */
+export interface Cause {
+  readonly seat: number;
+  readonly origin: number;
+}
+
+export interface Emitted {
+  readonly index: number;
+  readonly payload: Packed;
+  readonly audience: Audience | undefined;
+  readonly cause: Cause;
+  /** The id of the entity whose `move` emitted it, or 0. */
+  readonly mover: number;
+}
+
+export interface Facts {
+  tick: number;
+  dt: number;
+  options: unknown;
+  roster: readonly RosterEntry[];
+}
+
+export interface Stage {
+  /** Keys the random streams of predicted code. Clients know it. */
+  readonly salt: number;
+  emit(event: Emitted): void;
+  rewind(seat: number): unknown;
+  /** Sees what each hook returned. */
+  returned?(name: string, result: unknown): void;
+}
+
+export function predicts(table: TableLayout, owner: number, seat: number): boolean {
+  return table.predict === "all" || (table.predict === "owner" && owner === seat && seat >= 0);
+}
+
+/** Whether this player has the seat and the team that an audience names, if any. `seeing` is for the caller to judge. */
+export function addresses(audience: Audience | undefined, player: RosterEntry | undefined): boolean {
+  return (["seat", "team"] as const).every(
+    (part) => !audience || !(part in audience) || (player && (audience as Plain)[part] === player[part]),
+  );
+}
+
+/** Runs the predicted code, `control` and `move`, in the same way on the server and on a client. */
+export class Stepper {
+  cause: Cause = { seat: NO_SEAT, origin: 0 };
+  /** The hook that is running, for error messages. */
+  running = "";
+  readonly facts: Facts;
+  readonly #game: Game;
+  readonly #live: LiveWorld;
+  readonly #stage: Stage;
+  readonly #context: Facts & { seat?: number };
+  /** Each stream belongs to a seat or an entity, so a client can draw from it without knowing the others. */
+  readonly #streams = new Map<number, Stream>();
+  #streamTable = 0;
+  #streamId = 0;
+  #mover = 0;
+
+  constructor(game: Game, live: LiveWorld, stage: Stage) {
+    this.#game = game;
+    this.#live = live;
+    this.#stage = stage;
+    const random = withConveniences(() => {
+      const { origin } = this.cause;
+      let stream = this.#streams.get(this.#streamId);
+      stream ??= new Stream([stage.salt, this.#streamTable], [origin, origin / 2 ** 32, this.#streamId]);
+      this.#streams.set(this.#streamId, stream);
+      return stream.fraction();
+    });
+    const emit = (name: string, given: unknown = {}, audience?: Audience): void => {
+      const index = indexOfName(game.layout.events, name, "events");
+      const payload = packAt(game.layout.events[index]!.type, given, PAYLOAD, name, "bad_value");
+      stage.emit({ index, payload, audience, cause: this.cause, mover: this.#mover });
+    };
+    const rewind = (seat: number): unknown =>
+      seat >= 0 ? stage.rewind(seat) : fail("bad_value", "ctx.rewind needs a seat, as in ctx.rewind(ctx.seat).");
+    const context = { tick: 0, dt: 1 / game.tickRate, options: {}, roster: [], random, emit, rewind };
+    this.facts = this.#context = context;
+  }
+
+  call(name: string, hook: Hook, ...args: unknown[]): void {
+    this.running = name;
+    const result = hook(...args);
+    this.#stage.returned?.(name, result);
+  }
+
+  control(seat: number, values: Packed, presses: number, origin: number): void {
+    const { layout, control } = this.#game;
+    if (!control) return;
+    const input = unpack(layout.input, values) as Plain;
+    layout.presses.forEach((name, bit) => (input[name] = ((presses >> bit) & 1) === 1));
+    this.#beginStreams(0);
+    this.#streamId = this.#context.seat = seat;
+    this.cause = { seat, origin };
+    this.#mover = 0;
+    this.call("control", control, this.#live.objects, input, this.#context);
+  }
+
+  /** Moves every entity, or with `onlySeat` those that this seat predicts. One spawned by `move` waits a tick. */
+  move(onlySeat?: number): void {
+    const { layout, move } = this.#game;
+    const origin = this.facts.tick;
+    this.#context.seat = undefined;
+    move.forEach((hook, index) => {
+      const table = layout.tables[index]!;
+      if (!hook || (onlySeat !== undefined && !table.predict)) return;
+      const slots = this.#live.slots[index]!;
+      const entities = this.#live.objects[table.name] as EntityTable;
+      const name = `move.${table.name}`;
+      this.#beginStreams(index);
+      this.cause = { seat: table.predict ? EVERY_SEAT : NO_SEAT, origin };
+      for (let place = 0, count = slots.rows.length; place < count; place++) {
+        const row = slots.rows[place]!;
+        if (onlySeat !== undefined && !predicts(table, row[OWNER_CELL], onlySeat)) continue;
+        const entity = entities.get(row[ID]);
+        this.#mover = row[ID];
+        // A predicted spawn has no real id yet, so its owner's stream serves it.
+        this.#streamId = row[table.predict === "owner" ? OWNER_CELL : ID];
+        if (table.predict === "owner") this.cause = { seat: row[OWNER_CELL], origin };
+        if (entity) this.call(name, hook, entity, this.#live.objects, this.#context);
+      }
+    });
+    this.cause = { seat: NO_SEAT, origin };
+  }
+
+  #beginStreams(table: number): void {
+    if (this.#streams.size > 0) this.#streams.clear();
+    this.#streamTable = table;
+  }
+}

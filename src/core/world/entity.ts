@@ -1,0 +1,69 @@
+// Between a row and the plain object that rules and pages use.
+import { type FieldType, type Packed, same } from "../codec/field-type.ts";
+import type { TableLayout } from "../schema/layout.ts";
+import { InvalidValue, type Plain, STATE, asObject, pack, unpack } from "../schema/pack.ts";
+import { FIRST_CELL, ID, type MutableRow, NO_OWNER, OWNER_CELL, type Row, pathOf } from "./frame.ts";
+
+/** Makes one cell's plain value. Undefined leaves the property out. */
+export type CellReader = (type: FieldType, cell: Packed | undefined) => unknown;
+
+/** Predicted code reads a hidden field as its default. */
+export const writableCell: CellReader = (type, cell) => unpack(type, cell === undefined ? type.initial : cell);
+
+/** Sets every field on `target`. Nested objects are always new, so none is shared with another entity. */
+export function fill(table: TableLayout, row: Row, target: Plain, read: CellReader): Plain {
+  let cell = FIRST_CELL;
+  const visit = ({ names, children }: FieldType, holder: Plain): Plain => {
+    for (let index = 0; index < names.length; index++) {
+      const child = children[index]!;
+      const value = child.kind === "struct" ? visit(child, {}) : read(child, row[cell++]);
+      if (value !== undefined) holder[names[index]!] = value;
+    }
+    return holder;
+  };
+  return visit(table.type, target);
+}
+
+export function identityOf(row: Row): Plain {
+  return { id: row[ID], owner: row[OWNER_CELL] === NO_OWNER ? null : row[OWNER_CELL] };
+}
+
+/** Packs an object's fields and gives it the snapped values. It returns `before` itself if nothing changed. */
+export function captureRow(table: TableLayout, object: Plain, before: Row): Row {
+  const { columns } = table;
+  let row = before as MutableRow;
+  let refill = false;
+  let index = 0;
+  try {
+    for (; index < columns.length; index++) {
+      const { parents, name, type } = columns[index]!;
+      let holder = object;
+      for (let depth = 0; depth < parents.length; depth++) holder = asObject(holder[parents[depth]!]);
+      const value = holder[name];
+      const old = before[FIRST_CELL + index];
+      // The commonest case by far, which is worth settling without a call. Zero goes on, since it may be -0.
+      if (
+        type.kind === "fixed" &&
+        value === ((old as number) * type.step) / type.divisor &&
+        old &&
+        parents.length === 0
+      )
+        continue;
+      const simple = parents.length === 0 && type.children.length === 0;
+      if (simple && Object.is(value, writableCell(type, old))) continue;
+
+      const cell = pack(type, value, STATE);
+      if (simple) object[name] = unpack(type, cell);
+      else refill = true;
+      // A hidden cell is undefined, and stays so whatever predicted code wrote.
+      if (old === undefined || same(cell, old)) continue;
+      if (row === before) row = before.slice() as MutableRow;
+      row[FIRST_CELL + index] = cell;
+    }
+  } catch (error) {
+    if (error instanceof InvalidValue) error.path = pathOf(table, before[ID], columns[index]) + error.path;
+    throw error;
+  }
+  if (refill) fill(table, row, object, writableCell);
+  return row;
+}

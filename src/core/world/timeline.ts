@@ -1,0 +1,152 @@
+import { type FieldType, wrapAngle } from "../codec/field-type.ts";
+import type { Column, TableLayout } from "../schema/layout.ts";
+import {
+  FIRST_CELL,
+  type Frame,
+  ID,
+  type MutableRow,
+  type Row,
+  RowCursor,
+  type Rows,
+  type TickFrame,
+  findRow,
+} from "./frame.ts";
+
+/** No steady movement covers a tenth of a field's range in a tick from rest, nor this many units. */
+const JUMP_UNITS = 150;
+const JUMP_SHARE_OF_RANGE = 0.1;
+/** Something that is already fast may go this much faster without it counting as a jump. */
+const JUMP_SPEED_FACTOR = 4;
+
+export function isSmooth({ kind }: FieldType): boolean {
+  return kind === "fixed" || kind === "float" || kind === "angle";
+}
+
+/** From `a` to `b` in steps, the short way round for an angle. */
+export function distance(type: FieldType, a: number, b: number): number {
+  return type.kind === "angle" ? wrapAngle(b - a) : b - a;
+}
+
+/** The size of a change, in steps, above which it is a teleport and is not smoothed. */
+function jumpLimit(type: FieldType): number {
+  if (type.kind === "angle") return Infinity;
+  if (type.kind === "float") return JUMP_UNITS;
+  return Math.min((type.high - type.low) * JUMP_SHARE_OF_RANGE, (JUMP_UNITS * type.divisor) / type.step);
+}
+
+/** When a coordinate jumps, the fields beside it must not slide. An `aim.x` says nothing of `x`. */
+export function jumpsWith(jumped: Column, other: Column): boolean {
+  return jumped === other || (jumped.parents === other.parents && /^[xyz]$/.test(jumped.name));
+}
+
+export function keepInRange(type: FieldType, steps: number): number {
+  if (type.kind === "angle") return wrapAngle(steps);
+  return type.kind === "fixed" ? Math.min(type.high, Math.max(type.low, steps)) : steps;
+}
+
+/** Two frames to blend, the one before them, and how far from the first to the second. */
+interface Span {
+  readonly before: TickFrame | undefined;
+  readonly from: TickFrame;
+  readonly to: TickFrame;
+  readonly share: number;
+}
+
+/** Whether a cell went from `a` to `b` by more than any movement could take it. `before` is its row a frame earlier. */
+function isJump(type: FieldType, span: Span, a: number, b: number, before: Row | undefined, cell: number): boolean {
+  const ticks = span.to.tick - span.from.tick;
+  const change = Math.abs(distance(type, a, b));
+  if (!(change > jumpLimit(type) * Math.sqrt(ticks))) return false;
+  // A new entity has no speed to compare with: it is more likely a fast bullet than a teleport.
+  if (!before) return !span.before || change === Infinity;
+  const speed = Math.abs(a - (before[cell] as number)) / (span.from.tick - span.before!.tick);
+  return !(change < JUMP_SPEED_FACTOR * speed * ticks);
+}
+
+/** Whether one cell of an entity jumps anywhere in these frames, after the first two. */
+export function jumpsIn(
+  frames: readonly TickFrame[],
+  table: number,
+  id: number,
+  cell: number,
+  type: FieldType,
+): boolean {
+  const rows = frames.map(({ frame }) => findRow(frame[table]!, id));
+  return frames.some((to, index) => {
+    const span = { before: frames[index - 2], from: frames[index - 1]!, to, share: 1 };
+    return (
+      span.before &&
+      isJump(type, span, rows[index - 1]?.[cell] as number, rows[index]?.[cell] as number, rows[index - 2], cell)
+    );
+  });
+}
+
+function blendRow(table: TableLayout, span: Span, shown: Row, from: Row, to: Row, before: Row | undefined): Row {
+  const row = shown.slice() as MutableRow;
+  let jumps: Column[] | undefined;
+  for (let index = 0; index < table.columns.length; index++) {
+    const { type } = table.columns[index]!;
+    const cell = FIRST_CELL + index;
+    const a = from[cell];
+    const b = to[cell];
+    if (a === b || typeof a !== "number" || typeof b !== "number" || !isSmooth(type)) continue;
+    if (!isJump(type, span, a, b, before, cell)) row[cell] = keepInRange(type, a + distance(type, a, b) * span.share);
+    else (jumps ??= []).push(table.columns[index]!);
+  }
+  if (!jumps) return row;
+  table.columns.forEach((column, index) => {
+    if (jumps.some((jumped) => jumpsWith(jumped, column))) row[FIRST_CELL + index] = shown[FIRST_CELL + index];
+  });
+  return row;
+}
+
+function blendRows(table: TableLayout, index: number, span: Span, showNewer: boolean): Rows {
+  const from = span.from.frame[index]!;
+  const to = span.to.frame[index]!;
+  if (from === to) return from;
+  const others = new RowCursor(showNewer ? from : to);
+  const befores = new RowCursor(span.before?.frame[index]);
+  return (showNewer ? to : from).map((shown) => {
+    const other = others.seek(shown[ID]);
+    if (!other || other === shown) return shown;
+    return blendRow(table, span, shown, showNewer ? other : shown, showNewer ? shown : other, befores.seek(shown[ID]));
+  });
+}
+
+/** Recent frames, and the world at any moment between them. Blended cells hold fractions of a step. */
+export class Timeline {
+  readonly #tables: readonly TableLayout[];
+  frames: TickFrame[] = [];
+
+  constructor(tables: readonly TableLayout[]) {
+    this.#tables = tables;
+  }
+
+  get newest(): TickFrame {
+    return this.frames.at(-1)!;
+  }
+
+  /** Adds the newest frame, and forgets those that are over `keepTicks` older, but for the two that a blend needs. */
+  push(entry: TickFrame, keepTicks = Infinity): void {
+    const { frames } = this;
+    while (frames.length > 0 && frames.at(-1)!.tick >= entry.tick) frames.pop();
+    frames.push(entry);
+    while (frames.length > 3 && frames[2]!.tick <= entry.tick - keepTicks) frames.shift();
+  }
+
+  /**
+   * The world at a fractional tick. Past the newest frame it extrapolates, so the caller bounds `tick`.
+   * Fields that step, spawns and teleports show when their tick is reached, or with `eager` as it begins.
+   */
+  at(tick: number, eager = false): Frame {
+    const { frames } = this;
+    if (frames.length === 1 || tick < frames[0]!.tick) return frames[0]!.frame;
+    let index = frames.length - 1;
+    while (frames[index - 1]!.tick > tick) index--;
+    const from = frames[index - 1]!;
+    const to = frames[index]!;
+    const span = { before: frames[index - 2], from, to, share: (tick - from.tick) / (to.tick - from.tick) };
+    if (span.share === 1) return to.frame;
+    return this.#tables.map((table, place) => blendRows(table, place, span, eager || span.share > 1));
+  }
+}

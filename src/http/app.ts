@@ -1,0 +1,83 @@
+import { OpenAPIHono, createRoute } from "@hono/zod-openapi";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { checkExports } from "../cloudflare/stubs.ts";
+import { EdgetickError, fail } from "../core/errors.ts";
+import type { Config } from "./config.ts";
+import { answers } from "./describe.ts";
+import { errorResponse } from "./errors.ts";
+import { addMatchRoutes } from "./match-routes.ts";
+import { addPlayerRoutes } from "./player-routes.ts";
+import { addQueueRoutes } from "./queue-routes.ts";
+import { Gate } from "./request-guard.ts";
+import { healthAnswer } from "./schemas.ts";
+
+const DOCUMENT = "/v1/openapi.json";
+/** Middleware keeps to these, so that an author's own routes are left alone, even under /v1. */
+const OWN_PATHS = [DOCUMENT, "/v1/guests", "/v1/games/*"];
+
+const health = createRoute({
+  method: "get",
+  path: "/health",
+  operationId: "health",
+  summary: "Check that the Worker runs and exports its three classes",
+  responses: answers("All is well.", healthAnswer),
+});
+
+function noRoute(c: Context): Response {
+  return errorResponse(
+    new EdgetickError("not_found", `Nothing answers ${c.req.method} here. ${DOCUMENT} lists the routes.`),
+    c,
+  );
+}
+
+function createApi(config: Config): OpenAPIHono {
+  const api = new OpenAPIHono({
+    defaultHook(result) {
+      if (result.success) return;
+      const { path, message } = result.error.issues[0]!;
+      fail("bad_request", `${path.map(String).join(".").slice(0, 100) || "The body"}: ${message.slice(0, 200)}.`);
+    },
+  });
+  const gate = new Gate(config);
+  const { bodyBytes } = config.limits;
+  const limitBody = bodyLimit({
+    maxSize: bodyBytes,
+    onError: () => fail("too_large", `The body is over ${bodyBytes} bytes.`),
+  });
+  api.onError(errorResponse);
+  for (const path of [health.path, ...OWN_PATHS]) api.use(path, gate.origins());
+  for (const path of OWN_PATHS) {
+    api.use(path, (c, next) => {
+      checkExports();
+      gate.countRequest(c);
+      // Answers hold credentials, or are out of date at once.
+      c.header("Cache-Control", "no-store");
+      return limitBody(c, next);
+    });
+  }
+
+  api.openapi(health, (c) => {
+    checkExports();
+    return c.json({ ok: true as const, status: "ok" as const }, 200);
+  });
+  addPlayerRoutes(api, gate);
+  addMatchRoutes(api, gate);
+  addQueueRoutes(api, gate);
+  api.openAPIRegistry.registerComponent("securitySchemes", "bearer", { type: "http", scheme: "bearer" });
+  api.get(DOCUMENT, (c) => {
+    // The address includes any prefix under which the author mounted the app.
+    const servers = [{ url: new URL("..", c.req.url).href.replace(/\/$/, "") }];
+    return c.json(api.getOpenAPI31Document({ openapi: "3.1.0", info: { title: "edgetick", version: "1" }, servers }));
+  });
+  api.all("/v1/games/*", noRoute);
+  return api;
+}
+
+/** The API keeps its own error handler inside a plain app, whose handlers are the author's to replace. */
+export function createApp<Env extends object>(config: Config): Hono<{ Bindings: Env }> {
+  const app = new Hono<{ Bindings: Env }>();
+  app.route("/", createApi(config));
+  app.notFound(noRoute);
+  return app;
+}

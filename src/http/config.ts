@@ -1,0 +1,125 @@
+// createServer's options, checked and with their defaults filled in.
+import { entropy } from "../cloudflare/entropy.ts";
+import { fail } from "../core/errors.ts";
+import type { Rules } from "../core/game/rules.ts";
+import type { MatchSettings } from "../match/ports.ts";
+import { type HostedQueue, compileQueue, largestSide } from "../matchmaking/queue-settings.ts";
+import { checkKeys, checkNumber, need } from "../matchmaking/settings.ts";
+import type { Limits, QueueSettings, ServerOptions } from "./options.ts";
+
+export interface HostedGame {
+  readonly rules: Rules;
+  readonly queues: ReadonlyMap<string, HostedQueue>;
+}
+
+export interface Config {
+  readonly games: ReadonlyMap<string, HostedGame>;
+  readonly authenticate: ServerOptions["authenticate"];
+  readonly guests: boolean;
+  /** Null when any origin is allowed. */
+  readonly allowsOrigin: ((origin: string) => boolean) | null;
+  readonly onResult: ServerOptions["onResult"];
+  readonly limits: Required<Limits>;
+  readonly match: MatchSettings;
+}
+
+const DAY_MS = 86_400_000;
+
+const DEFAULT_LIMITS: Required<Limits> = {
+  bodyBytes: 16_384,
+  requestsPerMinutePerAddress: 6_000,
+  requestsPerMinutePerPlayer: 300,
+  createsPerMinutePerAddress: 600,
+};
+
+const KEYS = [
+  "games",
+  "queues",
+  "authenticate",
+  "guests",
+  "origins",
+  "onResult",
+  "limits",
+  "alarmPerTick",
+  "replayKeepDays",
+] satisfies (keyof ServerOptions)[];
+
+function hostGame(rules: Rules, declared: Readonly<Record<string, QueueSettings>> | undefined): HostedGame {
+  const { seats, teams } = rules.game;
+  // Seats that cannot be split into equal teams leave no queue to offer by default.
+  const splits = largestSide(rules.game) * Math.max(1, teams.length) >= seats.min;
+  const queues = Object.entries(declared ?? (splits ? { default: {} } : {}));
+  return { rules, queues: new Map(queues.map(([name, settings]) => [name, compileQueue(rules, name, settings)])) };
+}
+
+function hostGames({ games, queues = {} }: ServerOptions): Map<string, HostedGame> {
+  need(Array.isArray(games) && games.length > 0, "games", "must list at least one result of defineRules");
+  const hosted = new Map<string, HostedGame>();
+  games.forEach((rules: Rules | undefined, index) => {
+    need(
+      rules?.hooks && rules.game,
+      `games[${index}]`,
+      "must be rules. Pass the result of defineRules, not of defineGame",
+    );
+    const { name } = rules.game;
+    need(!hosted.has(name), "games", `has two games named "${name}"`);
+    hosted.set(name, hostGame(rules, Object.hasOwn(queues, name) ? queues[name] : undefined));
+  });
+  checkKeys("queues", queues, [...hosted.keys()]);
+  return hosted;
+}
+
+function originTest(origins: ServerOptions["origins"]): Config["allowsOrigin"] {
+  if (origins === undefined) return null;
+  if (typeof origins === "function") return origins;
+  need(Array.isArray(origins), "origins", "must be a list or a function");
+  if (origins.includes("*")) return null;
+  const allowed = origins.map((origin: string) => {
+    const url = URL.parse(origin);
+    const isOrigin = url?.host && !url.host.includes("*") && ["", "/"].includes(url.pathname);
+    need(
+      isOrigin,
+      `origins has "${origin}", which`,
+      'is not an origin such as "https://example.com". For a pattern, give a function',
+    );
+    return `${url.protocol}//${url.host}`;
+  });
+  return (origin) => allowed.includes(origin);
+}
+
+export function configure(options: ServerOptions): Config {
+  checkKeys("its argument", options, KEYS);
+  const { authenticate, onResult, guests = !authenticate, alarmPerTick = false, replayKeepDays = 7 } = options;
+  for (const [name, hook] of Object.entries({ authenticate, onResult })) {
+    need(hook === undefined || typeof hook === "function", name, "must be a function");
+  }
+  for (const [name, flag] of Object.entries({ guests, alarmPerTick }))
+    need(typeof flag === "boolean", name, "must be true or false");
+  need(guests || authenticate, "guests", "is false and there is no authenticate, so nobody could play");
+  checkKeys("limits", options.limits ?? {}, Object.keys(DEFAULT_LIMITS));
+  const limits = { ...DEFAULT_LIMITS };
+  for (const name of Object.keys(limits) as (keyof Limits)[]) {
+    limits[name] = checkNumber(`limits.${name}`, options.limits?.[name] ?? limits[name], 1, Infinity);
+  }
+  return {
+    games: hostGames(options),
+    allowsOrigin: originTest(options.origins),
+    match: {
+      alarmPerTick,
+      entropy,
+      replayKeepMs: Math.round(checkNumber("replayKeepDays", replayKeepDays, 0, 36_500) * DAY_MS),
+    },
+    authenticate,
+    guests,
+    onResult,
+    limits,
+  };
+}
+
+export function hostedGame({ games }: Config, name: string): HostedGame {
+  const hosts = [...games.keys()].join(", ");
+  return (
+    games.get(name) ??
+    fail("unknown_game", `This server has no game "${name.slice(0, 64)}". Its createServer lists ${hosts}.`)
+  );
+}

@@ -1,0 +1,90 @@
+// Who is asking: a guest whom this server signed for, or one of the author's own accounts.
+import type { Context } from "hono";
+import { sign, verify } from "hono/jwt";
+import { IDENTITY_LEDGER, ledgerAt } from "../cloudflare/stubs.ts";
+import { fail } from "../core/errors.ts";
+import type { Config } from "./config.ts";
+import type { Account } from "./options.ts";
+
+/** Marks a guest's token and id, so that neither can be taken for an account's. */
+const GUEST = "guest:";
+/** Each visit renews the token, so only a guest who stays away this long is forgotten. */
+const GUEST_LIFETIME_SECONDS = 365 * 86_400;
+const MAX_ID_LENGTH = 128;
+
+function bearerOf(c: Context): string | undefined {
+  return /^Bearer +(\S.*)$/i.exec(c.req.header("authorization") ?? "")?.[1];
+}
+
+export class Identities {
+  readonly #config: Config;
+  #key: CryptoKey | undefined;
+
+  constructor(config: Config) {
+    this.#config = config;
+  }
+
+  /** A token for the guest who shows a valid one, and otherwise for a new guest. */
+  async issueGuest(c: Context): Promise<string> {
+    if (!this.#config.guests)
+      fail("unauthorized", "This server takes no guests. Give createClient your account's token.");
+    const sub = (await this.#guestOf(bearerOf(c) ?? "")) ?? crypto.randomUUID();
+    const exp = Math.floor(Date.now() / 1000) + GUEST_LIFETIME_SECONDS;
+    return GUEST + (await sign({ sub, exp }, await this.#signingKey(), "HS256"));
+  }
+
+  /** Throws "unauthorized". No message or log line repeats the token. */
+  async identify(c: Context): Promise<Account> {
+    const token =
+      bearerOf(c) ?? fail("unauthorized", "Send a token, as Authorization: Bearer. POST /v1/guests gives one.");
+    const guest = this.#config.guests ? await this.#guestOf(token) : null;
+    const account = guest ? { id: GUEST + guest } : token.startsWith(GUEST) ? null : await this.#accountOf(token, c);
+    return account ?? fail("unauthorized", "That token is forged, expired or from another server. Sign in again.");
+  }
+
+  async #accountOf(token: string, c: Context): Promise<Account | null> {
+    let account: Account | null | undefined;
+    try {
+      account = await this.#config.authenticate?.(token, { request: c.req.raw, env: c.env });
+    } catch (error) {
+      // Libraries refuse a token by throwing, and some quote it when they do.
+      console.warn(`authenticate refused a token by throwing: ${String(error).replaceAll(token, "(the token)")}`);
+    }
+    if (!account) return null;
+    const { id, name } = account;
+    if (
+      typeof id !== "string" ||
+      !id ||
+      id.length > MAX_ID_LENGTH ||
+      id.startsWith(GUEST) ||
+      typeof (name ?? "") !== "string"
+    ) {
+      fail(
+        "misconfigured",
+        `authenticate must return null, or { id, name? } with an id of 1 to ${MAX_ID_LENGTH} characters that does not start with "${GUEST}".`,
+      );
+    }
+    return { id, name };
+  }
+
+  async #guestOf(token: string): Promise<string | null> {
+    if (!token.startsWith(GUEST)) return null;
+    // Outside the try, since a Ledger that cannot be reached must not turn a known guest into a new one.
+    const key = await this.#signingKey();
+    try {
+      return (await verify(token.slice(GUEST.length), key, "HS256")).sub as string;
+    } catch {
+      return null;
+    }
+  }
+
+  /** The key is cached, and not a promise of it, since a promise dies with the request that made it. */
+  async #signingKey(): Promise<CryptoKey> {
+    if (this.#key) return this.#key;
+    const secret = new TextEncoder().encode(await ledgerAt(IDENTITY_LEDGER)((ledger) => ledger.signingKey()));
+    return (this.#key = await crypto.subtle.importKey("raw", secret, { name: "HMAC", hash: "SHA-256" }, false, [
+      "sign",
+      "verify",
+    ]));
+  }
+}

@@ -1,0 +1,182 @@
+// The ways into a match, apart from queues.
+import { type OpenAPIHono, createRoute, z } from "@hono/zod-openapi";
+import type { Context } from "hono";
+import { entropy } from "../cloudflare/entropy.ts";
+import type { Admission, MatchObject } from "../cloudflare/match-object.ts";
+import { type Caller, lobbyAt, matchAt, valueOf } from "../cloudflare/stubs.ts";
+import { fail } from "../core/errors.ts";
+import { CODE_LENGTH, newCode, normaliseCode } from "../matchmaking/codes.ts";
+import { wantedOptions, wholeOptions } from "../matchmaking/game-options.ts";
+import type { Seated } from "../matchmaking/given-seats.ts";
+import type { Region } from "../matchmaking/regions.ts";
+import { REFUSED, SIGNED_IN, answers, body } from "./describe.ts";
+import { type Gate, isUpgrade, regionOf } from "./request-guard.ts";
+import * as schemas from "./schemas.ts";
+
+const GAME = "/v1/games/{game}";
+const MATCH = `${GAME}/matches/{code}` as const;
+const seated = answers("A pass for the match's socket.", schemas.pass);
+
+const quickPlay = createRoute({
+  method: "post",
+  path: `${GAME}/quick-play`,
+  operationId: "quickPlay",
+  summary: "Take a seat in an open public match, or in a new one",
+  security: SIGNED_IN,
+  request: { params: schemas.gameParams, body: body(schemas.quickPlayBody) },
+  responses: seated,
+});
+
+const create = createRoute({
+  method: "post",
+  path: `${GAME}/matches`,
+  operationId: "create",
+  summary: "Make a match and take its first seat",
+  security: SIGNED_IN,
+  request: { params: schemas.gameParams, body: body(schemas.createBody) },
+  responses: seated,
+});
+
+const list = createRoute({
+  method: "get",
+  path: `${GAME}/matches`,
+  operationId: "list",
+  summary: "List a region's public matches",
+  request: { params: schemas.gameParams, query: schemas.listQuery },
+  responses: answers("One page, in the order of the codes.", schemas.listAnswer),
+});
+
+const join = createRoute({
+  method: "post",
+  path: `${MATCH}/join`,
+  operationId: "join",
+  summary: "Take a seat, or return to the one that this player holds",
+  security: SIGNED_IN,
+  request: { params: schemas.matchParams, body: body(schemas.joinBody) },
+  responses: seated,
+});
+
+const watch = createRoute({
+  method: "post",
+  path: `${MATCH}/watch`,
+  operationId: "watch",
+  summary: "Spectate",
+  security: SIGNED_IN,
+  request: { params: schemas.matchParams, body: body(schemas.visitor) },
+  responses: seated,
+});
+
+const rematch = createRoute({
+  method: "post",
+  path: `${MATCH}/rematch`,
+  operationId: "rematch",
+  summary: "Take a seat in an ended match's successor",
+  security: SIGNED_IN,
+  request: { params: schemas.matchParams, body: body(schemas.visitor) },
+  responses: seated,
+});
+
+const replay = createRoute({
+  method: "get",
+  path: `${MATCH}/replay`,
+  operationId: "replay",
+  summary: "Download the replay of an ended match that this player took part in",
+  security: SIGNED_IN,
+  request: { params: schemas.matchParams },
+  responses: {
+    200: {
+      description: "The replay.",
+      content: { "application/octet-stream": { schema: z.string().openapi({ format: "binary" }) } },
+    },
+    default: REFUSED,
+  },
+});
+
+const socket = createRoute({
+  method: "get",
+  path: `${MATCH}/socket`,
+  operationId: "socket",
+  summary: "Open the match's WebSocket",
+  request: { params: schemas.matchParams },
+  responses: { 101: { description: "The first binary message must carry a pass's token." }, default: REFUSED },
+});
+
+function codeOf(c: Context): string {
+  const code = normaliseCode(c.req.param("code")!);
+  return code ?? fail("not_found", `There is no match with that code. A code has ${CODE_LENGTH} letters and digits.`);
+}
+
+async function admit(game: string, code: string, admission: Admission, region?: Region): Promise<Seated> {
+  const [pass] = valueOf(await matchAt(game, code, region)((match) => match.admit(admission)));
+  return { code, ...pass! };
+}
+
+export function addMatchRoutes(api: OpenAPIHono, gate: Gate): void {
+  const nameOf = (c: Context): string => gate.game(c).rules.game.name;
+  const matchOf = (c: Context): Caller<MatchObject> => matchAt(nameOf(c), codeOf(c));
+
+  api.openapi(quickPlay, async (c) => {
+    const asked = c.req.valid("json");
+    const entrant = await gate.entrant(c, asked);
+    const wanted = wantedOptions(gate.game(c).rules.game, asked.options);
+    return c.json(
+      valueOf(await lobbyAt(nameOf(c), regionOf(c, asked.region))((lobby) => lobby.quickPlay(entrant, wanted))),
+      200,
+    );
+  });
+
+  api.openapi(create, async (c) => {
+    const asked = c.req.valid("json");
+    const entrants = [await gate.entrant(c, asked)];
+    const options = wholeOptions(gate.game(c).rules.game, asked.options);
+    gate.countCreate(c);
+    const [game, region] = [nameOf(c), regionOf(c, asked.region)];
+    for (;;) {
+      const code = newCode(entropy);
+      const made = { game, id: crypto.randomUUID(), code, options, public: asked.public, region, queue: null };
+      const answer = await matchAt(game, code, region)((match) => match.admit({ entrants, create: made, by: "code" }));
+      if (answer.refusal?.code === "code_taken") continue;
+      const [pass] = valueOf(answer);
+      // The match tells the Lobby too, but later, and whoever made it expects to see it listed at once.
+      if (made.public) await lobbyAt(game, region)((lobby) => lobby.hear(answer.listing!, true));
+      return c.json({ code, ...pass! }, 200);
+    }
+  });
+
+  api.openapi(list, async (c) => {
+    const { region, cursor, limit, phase, open, options = {} } = c.req.valid("query");
+    const filter = { phase, open: open && open === "true", options: wantedOptions(gate.game(c).rules.game, options) };
+    return c.json(await lobbyAt(nameOf(c), regionOf(c, region))((lobby) => lobby.list(filter, cursor, limit)), 200);
+  });
+
+  api.openapi(join, async (c) => {
+    const entrants = [await gate.entrant(c, c.req.valid("json"))];
+    return c.json(await admit(nameOf(c), codeOf(c), { entrants, by: "code" }), 200);
+  });
+
+  api.openapi(watch, async (c) => {
+    const { player } = await gate.entrant(c, c.req.valid("json"));
+    return c.json({ code: codeOf(c), ...valueOf(await matchOf(c)((match) => match.watch(player))) }, 200);
+  });
+
+  api.openapi(rematch, async (c) => {
+    const asked = c.req.valid("json");
+    const { player } = await gate.entrant(c, asked);
+    const next = valueOf(await matchOf(c)((match) => match.rematch(player)));
+    const admission: Admission = { entrants: [next.entrant], create: next.create, by: "code" };
+    return c.json(await admit(nameOf(c), next.create.code, admission, regionOf(c, asked.region)), 200);
+  });
+
+  api.openapi(replay, async (c) => {
+    const { id } = await gate.account(c);
+    return c.body(valueOf(await matchOf(c)((match) => match.replay(id))), 200, {
+      "Content-Type": "application/octet-stream",
+      "Content-Disposition": `attachment; filename="${nameOf(c)}-${codeOf(c)}.replay"`,
+    });
+  });
+
+  api.openapi(socket, (c) => {
+    if (!isUpgrade(c)) fail("upgrade_required", "This address is a WebSocket.");
+    return matchOf(c)((match) => match.fetch(new Request(c.req.url, { headers: { upgrade: "websocket" } })));
+  });
+}

@@ -1,0 +1,53 @@
+// Identity and standings.
+import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
+import { ledgerAt } from "../cloudflare/stubs.ts";
+import { SIGNED_IN, answers } from "./describe.ts";
+import type { Gate } from "./request-guard.ts";
+import * as schemas from "./schemas.ts";
+
+const guest = createRoute({
+  method: "post",
+  path: "/v1/guests",
+  operationId: "guest",
+  summary: "Become a guest. With a valid guest's token, renew it",
+  security: [{}, ...SIGNED_IN],
+  responses: answers("A bearer token.", schemas.guestAnswer),
+});
+
+const leaderboard = createRoute({
+  method: "get",
+  path: "/v1/games/{game}/leaderboard",
+  operationId: "leaderboard",
+  summary: "List the rated players, best first",
+  request: { params: schemas.gameParams, query: schemas.pageQuery },
+  responses: answers("One page.", schemas.leaderboardAnswer),
+});
+
+const history = createRoute({
+  method: "get",
+  path: "/v1/games/{game}/history",
+  operationId: "history",
+  summary: "List this player's matches, newest first",
+  security: SIGNED_IN,
+  request: { params: schemas.gameParams, query: schemas.pageQuery },
+  responses: answers("One page, and the player's standing.", schemas.historyAnswer),
+});
+
+export function addPlayerRoutes(api: OpenAPIHono, gate: Gate): void {
+  api.openapi(guest, async (c) => c.json({ token: await gate.identities.issueGuest(c) }, 200));
+
+  api.openapi(leaderboard, async (c) => {
+    const { cursor, limit } = c.req.valid("query");
+    return c.json(
+      await ledgerAt(gate.game(c).rules.game.name)((ledger) => ledger.leaderboard(Number(cursor ?? 0), limit)),
+      200,
+    );
+  });
+
+  api.openapi(history, async (c) => {
+    const { cursor, limit } = c.req.valid("query");
+    const { id } = await gate.account(c);
+    const before = Number(cursor ?? Number.MAX_SAFE_INTEGER);
+    return c.json(await ledgerAt(gate.game(c).rules.game.name)((ledger) => ledger.history(id, before, limit)), 200);
+  });
+}

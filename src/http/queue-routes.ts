@@ -1,0 +1,86 @@
+import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
+import { ledgerAt, lobbyAt, valueOf } from "../cloudflare/stubs.ts";
+import { fail } from "../core/errors.ts";
+import { checkProperties } from "../matchmaking/queue-settings.ts";
+import { WORLD } from "../matchmaking/regions.ts";
+import { SIGNED_IN, answers, body } from "./describe.ts";
+import { type Gate, regionOf } from "./request-guard.ts";
+import * as schemas from "./schemas.ts";
+
+const shared = {
+  path: "/v1/games/{game}/queue",
+  security: SIGNED_IN,
+  responses: answers("Where the player stands.", schemas.queueAnswer),
+} as const;
+
+const enter = createRoute({
+  ...shared,
+  method: "put",
+  operationId: "enterQueue",
+  summary: "Enter a queue. Asking again for the same one keeps the player's place",
+  request: { params: schemas.gameParams, body: body(schemas.queueBody) },
+});
+
+const news = createRoute({
+  ...shared,
+  method: "get",
+  operationId: "queueStatus",
+  summary: "Wait a few seconds for a match. A player who stops asking loses their place",
+  request: { params: schemas.gameParams, query: schemas.queueQuery },
+});
+
+const cancel = createRoute({
+  ...shared,
+  method: "delete",
+  operationId: "cancelQueue",
+  summary: "Leave the queue. The answer is cancelled, or matched if it is too late",
+  request: { params: schemas.gameParams, query: schemas.queueQuery },
+});
+
+export function addQueueRoutes(api: OpenAPIHono, gate: Gate): void {
+  api.openapi(enter, async (c) => {
+    const asked = c.req.valid("json");
+    const { player, name } = await gate.entrant(c, asked);
+    const { rules, queues } = gate.game(c);
+    const game = rules.game.name;
+    const queue =
+      (asked.queue === undefined ? [...queues.values()][0] : queues.get(asked.queue)) ??
+      fail("unknown_queue", `${game} has no such queue. It has ${[...queues.keys()].join(", ") || "none"}.`);
+    const properties = checkProperties(queue, asked.properties);
+    const party = asked.party && asked.party.size > 1 ? asked.party : null;
+    if (party && party.size > queue.sideSize)
+      fail("bad_party", `A party in the queue "${queue.name}" has at most ${queue.sideSize} players.`);
+
+    const own = regionOf(c, asked.region);
+    const [skill, region] = await Promise.all([
+      ledgerAt(game)((ledger) => ledger.skillOf(player)),
+      party ? lobbyAt(game, WORLD)((lobby) => lobby.homeOfParty(party.key, own)) : own,
+    ]);
+    const request = { id: crypto.randomUUID(), player, name, queue: queue.name, properties, party, skill, region: own };
+    return c.json(
+      { region, ...valueOf(await lobbyAt(game, region)((lobby) => lobby.enter(request, asked.requeue))) },
+      200,
+    );
+  });
+
+  api.openapi(news, async (c) => {
+    const { region, id } = c.req.valid("query");
+    const { id: player } = await gate.account(c);
+    return c.json(
+      {
+        region,
+        ...valueOf(await lobbyAt(gate.game(c).rules.game.name, region)((lobby) => lobby.queueNews(player, true, id))),
+      },
+      200,
+    );
+  });
+
+  api.openapi(cancel, async (c) => {
+    const { region, id } = c.req.valid("query");
+    const { id: player } = await gate.account(c);
+    return c.json(
+      { region, ...valueOf(await lobbyAt(gate.game(c).rules.game.name, region)((lobby) => lobby.cancel(player, id))) },
+      200,
+    );
+  });
+}

@@ -1,0 +1,138 @@
+// The shapes of the HTTP API, from which both its validation and its OpenAPI document come.
+import { z } from "@hono/zod-openapi";
+import { REGIONS } from "../matchmaking/regions.ts";
+
+const region = z.enum(REGIONS).openapi("Region");
+const options = z.record(z.string(), z.unknown()).describe("Values for the game's options.");
+const limit = z.coerce.number().int().min(1).max(100).default(20);
+const cursor = z.string().nullable().describe("Gives the next page. Null on the last.");
+
+export const gameParams = z.object({ game: z.string() });
+export const matchParams = gameParams.extend({ code: z.string().max(200).describe("A join code, as it was typed.") });
+
+// Strict, since a misspelt `public`, or an option outside `options`, would give the wrong match in silence.
+export const visitor = z.strictObject({
+  name: z.string().optional().describe("Shown to other players. It is cut to 32 code points."),
+  region: region.optional().describe("Defaults to the nearest."),
+  version: z.number().int().optional().describe("The page's version of the game. A different one is refused."),
+  fingerprint: z
+    .number()
+    .int()
+    .optional()
+    .describe("The fingerprint of the page's schema. A different one is refused."),
+});
+export const joinBody = visitor.extend({ team: z.string().max(200).optional() });
+export const quickPlayBody = joinBody.extend({ options: options.default({}) });
+export const createBody = quickPlayBody.extend({ public: z.boolean().default(false) });
+export const queueBody = visitor.extend({
+  queue: z.string().max(64).optional().describe("Defaults to the game's first queue."),
+  properties: z.record(z.string().max(64), z.union([z.string(), z.number(), z.boolean()])).default({}),
+  party: z.strictObject({ key: z.string().min(1).max(128), size: z.number().int().min(1) }).optional(),
+  requeue: z.boolean().default(false).describe("Keeps the time already waited, after a match that never started."),
+});
+
+function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+export const queueQuery = z.object({
+  region: region.describe("As given by the answer to PUT."),
+  id: z.string().max(64).optional().describe("As given by the answer to PUT. Another wait is then left alone."),
+});
+export const pageQuery = z.object({
+  limit,
+  cursor: z
+    .string()
+    .regex(/^\d{1,15}$/, "Not a cursor from an earlier page")
+    .optional(),
+});
+export const listQuery = z.object({
+  limit,
+  cursor: z.string().max(64).default(""),
+  region: region.optional(),
+  phase: z.enum(["waiting", "playing"]).optional(),
+  open: z.enum(["true", "false"]).optional(),
+  options: z
+    .string()
+    .transform(jsonIn)
+    .pipe(options)
+    .optional()
+    .describe("A JSON object of the values that a match must have."),
+});
+
+export const errorAnswer = z.object({ error: z.object({ code: z.string(), message: z.string() }) }).openapi("Error");
+export const healthAnswer = z.object({ ok: z.literal(true), status: z.literal("ok") });
+export const guestAnswer = z.object({ token: z.string() });
+
+export const pass = z
+  .object({
+    code: z.string(),
+    seat: z.number().int().nullable().describe("Null for a spectator."),
+    token: z.string().describe("Goes in the first message on the match's socket."),
+    returning: z.boolean().optional().describe("True if the player had already been in this seat."),
+  })
+  .openapi("Pass");
+
+const queueState = z.union([
+  z.object({
+    state: z.literal("cancelled").describe("The player is not in the queue, and it holds no seat for them."),
+  }),
+  z.object({
+    state: z.enum(["gathering", "searching", "matched"]),
+    id: z.string().describe("Names this wait."),
+    waitedMs: z.number(),
+    waiting: z.number().int(),
+    worldwide: z.boolean(),
+    pass: pass.optional(),
+  }),
+]);
+export const queueAnswer = z.object({ region }).and(queueState).openapi("QueueStatus");
+
+const listedMatch = z
+  .object({
+    code: z.string(),
+    phase: z.enum(["waiting", "playing"]),
+    players: z.number().int(),
+    openSeats: z.number().int(),
+    hostName: z.string().nullable(),
+    options,
+  })
+  .openapi("ListedMatch");
+
+const standing = z
+  .object({
+    rank: z.number().int(),
+    name: z.string(),
+    rating: z.number(),
+    matches: z.number().int(),
+    wins: z.number().int(),
+  })
+  .openapi("Standing");
+
+const rank = z.number().int().nullable().describe("1 is best. Null unless the outcome is finished.");
+const pastMatch = z
+  .object({
+    code: z.string(),
+    queue: z.string().nullable(),
+    endedAtMs: z.number(),
+    outcome: z.enum(["finished", "abandoned", "expired", "error"]),
+    reason: z.string(),
+    rank,
+    ratingChange: z.number().nullable(),
+    players: z.array(z.object({ name: z.string(), team: z.string().nullable(), rank, bot: z.boolean() })),
+  })
+  .openapi("PastMatch");
+
+export const listAnswer = z.object({ items: z.array(listedMatch), cursor });
+export const leaderboardAnswer = z.object({ items: z.array(standing), cursor });
+export const historyAnswer = z.object({ items: z.array(pastMatch), cursor, standing: z.union([standing, z.null()]) });
+
+export type Visitor = z.infer<typeof joinBody>;
+export type QueueAnswer = z.infer<typeof queueState>;
+export type ListedMatch = z.infer<typeof listedMatch>;
+export type Standing = z.infer<typeof standing>;
+export type PastMatch = z.infer<typeof pastMatch>;

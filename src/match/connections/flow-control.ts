@@ -1,0 +1,66 @@
+import { HEARTBEAT_MS } from "../../core/protocol/messages.ts";
+
+/** Past this much unconfirmed, beyond the link's own round trip, snapshots are dropped. */
+const MAX_UNCONFIRMED_MS = 1000;
+const MAX_UNCONFIRMED_BYTES = 128 * 1024;
+/** A heavy stream asks for receipts sooner than the heartbeat would. */
+const RECEIPT_EVERY_BYTES = 16 * 1024;
+/** An honest client may return a receipt from before a hibernation. Many wrong ones are guesses. */
+const MAX_WRONG_RECEIPTS = 16;
+
+interface Receipt {
+  readonly value: number;
+  readonly sentAtMs: number;
+  readonly sentBytes: number;
+  readonly tick: number;
+}
+
+/** Tells whether a client is reading. The platform cannot: it buffers whatever is sent, without bound. */
+export class Flow {
+  #waiting: Receipt[] = [];
+  #sentBytes = 0;
+  #confirmedBytes = 0;
+  #lastAsked = { atMs: -Infinity, bytes: 0 };
+  #fastestMs = Infinity;
+  #wrong = 0;
+
+  get isGuessing(): boolean {
+    return this.#wrong > MAX_WRONG_RECEIPTS;
+  }
+
+  /** For how long the oldest receipt has been out. */
+  waitedMs(nowMs: number): number {
+    return nowMs - (this.#waiting[0]?.sentAtMs ?? nowMs);
+  }
+
+  isBlocked(nowMs: number): boolean {
+    const allowanceMs = MAX_UNCONFIRMED_MS + Math.min(this.#fastestMs, MAX_UNCONFIRMED_MS);
+    return this.waitedMs(nowMs) > allowanceMs || this.#sentBytes - this.#confirmedBytes > MAX_UNCONFIRMED_BYTES;
+  }
+
+  /** Whether a message should carry a receipt. An idle match asks only by size, so that clients stay quiet. */
+  wantsReceipt(nowMs: number, ticking: boolean, bodyBytes: number): boolean {
+    const byTime = ticking && nowMs - this.#lastAsked.atMs >= HEARTBEAT_MS;
+    return byTime || this.#sentBytes + bodyBytes - this.#lastAsked.bytes >= RECEIPT_EVERY_BYTES;
+  }
+
+  sent(bytes: number, receipt: number | undefined, tick: number, nowMs: number): void {
+    this.#sentBytes += bytes;
+    if (receipt === undefined) return;
+    this.#waiting.push({ value: receipt, sentAtMs: nowMs, sentBytes: this.#sentBytes, tick });
+    this.#lastAsked = { atMs: nowMs, bytes: this.#sentBytes };
+  }
+
+  /** Returns the tick that the client has now proved to have received. */
+  confirm(value: number, nowMs: number): number | null {
+    const index = this.#waiting.findIndex((receipt) => receipt.value === value);
+    if (index < 0) {
+      this.#wrong++;
+      return null;
+    }
+    const receipt = this.#waiting.splice(0, index + 1).at(-1)!;
+    this.#confirmedBytes = receipt.sentBytes;
+    this.#fastestMs = Math.min(this.#fastestMs, nowMs - receipt.sentAtMs);
+    return receipt.tick;
+  }
+}

@@ -1,0 +1,87 @@
+import type { Packed } from "../../core/codec/field-type.ts";
+import { EdgetickError, messageOf } from "../../core/errors.ts";
+import { Stream, withConveniences } from "../../core/math/random.ts";
+import { indexOfName } from "../../core/schema/layout.ts";
+import { INPUT, PAYLOAD, type Plain, naming, overlay, pack, packAt, unpack } from "../../core/schema/pack.ts";
+import { awaitsCommit, hasSent } from "../../core/simulation/sealed/round.ts";
+import type { Simulation } from "../../core/simulation/simulation.ts";
+import type { RecordedCommand } from "../../core/simulation/state.ts";
+import { readWorld } from "../../core/world/live-world.ts";
+import type { Seat } from "../room/room.ts";
+
+export interface BotMove {
+  readonly values: Packed;
+  readonly presses: number;
+  readonly commands: RecordedCommand[];
+}
+
+/** Runs the rules' `bot`. Its moves are recorded as a player's are, so replays and lockstep clients never run it. */
+export class Bots {
+  readonly #simulation: Simulation;
+  readonly #entropy: () => number;
+  #world: { readonly tick: number; readonly objects: Plain } | undefined;
+
+  constructor(simulation: Simulation, entropy: () => number) {
+    this.#simulation = simulation;
+    this.#entropy = entropy;
+  }
+
+  /** The reveals that a seat's bot owes. They are due at once, and even if the seat's player has come back. */
+  reveals({ seat, unrevealed }: Seat): RecordedCommand[] {
+    const { state, rules, constants } = this.#simulation;
+    const owed = state.rounds.filter((round) => round.revealing && !hasSent(round.reveals, seat));
+    if (owed.length === 0) return [];
+    const sealer = new rules.game.sealing!.Sealer(rules.game, constants.id, seat, unrevealed);
+    return sealer.update(owed).map(([index, envelope]) => [seat, index, envelope]);
+  }
+
+  play(seat: Seat): BotMove {
+    const { state, rules, options, constants } = this.#simulation;
+    const { layout, tickRate, sealing } = rules.game;
+    if (this.#world?.tick !== state.tick)
+      this.#world = { tick: state.tick, objects: readWorld(layout.tables, state.frame) };
+    const sealer = sealing && new sealing.Sealer(rules.game, constants.id, seat.seat, seat.unrevealed);
+    const commands: RecordedCommand[] = [];
+    sealer?.update(state.rounds);
+    const waiting = state.rounds.filter((round) => awaitsCommit(round, seat.seat));
+
+    // Keyed by seat and tick, so that a bot moves no other generator, and chooses the same after a hibernation.
+    const stream = new Stream(constants.key, [1 + seat.seat, state.tick, state.tick / 2 ** 32]);
+    const context = {
+      tick: state.tick + 1,
+      dt: 1 / tickRate,
+      options,
+      roster: state.roster,
+      random: withConveniences(() => stream.fraction()),
+      seat: seat.seat,
+      team: seat.team,
+      collecting: waiting.map((round) => layout.commands[round.command]!.name),
+      command: (name: string, given: unknown = {}): void => {
+        const index = indexOfName(layout.commands.slice(0, -1), name, "commands");
+        const { type, kit } = layout.commands[index]!;
+        const payload = packAt(type, given, PAYLOAD, name, "bad_value");
+        const open = waiting.some((round) => round.command === index && !sealer!.unrevealed[round.round]);
+        if (!kit || open)
+          commands.push([seat.seat, index, kit ? sealer!.commit(index, payload, this.#entropy) : payload]);
+      },
+    };
+    let input: Plain | undefined;
+    try {
+      input = rules.hooks.bot!(this.#world.objects, context) as Plain | undefined;
+    } catch (cause) {
+      throw new EdgetickError(
+        "rule_error",
+        `${rules.game.name}: in bot() after tick ${state.tick}: ${messageOf(cause)}`,
+        { cause },
+      );
+    }
+    if (sealer) seat.unrevealed = sealer.unrevealed;
+
+    const held = state.inputs[seat.seat] ?? layout.input.initial;
+    if (!input) return { values: held, presses: 0, commands };
+    const merge = (): Packed =>
+      pack(layout.input, overlay(layout.input, unpack(layout.input, held) as Plain, input, layout.presses), INPUT);
+    const presses = layout.presses.reduce((bits, name, bit) => (input[name] ? bits | (1 << bit) : bits), 0);
+    return { values: naming("The bot's input", "bad_value", merge), presses, commands };
+  }
+}

@@ -1,0 +1,151 @@
+// The one filter between a frame and a client. Snapshots, events, births and spectators all pass through it.
+import { type Access, EVERYONE, OWNER, TEAM } from "../../core/codec/field-type.ts";
+import { isGrid } from "../../core/game/check-rules.ts";
+import type { RosterEntry } from "../../core/game/context.ts";
+import type { Hook } from "../../core/game/game.ts";
+import type { Grid, Rules } from "../../core/game/rules.ts";
+import type { TableLayout } from "../../core/schema/layout.ts";
+import type { Plain } from "../../core/schema/pack.ts";
+import type { State } from "../../core/simulation/state.ts";
+import { FIRST_CELL, type Frame, ID, NO_OWNER, OWNER_CELL, type Row, type Rows } from "../../core/world/frame.ts";
+import { readEntity, readWorld } from "../../core/world/live-world.ts";
+import type { ReadonlyEntityTable } from "../../core/world/table.ts";
+import { Neighbourhoods } from "./interest-grid.ts";
+
+/** Undefined for a spectator. */
+export type Viewer = RosterEntry | undefined;
+/** An event's subject may have changed or despawned since, and is then not `inFrame`. */
+type Test = (row: Row, inFrame: boolean) => boolean;
+
+/** A row that did not change keeps its masked copy, which lets the encoder skip it. */
+const maskedRows = [new WeakMap<Row, Row>(), new WeakMap<Row, Row>()] as const;
+
+function mask(table: TableLayout, row: Row, access: Access): Row {
+  if (access === OWNER) return row;
+  let masked = maskedRows[access].get(row);
+  if (!masked) {
+    const hides = (index: number): boolean =>
+      index >= FIRST_CELL && table.columns[index - FIRST_CELL]!.type.access > access;
+    masked = row.map((cell, index) => (hides(index) ? undefined : cell)) as unknown as Row;
+    maskedRows[access].set(row, masked);
+  }
+  return masked;
+}
+
+function finestAccessOf(tables: readonly TableLayout[]): Access {
+  return Math.max(
+    ...tables.flatMap(({ access, columns }) => [access, ...columns.map(({ type }) => type.access)]),
+  ) as Access;
+}
+
+function both(first: Test | null, second: Test | null): Test | null {
+  return first && second ? (row, inFrame) => first(row, inFrame) && second(row, inFrame) : (first ?? second);
+}
+
+/** What each viewer may see of one tick. */
+export class Sight {
+  readonly state: State;
+  readonly #tables: readonly TableLayout[];
+  readonly #interests: readonly object[];
+  readonly #options: unknown;
+  /** The finest access that anything is hidden by, which says how many viewers can share one view. */
+  readonly #finest: Access;
+  /** The view of each team, and under null the spectators'. */
+  #views: Map<string | null, Frame> | undefined;
+  /** The views so far, by one of their filtered tables. */
+  #alike: Map<Rows | undefined, Frame> | undefined;
+  readonly #grids: Map<Grid, Neighbourhoods>;
+  #teams: Map<number, string | null> | undefined;
+  #world: Plain | undefined;
+
+  /** An `earlier` sight of the same match saves work, and changes no answer. */
+  constructor({ game, hooks }: Rules, state: State, options: unknown, earlier?: Sight) {
+    this.state = state;
+    this.#tables = game.layout.tables;
+    this.#options = options;
+    this.#grids = earlier ? earlier.#grids : new Map();
+    this.#interests = earlier ? earlier.#interests : [hooks.interest ?? []].flat();
+    this.#finest = earlier ? earlier.#finest : this.#interests.length > 0 ? OWNER : finestAccessOf(this.#tables);
+  }
+
+  /** Viewers who see the same get the same object, so that it is encoded once. */
+  frameFor(viewer: Viewer): Frame {
+    if (this.#finest === EVERYONE) return this.state.frame;
+    if (viewer && (this.#finest === OWNER || viewer.team === null)) return this.#viewOf(viewer);
+    const audience = viewer?.team ?? null;
+    this.#views ??= new Map();
+    if (!this.#views.has(audience)) this.#views.set(audience, this.#viewOf(viewer));
+    return this.#views.get(audience)!;
+  }
+
+  sees(viewer: Viewer, table: number, row: Row): boolean {
+    return this.#testFor(viewer, table)?.(row, false) ?? true;
+  }
+
+  #viewOf(viewer: Viewer): Frame {
+    const frame = this.state.frame.map((rows, index) => this.#filter(viewer, index, rows));
+    const filtered = frame.find((rows, index) => rows !== this.state.frame[index]);
+    const known = (this.#alike ??= new Map<Rows | undefined, Frame>()).get(filtered);
+    if (known?.every((rows, index) => rows === frame[index])) return known;
+    this.#alike.set(filtered, frame);
+    return frame;
+  }
+
+  #filter(viewer: Viewer, index: number, rows: Rows): Rows {
+    const table = this.#tables[index]!;
+    if (index > 0) {
+      // A grid finds its rows without a test of each, so it goes first.
+      const grid = this.#interests.find(isGrid);
+      rows = (grid && this.#cellsOf(grid, viewer, index))?.rowsFor(viewer?.seat ?? NO_OWNER, index) ?? rows;
+      const test = this.#testFor(viewer, index, grid);
+      if (test) rows = rows.filter((row) => test(row, true));
+    }
+    return table.hasHiddenColumns ? rows.map((row) => mask(table, row, this.#accessTo(viewer, row))) : rows;
+  }
+
+  #accessTo(viewer: Viewer, row: Row): Access {
+    if (!viewer) return EVERYONE;
+    if (row[OWNER_CELL] === viewer.seat) return OWNER;
+    this.#teams ??= new Map(this.state.roster.map(({ seat, team }) => [seat, team]));
+    return viewer.team !== null && this.#teams.get(row[OWNER_CELL]) === viewer.team ? TEAM : EVERYONE;
+  }
+
+  /** Null when the viewer sees the whole table. It leaves out an interest that is `applied` already. */
+  #testFor(viewer: Viewer, index: number, applied?: object): Test | null {
+    const { access } = this.#tables[index]!;
+    let passes: Test | null = access === EVERYONE ? null : (row) => this.#accessTo(viewer, row) >= access;
+    for (const one of this.#interests) {
+      if (one === applied) continue;
+      passes = both(passes, isGrid(one) ? this.#gridTest(one, viewer, index) : this.#authorTest(one, viewer, index));
+    }
+    return passes && ((row, inFrame) => row[OWNER_CELL] === viewer?.seat || passes(row, inFrame));
+  }
+
+  /** Null when this grid hides nothing of the table from the viewer. */
+  #cellsOf(grid: Grid, viewer: Viewer, index: number): Neighbourhoods | null {
+    if (!viewer && grid.spectators === "all") return null;
+    let cells = this.#grids.get(grid);
+    if (!cells) this.#grids.set(grid, (cells = new Neighbourhoods(grid, this.#tables)));
+    return cells.covers(index) ? cells.at(this.state.frame) : null;
+  }
+
+  #gridTest(grid: Grid, viewer: Viewer, index: number): Test | null {
+    const cells = this.#cellsOf(grid, viewer, index);
+    return cells && ((row) => cells.holds(viewer?.seat ?? NO_OWNER, index, row));
+  }
+
+  #authorTest(visibility: object, viewer: Viewer, index: number): Test | null {
+    const table = this.#tables[index]!;
+    if (!Object.hasOwn(visibility, table.name)) return null;
+    const visible = (visibility as Record<string, Hook>)[table.name]!;
+    const world = (this.#world ??= readWorld(this.#tables, this.state.frame));
+    const entities = world[table.name] as ReadonlyEntityTable;
+    const who = {
+      seat: viewer?.seat ?? null,
+      team: viewer?.team ?? null,
+      options: this.#options,
+      roster: this.state.roster,
+    };
+    return (row, inFrame) => Boolean(visible(inFrame ? entities.get(row[ID]) : readEntity(table, row), world, who));
+  }
+}

@@ -1,0 +1,107 @@
+// Turns an author's queue settings into matching rules, and checks what a player asks of them.
+import { fail, messageOf } from "../core/errors.ts";
+import type { Game } from "../core/game/game.ts";
+import type { Rules } from "../core/game/rules.ts";
+import type { Plain } from "../core/schema/pack.ts";
+import type { QueueSettings } from "../http/options.ts";
+import { botFillOf } from "../match/room/seating.ts";
+import { wholeOptions } from "./game-options.ts";
+import type { Request } from "./queue-entry.ts";
+import { checkKeys, checkNumber, need } from "./settings.ts";
+import type { Queue } from "./waiting-list.ts";
+
+export interface HostedQueue extends Queue {
+  readonly name: string;
+  readonly rated: boolean;
+  readonly backfill: boolean;
+  readonly properties: NonNullable<QueueSettings["properties"]>;
+  readonly options: Plain;
+}
+
+const KEYS = [
+  "teamSize",
+  "seats",
+  "properties",
+  "options",
+  "rated",
+  "backfill",
+  "skillWindow",
+  "skillWindowPerSecond",
+  "worldwideAfterSeconds",
+  "startShortAfterSeconds",
+] satisfies (keyof QueueSettings)[];
+
+/** The options of a match for players who chose these properties. */
+export function optionsOf(game: Game, queue: HostedQueue, properties: Request["properties"]): Plain {
+  const chosen = Object.entries(properties).filter(([name]) => game.layout.options.names.includes(name));
+  return wholeOptions(game, { ...queue.options, ...Object.fromEntries(chosen) });
+}
+
+/** The most that a queue can seat in equal teams. */
+export function largestSide({ seats, teams }: Game): number {
+  return Math.floor(seats.max / Math.max(1, teams.length));
+}
+
+export function compileQueue(rules: Rules, name: string, settings: QueueSettings): HostedQueue {
+  const { game } = rules;
+  const path = `queues.${game.name}.${name}`;
+  need(/^[\w-]{1,64}$/.test(name), path, "must be named with 1 to 64 letters, digits, - or _");
+  checkKeys(path, settings, KEYS);
+  const [sizeKey, wrongKey] =
+    game.teams.length > 0 ? (["teamSize", "seats"] as const) : (["seats", "teamSize"] as const);
+  need(settings[wrongKey] === undefined, `${path}.${wrongKey}`, `does not suit this game's teams. Use ${sizeKey}`);
+  const sideCount = Math.max(1, game.teams.length);
+  const sideSize = settings[sizeKey] ?? largestSide(game);
+  need(Number.isInteger(sideSize), `${path}.${sizeKey}`, "must be an integer");
+  checkNumber(`${path}.${sizeKey}`, sideSize, Math.ceil(game.seats.min / sideCount), largestSide(game));
+  const amount = (key: keyof QueueSettings, usual: number): number =>
+    checkNumber(`${path}.${key}`, settings[key] ?? usual, 0, Infinity);
+
+  const { rated = true, backfill = !rated, properties = {}, options = {} } = settings;
+  const botsFillTo = botFillOf(rules);
+  const queue: HostedQueue = {
+    name,
+    rated,
+    backfill,
+    properties,
+    options,
+    sideCount,
+    sideSize,
+    minPeople: botsFillTo >= game.seats.min ? 1 : game.seats.min,
+    maxUnopposed: sideCount === 1 || game.seats.min === 1 ? Infinity : botsFillTo - 1,
+    skillWindow: amount("skillWindow", 3),
+    skillWindowPerSecond: checkNumber(`${path}.skillWindowPerSecond`, settings.skillWindowPerSecond ?? 0.5, 0, 1000),
+    worldwideAfterMs: amount("worldwideAfterSeconds", 30) * 1000,
+    startShortAfterMs: amount("startShortAfterSeconds", Infinity) * 1000,
+  };
+  const choices: Request["properties"][] = [{}];
+  for (const [property, values] of Object.entries(properties)) {
+    const isList = Array.isArray(values) && values.length > 0;
+    need(
+      isList && values.every((value) => typeof value !== "object"),
+      `${path}.properties.${property}`,
+      "must list the values allowed",
+    );
+    choices.push(...values.map((value) => ({ [property]: value })));
+  }
+  try {
+    for (const choice of choices) optionsOf(game, queue, choice);
+  } catch (error) {
+    fail("bad_config", `createServer: ${path} has options that the game refuses. ${messageOf(error)}`);
+  }
+  return queue;
+}
+
+/** The player's choices in the queue's own order. Throws "bad_properties". */
+export function checkProperties(queue: HostedQueue, given: Request["properties"]): Request["properties"] {
+  const refuse = (problem: string): never => fail("bad_properties", `The queue "${queue.name}" ${problem}.`);
+  for (const name in given)
+    if (!Object.hasOwn(queue.properties, name)) refuse(`has no property ${JSON.stringify(name)}`);
+  return Object.fromEntries(
+    Object.entries(queue.properties).map(([name, values]) => [
+      name,
+      values.find((value) => value === given[name]) ??
+        refuse(`needs properties.${name} to be one of ${JSON.stringify(values)}`),
+    ]),
+  );
+}

@@ -1,0 +1,21 @@
+import { expect, test } from "vitest";
+import { playSeed } from "./fault-injection.ts";
+
+const SEEDS = 240;
+
+test("through storms of faults, clients converge and no command, seat, result, secret or replay is harmed", async () => {
+  const tally = {};
+  for (let seed = 0; seed < SEEDS; seed++) await playSeed(seed, tally);
+
+  // The checks mean little unless all of this really happened.
+  const modes = ["realtime", "lockstep", "turns"].flatMap((mode) => [`${mode}, lease`, `${mode}, alarm per tick`]);
+  const faults = ["restart", "failed write", "slow writes", "late alarms", "repeated alarms", "eviction", "deploy"];
+  const people = ["stall", "cut", "join", "watch", "reload", "leave", "vanish", "grace period passed"];
+  const checked = ["commands answered", "commands refused", "results announced", "own hidden texts seen"];
+  for (const what of [...modes, ...faults, ...people, ...checked, "ticks verified"])
+    expect(tally[what], what).toBeGreaterThan(5);
+}, 180_000);
+
+test("a seed plays the same storm every time", async () => {
+  expect(await playSeed(7)).toEqual(await playSeed(7));
+});

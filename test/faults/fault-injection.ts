@@ -1,0 +1,261 @@
+// One seed's match: a storm of faults, a calm, an ending under more faults, and the checks after each.
+import { EdgetickError } from "edgetick";
+import { Stream, withConveniences } from "../../src/core/math/random.ts";
+import { Simulator } from "../../src/testing/simulate.ts";
+import * as checks from "./checks.ts";
+import { GRACE_SECONDS, MODES, VERSIONS, stormRules } from "./game.ts";
+
+const { check, isOpen } = checks;
+const WEEK_MS = 7 * 86_400_000;
+/** A join may be refused, or outlast its patience while alarms are late. It may not lose a seat that it was given. */
+const FAIR_REFUSALS = ["full", "ended", "update_needed", "unreachable"];
+
+/**
+ * A newer page may take the seat and then fail. And if a restart loses the first hellos of two pages, the server cannot
+ * know which is newer. But they may not all be replaced.
+ */
+function lostToOtherPage({ pages, failedPages }, error) {
+  return error?.code === "replaced" && [...pages, ...failedPages].some((page) => page.error?.code !== "replaced");
+}
+
+class Storm {
+  /** How often each thing happened, so that a test can tell a storm from a calm. */
+  tally = {};
+  people = [];
+  commands = [];
+  announced = [];
+  version = 1;
+  names = 0;
+  raging = false;
+
+  constructor(seed) {
+    const stream = new Stream([seed, 0x73746f72]);
+    this.random = withConveniences(() => stream.fraction());
+    this.mode = MODES[seed % MODES.length];
+    this.withBots = this.random() < 0.3;
+    const alarmPerTick = Math.floor(seed / MODES.length) % 2 === 1;
+    const log = (line) => check("log", false, () => line);
+    this.sim = new Simulator(this.rules(1), { seed, alarmPerTick, log });
+    this.count(`${this.mode}, ${alarmPerTick ? "alarm per tick" : "lease"}`);
+  }
+
+  rules(version) {
+    return stormRules(this.mode, version, this.withBots);
+  }
+
+  count(what, times = 1) {
+    this.tally[what] = (this.tally[what] ?? 0) + times;
+  }
+
+  get room() {
+    return this.sim.object.inside.room;
+  }
+
+  get present() {
+    return this.people.filter((person) => isOpen(person) && !person.vanished);
+  }
+
+  /** Runs one of the actions, as likely as its weight says. One that does not apply returns false. */
+  async draw(actions) {
+    const entries = Object.entries(actions);
+    let left = this.random() * entries.reduce((total, [, [weight]]) => total + weight, 0);
+    const [name, [, act]] = entries.find(([, [weight]]) => (left -= weight) < 0);
+    if ((await act()) !== false) this.count(name);
+  }
+
+  withSomeone(act, among = this.present) {
+    return () => among.length > 0 && act(this.random.pick(among));
+  }
+
+  /** These run on the clock, so they also strike in the middle of a join. */
+  platformFaults() {
+    const { random, sim } = this;
+    const { object, faults } = sim;
+    return {
+      restart: [3, () => object.crash()],
+      "restart after an unconfirmed write landed": [2, () => object.crash(true)],
+      "failed write": [2, () => void (faults.failedWrites = 1)],
+      "slow writes": [3, () => void (faults.writeMs = random.pick([0, 20, 150, 600]))],
+      "late alarms": [2, () => void (faults.alarmDelayMs = random.pick([0, 0, 30, 400, 2500, 12_000]))],
+      "repeated alarms": [1, () => void (faults.repeatAlarms = !faults.repeatAlarms)],
+      eviction: [this.mode === "turns" ? 6 : 2, () => object.canHibernate && object.hibernate()],
+      deploy: [1, () => this.deploy()],
+      stall: [
+        3,
+        this.withSomeone(({ link }) => link.stall(random.int(50, 3000), random.pick(["up", "down", undefined]))),
+      ],
+      cut: [3, this.withSomeone(({ link }) => link.cut(random.pick([0, 0, 500, 4000])))],
+    };
+  }
+
+  playerActions() {
+    const { random } = this;
+    const players = this.present.filter(({ spectator }) => !spectator);
+    const steer = ({ match }) => {
+      match.setInput({ move: { x: random.range(-1, 1), y: 0 } });
+      match.press("fire");
+    };
+    return {
+      command: [16, this.withSomeone((person) => this.command(person), players)],
+      input: [this.mode === "turns" ? 0 : 8, this.withSomeone(steer, players)],
+      join: [players.length < 2 ? 12 : 1, () => this.enter(false)],
+      watch: [0.4, () => this.enter(true)],
+      reload: [1, this.withSomeone((person) => this.reload(person))],
+      leave: [0.7, this.withSomeone(({ match }) => match.leave())],
+      vanish: [0.3, this.withSomeone((person) => this.vanish(person))],
+    };
+  }
+
+  deploy() {
+    if (this.version === VERSIONS.at(-1)) return false;
+    this.sim.object.crash(this.random() < 0.5);
+    this.sim.object.rules = this.rules(++this.version);
+  }
+
+  vanish(person) {
+    person.vanished = person.match.vanished = true;
+    person.link.cut(2 * WEEK_MS);
+  }
+
+  command({ match }) {
+    const command = { outcome: "waiting", match };
+    match.command("mark", { code: this.commands.push(command) - 1 }).then(
+      () => (command.outcome = "answered"),
+      ({ code }) => (command.outcome = code === "refused" ? "refused" : "unknown"),
+    );
+  }
+
+  async enter(spectator) {
+    const name = String.fromCharCode(0x41 + this.names++);
+    const options = { name, rttMs: this.random.pick([0, 40, 250]), jitterMs: this.random.pick([0, 30]) };
+    const person = { name, spectator, vanished: false, pages: [], failedPages: [] };
+    if (!(await this.openPage(person, () => this.sim[spectator ? "watch" : "join"](options)))) return false;
+    this.people.push(person);
+  }
+
+  /** The old page stays open, as a second tab would, and must give way. */
+  reload(person) {
+    return this.openPage(person, () => person.rejoin());
+  }
+
+  async openPage(person, open) {
+    try {
+      Object.assign(person, await open());
+    } catch (error) {
+      if (!(error instanceof EdgetickError)) throw error;
+      const fair = FAIR_REFUSALS.includes(error.code) || lostToOtherPage(person, error);
+      check("seats", fair, () => `${person.name} could not enter: ${error.message}`);
+      person.failedPages.push({ error });
+      return false;
+    }
+    const { name, match, link } = person;
+    const hearResult = () => match.result && this.announced.push(match.result);
+    person.pages.push(match);
+    hearResult();
+    match.onStatus(hearResult);
+    match.onDesync(({ tick, field }) => check("converge", false, () => `${name} desynced at ${tick} in ${field}.`));
+    if (this.mode === "lockstep") return true;
+    link.tap((bytes) => {
+      this.count("own hidden texts seen", checks.checkHiddenOnWire(name, bytes));
+    });
+    if (!match.result) checks.checkHiddenInWorld(person);
+    return true;
+  }
+
+  /** Reloads the pages that a deploy has closed, and checks why any other has closed. */
+  async tendPages() {
+    for (const person of this.people) {
+      const { error } = person.match;
+      const reloads = error?.code === "update_needed" || lostToOtherPage(person, error);
+      if (reloads && !person.vanished) await this.reload(person);
+      else if (error && !person.spectator && !person.vanished)
+        check("seats", false, () => `${person.name} lost the seat: ${error.message}`);
+    }
+  }
+
+  async rage(ms, faultEveryMs) {
+    const { sim, random } = this;
+    const endMs = sim.now + ms;
+    const strike = () => {
+      if (sim.now >= endMs) return;
+      void this.draw(this.platformFaults());
+      sim.clock.at(sim.now + random() * 2 * faultEveryMs, strike);
+    };
+    sim.clock.at(sim.now + random() * faultEveryMs, strike);
+    while (sim.now < endMs) {
+      await this.draw(this.playerActions());
+      await sim.run(random.int(0, 600));
+      await this.tendPages();
+    }
+  }
+
+  async calm() {
+    const { sim } = this;
+    Object.assign(sim.faults, { writeMs: 0, failedWrites: 0, alarmDelayMs: 0, repeatAlarms: false });
+    const isSettled = () =>
+      this.present.every(({ match }) => match.status !== "reconnecting") &&
+      this.commands.every(({ outcome, match }) => outcome !== "waiting" || match.vanished);
+    // The longest outage, and then as long as a client takes to notice a dead link.
+    for (let second = 0; second < 4 || (second < 15 && !isSettled()); second++) {
+      for (const { link } of this.people) link.rttMs = link.jitterMs = 0;
+      await sim.run(1000);
+      await this.tendPages();
+    }
+    await sim.run(1500);
+    await checks.checkConverged(sim, this.present, this.mode);
+    checks.checkSeats(this.room, this.present);
+    checks.checkCommands(sim.world, this.commands);
+    checks.checkResults(sim.result, this.announced, sim.object.reports);
+    if (this.mode !== "lockstep") this.present.forEach(checks.checkHiddenInWorld);
+    for (const { name, pages } of this.people) {
+      const live = pages.filter(({ status }) => status === "playing" || status === "waiting");
+      check("seats", live.length <= 1, () => `${String(name)}'s seat is open in two pages.`);
+    }
+  }
+
+  async play() {
+    const { sim, random } = this;
+    await this.enter(false);
+    await this.rage(random.int(4000, 20_000), random.pick([400, 1000, 2500]));
+    if (this.people.some(({ vanished }) => vanished) && random() < 0.3) {
+      await this.calm();
+      await sim.run(GRACE_SECONDS * 1000);
+      this.count("grace period passed");
+    }
+    await this.calm();
+
+    sim.faults.writeMs = random.pick([20, 300]);
+    const failedReports = (sim.object.failedReports = random.int(0, 2));
+    const finisher = this.present.find(({ spectator }) => !spectator);
+    finisher?.match.command("finish").catch(() => {});
+    await this.rage(1000, 150);
+    await this.calm();
+    const rules = VERSIONS.map((version) => this.rules(version));
+    this.count("ticks verified", checks.checkReplay(rules, sim.replay()));
+    for (const { outcome } of this.commands) this.count(`commands ${String(outcome)}`);
+    this.count("results announced", this.announced.length);
+
+    for (const match of this.people.flatMap(({ pages }) => pages)) match.leave();
+    await sim.run(WEEK_MS / 2);
+    // A match that never started has no result to deliver, and is gone already.
+    if (sim.storedBytes > 0 && sim.result) {
+      checks.checkResults(sim.result, this.announced, sim.object.reports);
+      check("result", sim.object.reports.length > failedReports, () => "The result was not delivered.");
+    }
+    await sim.run(WEEK_MS);
+    check("clean-up", sim.storedBytes === 0 && sim.alarmAt === null, () => "The match has not deleted itself.");
+  }
+}
+
+/** Plays one seed, and adds what happened to `tally`. It throws an error that says how to play that seed again. */
+export async function playSeed(seed, tally = {}) {
+  const storm = new Storm(seed);
+  try {
+    await storm.play();
+  } catch (error) {
+    const where = `Seed ${seed} (${storm.mode}) failed at ${Math.round(storm.sim.now)} ms`;
+    throw new Error(`${where}: ${error.message}\nnpm run fuzz -- --seeds 1 --from ${seed}`, { cause: error });
+  }
+  for (const [what, times] of Object.entries(storm.tally)) tally[what] = (tally[what] ?? 0) + times;
+  return tally;
+}
