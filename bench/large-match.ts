@@ -5,7 +5,7 @@ import { setPriority } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "edgetick/client";
-import { THRONG_PLAYERS, throng } from "./live/games.ts";
+import { LARGE_MATCH_PLAYERS, largeMatch } from "./live/games.ts";
 import type { JoinOrder, Observed } from "./live/large-match-players.ts";
 import { startEdgetick } from "./live/servers.ts";
 import { cpuMs, percentile, sum, verdict } from "./support/measure.ts";
@@ -32,12 +32,12 @@ export async function run(): Promise<void> {
   await Promise.all(groups.map((players) => answerOf(players)));
 
   const startMs = performance.now();
-  const host = await createClient(server.url).create(throng);
-  const guests = Array.from({ length: THRONG_PLAYERS - 1 }, (_, index) => index);
+  const host = await createClient(server.url).create(largeMatch);
+  const guests = Array.from({ length: LARGE_MATCH_PLAYERS - 1 }, (_, index) => index);
   await Promise.all(
     groups.map((players, group) => {
       const own = guests.filter((index) => (index % APART_EVERY === APART_EVERY - 2) === (group === 0));
-      const delaysMs = own.map((index) => (ARRIVALS_MS * index) / THRONG_PLAYERS);
+      const delaysMs = own.map((index) => (ARRIVALS_MS * index) / LARGE_MATCH_PLAYERS);
       return answerOf(players, { url: server.url, code: host.code, delaysMs } satisfies JoinOrder);
     }),
   );
@@ -50,7 +50,7 @@ export async function run(): Promise<void> {
   const usedMs = cpuMs(server.pid) - cpuBeforeMs;
   const total = (key: Exclude<keyof Observed, "gapTicks">): number => sum(observed.map((group) => group[key]));
   const aSecond = (count: number): number => Math.round((count * 1000) / PLAY_MS);
-  const lost = THRONG_PLAYERS - total("playing") - Number(host.status === "playing");
+  const lost = LARGE_MATCH_PLAYERS - total("playing") - Number(host.status === "playing");
   const p99 = percentile(observed[0].gapTicks, 0.99);
   const rows = [
     ["Failed joins and lost seats", lost, verdict("none", lost === 0)],

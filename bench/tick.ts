@@ -5,7 +5,7 @@ import type { TickRecord } from "../src/core/simulation/state.ts";
 import { Connection } from "../src/match/connections/connection.ts";
 import { Member } from "../src/match/connections/member.ts";
 import { newSimulation } from "../src/match/persistence/opening.ts";
-import { SnapshotFeed } from "../src/match/replication/snapshot-replicator.ts";
+import { SnapshotReplicator } from "../src/match/replication/snapshot-replicator.ts";
 import type { Seat } from "../src/match/room/room.ts";
 import { ColyseusPeer, inSteps } from "./peers/colyseus-schema.ts";
 import { MATCH_INIT } from "./support/headless.ts";
@@ -32,7 +32,7 @@ function edgetickRound(workload: Workload, viewers: Viewers): () => number {
   }));
   return () => {
     const simulation = newSimulation(rules, MATCH_INIT);
-    const feed = new SnapshotFeed(simulation);
+    const replicator = new SnapshotReplicator(simulation);
     const clients = roster.map(({ seat }) => ({
       connection: new Connection(rules.game, "", 0),
       member: new Member({ seat } as Seat),
@@ -40,7 +40,7 @@ function edgetickRound(workload: Workload, viewers: Viewers): () => number {
     const readers = checked ? [] : roster.map(() => new SnapshotReader(rules));
     const tick = (record: TickRecord, notice?: Notice): Uint8Array[] => {
       simulation.advance(record);
-      return clients.map(({ connection, member }) => feed.bodyFor(connection, member, { notice })!);
+      return clients.map(({ connection, member }) => replicator.bodyFor(connection, member, { notice })!);
     };
     const deliver = (bodies: Uint8Array[]): void =>
       readers.forEach((reader, seat) => reader.decode(encodeMessage(rules.game.layout, {}, bodies[seat]!)));

@@ -33,22 +33,22 @@ export const walkRules = defineRules(walk, {
   },
 });
 
-export const THRONG_PLAYERS = 100;
-const THRONG_ENTITIES = 1000;
+export const LARGE_MATCH_PLAYERS = 100;
+const LARGE_MATCH_ENTITIES = 1000;
 
 /** A hundred who walk among a thousand entities that all move, each seeing nine cells. */
-export const throng = defineGame({
-  name: "throng",
+export const largeMatch = defineGame({
+  name: "large-match",
   tickRate: TICK_RATE,
-  seats: { min: 1, max: THRONG_PLAYERS },
+  seats: { min: 1, max: LARGE_MATCH_PLAYERS },
   state: { players, critters: t.table({ x: position, y: position, heading: t.angle() }) },
   input,
   control: (world, { move, aim }, ctx) => steer(world.players.of(ctx.seat), move, aim),
 });
 
-export const throngRules = defineRules(throng, {
+export const largeMatchRules = defineRules(largeMatch, {
   setup(world, ctx) {
-    while (world.critters.size < THRONG_ENTITIES)
+    while (world.critters.size < LARGE_MATCH_ENTITIES)
       world.critters.spawn({ x: ctx.random() * WORLD, y: ctx.random() * WORLD, heading: ctx.random() * 2 * Math.PI });
   },
   join(world, ctx) {

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { seeded } from "../workloads.ts";
 import { TICK_RATE, randomSteering } from "./constants.ts";
-import { throng } from "./games.ts";
+import { largeMatch } from "./games.ts";
 import { WatchedSocket, trafficOf } from "./sockets.ts";
 import { playEveryTick } from "./ticking.ts";
 
@@ -31,7 +31,7 @@ async function ask<Order>(answer: unknown): Promise<Order> {
 process.on("disconnect", () => process.exit());
 const { url, code, delaysMs } = await ask<JoinOrder>("ready");
 const joins = await Promise.allSettled(
-  delaysMs.map((ms) => sleep(ms).then(() => createClient(url).join(throng, code))),
+  delaysMs.map((ms) => sleep(ms).then(() => createClient(url).join(largeMatch, code))),
 );
 const matches = joins.flatMap((join) => (join.status === "fulfilled" ? [join.value] : []));
 const random = seeded(delaysMs.length);

@@ -1,6 +1,6 @@
 import { createServer } from "../../src/cloudflare/index.ts";
-import { throngRules, walkRules } from "./games.ts";
+import { largeMatchRules, walkRules } from "./games.ts";
 
-const server = createServer({ games: [walkRules, throngRules] });
+const server = createServer({ games: [walkRules, largeMatchRules] });
 export default server.app;
 export const { Match, Lobby, Ledger } = server;

@@ -4,7 +4,7 @@ import type { Game } from "../../src/core/game/game.ts";
 import type { Rules } from "../../src/core/game/rules.ts";
 import { environmentOf, storeOf } from "../connection/environment.ts";
 import { queryOf, request } from "../connection/http.ts";
-import type { Ticket } from "../connection/ports.ts";
+import type { Pass } from "../connection/ports.ts";
 import type { Client, ClientOptions, QueueOptions, WatchOptions } from "./client.ts";
 import type { Match } from "./match.ts";
 import { gameOf, openMatch } from "./open-match.ts";
@@ -75,7 +75,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   const replay = (definition: Definition, code: string): Promise<Uint8Array<ArrayBuffer>> =>
     call("GET", definition, matchPath(code, "replay"));
 
-  function open(definition: Definition, pass: Ticket): Promise<Match> {
+  function open(definition: Definition, pass: Pass): Promise<Match> {
     const address = urlOf(definition, matchPath(pass.code, "socket")).replace("http", "ws");
     const environment = environmentOf(address, storeAt(area, `edgetick:${address}`), (closed) => {
       closing = Promise.all([closing, closed]).then(ignore);
@@ -99,7 +99,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
         await Promise.all([token(), closing]);
         if (signal?.aborted) return;
         // A request that has left may take a seat whatever we do, so it is seen through and the seat given back.
-        const pass = await call<Ticket>("POST", definition, path, extra);
+        const pass = await call<Pass>("POST", definition, path, extra);
         // A seat that the player already had is not this join's to give up.
         if (signal?.aborted && pass.returning) return;
         const match = await open(definition, pass);

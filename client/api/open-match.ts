@@ -5,7 +5,7 @@ import { type RoomAction, indexOfName } from "../../src/core/schema/layout.ts";
 import { STRICT, packAt } from "../../src/core/schema/pack.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
 import { readWorld } from "../../src/core/world/live-world.ts";
-import type { Environment, Services, Ticket } from "../connection/ports.ts";
+import type { Environment, Pass, Services } from "../connection/ports.ts";
 import { sessions } from "../session/internals.ts";
 import { Session } from "../session/session.ts";
 import type { Match } from "./match.ts";
@@ -18,7 +18,7 @@ export function gameOf(definition: Game | Rules): Game {
 function faceOf(session: Session, services: Services): Match {
   const { game, listeners, uplink, environment, netcode } = session;
   const { tables, events, commands } = game.layout;
-  const { timeline } = netcode.follower;
+  const { timeline } = netcode.replica;
   let confirmed: { frame?: Frame; world?: unknown } = {};
 
   const listen =
@@ -35,7 +35,7 @@ function faceOf(session: Session, services: Services): Match {
   const commandIndex = (name: string): number => indexOfName(commands.slice(0, -1), name, "commands");
 
   const face: { readonly [Name in keyof Match]: unknown } = {
-    code: session.ticket.code,
+    code: session.pass.code,
     seat: session.seat,
     get status() {
       return session.status;
@@ -106,15 +106,15 @@ function faceOf(session: Session, services: Services): Match {
   return face as Match;
 }
 
-/** Connects to a match with a ticket, and resolves at its first snapshot. */
+/** Connects to a match with a pass, and resolves at its first snapshot. */
 export function openMatch(
   definition: Game | Rules,
-  ticket: Ticket,
+  pass: Pass,
   environment: Environment,
   services: Services,
 ): Promise<Match> {
   return new Promise((resolve, reject) => {
-    const session = new Session(gameOf(definition), "game" in definition ? definition : undefined, ticket, environment);
+    const session = new Session(gameOf(definition), "game" in definition ? definition : undefined, pass, environment);
     const stop = session.listeners.add("status", () => {
       stop();
       if (session.status === "closed") reject(session.error);

@@ -1,6 +1,6 @@
 // One player's wait in a queue, from entering it to a match that has really started.
 import { EdgetickError } from "../../src/core/errors.ts";
-import type { Ticket } from "../connection/ports.ts";
+import type { Pass } from "../connection/ports.ts";
 import type { QueueStatus } from "./client.ts";
 import type { Match } from "./match.ts";
 
@@ -11,14 +11,14 @@ const PASSING = ["unreachable", "busy", "rate_limited", "internal"];
 
 export type QueueAnswer = { readonly region: string } & (
   | { readonly state: "cancelled" }
-  | (QueueStatus & { readonly id: string; readonly pass?: Ticket })
+  | (QueueStatus & { readonly id: string; readonly pass?: Pass })
 );
 
 export interface QueueServer {
   enter(requeue: boolean): Promise<QueueAnswer>;
   /** GET waits a few seconds for news, and DELETE cancels. */
   ask(method: "GET" | "DELETE", wait: { region: string; id: string }): Promise<QueueAnswer>;
-  open(pass: Ticket): Promise<Match>;
+  open(pass: Pass): Promise<Match>;
 }
 
 export function aborted(): EdgetickError {

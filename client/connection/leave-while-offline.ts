@@ -3,7 +3,7 @@ import { Link } from "./link.ts";
 import type { Environment } from "./ports.ts";
 
 /** Gives up a seat while its link is down. It resolves when the match closes the socket, or when a join would give up. */
-export function sayFarewell(environment: Environment, hello: Uint8Array): Promise<void> {
+export function leaveWhileOffline(environment: Environment, hello: Uint8Array): Promise<void> {
   let cancel: (() => void) | undefined;
   return new Promise<unknown>((failed) => {
     const poll = (): void => {

@@ -29,7 +29,7 @@ export interface Environment {
 }
 
 /** The server's answer to a request to join. */
-export interface Ticket {
+export interface Pass {
   readonly code: string;
   /** Null for a spectator. */
   readonly seat: number | null;

@@ -100,8 +100,8 @@ export class Uplink {
     const { layout, tickRate, mode, lockstep } = this.#game;
     const maySend = tick === null || (onTick && Math.abs(tick - this.#sentTick) >= this.inputEvery);
     const isSilent = nowMs - this.sentAtMs[this.#serial]! >= HEARTBEAT_MS;
-    const vouches = mode === "lockstep" && lockstep.strictMs;
-    const wantsTick = tick !== null && (this.#inputs.length > 0 || isSilent || vouches);
+    const confirmsEveryTurn = mode === "lockstep" && lockstep.strictMs;
+    const wantsTick = tick !== null && (this.#inputs.length > 0 || isSilent || confirmsEveryTurn);
     const wantsReceipt = this.#receipt !== null && (tick === null || this.#unconfirmedBytes >= CONFIRM_AFTER_BYTES);
     const commandsDue = this.dueMs <= nowMs && (maySend || this.inputEvery === 1);
     if (!commandsDue && !(maySend && (wantsTick || wantsReceipt))) return null;

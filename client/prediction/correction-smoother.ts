@@ -1,4 +1,4 @@
-import type { Follower } from "../../src/core/protocol/replica.ts";
+import type { Replica } from "../../src/core/protocol/replica.ts";
 import type { TableLayout } from "../../src/core/schema/layout.ts";
 import {
   FIRST_CELL,
@@ -19,7 +19,7 @@ const FADED_MS = 10 * HALF_LIFE_MS;
 export type Drawn = Map<number, Row>;
 
 /** Hides corrections: the simulation changes at once, and the drawing keeps an offset that fades. */
-export class Smoother {
+export class CorrectionSmoother {
   readonly #tables: readonly TableLayout[];
   readonly #keyOf: (id: number) => number;
   readonly #offsets = new Map<number, { readonly atMs: number; readonly cells: number[] }>();
@@ -30,11 +30,11 @@ export class Smoother {
   }
 
   /** Notes where predicted entities are, before a correction. */
-  note(follower: Follower, frame: Frame): Drawn {
+  note(replica: Replica, frame: Frame): Drawn {
     const drawn: Drawn = new Map();
     this.#tables.forEach((table, index) => {
       for (const row of index > 0 ? frame[index]! : [])
-        if (follower.predicts(table, row[OWNER_CELL])) drawn.set(this.#keyOf(row[ID]), row);
+        if (replica.predicts(table, row[OWNER_CELL])) drawn.set(this.#keyOf(row[ID]), row);
     });
     return drawn;
   }

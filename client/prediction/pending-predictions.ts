@@ -1,4 +1,4 @@
-import type { Happening } from "../../src/core/protocol/replica.ts";
+import type { GameEffect } from "../../src/core/protocol/replica.ts";
 
 /** A late input moves what it causes by a few ticks. Something this near is still the same thing. */
 const SLIP_SECONDS = 0.25;
@@ -6,8 +6,8 @@ const SLIP_SECONDS = 0.25;
 const PATIENCE_SECONDS = 1.25;
 
 /** A predicted event or spawn that the server has neither confirmed nor denied. */
-export interface Guess {
-  latest: Happening;
+export interface PendingPrediction {
+  latest: GameEffect;
   readonly firstTick: number;
   /** For a spawn: its key in `view()`. */
   readonly key: number;
@@ -17,8 +17,8 @@ export interface Guess {
 }
 
 /** Keeps one identity for each predicted thing, however often its tick is simulated again. */
-export class Guesses {
-  #pending: Guess[] = [];
+export class PendingPredictions {
+  #pending: PendingPrediction[] = [];
   #lastKey = 0;
   readonly #tickRate: number;
 
@@ -28,51 +28,54 @@ export class Guesses {
 
   /** Call before predicting afresh from a confirmed frame. */
   doubt(): void {
-    for (const guess of this.#pending) guess.current = false;
+    for (const prediction of this.#pending) prediction.current = false;
   }
 
-  /** Gives each confirmed happening the guess that foretold it, if one did, and forgets those guesses. */
-  confirm(happenings: readonly Happening[]): (Guess | undefined)[] {
-    const found = this.#pair(happenings);
-    this.#pending = this.#pending.filter((guess) => !guess.current);
+  /** Gives each confirmed effect the prediction that foretold it, if one did, and forgets those predictions. */
+  confirm(effects: readonly GameEffect[]): (PendingPrediction | undefined)[] {
+    const found = this.#pair(effects);
+    this.#pending = this.#pending.filter((prediction) => !prediction.current);
     return found;
   }
 
-  /** Gives each predicted happening its guess. `isNew` is true the first time that it is predicted. */
-  predict(happenings: readonly Happening[], each: (guess: Guess, isNew: boolean) => void): void {
-    this.#pair(happenings).forEach((known, index) => {
-      const latest = happenings[index]!;
-      const guess = known ?? { latest, firstTick: latest.tick, key: --this.#lastKey, undo: [], current: true };
-      if (!known) this.#pending.push(guess);
-      each(guess, !known);
+  /** Gives each predicted effect its prediction. `isNew` is true the first time that it is predicted. */
+  predict(effects: readonly GameEffect[], each: (prediction: PendingPrediction, isNew: boolean) => void): void {
+    this.#pair(effects).forEach((known, index) => {
+      const latest = effects[index]!;
+      const prediction = known ?? { latest, firstTick: latest.tick, key: --this.#lastKey, undo: [], current: true };
+      if (!known) this.#pending.push(prediction);
+      each(prediction, !known);
     });
   }
 
-  /** Removes and returns the guesses that are no longer predicted and can no longer be confirmed. */
-  takeDenied(isPast: (happening: Happening) => boolean): Guess[] {
+  /** Removes and returns the predictions that are no longer predicted and can no longer be confirmed. */
+  takeDenied(isPast: (effect: GameEffect) => boolean): PendingPrediction[] {
     const denied = this.#pending.filter(({ current, latest }) => !current && isPast(latest));
-    if (denied.length > 0) this.#pending = this.#pending.filter((guess) => !denied.includes(guess));
+    if (denied.length > 0) this.#pending = this.#pending.filter((prediction) => !denied.includes(prediction));
     return denied;
   }
 
   /** First by the input that caused it, in order; then, for what is left, by being near in time. */
-  #pair(happenings: readonly Happening[]): (Guess | undefined)[] {
-    const claim = (happening: Happening, fits: (guess: Guess) => boolean): Guess | undefined => {
-      const guess = this.#pending.find(
+  #pair(effects: readonly GameEffect[]): (PendingPrediction | undefined)[] {
+    const claim = (
+      effect: GameEffect,
+      fits: (prediction: PendingPrediction) => boolean,
+    ): PendingPrediction | undefined => {
+      const prediction = this.#pending.find(
         (one) =>
           !one.current &&
-          one.latest.kind === happening.kind &&
-          (one.latest.source === happening.source || (happening.source as number) > one.latest.sourceAbove!) &&
-          happening.origin !== null &&
+          one.latest.kind === effect.kind &&
+          (one.latest.source === effect.source || (effect.source as number) > one.latest.sourceAbove!) &&
+          effect.origin !== null &&
           fits(one),
       );
-      return guess && Object.assign(guess, { current: true, latest: happening });
+      return prediction && Object.assign(prediction, { current: true, latest: effect });
     };
-    const isNear = ({ tick }: Happening, { latest, firstTick }: Guess): boolean =>
+    const isNear = ({ tick }: GameEffect, { latest, firstTick }: PendingPrediction): boolean =>
       Math.abs(tick - latest.tick) <= SLIP_SECONDS * this.#tickRate &&
       tick - firstTick <= PATIENCE_SECONDS * this.#tickRate;
-    return happenings
-      .map((happening) => claim(happening, ({ latest }) => latest.origin === happening.origin))
-      .map((exact, index) => exact ?? claim(happenings[index]!, (guess) => isNear(happenings[index]!, guess)));
+    return effects
+      .map((effect) => claim(effect, ({ latest }) => latest.origin === effect.origin))
+      .map((exact, index) => exact ?? claim(effects[index]!, (prediction) => isNear(effects[index]!, prediction)));
   }
 }

@@ -6,7 +6,7 @@ import type { Game } from "../../src/core/game/game.ts";
 import { decodeDelta } from "../../src/core/protocol/decode-delta.ts";
 import { type Baseline, HIDDEN, emptyBaseline } from "../../src/core/protocol/delta.ts";
 import type { Header } from "../../src/core/protocol/messages.ts";
-import type { Follower, Happening, Progress } from "../../src/core/protocol/replica.ts";
+import type { GameEffect, Progress, Replica } from "../../src/core/protocol/replica.ts";
 import type { TableLayout } from "../../src/core/schema/layout.ts";
 import type { AppliedInput } from "../../src/core/simulation/input-queue.ts";
 import { Stepper, addresses, predicts } from "../../src/core/simulation/stepper.ts";
@@ -27,7 +27,7 @@ export interface MatchFacts {
 }
 
 /** Realtime and turns modes: the server sends frames, and `control` and `move` predict from them. */
-export class SnapshotFollower implements Follower {
+export class SnapshotReplica implements Replica {
   readonly timeline: Timeline;
   readonly canPredict: boolean;
   readonly #game: Game;
@@ -40,7 +40,7 @@ export class SnapshotFollower implements Follower {
   #frame: Frame = [];
   #nextId = 0;
   #viewTick = 0;
-  #happenings: Happening[] = [];
+  #effects: GameEffect[] = [];
 
   constructor(game: Game, facts: MatchFacts) {
     const { tables } = game.layout;
@@ -50,11 +50,11 @@ export class SnapshotFollower implements Follower {
     this.#baseline = emptyBaseline(tables.length);
     this.timeline = new Timeline(tables);
     this.canPredict = facts.seat >= 0 && (game.control !== undefined || game.move.some(Boolean));
-    const note = (kind: number, value: Happening["value"], source?: number): void => {
+    const note = (kind: number, value: GameEffect["value"], source?: number): void => {
       const { facts: now, cause } = this.#stepper;
       const newestId = (): number => Math.max(...this.#baseline.frame.map((rows) => rows.at(-1)?.[ID] ?? 0));
       const sourceAbove = source! >= FIRST_PREDICTED_ID ? newestId() : undefined;
-      this.#happenings.push({ kind, value, tick: now.tick, origin: cause.origin, source, sourceAbove });
+      this.#effects.push({ kind, value, tick: now.tick, origin: cause.origin, source, sourceAbove });
     };
     this.#live = new LiveWorld(tables, (table) => {
       note(-table, this.#nextId);
@@ -77,7 +77,7 @@ export class SnapshotFollower implements Follower {
   receive({ notice, events = [], births = [], pressesDone }: Header, body: BitReader | null): void {
     if (!body) return;
     const { layout, tickRate, sendRate } = this.#game;
-    const progress: Progress = (this.#progress = { happenings: [], removals: [], pressesDone });
+    const progress: Progress = (this.#progress = { effects: [], removals: [], pressesDone });
     const before = this.#baseline;
     const start = notice?.welcome ? emptyBaseline(layout.tables.length) : before;
     const { tick, frame } = (this.#baseline = decodeDelta(layout.tables, start, body, (...removal) =>
@@ -92,9 +92,9 @@ export class SnapshotFollower implements Follower {
     }
     this.timeline.push({ tick, frame }, (KEPT_SECONDS + 1 / sendRate) * tickRate);
     for (const { table, id, age } of births)
-      progress.happenings.push({ kind: -table, tick, origin: tick - age, value: id });
+      progress.effects.push({ kind: -table, tick, origin: tick - age, value: id });
     for (const { age, index, payload, lateTicks, mover } of events) {
-      progress.happenings.push({
+      progress.effects.push({
         kind: index,
         tick: tick - age,
         origin: lateTicks === null ? null : tick - age - lateTicks,
@@ -119,10 +119,10 @@ export class SnapshotFollower implements Follower {
     this.#nextId = FIRST_PREDICTED_ID;
   }
 
-  predict(tick: number, { values, presses, origin }: AppliedInput, viewTick: number, happenings: Happening[]): Frame {
+  predict(tick: number, { values, presses, origin }: AppliedInput, viewTick: number, effects: GameEffect[]): Frame {
     const { seat, roster } = this.#facts;
     const before = this.#frame;
-    this.#happenings = happenings;
+    this.#effects = effects;
     this.#viewTick = Math.min(viewTick, this.receivedTick);
     // A fresh copy, as on the server, so that code which sorts a list of the options leaves no trace in them.
     Object.assign(this.#stepper.facts, { tick, options: JSON.parse(this.#optionsJson), roster });
@@ -144,7 +144,7 @@ export class SnapshotFollower implements Follower {
 
 /** The world as a player sees it: what it predicts from one frame, and everything else from the other. */
 export function mergePredicted(
-  follower: Pick<Follower, "predicts">,
+  replica: Pick<Replica, "predicts">,
   tables: readonly TableLayout[],
   others: Frame,
   predicted: Frame,
@@ -152,7 +152,7 @@ export function mergePredicted(
   return tables.map((table, index) => {
     const [before, after] = [others[index]!, predicted[index]!];
     if (before === after) return before;
-    const isOwn = (row: Row | undefined): boolean => !!row && follower.predicts(table, row[OWNER_CELL]);
+    const isOwn = (row: Row | undefined): boolean => !!row && replica.predicts(table, row[OWNER_CELL]);
     // One that has just changed hands, either way, is shown as predicted until both frames agree.
     const cursor = new RowCursor(before);
     const own = after.filter((row) => isOwn(row) || isOwn(cursor.seek(row[ID])));

@@ -15,15 +15,15 @@ interface Audience {
 }
 
 /** Passes what the netcode finds on to the author, as plain values. */
-export function relayTo({ game, listeners, counts, environment }: Audience): NetcodeListener {
+export function dispatchTo({ game, listeners, counts, environment }: Audience): NetcodeListener {
   const { tables, events } = game.layout;
   let lastThrow = "";
   return {
-    event: ({ kind, tick, value }, guess) => {
+    event: ({ kind, tick, value }, prediction) => {
       const info = {
         tick,
-        predicted: guess !== undefined,
-        onCancel: (undo: () => void) => void guess?.undo.push(undo),
+        predicted: prediction !== undefined,
+        onCancel: (undo: () => void) => void prediction?.undo.push(undo),
       };
       listeners.tellOrHold(`event ${kind}`, environment.now(), unpack(events[kind]!.type, value), info);
     },

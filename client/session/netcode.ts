@@ -1,7 +1,7 @@
 import type { BitReader } from "../../src/core/codec/bits.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import type { Header } from "../../src/core/protocol/messages.ts";
-import type { Follower, Progress } from "../../src/core/protocol/replica.ts";
+import type { Progress, Replica } from "../../src/core/protocol/replica.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
 import type { Uplink } from "../connection/uplink.ts";
 import { Predictor, type PredictorListener } from "../prediction/predictor.ts";
@@ -18,7 +18,7 @@ export interface NetcodeListener extends PredictorListener {
 
 /** Time on a client: which tick gets input, which is drawn, and the prediction between. It does no I/O. */
 export class Netcode {
-  readonly follower: Follower;
+  readonly replica: Replica;
   readonly predictor: Predictor;
   readonly playout: PlayoutClock;
   /** Dev tools turn these off to show what they do. */
@@ -36,19 +36,13 @@ export class Netcode {
   #ownAtMs = 0;
   #mustRestate = true;
 
-  constructor(
-    game: Game,
-    follower: Follower,
-    uplink: Uplink,
-    switches: Netcode["switches"],
-    listener: NetcodeListener,
-  ) {
+  constructor(game: Game, replica: Replica, uplink: Uplink, switches: Netcode["switches"], listener: NetcodeListener) {
     this.#game = game;
-    this.follower = follower;
+    this.replica = replica;
     this.#uplink = uplink;
     this.switches = switches;
     this.#listener = listener;
-    this.predictor = new Predictor(game, follower, listener);
+    this.predictor = new Predictor(game, replica, listener);
     this.#input = new InputClock(game.tickRate);
     this.playout = new PlayoutClock(game.tickRate, game.sendRate);
     this.#tickMs = 1000 / game.tickRate;
@@ -61,7 +55,7 @@ export class Netcode {
 
   /** Where the others are drawn. A lockstep world is simulated, so it cannot be drawn past its last tick. */
   get viewTick(): number {
-    const newest = this.follower.timeline.newest.tick;
+    const newest = this.replica.timeline.newest.tick;
     if (!this.ticking || !this.switches.interpolate) return newest;
     const beyond = this.#game.mode === "lockstep" ? 0 : MAX_EXTRAPOLATION_MS / this.#tickMs;
     return Math.min(newest + beyond, Number.isNaN(this.playout.position) ? newest : this.playout.position);
@@ -79,8 +73,8 @@ export class Netcode {
   receive(header: Header, body: BitReader | null, nowMs: number): void {
     const { notice, report, shifted } = header;
     this.ticking = notice?.ticking ?? this.ticking;
-    this.follower.receive(header, body);
-    const tick = this.follower.receivedTick;
+    this.replica.receive(header, body);
+    const tick = this.replica.receivedTick;
     if (shifted || notice?.welcome || !this.ticking) {
       this.#input.reset();
       this.playout.reset();
@@ -96,14 +90,14 @@ export class Netcode {
 
   /** Brings everything up to the present, and returns a packet if one is due. */
   advance(nowMs: number, outOfTime: () => boolean): Uint8Array | null {
-    const { follower, predictor, playout } = this;
+    const { replica, predictor, playout } = this;
     playout.advance(nowMs);
-    const progress = follower.confirm(this.ticking && playout.position >= 0 ? playout.position : Infinity, outOfTime);
+    const progress = replica.confirm(this.ticking && playout.position >= 0 ? playout.position : Infinity, outOfTime);
     const jumped = this.#input.advance(nowMs, this.#uplink.inputEvery - 1);
     const { isTimed } = this;
     const position = this.#input.position;
     // A rolled-back lockstep client draws everything in the present.
-    const viewLag = !isTimed || (this.#game.mode === "lockstep" && follower.canPredict) ? 0 : position - this.viewTick;
+    const viewLag = !isTimed || (this.#game.mode === "lockstep" && replica.canPredict) ? 0 : position - this.viewTick;
 
     const tick = isTimed ? Math.max(0, Math.floor(position)) : null;
     const onTick = tick !== null && (jumped || tick > predictor.tick);
@@ -124,28 +118,28 @@ export class Netcode {
       predictor.reconcile(progress, jumped ? wasAt : this.#ownTick, predicting ? this.#ownTick : null, viewLag, nowMs);
     } else if (onTick) predictor.extend(viewLag);
     if (progress) this.#listener.confirmed(progress);
-    return this.#uplink.flush(tick, onTick, viewLag, nowMs, () => follower.takeCheck());
+    return this.#uplink.flush(tick, onTick, viewLag, nowMs, () => replica.takeCheck());
   }
 
   /** When `advance` next has something to do. */
   nextMs(nowMs: number): number {
-    const { follower, playout } = this;
-    const confirmedTick = follower.timeline.newest.tick;
+    const { replica, playout } = this;
+    const confirmedTick = replica.timeline.newest.tick;
     // A lockstep client runs each tick as drawing reaches the one before.
-    const waitsForDrawing = this.ticking && !follower.canPredict && playout.position >= 0;
+    const waitsForDrawing = this.ticking && !replica.canPredict && playout.position >= 0;
     const toConfirm =
-      confirmedTick >= follower.receivedTick ? Infinity : waitsForDrawing ? confirmedTick - playout.position : 0;
+      confirmedTick >= replica.receivedTick ? Infinity : waitsForDrawing ? confirmedTick - playout.position : 0;
     const toInput = this.isTimed ? this.predictor.tick + 1 - this.#input.position : Infinity;
     const commandsMs = this.isTimed && this.#uplink.inputEvery > 1 ? Infinity : this.#uplink.dueMs;
     return Math.min(commandsMs, nowMs + Math.min(toConfirm, toInput) * this.#tickMs);
   }
 
   draw(nowMs: number): Frame {
-    const { follower, predictor, viewTick } = this;
+    const { replica, predictor, viewTick } = this;
     this.#drawn = { tick: viewTick, atMs: nowMs };
     this.starved = this.ticking && this.switches.interpolate && this.playout.position > viewTick;
-    const others = follower.timeline.at(viewTick);
+    const others = replica.timeline.at(viewTick);
     if (!predictor.isActive) return others;
-    return mergePredicted(follower, this.#game.layout.tables, others, predictor.draw(this.#ownTick, nowMs));
+    return mergePredicted(replica, this.#game.layout.tables, others, predictor.draw(this.#ownTick, nowMs));
   }
 }

@@ -16,12 +16,12 @@ import {
 import type { Sealer, Unrevealed } from "../../src/core/simulation/sealed/kit.ts";
 import type { Player, Status } from "../api/match.ts";
 import { CommandQueue } from "../connection/command-queue.ts";
-import { sayFarewell } from "../connection/leave-while-offline.ts";
+import { leaveWhileOffline } from "../connection/leave-while-offline.ts";
 import { Link } from "../connection/link.ts";
-import type { Environment, Ticket } from "../connection/ports.ts";
+import type { Environment, Pass } from "../connection/ports.ts";
 import { Uplink } from "../connection/uplink.ts";
-import { SnapshotFollower } from "../replication/snapshot-replica.ts";
-import { relayTo } from "./event-dispatch.ts";
+import { SnapshotReplica } from "../replication/snapshot-replica.ts";
+import { dispatchTo } from "./event-dispatch.ts";
 import { Listeners } from "./listeners.ts";
 import { Netcode } from "./netcode.ts";
 
@@ -35,7 +35,7 @@ export class Session {
   readonly listeners: Listeners;
   readonly uplink: Uplink;
   readonly link: Link;
-  readonly ticket: Ticket;
+  readonly pass: Pass;
   readonly seat: number;
   readonly switches = { predict: true, interpolate: true };
   readonly counts = { bytesDown: 0, bytesUp: 0, snapshots: 0, corrections: 0, mispredicted: null as string | null };
@@ -60,14 +60,14 @@ export class Session {
   #epoch: number | undefined;
   #timer = { atMs: Infinity, cancel: (): void => {} };
 
-  constructor(game: Game, rules: Rules | undefined, ticket: Ticket, environment: Environment) {
+  constructor(game: Game, rules: Rules | undefined, pass: Pass, environment: Environment) {
     if (game.mode === "lockstep" && !rules)
       fail("bad_definition", `${game.name} is a lockstep game: pass its rules, not the game.`);
     this.game = game;
     this.#rules = rules;
     this.environment = environment;
-    this.ticket = ticket;
-    this.seat = ticket.seat ?? -1;
+    this.pass = pass;
+    this.seat = pass.seat ?? -1;
     this.listeners = new Listeners(environment.now(), (error) => environment.reportError(error));
     this.#commands = new CommandQueue(game.layout);
     this.uplink = new Uplink(game, this.#commands);
@@ -78,14 +78,14 @@ export class Session {
       game: name,
       version,
       fingerprint: layout.fingerprint,
-      token: ticket.token,
+      token: pass.token,
       stream,
     };
     this.link = new Link(environment, {
       opened: (nowMs) => {
         this.uplink.connected(nowMs);
         const resume =
-          this.#epoch === undefined ? undefined : ([this.#epoch, this.netcode.follower.receivedTick] as const);
+          this.#epoch === undefined ? undefined : ([this.#epoch, this.netcode.replica.receivedTick] as const);
         this.#send(encodeHello({ ...this.#hello, resume }));
       },
       message: (bytes, nowMs) => this.#receive(bytes, nowMs),
@@ -111,12 +111,12 @@ export class Session {
       const packet = netcode.advance(nowMs, () => environment.now() - nowMs > CATCH_UP_BUDGET_MS);
       if (packet && !this.isOver) this.#send(packet);
       nextMs = netcode.nextMs(nowMs);
-      const { tick } = netcode.follower.timeline.newest;
+      const { tick } = netcode.replica.timeline.newest;
       while (this.#answers[0] && this.#answers[0][0] <= tick) this.#commands.settle(this.#answers.shift()![1]);
       // A lockstep match has ended for this client when its own simulation has got there.
-      const caughtUp = tick === netcode.follower.receivedTick;
+      const caughtUp = tick === netcode.replica.receivedTick;
       if (this.phase !== "ended" || caughtUp) this.#setStatus(this.phase);
-      if (this.isOver) netcode.predictor.cancelGuesses();
+      if (this.isOver) netcode.predictor.cancelPending();
     }
     this.wakeAt(Math.min(nextMs, link.poll(nowMs, !netcode?.ticking)));
     this.listeners.drain();
@@ -157,7 +157,7 @@ export class Session {
       if (givesUpSeat) this.#send(Uint8Array.of(LEAVE));
     } else if (givesUpSeat && this.game.mode === "turns" && this.seat >= 0 && !this.isOver) {
       // In the other modes the seat soon expires, but here the others would wait for good.
-      const said = sayFarewell(this.environment, encodeHello(this.#hello));
+      const said = leaveWhileOffline(this.environment, encodeHello(this.#hello));
       this.environment.onClosing?.(said);
     }
     this.close(null);
@@ -207,9 +207,9 @@ export class Session {
   #welcome({ id, epoch, options }: Welcome): void {
     const { game, seat } = this;
     [this.id, this.options, this.roster, this.locked, this.#answers] = [id, options, [], false, []];
-    const follower = (): Netcode["follower"] =>
-      game.mode === "lockstep" ? new this.#rules!.Replica(this.#rules!, seat) : new SnapshotFollower(game, this);
-    this.netcode ??= new Netcode(game, follower(), this.uplink, this.switches, relayTo(this));
+    const replica = (): Netcode["replica"] =>
+      game.mode === "lockstep" ? new this.#rules!.LockstepReplica(this.#rules!, seat) : new SnapshotReplica(game, this);
+    this.netcode ??= new Netcode(game, replica(), this.uplink, this.switches, dispatchTo(this));
     this.netcode.predictor.reset(epoch !== this.#epoch);
     this.uplink.welcomed();
     this.#epoch = epoch;
@@ -225,7 +225,7 @@ export class Session {
     this.result = notice.result ?? this.result;
     this.uplink.inputEvery = notice.inputEvery ?? this.uplink.inputEvery;
     if (notice.time !== undefined)
-      this.clock = { seconds: notice.time, tick: this.netcode.follower.receivedTick, atMs: nowMs };
+      this.clock = { seconds: notice.time, tick: this.netcode.replica.receivedTick, atMs: nowMs };
     if (notice.roster || notice.locked !== undefined) {
       const kept = this.roster.filter(
         ({ seat }) => !left.includes(seat) && !roster.some((entry) => entry.seat === seat),
@@ -233,7 +233,7 @@ export class Session {
       this.roster = [...kept, ...roster].sort((a, b) => a.seat - b.seat);
       this.listeners.tell("roster", this.roster);
     }
-    if (notice.answered) this.#answers.push([this.netcode.follower.receivedTick, notice]);
+    if (notice.answered) this.#answers.push([this.netcode.replica.receivedTick, notice]);
     for (const round of finishedRounds) {
       this.listeners.tellOrHold(`reveal ${round.command}`, nowMs, this.#sealer!.verify(round));
     }

@@ -5,7 +5,7 @@ import type { Match } from "../api/match.ts";
 import type { Tuning } from "../session/internals.ts";
 import type { SentError } from "./channel.ts";
 
-export type Facts = Pick<Match, "code" | "seat" | "status" | "result" | "roster" | "options" | "locked">;
+export type MatchSummary = Pick<Match, "code" | "seat" | "status" | "result" | "roster" | "options" | "locked">;
 
 /** An event, a reveal, a removal or a desync. A predicted event has a serial number, which a cancellation names. */
 export type News =
@@ -17,7 +17,7 @@ export interface Update {
   /** On the worker's clock. */
   readonly sentAtMs: number;
   /** Those that changed. */
-  readonly facts: Partial<Facts>;
+  readonly facts: Partial<MatchSummary>;
   readonly error: SentError | null;
   readonly time: number;
   readonly stats: Match["stats"];
@@ -39,7 +39,7 @@ export interface Update {
 
 export type Action = "command" | "setReady" | "setTeam" | "start" | "setLocked" | "kick";
 
-export interface Entry {
+export interface JoinRequest {
   readonly way: "quickPlay" | "create" | "join" | "watch" | "queue";
   readonly game: string;
   readonly fingerprint: number;
@@ -53,7 +53,7 @@ export interface Entry {
 export interface WorkerSide {
   configure(url: string, options: Pick<ClientOptions, "name" | "region">): void;
   /** Answers after the match's first update, and says whether the player already had the seat. */
-  enter(request: number, entry: Entry): Promise<readonly [match: number, returning: boolean]>;
+  enter(request: number, entry: JoinRequest): Promise<readonly [match: number, returning: boolean]>;
   abort(request: number): void;
   rematch(match: number): Promise<number>;
   act(match: number, action: Action, args: unknown[]): Promise<void>;

@@ -10,7 +10,7 @@ import { Uplink } from "../connection/uplink.ts";
 import { remotes } from "../session/internals.ts";
 import { Listeners } from "../session/listeners.ts";
 import { type Channel, plainCopy, revived } from "./channel.ts";
-import type { Action, Facts, News, Update, WorkerSide } from "./messages.ts";
+import type { Action, MatchSummary, News, Update, WorkerSide } from "./messages.ts";
 import { Playback } from "./playback.ts";
 
 /** A prediction is settled within about a second, so only the newest events can still be cancelled. */
@@ -31,7 +31,7 @@ export class Mirror {
   readonly #listeners: Listeners;
   readonly #playback: Playback;
   readonly #undos = new Map<number, (() => void)[]>();
-  readonly #facts = {} as { -readonly [Name in keyof Facts]: Facts[Name] };
+  readonly #facts = {} as { -readonly [Name in keyof MatchSummary]: MatchSummary[Name] };
   #error: EdgetickError | null = null;
   #latest!: Update;
   #receivedAtMs = 0;

@@ -82,8 +82,8 @@ export class Playback {
     const ownTick = this.#clock ? this.#clock.own + this.#ticksSinceClock(nowMs) : Infinity;
     const own = this.#predicted.at(Math.min(ownTick, this.#predicted.newest.tick + OWN_OVERRUN_TICKS), true);
     if (mode === "lockstep") return own;
-    const follower = { predicts: (table: TableLayout, owner: number) => predicts(table, owner, seat) };
-    return mergePredicted(follower, layout.tables, others, own);
+    const replica = { predicts: (table: TableLayout, owner: number) => predicts(table, owner, seat) };
+    return mergePredicted(replica, layout.tables, others, own);
   }
 
   #ticksSinceClock(nowMs: number): number {

@@ -5,7 +5,7 @@ import type { Match } from "../api/match.ts";
 import { sessionOf } from "../session/internals.ts";
 import type { Session } from "../session/session.ts";
 import { sendable } from "./channel.ts";
-import type { Facts, News, Update } from "./messages.ts";
+import type { MatchSummary, News, Update } from "./messages.ts";
 
 /** Covers a slow frame. A page that is frozen gets no more than this, and then one update that catches it up. */
 export const MAX_UNSEEN_UPDATES = 8;
@@ -85,7 +85,7 @@ export class Publisher {
       frames: this.#newFrames(),
       clock: netcode.ticking && !Number.isNaN(others) ? { atMs, others, own } : null,
       predicted,
-      keys: this.#keys([netcode.follower.timeline.newest.frame, ...(predicted?.frames ?? [])]),
+      keys: this.#keys([netcode.replica.timeline.newest.frame, ...(predicted?.frames ?? [])]),
       news: this.#news.splice(0).slice(-MAX_WAITING_NEWS),
     });
     this.#cancelTimer();
@@ -118,14 +118,14 @@ export class Publisher {
     this.#cancelTimer = environment.setTimer(look, Math.max(1, Math.ceil(atMs - environment.now())));
   }
 
-  #changedFacts(): Partial<Facts> {
+  #changedFacts(): Partial<MatchSummary> {
     const changed = FACTS.filter((name) => this.#told[name] !== this.match[name]);
     return Object.fromEntries(changed.map((name) => [name, (this.#told[name] = this.match[name])]));
   }
 
   #newFrames(): Update["frames"] {
     const { game, netcode } = this.#session;
-    const { frames } = netcode.follower.timeline;
+    const { frames } = netcode.replica.timeline;
     const unsent = frames.slice(frames.indexOf(this.#lastFrame!) + 1);
     this.#lastFrame = frames.at(-1);
     return (this.#hidden ? unsent.slice(-1) : unsent).map(({ tick, frame }) => {

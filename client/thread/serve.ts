@@ -59,7 +59,7 @@ export function serve(definitions: readonly Definition[], port: ThreadPort, conn
         if (way === "queue") match = await client.queue(definition, { ...given, onStatus });
         else if (way === "join" || way === "watch") match = await client[way](definition, code!, given);
         else match = await client[way](definition, given);
-        return [adopt(match), sessionOf(match).ticket.returning === true];
+        return [adopt(match), sessionOf(match).pass.returning === true];
       } finally {
         requests.delete(request);
       }

@@ -9,7 +9,7 @@ import { gameOf } from "../api/open-match.ts";
 import { aborted } from "../api/queue.ts";
 import { storeOf } from "../connection/environment.ts";
 import { type Channel, type ThreadPort, openChannel, plainCopy } from "./channel.ts";
-import type { Entry, PageSide, WorkerSide } from "./messages.ts";
+import type { JoinRequest, PageSide, WorkerSide } from "./messages.ts";
 import { Mirror, type Surroundings } from "./mirror.ts";
 
 /** A match's client keeps its items under its socket's address. */
@@ -20,7 +20,7 @@ const WORKER_START_MS = 20_000;
 type Area = Parameters<typeof storeOf>[0];
 type Page = Omit<Surroundings, "rematch" | "replay">;
 
-function keptItems(area: Area): Entry["kept"] {
+function keptItems(area: Area): JoinRequest["kept"] {
   try {
     return area ? Object.entries<string>(window[area]).filter(([key]) => key.startsWith(MATCH_KEY_PREFIX)) : [];
   } catch {
@@ -90,7 +90,7 @@ export function attach(port: ThreadPort, own: Client, url: string, settings: Cli
   }
 
   async function enter<G extends Definition>(
-    way: Entry["way"],
+    way: JoinRequest["way"],
     definition: G,
     { signal, onStatus, ...options }: QueueOptions = {},
     code?: string,

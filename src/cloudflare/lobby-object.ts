@@ -6,13 +6,13 @@ import type { ListedMatch, QueueAnswer } from "../http/schemas.ts";
 import type { Entrant, Listing } from "../match/ports.ts";
 import { Directory, type Filter } from "../matchmaking/directory.ts";
 import { GivenSeats, type Seated } from "../matchmaking/given-seats.ts";
-import type { Entry, Request } from "../matchmaking/queue-entry.ts";
+import type { QueueEntry, QueueRequest } from "../matchmaking/queue-entry.ts";
 import { Queueing } from "../matchmaking/queueing.ts";
 import { QuickPlay } from "../matchmaking/quick-play.ts";
 import type { Place, Region } from "../matchmaking/regions.ts";
-import { Notes, openTables, readMeta, shelfOf, writeMeta } from "../matchmaking/tables.ts";
+import { Notes, keyValueStoreOf, openTables, readMeta, writeMeta } from "../matchmaking/tables.ts";
 import { WaitingList } from "../matchmaking/waiting-list.ts";
-import { type Outcome, outcomeOf } from "./stubs.ts";
+import { type RpcResult, rpcResultOf } from "./stubs.ts";
 
 const FORMAT = 1;
 const SCHEMA = `
@@ -45,8 +45,8 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> {
     // An alarm may wake an object without telling it its name.
     if (readMeta(sql, "name") === undefined) writeMeta(sql, "name", ctx.id.name!);
     const [game, place] = readMeta(sql, "name")!.split("/") as [string, Place];
-    this.#directory = new Directory(shelfOf(sql, "listings"));
-    this.#list = new WaitingList(shelfOf(sql, "entries"), Date.now());
+    this.#directory = new Directory(keyValueStoreOf(sql, "listings"));
+    this.#list = new WaitingList(keyValueStoreOf(sql, "entries"), Date.now());
     this.#notes = new Notes(sql);
     if (!config.games.has(game)) return;
     const hosted = hostedGame(config, game);
@@ -77,23 +77,23 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> {
     return { items: shown, cursor };
   }
 
-  quickPlay(entrant: Entrant, wanted: Plain): Promise<Outcome<Seated>> {
+  quickPlay(entrant: Entrant, wanted: Plain): Promise<RpcResult<Seated>> {
     return this.#answer(() => this.#desks!.quickPlay.seat(entrant, wanted));
   }
 
-  enter(request: Request, requeue: boolean): Promise<Outcome<QueueAnswer>> {
+  enter(request: QueueRequest, requeue: boolean): Promise<RpcResult<QueueAnswer>> {
     return this.#answer(() => this.#desks!.queueing.enter(request, requeue));
   }
 
-  queueNews(player: string, hold: boolean, id?: string): Promise<Outcome<QueueAnswer>> {
+  queueNews(player: string, hold: boolean, id?: string): Promise<RpcResult<QueueAnswer>> {
     return this.#answer(() => this.#desks!.queueing.news(player, hold, id));
   }
 
-  cancel(player: string, id?: string): Promise<Outcome<QueueAnswer>> {
+  cancel(player: string, id?: string): Promise<RpcResult<QueueAnswer>> {
     return this.#answer(() => this.#desks!.queueing.cancel(player, id));
   }
 
-  async adopt(entries: readonly Entry[]): Promise<void> {
+  async adopt(entries: readonly QueueEntry[]): Promise<void> {
     this.#desks!.queueing.adopt(entries);
     await this.#arm();
   }
@@ -124,10 +124,10 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> {
     await this.#arm();
   }
 
-  async #answer<Value>(work: () => Promise<Value>): Promise<Outcome<Value>> {
+  async #answer<Value>(work: () => Promise<Value>): Promise<RpcResult<Value>> {
     // Before as well as after, since a held request must not wait for an alarm that was lost.
     void this.#arm();
-    const outcome = await outcomeOf(work);
+    const outcome = await rpcResultOf(work);
     await this.#arm();
     return outcome;
   }

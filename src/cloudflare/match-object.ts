@@ -11,7 +11,7 @@ import type { Attachment, ConnectionId, Entrant, Listing, MatchInit, Pass } from
 import { newCode } from "../matchmaking/codes.ts";
 import { entropy, hex } from "./entropy.ts";
 import { GAME_KEY, MatchDriver, closeSocket } from "./match-driver.ts";
-import { type Outcome, outcomeOf } from "./stubs.ts";
+import { type RpcResult, rpcResultOf } from "./stubs.ts";
 
 /** A match that failed, or that this deploy cannot open, looks again this often, so that it still cleans itself up. */
 const LOOK_AGAIN_MS = 6 * 3_600_000;
@@ -27,7 +27,7 @@ export interface Admission {
 }
 
 /** The listing is as of the answer, refused or not. It is null when there is no match to list. */
-export type Admitted = Outcome<Pass[]> & { readonly listing: Listing | null };
+export type Admitted = RpcResult<Pass[]> & { readonly listing: Listing | null };
 
 function noSuchMatch(): EdgetickError {
   return new EdgetickError("not_found", "There is no match with that code. Check it, or the match may be over.");
@@ -49,7 +49,7 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
 
   async admit({ entrants, create, by }: Admission): Promise<Admitted> {
     await this.#wake();
-    const outcome = await outcomeOf(async () => {
+    const outcome = await rpcResultOf(async () => {
       // Nothing is awaited from here until the seats are taken, so racing joins cannot overfill the match.
       if (create) this.#create(create);
       const driver = this.#live();
@@ -71,12 +71,12 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
     return { ...outcome, listing: isOther ? null : (this.#driver?.authority.listing ?? null) };
   }
 
-  watch(player: string): Promise<Outcome<Pass>> {
+  watch(player: string): Promise<RpcResult<Pass>> {
     return this.#answer((authority, nowMs) => authority.watch(player, nowMs));
   }
 
   /** The successor is private, so that strangers cannot take the seats of those who have yet to ask. */
-  rematch(player: string): Promise<Outcome<{ create: NewMatch; entrant: Entrant }>> {
+  rematch(player: string): Promise<RpcResult<{ create: NewMatch; entrant: Entrant }>> {
     return this.#answer((authority, nowMs) => {
       const { code, entrant, expected } = authority.rematch(player, newCode(entropy), nowMs);
       const { id, options, region } = authority.init;
@@ -89,11 +89,11 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
   }
 
   /** A stream, since a replay may pass the size that one answer can have. */
-  async replay(player: string): Promise<Outcome<ReadableStream>> {
+  async replay(player: string): Promise<RpcResult<ReadableStream>> {
     const access = await this.#answer((authority) => authority.checkReplayAccess(player));
     if (access.refusal) return access;
     const rows = await this.ctx.storage.list<Uint8Array>({ prefix: SEGMENT_PREFIX });
-    return outcomeOf(() => new Response(replayFromRows(rows)).body!);
+    return rpcResultOf(() => new Response(replayFromRows(rows)).body!);
   }
 
   override async fetch(_upgrade: Request): Promise<Response> {
@@ -141,9 +141,9 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
     }
   }
 
-  async #answer<Value>(event: (authority: Authority, nowMs: number) => Value): Promise<Outcome<Value>> {
+  async #answer<Value>(event: (authority: Authority, nowMs: number) => Value): Promise<RpcResult<Value>> {
     await this.#wake();
-    return outcomeOf(async () => {
+    return rpcResultOf(async () => {
       const driver = this.#live();
       const value = driver.tell(event);
       await driver.durable();

@@ -11,20 +11,20 @@ const RETRY_DELAYS_MS = [50, 200, 600];
 /** No game can have this name. */
 export const IDENTITY_LEDGER = "/identity";
 
-export interface Refusal {
+export interface RpcError {
   readonly code: string;
   readonly message: string;
 }
 
 /** An error's class does not cross between objects, so a refusal travels as a value. */
-export type Outcome<Value> = { readonly value: Value; readonly refusal?: undefined } | { readonly refusal: Refusal };
+export type RpcResult<Value> = { readonly value: Value; readonly refusal?: undefined } | { readonly refusal: RpcError };
 
-export function refusalOf(error: unknown): Refusal {
+export function refusalOf(error: unknown): RpcError {
   if (error instanceof EdgetickError) return { code: error.code, message: error.message };
   throw error;
 }
 
-export async function outcomeOf<Value>(work: () => Value | Promise<Value>): Promise<Outcome<Value>> {
+export async function rpcResultOf<Value>(work: () => Value | Promise<Value>): Promise<RpcResult<Value>> {
   try {
     return { value: await work() };
   } catch (error) {
@@ -32,7 +32,7 @@ export async function outcomeOf<Value>(work: () => Value | Promise<Value>): Prom
   }
 }
 
-export function valueOf<Value>(outcome: Outcome<Value>): Value {
+export function valueOf<Value>(outcome: RpcResult<Value>): Value {
   return outcome.refusal ? fail(outcome.refusal.code, outcome.refusal.message) : outcome.value;
 }
 

@@ -9,7 +9,7 @@ import { errorResponse } from "./errors.ts";
 import { addMatchRoutes } from "./match-routes.ts";
 import { addPlayerRoutes } from "./player-routes.ts";
 import { addQueueRoutes } from "./queue-routes.ts";
-import { Gate } from "./request-guard.ts";
+import { RequestGuard } from "./request-guard.ts";
 import { healthAnswer } from "./schemas.ts";
 
 const DOCUMENT = "/v1/openapi.json";
@@ -39,18 +39,18 @@ function createApi(config: Config): OpenAPIHono {
       fail("bad_request", `${path.map(String).join(".").slice(0, 100) || "The body"}: ${message.slice(0, 200)}.`);
     },
   });
-  const gate = new Gate(config);
+  const guard = new RequestGuard(config);
   const { bodyBytes } = config.limits;
   const limitBody = bodyLimit({
     maxSize: bodyBytes,
     onError: () => fail("too_large", `The body is over ${bodyBytes} bytes.`),
   });
   api.onError(errorResponse);
-  for (const path of [health.path, ...OWN_PATHS]) api.use(path, gate.origins());
+  for (const path of [health.path, ...OWN_PATHS]) api.use(path, guard.origins());
   for (const path of OWN_PATHS) {
     api.use(path, (c, next) => {
       checkExports();
-      gate.countRequest(c);
+      guard.countRequest(c);
       // Answers hold credentials, or are out of date at once.
       c.header("Cache-Control", "no-store");
       return limitBody(c, next);
@@ -61,9 +61,9 @@ function createApi(config: Config): OpenAPIHono {
     checkExports();
     return c.json({ ok: true as const, status: "ok" as const }, 200);
   });
-  addPlayerRoutes(api, gate);
-  addMatchRoutes(api, gate);
-  addQueueRoutes(api, gate);
+  addPlayerRoutes(api, guard);
+  addMatchRoutes(api, guard);
+  addQueueRoutes(api, guard);
   api.openAPIRegistry.registerComponent("securitySchemes", "bearer", { type: "http", scheme: "bearer" });
   api.get(DOCUMENT, (c) => {
     // The address includes any prefix under which the author mounted the app.

@@ -10,7 +10,7 @@ import { wantedOptions, wholeOptions } from "../matchmaking/game-options.ts";
 import type { Seated } from "../matchmaking/given-seats.ts";
 import type { Region } from "../matchmaking/regions.ts";
 import { REFUSED, SIGNED_IN, answers, body } from "./describe.ts";
-import { type Gate, isUpgrade, regionOf } from "./request-guard.ts";
+import { type RequestGuard, isUpgrade, regionOf } from "./request-guard.ts";
 import * as schemas from "./schemas.ts";
 
 const GAME = "/v1/games/{game}";
@@ -111,14 +111,14 @@ async function admit(game: string, code: string, admission: Admission, region?: 
   return { code, ...pass! };
 }
 
-export function addMatchRoutes(api: OpenAPIHono, gate: Gate): void {
-  const nameOf = (c: Context): string => gate.game(c).rules.game.name;
+export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard): void {
+  const nameOf = (c: Context): string => guard.game(c).rules.game.name;
   const matchOf = (c: Context): Caller<MatchObject> => matchAt(nameOf(c), codeOf(c));
 
   api.openapi(quickPlay, async (c) => {
     const asked = c.req.valid("json");
-    const entrant = await gate.entrant(c, asked);
-    const wanted = wantedOptions(gate.game(c).rules.game, asked.options);
+    const entrant = await guard.entrant(c, asked);
+    const wanted = wantedOptions(guard.game(c).rules.game, asked.options);
     return c.json(
       valueOf(await lobbyAt(nameOf(c), regionOf(c, asked.region))((lobby) => lobby.quickPlay(entrant, wanted))),
       200,
@@ -127,9 +127,9 @@ export function addMatchRoutes(api: OpenAPIHono, gate: Gate): void {
 
   api.openapi(create, async (c) => {
     const asked = c.req.valid("json");
-    const entrants = [await gate.entrant(c, asked)];
-    const options = wholeOptions(gate.game(c).rules.game, asked.options);
-    gate.countCreate(c);
+    const entrants = [await guard.entrant(c, asked)];
+    const options = wholeOptions(guard.game(c).rules.game, asked.options);
+    guard.countCreate(c);
     const [game, region] = [nameOf(c), regionOf(c, asked.region)];
     for (;;) {
       const code = newCode(entropy);
@@ -145,30 +145,30 @@ export function addMatchRoutes(api: OpenAPIHono, gate: Gate): void {
 
   api.openapi(list, async (c) => {
     const { region, cursor, limit, phase, open, options = {} } = c.req.valid("query");
-    const filter = { phase, open: open && open === "true", options: wantedOptions(gate.game(c).rules.game, options) };
+    const filter = { phase, open: open && open === "true", options: wantedOptions(guard.game(c).rules.game, options) };
     return c.json(await lobbyAt(nameOf(c), regionOf(c, region))((lobby) => lobby.list(filter, cursor, limit)), 200);
   });
 
   api.openapi(join, async (c) => {
-    const entrants = [await gate.entrant(c, c.req.valid("json"))];
+    const entrants = [await guard.entrant(c, c.req.valid("json"))];
     return c.json(await admit(nameOf(c), codeOf(c), { entrants, by: "code" }), 200);
   });
 
   api.openapi(watch, async (c) => {
-    const { player } = await gate.entrant(c, c.req.valid("json"));
+    const { player } = await guard.entrant(c, c.req.valid("json"));
     return c.json({ code: codeOf(c), ...valueOf(await matchOf(c)((match) => match.watch(player))) }, 200);
   });
 
   api.openapi(rematch, async (c) => {
     const asked = c.req.valid("json");
-    const { player } = await gate.entrant(c, asked);
+    const { player } = await guard.entrant(c, asked);
     const next = valueOf(await matchOf(c)((match) => match.rematch(player)));
     const admission: Admission = { entrants: [next.entrant], create: next.create, by: "code" };
     return c.json(await admit(nameOf(c), next.create.code, admission, regionOf(c, asked.region)), 200);
   });
 
   api.openapi(replay, async (c) => {
-    const { id } = await gate.account(c);
+    const { id } = await guard.account(c);
     return c.body(valueOf(await matchOf(c)((match) => match.replay(id))), 200, {
       "Content-Type": "application/octet-stream",
       "Content-Disposition": `attachment; filename="${nameOf(c)}-${codeOf(c)}.replay"`,

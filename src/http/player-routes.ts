@@ -2,7 +2,7 @@
 import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
 import { ledgerAt } from "../cloudflare/stubs.ts";
 import { SIGNED_IN, answers } from "./describe.ts";
-import type { Gate } from "./request-guard.ts";
+import type { RequestGuard } from "./request-guard.ts";
 import * as schemas from "./schemas.ts";
 
 const guest = createRoute({
@@ -33,21 +33,21 @@ const history = createRoute({
   responses: answers("One page, and the player's standing.", schemas.historyAnswer),
 });
 
-export function addPlayerRoutes(api: OpenAPIHono, gate: Gate): void {
-  api.openapi(guest, async (c) => c.json({ token: await gate.identities.issueGuest(c) }, 200));
+export function addPlayerRoutes(api: OpenAPIHono, guard: RequestGuard): void {
+  api.openapi(guest, async (c) => c.json({ token: await guard.identities.issueGuest(c) }, 200));
 
   api.openapi(leaderboard, async (c) => {
     const { cursor, limit } = c.req.valid("query");
     return c.json(
-      await ledgerAt(gate.game(c).rules.game.name)((ledger) => ledger.leaderboard(Number(cursor ?? 0), limit)),
+      await ledgerAt(guard.game(c).rules.game.name)((ledger) => ledger.leaderboard(Number(cursor ?? 0), limit)),
       200,
     );
   });
 
   api.openapi(history, async (c) => {
     const { cursor, limit } = c.req.valid("query");
-    const { id } = await gate.account(c);
+    const { id } = await guard.account(c);
     const before = Number(cursor ?? Number.MAX_SAFE_INTEGER);
-    return c.json(await ledgerAt(gate.game(c).rules.game.name)((ledger) => ledger.history(id, before, limit)), 200);
+    return c.json(await ledgerAt(guard.game(c).rules.game.name)((ledger) => ledger.history(id, before, limit)), 200);
   });
 }

@@ -4,7 +4,7 @@ import { fail } from "../core/errors.ts";
 import { checkProperties } from "../matchmaking/queue-settings.ts";
 import { WORLD } from "../matchmaking/regions.ts";
 import { SIGNED_IN, answers, body } from "./describe.ts";
-import { type Gate, regionOf } from "./request-guard.ts";
+import { type RequestGuard, regionOf } from "./request-guard.ts";
 import * as schemas from "./schemas.ts";
 
 const shared = {
@@ -37,11 +37,11 @@ const cancel = createRoute({
   request: { params: schemas.gameParams, query: schemas.queueQuery },
 });
 
-export function addQueueRoutes(api: OpenAPIHono, gate: Gate): void {
+export function addQueueRoutes(api: OpenAPIHono, guard: RequestGuard): void {
   api.openapi(enter, async (c) => {
     const asked = c.req.valid("json");
-    const { player, name } = await gate.entrant(c, asked);
-    const { rules, queues } = gate.game(c);
+    const { player, name } = await guard.entrant(c, asked);
+    const { rules, queues } = guard.game(c);
     const game = rules.game.name;
     const queue =
       (asked.queue === undefined ? [...queues.values()][0] : queues.get(asked.queue)) ??
@@ -65,11 +65,11 @@ export function addQueueRoutes(api: OpenAPIHono, gate: Gate): void {
 
   api.openapi(news, async (c) => {
     const { region, id } = c.req.valid("query");
-    const { id: player } = await gate.account(c);
+    const { id: player } = await guard.account(c);
     return c.json(
       {
         region,
-        ...valueOf(await lobbyAt(gate.game(c).rules.game.name, region)((lobby) => lobby.queueNews(player, true, id))),
+        ...valueOf(await lobbyAt(guard.game(c).rules.game.name, region)((lobby) => lobby.queueNews(player, true, id))),
       },
       200,
     );
@@ -77,9 +77,9 @@ export function addQueueRoutes(api: OpenAPIHono, gate: Gate): void {
 
   api.openapi(cancel, async (c) => {
     const { region, id } = c.req.valid("query");
-    const { id: player } = await gate.account(c);
+    const { id: player } = await guard.account(c);
     return c.json(
-      { region, ...valueOf(await lobbyAt(gate.game(c).rules.game.name, region)((lobby) => lobby.cancel(player, id))) },
+      { region, ...valueOf(await lobbyAt(guard.game(c).rules.game.name, region)((lobby) => lobby.cancel(player, id))) },
       200,
     );
   });

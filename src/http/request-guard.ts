@@ -28,7 +28,7 @@ function spend(limiter: RateLimiter, key: string, what: string): void {
 
 const addressOf = (c: Context): string => networkOf(c.req.header("cf-connecting-ip") ?? "");
 
-export class Gate {
+export class RequestGuard {
   readonly identities: Identities;
   readonly #config: Config;
   readonly #byAddress: RateLimiter;

@@ -2,22 +2,22 @@ import { fail } from "../core/errors.ts";
 import type { Segment } from "../core/formats/segment.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
-import { Gate } from "./connections/connection-registry.ts";
+import { ConnectionRegistry } from "./connections/connection-registry.ts";
 import { Deadlines } from "./deadlines.ts";
 import { Bots } from "./inputs/bots.ts";
-import { Recorder } from "./inputs/tick-record-builder.ts";
-import { Ticker } from "./pacing/tick-clock.ts";
+import { TickRecordBuilder } from "./inputs/tick-record-builder.ts";
+import { TickClock } from "./pacing/tick-clock.ts";
 import { Journal, segmentStarting } from "./persistence/journal.ts";
 import { newSimulation, openStored } from "./persistence/opening.ts";
-import { BLOCKING, Durability, ROUTINE, URGENT } from "./persistence/write-scheduler.ts";
+import { BLOCKING, ROUTINE, URGENT, WriteScheduler } from "./persistence/write-scheduler.ts";
 import { Poller } from "./poller.ts";
 import type { Attachment, ConnectionId, Effects, Entrant, Listing, MatchInit, MatchSettings, Pass } from "./ports.ts";
-import { LockstepFeed } from "./replication/lockstep-replicator.ts";
-import { SnapshotFeed } from "./replication/snapshot-replicator.ts";
-import { Lister } from "./room/listing-publisher.ts";
+import { LockstepReplicator } from "./replication/lockstep-replicator.ts";
+import { SnapshotReplicator } from "./replication/snapshot-replicator.ts";
+import { ListingPublisher } from "./room/listing-publisher.ts";
 import { type Room, type Seat, isConnected, newRoom } from "./room/room.ts";
 import { Seating, graceMsOf } from "./room/seating.ts";
-import { Engine, type Parts } from "./tick-executor.ts";
+import { type Parts, TickExecutor } from "./tick-executor.ts";
 
 /** A restart is no player's fault, so even a game with no grace period waits this long for them to come back. */
 const RETURN_AFTER_RESTART_MS = 10_000;
@@ -28,8 +28,8 @@ const RETURN_AFTER_RESTART_MS = 10_000;
  */
 export class Authority {
   readonly #parts: Parts;
-  readonly #engine: Engine;
-  readonly #lister: Lister;
+  readonly #engine: TickExecutor;
+  readonly #lister: ListingPublisher;
   readonly #poller: Poller;
   #nowMs: number;
 
@@ -85,14 +85,15 @@ export class Authority {
   private constructor(settings: MatchSettings, simulation: Simulation, room: Room, journal: Journal, nowMs: number) {
     const { rules } = simulation;
     const { entropy } = settings;
-    const durability = new Durability(journal);
-    const ticker = new Ticker(rules.game.tickRate, settings.alarmPerTick);
-    const feed = rules.game.mode === "lockstep" ? new LockstepFeed(simulation) : new SnapshotFeed(simulation);
+    const durability = new WriteScheduler(journal);
+    const ticker = new TickClock(rules.game.tickRate, settings.alarmPerTick);
+    const replicator =
+      rules.game.mode === "lockstep" ? new LockstepReplicator(simulation) : new SnapshotReplicator(simulation);
     const seating: Seating = new Seating(rules, room, entropy, {
       evicted: (token, reason, message) => gate.evict(token, reason, message, this.#nowMs),
       isLeaving: (token) => gate.isLeaving(token),
     });
-    const gate: Gate = new Gate(rules.game, room, entropy() >>> 0, {
+    const gate: ConnectionRegistry = new ConnectionRegistry(rules.game, room, entropy() >>> 0, {
       nextTick: () => simulation.state.tick + 1,
       presenceChanged: (stored) => {
         this.#poller.stirred = this.#poller.hasNewcomers = true;
@@ -101,16 +102,16 @@ export class Authority {
       arrived: () => durability.need(URGENT),
       left: (token) => seating.release(token, "left", "You left the match."),
       checked: (connection, check) => {
-        const line = feed.check(connection, check);
+        const line = replicator.check(connection, check);
         if (line) this.#engine.logs.push(line);
       },
     });
-    const recorder = new Recorder(simulation, room, seating, gate, new Bots(simulation, entropy));
+    const recorder = new TickRecordBuilder(simulation, room, seating, gate, new Bots(simulation, entropy));
     seating.started = simulation.state.started;
-    this.#parts = { simulation, room, seating, gate, recorder, ticker, feed, journal, durability };
+    this.#parts = { simulation, room, seating, gate, recorder, ticker, replicator, journal, durability };
     this.#nowMs = nowMs;
-    this.#engine = new Engine(this.#parts);
-    this.#lister = new Lister(simulation, room, seating);
+    this.#engine = new TickExecutor(this.#parts);
+    this.#lister = new ListingPublisher(simulation, room, seating);
     this.#poller = new Poller(this.#parts, this.#engine, this.#lister, settings);
   }
 

@@ -4,8 +4,8 @@ import { ROUTINE, URGENT } from "./persistence/write-scheduler.ts";
 import type { Effects, MatchSettings, Write } from "./ports.ts";
 import { Broadcaster } from "./replication/broadcaster.ts";
 import { dueReport, overdueResult, shouldDelete } from "./room/lifecycle.ts";
-import type { Lister } from "./room/listing-publisher.ts";
-import type { Engine, Parts } from "./tick-executor.ts";
+import type { ListingPublisher } from "./room/listing-publisher.ts";
+import type { Parts, TickExecutor } from "./tick-executor.ts";
 
 /** Players stay connected this long after the end, to see who wants a rematch. */
 const LINGER_MS = 300_000;
@@ -15,8 +15,8 @@ const KEEP_HOUSE_EVERY_MS = 250;
 /** Does what is due in a match, in order: deadlines, ticks, sends, the write, and then when to wake next. */
 export class Poller {
   readonly #parts: Parts;
-  readonly #engine: Engine;
-  readonly #lister: Lister;
+  readonly #engine: TickExecutor;
+  readonly #lister: ListingPublisher;
   readonly #settings: MatchSettings;
   readonly #broadcaster: Broadcaster;
   readonly #alarm = new Alarm();
@@ -27,13 +27,13 @@ export class Poller {
   #timerAtMs: number | null = null;
   #keepHouseAtMs = 0;
 
-  constructor(parts: Parts, engine: Engine, lister: Lister, settings: MatchSettings) {
-    const { simulation, room, gate, ticker, feed } = parts;
+  constructor(parts: Parts, engine: TickExecutor, lister: ListingPublisher, settings: MatchSettings) {
+    const { simulation, room, gate, ticker, replicator } = parts;
     this.#parts = parts;
     this.#engine = engine;
     this.#lister = lister;
     this.#settings = settings;
-    this.#broadcaster = new Broadcaster(simulation, room, gate, ticker, feed, settings.entropy);
+    this.#broadcaster = new Broadcaster(simulation, room, gate, ticker, replicator, settings.entropy);
   }
 
   alarmFired(nowMs: number): void {

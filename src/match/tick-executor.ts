@@ -4,13 +4,13 @@ import type { Result } from "../core/game/context.ts";
 import { MAX_REASON_LENGTH } from "../core/simulation/ranks.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
 import { type TickRecord, hashState } from "../core/simulation/state.ts";
-import type { Gate } from "./connections/connection-registry.ts";
+import type { ConnectionRegistry } from "./connections/connection-registry.ts";
 import type { Deadlines } from "./deadlines.ts";
-import { BRIEF_ABSENCE_MS, type Gathered, type Recorder } from "./inputs/tick-record-builder.ts";
-import type { Ticker } from "./pacing/tick-clock.ts";
+import { BRIEF_ABSENCE_MS, type Gathered, type TickRecordBuilder } from "./inputs/tick-record-builder.ts";
+import type { TickClock } from "./pacing/tick-clock.ts";
 import type { Journal } from "./persistence/journal.ts";
-import { BLOCKING, type Durability, ROUTINE } from "./persistence/write-scheduler.ts";
-import type { Feed } from "./replication/snapshot-replicator.ts";
+import { BLOCKING, ROUTINE, type WriteScheduler } from "./persistence/write-scheduler.ts";
+import type { Replicator } from "./replication/snapshot-replicator.ts";
 import { reportOf, unranked } from "./room/lifecycle.ts";
 import { type Room, isClockStopped, isConnected } from "./room/room.ts";
 import type { Seating } from "./room/seating.ts";
@@ -22,16 +22,16 @@ export interface Parts {
   readonly simulation: Simulation;
   readonly room: Room;
   readonly seating: Seating;
-  readonly gate: Gate;
-  readonly recorder: Recorder;
-  readonly ticker: Ticker;
-  readonly feed: Feed;
+  readonly gate: ConnectionRegistry;
+  readonly recorder: TickRecordBuilder;
+  readonly ticker: TickClock;
+  readonly replicator: Replicator;
   readonly journal: Journal;
-  readonly durability: Durability;
+  readonly durability: WriteScheduler;
 }
 
 /** Closes records when they are due, and ends the match. */
-export class Engine {
+export class TickExecutor {
   readonly logs: string[] = [];
   /** Strict lockstep: the moment at which the tick that is being held back runs anyway. */
   heldUntilMs = 0;
@@ -172,7 +172,7 @@ export class Engine {
   }
 
   #apply(gathered: Gathered, nowMs: number): readonly (string | null)[] {
-    const { simulation, recorder, journal, feed, gate, seating, durability } = this.#parts;
+    const { simulation, recorder, journal, replicator, gate, seating, durability } = this.#parts;
     const revealing = simulation.state.rounds.filter((round) => round.revealing);
     this.#applying = gathered.record;
     const outcome = simulation.advance(gathered.record);
@@ -193,7 +193,7 @@ export class Engine {
     durability.need(hashesAreIn ? BLOCKING : ROUTINE);
 
     if (outcome.finishedRounds.length > 0) for (const member of gate.members) member.oweRounds(outcome.finishedRounds);
-    for (const { connection } of feed.ticked(record, outcome, hash, gate.members)) {
+    for (const { connection } of replicator.ticked(record, outcome, hash, gate.members)) {
       if (connection) gate.close(connection, "too_slow", "This client fell too far behind the match's events.", nowMs);
     }
     if (state.result) this.end(state.result, nowMs);

@@ -1,11 +1,11 @@
 // What a Lobby knows of its region's matches, and which of their seats it has already promised.
-import type { Shelf } from "./key-value-store.ts";
+import type { KeyValueStore } from "./key-value-store.ts";
 import type { Opening } from "./matcher.ts";
 
 type Options = Readonly<Record<string, unknown>>;
 
 /** What a match says of itself. */
-export interface Notice {
+export interface Listing {
   readonly code: string;
   readonly revision: number;
   readonly phase: "waiting" | "playing" | "ended";
@@ -23,7 +23,7 @@ export interface Backfill {
 }
 
 export interface Listed {
-  readonly notice: Notice;
+  readonly notice: Listing;
   readonly backfill: Backfill | null;
   readonly heardAtMs: number;
 }
@@ -53,13 +53,13 @@ interface Claims {
 }
 
 export class Directory {
-  readonly #shelf: Shelf<Listed>;
+  readonly #store: KeyValueStore<Listed>;
   readonly #listed = new Map<string, Listed>();
   readonly #claims = new Map<string, Claims>();
 
-  constructor(shelf: Shelf<Listed>) {
-    this.#shelf = shelf;
-    for (const listed of shelf.all()) this.#listed.set(listed.notice.code, listed);
+  constructor(store: KeyValueStore<Listed>) {
+    this.#store = store;
+    for (const listed of store.all()) this.#listed.set(listed.notice.code, listed);
   }
 
   get size(): number {
@@ -67,12 +67,12 @@ export class Directory {
   }
 
   /** Takes a notice unless a later one came first. An ended match stays for a while, to outrank stragglers. */
-  hear(notice: Notice, backfill: Backfill | null, nowMs: number): void {
+  hear(notice: Listing, backfill: Backfill | null, nowMs: number): void {
     const known = this.#listed.get(notice.code);
     if (known ? known.notice.revision > notice.revision : this.#listed.size >= MAX_LISTED) return;
     const listed = { notice, backfill: known?.backfill ?? backfill, heardAtMs: nowMs };
     this.#listed.set(notice.code, listed);
-    this.#shelf.put(notice.code, listed);
+    this.#store.put(notice.code, listed);
   }
 
   knows(code: string): boolean {
@@ -80,7 +80,7 @@ export class Directory {
   }
 
   forget(code: string): void {
-    if (this.#listed.delete(code)) this.#shelf.delete(code);
+    if (this.#listed.delete(code)) this.#store.delete(code);
   }
 
   sweep(nowMs: number): void {
@@ -121,8 +121,8 @@ export class Directory {
   }
 
   /** Public matches in the order of their codes, so that a page is not disturbed by others coming and going. */
-  page(filter: Filter, after: string, limit: number, nowMs: number): { items: Notice[]; cursor: string | null } {
-    const found: Notice[] = [];
+  page(filter: Filter, after: string, limit: number, nowMs: number): { items: Listing[]; cursor: string | null } {
+    const found: Listing[] = [];
     for (const listed of this.#listed.values()) {
       const { code, phase, players, openSeats, options } = listed.notice;
       if (listed.backfill || code <= after || phase === "ended" || players === 0 || isStale(listed, nowMs)) continue;

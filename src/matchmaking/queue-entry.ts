@@ -2,7 +2,7 @@
 import type { Region } from "./regions.ts";
 
 /** What a player asks of a queue. */
-export interface Request {
+export interface QueueRequest {
   /** Unique to this wait, so that handing it to another Lobby twice adds it once. */
   readonly id: string;
   readonly player: string;
@@ -39,22 +39,22 @@ export type Stage =
       readonly told: boolean;
     };
 
-export interface Entry extends Request {
+export interface QueueEntry extends QueueRequest {
   readonly sinceMs: number;
   readonly stage: Stage;
 }
 
 /** Only players in the same pool may meet. */
-export const poolOf = ({ queue, properties }: Request): string => JSON.stringify([queue, properties]);
-export const partyOf = (request: Request): string =>
+export const poolOf = ({ queue, properties }: QueueRequest): string => JSON.stringify([queue, properties]);
+export const partyOf = (request: QueueRequest): string =>
   JSON.stringify([
     request.queue,
     request.properties,
     request.party ? [request.party.key, request.party.size] : request.player,
   ]);
-export const isSearching = ({ stage }: Entry): boolean =>
+export const isSearching = ({ stage }: QueueEntry): boolean =>
   stage.is === "waiting" || stage.is === "moving" || stage.is === "moved";
 
-export function meanSkill(entries: readonly Request[]): number {
+export function meanSkill(entries: readonly QueueRequest[]): number {
   return entries.reduce((sum, { skill }) => sum + skill, 0) / entries.length;
 }

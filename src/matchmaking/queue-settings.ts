@@ -6,7 +6,7 @@ import type { Plain } from "../core/schema/pack.ts";
 import type { QueueSettings } from "../http/options.ts";
 import { botFillOf } from "../match/room/seating.ts";
 import { wholeOptions } from "./game-options.ts";
-import type { Request } from "./queue-entry.ts";
+import type { QueueRequest } from "./queue-entry.ts";
 import { checkKeys, checkNumber, need } from "./settings.ts";
 import type { Queue } from "./waiting-list.ts";
 
@@ -32,7 +32,7 @@ const KEYS = [
 ] satisfies (keyof QueueSettings)[];
 
 /** The options of a match for players who chose these properties. */
-export function optionsOf(game: Game, queue: HostedQueue, properties: Request["properties"]): Plain {
+export function optionsOf(game: Game, queue: HostedQueue, properties: QueueRequest["properties"]): Plain {
   const chosen = Object.entries(properties).filter(([name]) => game.layout.options.names.includes(name));
   return wholeOptions(game, { ...queue.options, ...Object.fromEntries(chosen) });
 }
@@ -74,7 +74,7 @@ export function compileQueue(rules: Rules, name: string, settings: QueueSettings
     worldwideAfterMs: amount("worldwideAfterSeconds", 30) * 1000,
     startShortAfterMs: amount("startShortAfterSeconds", Infinity) * 1000,
   };
-  const choices: Request["properties"][] = [{}];
+  const choices: QueueRequest["properties"][] = [{}];
   for (const [property, values] of Object.entries(properties)) {
     const isList = Array.isArray(values) && values.length > 0;
     need(
@@ -93,7 +93,7 @@ export function compileQueue(rules: Rules, name: string, settings: QueueSettings
 }
 
 /** The player's choices in the queue's own order. Throws "bad_properties". */
-export function checkProperties(queue: HostedQueue, given: Request["properties"]): Request["properties"] {
+export function checkProperties(queue: HostedQueue, given: QueueRequest["properties"]): QueueRequest["properties"] {
   const refuse = (problem: string): never => fail("bad_properties", `The queue "${queue.name}" ${problem}.`);
   for (const name in given)
     if (!Object.hasOwn(queue.properties, name)) refuse(`has no property ${JSON.stringify(name)}`);

@@ -9,7 +9,7 @@ import { newCode } from "./codes.ts";
 import type { Directory } from "./directory.ts";
 import type { GivenSeats, Seated } from "./given-seats.ts";
 import { HeldRequests } from "./held-requests.ts";
-import { type Entry, type Request, type Target, meanSkill, partyOf, poolOf } from "./queue-entry.ts";
+import { type QueueEntry, type QueueRequest, type Target, meanSkill, partyOf, poolOf } from "./queue-entry.ts";
 import { optionsOf } from "./queue-settings.ts";
 import { type Place, WORLD } from "./regions.ts";
 import type { WaitingList } from "./waiting-list.ts";
@@ -19,10 +19,10 @@ const MAX_MOVED_AT_ONCE = 2_000;
 
 const CANCELLED = { state: "cancelled" } as const;
 
-const isSettled = ({ stage }: Entry): boolean => stage.is === "placed" || stage.is === "refused";
-const wayOf = (request: Request): string => `queue:${poolOf(request)}`;
+const isSettled = ({ stage }: QueueEntry): boolean => stage.is === "placed" || stage.is === "refused";
+const wayOf = (request: QueueRequest): string => `queue:${poolOf(request)}`;
 
-function targetOf({ stage }: Entry): Target | undefined {
+function targetOf({ stage }: QueueEntry): Target | undefined {
   return stage.is === "placing" ? stage.target : undefined;
 }
 
@@ -45,7 +45,7 @@ export class Queueing {
   }
 
   /** A player who still has a seat from this queue gets it back, as after a reload. */
-  async enter(request: Request, requeue: boolean): Promise<QueueAnswer> {
+  async enter(request: QueueRequest, requeue: boolean): Promise<QueueAnswer> {
     const { id, player, name, queue } = request;
     const last = this.#given.codeOf(wayOf(request), player);
     const held = last && (await this.#given.reclaim(last, { player, name }));
@@ -93,7 +93,7 @@ export class Queueing {
   }
 
   /** Takes over entries from a region's Lobby, which repeats them if it restarts before hearing back. */
-  adopt(entries: readonly Entry[]): void {
+  adopt(entries: readonly QueueEntry[]): void {
     for (const entry of entries) {
       const known = this.#list.get(entry.player);
       if (known && (known.id === entry.id || !isSettled(known))) continue;
@@ -122,7 +122,7 @@ export class Queueing {
   }
 
   /** A player has one entry. Asking again for the same keeps their place, and asking for another replaces it. */
-  async #wait(request: Request, requeue: boolean): Promise<QueueAnswer> {
+  async #wait(request: QueueRequest, requeue: boolean): Promise<QueueAnswer> {
     const { player } = request;
     const old = this.#list.get(player);
     if (old && !(old.stage.is === "placed" && old.stage.told)) {
@@ -138,7 +138,7 @@ export class Queueing {
     return this.#tell(player);
   }
 
-  #markTold(entry: Entry, { code, seat, token }: Seated): void {
+  #markTold(entry: QueueEntry, { code, seat, token }: Seated): void {
     this.#list.advance(entry, { is: "placed", code, seat, token, told: true });
     if (this.#place !== WORLD) this.#given.remember(wayOf(entry), entry.player, code);
   }
@@ -163,7 +163,7 @@ export class Queueing {
   }
 
   /** Brings a moved entry in line with what the worldwide Lobby said, which may know the player by an older wait. */
-  #learn(entry: Entry, answer: QueueAnswer): QueueAnswer {
+  #learn(entry: QueueEntry, answer: QueueAnswer): QueueAnswer {
     if (answer.state === "cancelled") this.#list.remove(entry);
     else if (answer.pass) this.#markTold(entry, answer.pass);
     return answer.state === "cancelled" ? answer : { ...answer, id: entry.id };
@@ -194,7 +194,7 @@ export class Queueing {
     });
   }
 
-  #seatGroup(code: string, group: readonly Entry[]): Promise<void> {
+  #seatGroup(code: string, group: readonly QueueEntry[]): Promise<void> {
     return this.#once(code, async () => {
       const first = group[0]!;
       const answer = await this.#admit(group).catch((error: unknown): Admitted => {
@@ -218,7 +218,7 @@ export class Queueing {
     });
   }
 
-  async #admit(group: readonly Entry[]): Promise<Admitted> {
+  async #admit(group: readonly QueueEntry[]): Promise<Admitted> {
     const { game } = this.#hosted.rules;
     const first = group[0]!;
     const { code, newId, region } = targetOf(first)!;

@@ -1,5 +1,5 @@
 // The SQLite side of a Lobby and a Ledger.
-import type { Shelf } from "./key-value-store.ts";
+import type { KeyValueStore } from "./key-value-store.ts";
 
 /**
  * Makes an object's tables on first use. It throws if a newer release wrote them, so that a rollback leaves them alone.
@@ -27,7 +27,7 @@ export function writeMeta(sql: SqlStorage, name: string, value: string): void {
 }
 
 /** A table of `key` and `json`. */
-export function shelfOf<Row>(sql: SqlStorage, table: string): Shelf<Row> {
+export function keyValueStoreOf<Row>(sql: SqlStorage, table: string): KeyValueStore<Row> {
   return {
     *all() {
       for (const { json } of sql.exec<{ json: string }>(`SELECT json FROM ${table}`)) yield JSON.parse(json) as Row;

@@ -1,8 +1,8 @@
 // Everyone who waits in one Lobby's queues. Each step is stored before it is acted on, so it can be done again.
 import { fail } from "../core/errors.ts";
-import type { Shelf } from "./key-value-store.ts";
+import type { KeyValueStore } from "./key-value-store.ts";
 import { type MatchingRules, type Opening, matchTickets } from "./matcher.ts";
-import { type Entry, type Request, type Stage, isSearching, partyOf, poolOf } from "./queue-entry.ts";
+import { type QueueEntry, type QueueRequest, type Stage, isSearching, partyOf, poolOf } from "./queue-entry.ts";
 import { commonestRegion } from "./regions.ts";
 import type { Ticket } from "./teams.ts";
 
@@ -26,7 +26,7 @@ interface Party {
 
 /** An entry, with what is known of it only in memory. */
 interface Slot {
-  entry: Entry;
+  entry: QueueEntry;
   /** After a restart, everyone gets the whole allowance again. */
   seenAtMs: number;
   /** Null once the search is over. */
@@ -38,31 +38,31 @@ interface ReadyParty extends Ticket {
 }
 
 export class WaitingList {
-  readonly #shelf: Shelf<Entry>;
+  readonly #store: KeyValueStore<QueueEntry>;
   readonly #slots = new Map<string, Slot>();
   readonly #parties = new Map<string, Party>();
   readonly #waitingByQueue = new Map<string, number>();
 
-  constructor(shelf: Shelf<Entry>, nowMs: number) {
-    this.#shelf = shelf;
-    for (const entry of shelf.all()) this.#insert(entry, nowMs);
+  constructor(store: KeyValueStore<QueueEntry>, nowMs: number) {
+    this.#store = store;
+    for (const entry of store.all()) this.#insert(entry, nowMs);
   }
 
   get size(): number {
     return this.#slots.size;
   }
 
-  get(player: string): Entry | undefined {
+  get(player: string): QueueEntry | undefined {
     return this.#slots.get(player)?.entry;
   }
 
-  moving(): Entry[] {
+  moving(): QueueEntry[] {
     return Array.from(this.#slots.values(), ({ entry }) => entry).filter(({ stage }) => stage.is === "moving");
   }
 
   /** The groups whose seats are yet to be confirmed, by their match's code. */
-  placing(): Map<string, Entry[]> {
-    const groups = new Map<string, Entry[]>();
+  placing(): Map<string, QueueEntry[]> {
+    const groups = new Map<string, QueueEntry[]>();
     for (const { entry } of this.#slots.values())
       if (entry.stage.is === "placing") append(groups, entry.stage.target.code, entry);
     return groups;
@@ -72,7 +72,7 @@ export class WaitingList {
     return this.#waitingByQueue.get(queue) ?? 0;
   }
 
-  isGathering({ player, party }: Entry): boolean {
+  isGathering({ player, party }: QueueEntry): boolean {
     return (this.#slots.get(player)?.party?.members.length ?? Infinity) < (party?.size ?? 1);
   }
 
@@ -82,7 +82,7 @@ export class WaitingList {
   }
 
   /** Starts a wait, in place of any entry that the player has. Throws "party_full" or "busy". */
-  add(request: Request, sinceMs: number, nowMs: number): void {
+  add(request: QueueRequest, sinceMs: number, nowMs: number): void {
     const others =
       this.#parties.get(partyOf(request))?.members.filter(({ entry }) => entry.player !== request.player) ?? [];
     if (others.length >= (request.party?.size ?? 1))
@@ -92,27 +92,27 @@ export class WaitingList {
   }
 
   /** Takes over a wait that another Lobby has checked. */
-  adopt(wait: Omit<Entry, "stage">, nowMs: number): void {
-    const entry: Entry = { ...wait, stage: { is: "waiting" } };
+  adopt(wait: Omit<QueueEntry, "stage">, nowMs: number): void {
+    const entry: QueueEntry = { ...wait, stage: { is: "waiting" } };
     const old = this.get(entry.player);
     if (old) this.remove(old);
     this.#insert(entry, nowMs);
-    this.#shelf.put(entry.player, entry);
+    this.#store.put(entry.player, entry);
   }
 
   /** Does nothing if that wait is over, as it may be after an await. */
-  advance({ player, id }: Entry, stage: Stage): void {
+  advance({ player, id }: QueueEntry, stage: Stage): void {
     const slot = this.#slots.get(player);
     if (slot?.entry.id === id) this.#advance(slot, stage);
   }
 
-  remove({ player, id }: Entry): void {
+  remove({ player, id }: QueueEntry): void {
     const slot = this.#slots.get(player);
     if (slot?.entry.id !== id) return;
     this.#count(slot.entry, -1);
     this.#leaveParty(slot);
     this.#slots.delete(player);
-    this.#shelf.delete(player);
+    this.#store.delete(player);
   }
 
   /**
@@ -167,7 +167,7 @@ export class WaitingList {
     for (const slot of members) if (slot.entry.stage.is === "waiting") this.#advance(slot, { is: "moving" });
   }
 
-  #insert(entry: Entry, seenAtMs: number): void {
+  #insert(entry: QueueEntry, seenAtMs: number): void {
     const slot: Slot = { entry, seenAtMs, party: null };
     this.#slots.set(entry.player, slot);
     this.#count(entry, 1);
@@ -180,10 +180,10 @@ export class WaitingList {
     this.#count(slot.entry, 1);
     if (!isSearching(slot.entry)) this.#leaveParty(slot);
     else if (!slot.party) this.#joinParty(slot);
-    this.#shelf.put(slot.entry.player, slot.entry);
+    this.#store.put(slot.entry.player, slot.entry);
   }
 
-  #count({ queue, stage }: Entry, change: number): void {
+  #count({ queue, stage }: QueueEntry, change: number): void {
     if (stage.is === "waiting") this.#waitingByQueue.set(queue, this.waitingIn(queue) + change);
   }
 

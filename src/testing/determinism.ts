@@ -1,6 +1,6 @@
 import { EdgetickError } from "../core/errors.ts";
 import { decodeReplay } from "../core/formats/replay-file.ts";
-import { type Segment, entriesOf, shortHash } from "../core/formats/segment.ts";
+import { type Segment, recordsOf, shortHash } from "../core/formats/segment.ts";
 import type { Hook } from "../core/game/game.ts";
 import type { Rules } from "../core/game/rules.ts";
 import { rulesFor } from "../core/replay/rerun.ts";
@@ -107,7 +107,7 @@ class Checker {
     }
     const setupFault = start === "setup" && this.#checkTick(startTick, null, (simulation) => simulation.setUp());
     if (setupFault) return setupFault;
-    for (const [record, hash] of entriesOf(segment)) {
+    for (const [record, hash] of recordsOf(segment)) {
       const fault = this.#checkTick(this.#kept.state.tick + 1, hash, (simulation) => simulation.advance(record));
       if (fault) return fault;
       this.ticks++;

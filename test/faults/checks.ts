@@ -1,4 +1,4 @@
-// What must hold however a storm went. Each failure starts with the name of its check.
+// What must hold however a run went. Each failure starts with the name of its check.
 import { verifyReplay } from "edgetick/testing";
 import { CANARY, TICK_RATE } from "./game.ts";
 

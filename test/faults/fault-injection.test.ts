@@ -3,7 +3,7 @@ import { playSeed } from "./fault-injection.ts";
 
 const SEEDS = 240;
 
-test("through storms of faults, clients converge and no command, seat, result, secret or replay is harmed", async () => {
+test("through injected faults, clients converge and no command, seat, result, secret or replay is harmed", async () => {
   const tally = {};
   for (let seed = 0; seed < SEEDS; seed++) await playSeed(seed, tally);
 
@@ -16,6 +16,6 @@ test("through storms of faults, clients converge and no command, seat, result, s
     expect(tally[what], what).toBeGreaterThan(5);
 }, 180_000);
 
-test("a seed plays the same storm every time", async () => {
+test("a seed plays the same faults every time", async () => {
   expect(await playSeed(7)).toEqual(await playSeed(7));
 });

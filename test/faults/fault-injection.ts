@@ -1,9 +1,9 @@
-// One seed's match: a storm of faults, a calm, an ending under more faults, and the checks after each.
+// One seed's match: play under injected faults, a calm spell, an ending under more faults, and the checks after each.
 import { EdgetickError } from "edgetick";
 import { Stream, withConveniences } from "../../src/core/math/random.ts";
 import { Simulator } from "../../src/testing/simulate.ts";
 import * as checks from "./checks.ts";
-import { GRACE_SECONDS, MODES, VERSIONS, stormRules } from "./game.ts";
+import { GRACE_SECONDS, MODES, VERSIONS, faultRules } from "./game.ts";
 
 const { check, isOpen } = checks;
 const WEEK_MS = 7 * 86_400_000;
@@ -18,15 +18,14 @@ function lostToOtherPage({ pages, failedPages }, error) {
   return error?.code === "replaced" && [...pages, ...failedPages].some((page) => page.error?.code !== "replaced");
 }
 
-class Storm {
-  /** How often each thing happened, so that a test can tell a storm from a calm. */
+class FaultRun {
+  /** How often each thing happened, so that a test can tell that the faults were really injected. */
   tally = {};
   people = [];
   commands = [];
   announced = [];
   version = 1;
   names = 0;
-  raging = false;
 
   constructor(seed) {
     const stream = new Stream([seed, 0x73746f72]);
@@ -40,7 +39,7 @@ class Storm {
   }
 
   rules(version) {
-    return stormRules(this.mode, version, this.withBots);
+    return faultRules(this.mode, version, this.withBots);
   }
 
   count(what, times = 1) {
@@ -173,7 +172,7 @@ class Storm {
     }
   }
 
-  async rage(ms, faultEveryMs) {
+  async injectFaults(ms, faultEveryMs) {
     const { sim, random } = this;
     const endMs = sim.now + ms;
     const strike = () => {
@@ -216,7 +215,7 @@ class Storm {
   async play() {
     const { sim, random } = this;
     await this.enter(false);
-    await this.rage(random.int(4000, 20_000), random.pick([400, 1000, 2500]));
+    await this.injectFaults(random.int(4000, 20_000), random.pick([400, 1000, 2500]));
     if (this.people.some(({ vanished }) => vanished) && random() < 0.3) {
       await this.calm();
       await sim.run(GRACE_SECONDS * 1000);
@@ -228,7 +227,7 @@ class Storm {
     const failedReports = (sim.object.failedReports = random.int(0, 2));
     const finisher = this.present.find(({ spectator }) => !spectator);
     finisher?.match.command("finish").catch(() => {});
-    await this.rage(1000, 150);
+    await this.injectFaults(1000, 150);
     await this.calm();
     const rules = VERSIONS.map((version) => this.rules(version));
     this.count("ticks verified", checks.checkReplay(rules, sim.replay()));
@@ -249,13 +248,13 @@ class Storm {
 
 /** Plays one seed, and adds what happened to `tally`. It throws an error that says how to play that seed again. */
 export async function playSeed(seed, tally = {}) {
-  const storm = new Storm(seed);
+  const run = new FaultRun(seed);
   try {
-    await storm.play();
+    await run.play();
   } catch (error) {
-    const where = `Seed ${seed} (${storm.mode}) failed at ${Math.round(storm.sim.now)} ms`;
+    const where = `Seed ${seed} (${run.mode}) failed at ${Math.round(run.sim.now)} ms`;
     throw new Error(`${where}: ${error.message}\nnpm run fuzz -- --seeds 1 --from ${seed}`, { cause: error });
   }
-  for (const [what, times] of Object.entries(storm.tally)) tally[what] = (tally[what] ?? 0) + times;
+  for (const [what, times] of Object.entries(run.tally)) tally[what] = (tally[what] ?? 0) + times;
   return tally;
 }

@@ -84,7 +84,7 @@ function build(mode, version, withBots) {
 
 const built = new Map();
 
-export function stormRules(mode, version, withBots) {
+export function faultRules(mode, version, withBots) {
   const key = `${mode} ${version} ${withBots}`;
   if (!built.has(key)) built.set(key, build(mode, version, withBots));
   return built.get(key);

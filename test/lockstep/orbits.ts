@@ -1,7 +1,7 @@
 // A game that leans on everything in the determinism kit, and a way to re-run it that any engine can load.
 import { mix } from "../../src/core/codec/hash.ts";
 import { decodeReplay } from "../../src/core/formats/replay-file.ts";
-import { entriesOf, shortHash } from "../../src/core/formats/segment.ts";
+import { recordsOf, shortHash } from "../../src/core/formats/segment.ts";
 import { startOf } from "../../src/core/replay/rerun.ts";
 import { hashState } from "../../src/core/simulation/state.ts";
 import { defineGame, defineRules, fixed, math, t } from "../../src/index.ts";
@@ -63,7 +63,7 @@ export function rerun(bytes) {
   const segments = decodeReplay(Uint8Array.from(bytes));
   const simulation = startOf(rules, segments[0], undefined);
   const summary = { ticks: 0, unlikeRecorded: 0, digest: 0 };
-  for (const [record, recorded] of segments.flatMap(entriesOf)) {
+  for (const [record, recorded] of segments.flatMap(recordsOf)) {
     simulation.advance(record);
     const hash = hashState(simulation.state);
     summary.ticks++;

@@ -3,10 +3,10 @@ import {
   Directory,
   FULL_SILENCE_MS,
   type Listed,
-  type Notice,
+  type Listing,
   OPEN_SILENCE_MS,
 } from "../../src/matchmaking/directory.ts";
-import type { Entry, Request } from "../../src/matchmaking/queue-entry.ts";
+import type { QueueEntry, QueueRequest } from "../../src/matchmaking/queue-entry.ts";
 import { AWAY_MS, GONE_MS, WaitingList } from "../../src/matchmaking/waiting-list.ts";
 
 function memoryShelf<Row>() {
@@ -29,13 +29,13 @@ function queue(sideSize = 1) {
     skillWindowPerSecond: 0,
     startShortAfterMs: Infinity,
   };
-  const shelf = memoryShelf<Entry>();
-  const list = new WaitingList(shelf, 0);
+  const store = memoryShelf<QueueEntry>();
+  const list = new WaitingList(store, 0);
   let made = 0;
   return {
-    shelf,
+    store,
     list,
-    add: (player: string, more: Partial<Request> = {}, nowMs = 0) =>
+    add: (player: string, more: Partial<QueueRequest> = {}, nowMs = 0) =>
       list.add(
         {
           id: player,
@@ -100,14 +100,14 @@ test("a match is placed where most of its players are", () => {
 });
 
 test("a silent player is passed over, and later dropped", () => {
-  const { add, pass, stages, shelf, list } = queue();
+  const { add, pass, stages, store, list } = queue();
   add("gone");
   add("here", {}, AWAY_MS + 1);
   pass(AWAY_MS + 1);
   expect(stages("gone", "here")).toEqual(["waiting", "waiting"]);
   list.seen("here", GONE_MS);
   pass(GONE_MS + 1);
-  expect([...shelf.rows.keys()]).toEqual(["here"]);
+  expect([...store.rows.keys()]).toEqual(["here"]);
 });
 
 test("a long wait goes worldwide, and a member who comes back follows the party there", () => {
@@ -135,7 +135,7 @@ test("an answer about an earlier wait does not touch the player's next one", () 
   expect(stages("ada")).toEqual(["waiting"]);
 });
 
-const notice = (code: string, openSeats: number, more: Partial<Notice> = {}): Notice => ({
+const notice = (code: string, openSeats: number, more: Partial<Listing> = {}): Listing => ({
   code,
   revision: 1,
   phase: "playing",
@@ -173,13 +173,13 @@ test("a late notice does not bring an ended match back", () => {
 });
 
 test("the listing of a match that fell silent clears", () => {
-  const shelf = memoryShelf<Listed>();
-  const directory = new Directory(shelf);
+  const store = memoryShelf<Listed>();
+  const directory = new Directory(store);
   directory.hear(notice("OPEN", 2), null, 0);
   directory.hear(notice("FULL", 0), null, 0);
   expect(directory.claim({}, NONE, OPEN_SILENCE_MS + 1)).toBeNull();
   directory.sweep(OPEN_SILENCE_MS + 1);
-  expect([...shelf.rows.keys()]).toEqual(["FULL"]);
+  expect([...store.rows.keys()]).toEqual(["FULL"]);
   directory.sweep(FULL_SILENCE_MS + 1);
-  expect(shelf.rows.size).toBe(0);
+  expect(store.rows.size).toBe(0);
 });

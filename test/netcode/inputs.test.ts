@@ -107,7 +107,7 @@ test("a hidden tab, with no frames and a timer a minute, keeps its seat and retu
   bob.match.setInput(RIGHT);
   await sim.run(5000);
   expect(ada.match.roster.map(({ connected }) => connected)).toEqual([true, true]);
-  expect(netcode.follower.timeline.frames.length).toBeLessThan(40);
+  expect(netcode.replica.timeline.frames.length).toBeLessThan(40);
   expect(sim.world.players.of(1).x - ada.match.view().players.of(1).x).toBeLessThan(SPEED * 0.15);
 });
 

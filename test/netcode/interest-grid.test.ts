@@ -2,7 +2,7 @@ import { defineGame, grid, t } from "edgetick";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Row } from "../../src/core/world/frame.ts";
-import { Neighbourhoods } from "../../src/match/replication/interest-grid.ts";
+import { InterestGrid } from "../../src/match/replication/interest-grid.ts";
 
 const CELL = 10;
 const SEATS = [0, 1, 2, 3];
@@ -38,7 +38,7 @@ test("after any spawns, moves and despawns, a seat gets its nine cells and its o
   await fc.assert(
     fc.property(start, ticks, (first, edits) => {
       const rows = first.map((values, index): Row => [index + 1, ...values]);
-      const neighbourhoods = new Neighbourhoods(grid({ cellSize: CELL, around: "eyes" }), tables);
+      const neighbourhoods = new InterestGrid(grid({ cellSize: CELL, around: "eyes" }), tables);
       let frame = [[], rows.slice(0, 12), rows];
       const answers = edits.flatMap((tick) => {
         frame = [...frame];

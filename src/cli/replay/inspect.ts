@@ -1,7 +1,7 @@
 // A replay carries its own layout, so it can be described without its rules.
 import { loadType } from "../../core/formats/definition.ts";
 import { decodeReplay } from "../../core/formats/replay-file.ts";
-import { type Segment, entriesOf } from "../../core/formats/segment.ts";
+import { type Segment, recordsOf } from "../../core/formats/segment.ts";
 import type { Result } from "../../core/game/context.ts";
 import { unpack } from "../../core/schema/pack.ts";
 import { type Row, printJson, printRows } from "../output.ts";
@@ -39,7 +39,7 @@ function readRecords(segments: readonly Segment[]): Pick<Description, "players" 
   const seated = new Map<number, Stay>();
   const commands = new Map<string, number>();
   for (const segment of segments) {
-    for (const [index, [record]] of entriesOf(segment).entries()) {
+    for (const [index, [record]] of recordsOf(segment).entries()) {
       const tick = segment.startTick + index + 1;
       for (const seat of record.leaves ?? []) {
         if (seated.has(seat)) seated.get(seat)!.leftAtTick = tick;

@@ -28,13 +28,13 @@ export interface Segment {
 }
 
 /** A record, with the low 16 bits of the hash of the state after it. */
-export type Entry = readonly [record: TickRecord, hash: number];
+export type HashedRecord = readonly [record: TickRecord, hash: number];
 
 export function shortHash(hash: number): number {
   return hash & 0xffff;
 }
 
-export function encodeChunk(entries: readonly Entry[]): Uint8Array {
+export function encodeChunk(entries: readonly HashedRecord[]): Uint8Array {
   const out = new BitWriter();
   out.list(entries, ([record, hash]) => {
     writeRecord(out, record);
@@ -43,10 +43,10 @@ export function encodeChunk(entries: readonly Entry[]): Uint8Array {
   return out.finish();
 }
 
-export function entriesOf({ chunks }: Segment): Entry[] {
+export function recordsOf({ chunks }: Segment): HashedRecord[] {
   return chunks.flatMap((chunk) => {
     const input = new BitReader(chunk);
-    return input.list((): Entry => [readRecord(input), input.bits(16)]);
+    return input.list((): HashedRecord => [readRecord(input), input.bits(16)]);
   });
 }
 

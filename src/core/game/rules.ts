@@ -1,4 +1,4 @@
-import { Replica } from "../protocol/lockstep/lockstep-replica.ts";
+import { LockstepReplica } from "../protocol/lockstep/lockstep-replica.ts";
 import type { Shape, Some, Value } from "../schema/fields.ts";
 import { type TableLayout, compileSecret } from "../schema/layout.ts";
 import { checkRules } from "./check-rules.ts";
@@ -125,7 +125,7 @@ export interface Rules<S extends Schema = Schema, Secret = unknown> extends Defi
   /** @internal */
   readonly secret: TableLayout;
   /** @internal Reached through the rules, so that only lockstep pages bundle the simulation. */
-  readonly Replica: typeof Replica;
+  readonly LockstepReplica: typeof LockstepReplica;
 }
 
 /**
@@ -144,7 +144,7 @@ export function defineRules<S extends Schema, Secret extends Shape = {}>(
 ): Rules<S, Value<Secret>> {
   const hooks = definition as Hooks;
   checkRules(game, hooks);
-  return { game, hooks, secret: compileSecret(game.name, definition.secret), Replica };
+  return { game, hooks, secret: compileSecret(game.name, definition.secret), LockstepReplica };
 }
 
 /**

@@ -8,7 +8,7 @@ import type { Timeline } from "../world/timeline.ts";
 import type { Header, LockstepCheck } from "./messages.ts";
 
 /** An event or a spawn, which may be predicted first and confirmed later. */
-export interface Happening {
+export interface GameEffect {
   /** An event's place in the layout, or for a spawn the negative of its table's. */
   readonly kind: number;
   readonly tick: number;
@@ -24,14 +24,14 @@ export interface Happening {
 
 /** What newly confirmed ticks brought. */
 export interface Progress {
-  readonly happenings: Happening[];
+  readonly effects: GameEffect[];
   readonly removals: [table: number, row: Row, reason: number][];
   /** Set once the confirmed world includes every tick that the server's count of presses does. */
   pressesDone?: number;
   desync?: { readonly tick: number; readonly field: string };
 }
 
-export interface Follower {
+export interface Replica {
   /** The confirmed frames. */
   readonly timeline: Timeline;
   /** The newest tick received. In lockstep the confirmed world may still be behind it. */
@@ -45,6 +45,6 @@ export interface Follower {
   /** Starts predicting from the newest confirmed frame. */
   rollBack(): void;
   /** Predicts one more tick. `viewTick` is where the others are drawn. */
-  predict(tick: number, input: AppliedInput, viewTick: number, happenings: Happening[]): Frame;
+  predict(tick: number, input: AppliedInput, viewTick: number, effects: GameEffect[]): Frame;
   takeCheck(): LockstepCheck | null;
 }

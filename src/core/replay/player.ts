@@ -1,5 +1,5 @@
 import { decodeReplay } from "../formats/replay-file.ts";
-import { type Entry, type Segment, entriesOf } from "../formats/segment.ts";
+import { type HashedRecord, type Segment, recordsOf } from "../formats/segment.ts";
 import type { Result, RosterEntry } from "../game/context.ts";
 import type { Definition, EventName, Options, Part, Schema, Team, View } from "../game/definition.ts";
 import type { Rules } from "../game/rules.ts";
@@ -44,7 +44,7 @@ const MAX_STEP_MS = 1000;
 interface Chapter {
   readonly segment: Segment;
   readonly rules: Rules;
-  readonly entries: readonly Entry[];
+  readonly entries: readonly HashedRecord[];
 }
 
 type Listener = (event: unknown, info: { tick: number }) => void;
@@ -72,7 +72,7 @@ class Player {
     this.#chapters = segments.map((segment) => ({
       segment,
       rules: rulesFor(rules, segment),
-      entries: entriesOf(segment),
+      entries: recordsOf(segment),
     }));
     this.firstTick = segments[0]!.startTick;
     this.lastTick = segments.at(-1)!.state.tick;

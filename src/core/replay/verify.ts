@@ -1,6 +1,6 @@
 import { EdgetickError } from "../errors.ts";
 import { decodeReplay } from "../formats/replay-file.ts";
-import { entriesOf, shortHash } from "../formats/segment.ts";
+import { recordsOf, shortHash } from "../formats/segment.ts";
 import type { Rules } from "../game/rules.ts";
 import type { Simulation } from "../simulation/simulation.ts";
 import { hashState, stateDifference } from "../simulation/state.ts";
@@ -51,7 +51,7 @@ export function verifyReplay(rules: Rules | readonly Rules[], bytes: Uint8Array 
       // Carrying on keeps the history that `ctx.rewind` reads.
       if (segment.start !== "previous" || index === 0)
         simulation = startOf(rulesFor(rules, segment), segment, undefined);
-      for (const [record, hash] of entriesOf(segment)) {
+      for (const [record, hash] of recordsOf(segment)) {
         tick++;
         simulation.advance(record);
         ticks++;

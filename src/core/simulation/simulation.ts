@@ -40,7 +40,7 @@ export interface Birth {
 }
 
 /** What a tick produced besides its state. */
-export interface Outcome {
+export interface TickOutcome {
   readonly events: TickEvent[];
   readonly births: Birth[];
   /** For each command of the record: null, or why it was refused. */
@@ -112,12 +112,12 @@ export class Simulation {
   }
 
   /** Runs `setup`, within the first tick. */
-  setUp(): Outcome {
+  setUp(): TickOutcome {
     return this.#transact(this.state.tick, { elapsed: 0 }, () => this.#run("setup", this.rules.hooks.setup));
   }
 
   /** Runs `migrate` within the current tick, as of `idle` later. The next record still covers that time. */
-  migrate(old: OldMatch, idle: number): Outcome {
+  migrate(old: OldMatch, idle: number): TickOutcome {
     const { tick, clock } = this.state;
     return this.#transact(tick, { elapsed: idle }, () => {
       this.#run("migrate", this.rules.hooks.migrate, [old]);
@@ -126,7 +126,7 @@ export class Simulation {
   }
 
   /** Moves the world on by one tick. If a rule throws, the state stays as it was and the error is `"rule_error"`. */
-  advance(record: TickRecord): Outcome {
+  advance(record: TickRecord): TickOutcome {
     return this.#transact(this.state.tick + 1, record, () => {
       this.#changeRoster(record);
       if (record.start) {
@@ -144,7 +144,7 @@ export class Simulation {
     });
   }
 
-  #transact(tick: number, record: TickRecord, work: () => void): Outcome {
+  #transact(tick: number, record: TickRecord, work: () => void): TickOutcome {
     const before = this.state;
     const { game } = this.rules;
     const dt = game.mode === "turns" ? record.elapsed / 1000 : 1 / game.tickRate;
@@ -328,6 +328,6 @@ function refuseAsync(name: string, result: unknown): void {
   fail("bad_definition", `${name} is async. Hooks must be synchronous: do I/O in a route or in onResult.`);
 }
 
-function emptyOutcome(): Outcome {
+function emptyOutcome(): TickOutcome {
   return { events: [], births: [], refusals: [], finishedRounds: [], rewound: new Map() };
 }

@@ -27,14 +27,14 @@ export interface Emitted {
   readonly mover: number;
 }
 
-export interface Facts {
+export interface TickFacts {
   tick: number;
   dt: number;
   options: unknown;
   roster: readonly RosterEntry[];
 }
 
-export interface Stage {
+export interface StepperHost {
   /** Keys the random streams of predicted code. Clients know it. */
   readonly salt: number;
   emit(event: Emitted): void;
@@ -59,35 +59,35 @@ export class Stepper {
   cause: Cause = { seat: NO_SEAT, origin: 0 };
   /** The hook that is running, for error messages. */
   running = "";
-  readonly facts: Facts;
+  readonly facts: TickFacts;
   readonly #game: Game;
   readonly #live: LiveWorld;
-  readonly #stage: Stage;
-  readonly #context: Facts & { seat?: number };
+  readonly #host: StepperHost;
+  readonly #context: TickFacts & { seat?: number };
   /** Each stream belongs to a seat or an entity, so a client can draw from it without knowing the others. */
   readonly #streams = new Map<number, Stream>();
   #streamTable = 0;
   #streamId = 0;
   #mover = 0;
 
-  constructor(game: Game, live: LiveWorld, stage: Stage) {
+  constructor(game: Game, live: LiveWorld, host: StepperHost) {
     this.#game = game;
     this.#live = live;
-    this.#stage = stage;
+    this.#host = host;
     const random = withConveniences(() => {
       const { origin } = this.cause;
       let stream = this.#streams.get(this.#streamId);
-      stream ??= new Stream([stage.salt, this.#streamTable], [origin, origin / 2 ** 32, this.#streamId]);
+      stream ??= new Stream([host.salt, this.#streamTable], [origin, origin / 2 ** 32, this.#streamId]);
       this.#streams.set(this.#streamId, stream);
       return stream.fraction();
     });
     const emit = (name: string, given: unknown = {}, audience?: Audience): void => {
       const index = indexOfName(game.layout.events, name, "events");
       const payload = packAt(game.layout.events[index]!.type, given, PAYLOAD, name, "bad_value");
-      stage.emit({ index, payload, audience, cause: this.cause, mover: this.#mover });
+      host.emit({ index, payload, audience, cause: this.cause, mover: this.#mover });
     };
     const rewind = (seat: number): unknown =>
-      seat >= 0 ? stage.rewind(seat) : fail("bad_value", "ctx.rewind needs a seat, as in ctx.rewind(ctx.seat).");
+      seat >= 0 ? host.rewind(seat) : fail("bad_value", "ctx.rewind needs a seat, as in ctx.rewind(ctx.seat).");
     const context = { tick: 0, dt: 1 / game.tickRate, options: {}, roster: [], random, emit, rewind };
     this.facts = this.#context = context;
   }
@@ -95,7 +95,7 @@ export class Stepper {
   call(name: string, hook: Hook, ...args: unknown[]): void {
     this.running = name;
     const result = hook(...args);
-    this.#stage.returned?.(name, result);
+    this.#host.returned?.(name, result);
   }
 
   control(seat: number, values: Packed, presses: number, origin: number): void {

@@ -32,7 +32,7 @@ export interface GateListener {
 }
 
 /** The match's sockets: it greets them, reads them, and closes those that misbehave or fall silent. */
-export class Gate {
+export class ConnectionRegistry {
   readonly connections = new Map<ConnectionId, Connection>();
   readonly attachments: Effects["attachments"] = [];
   readonly closes: Effects["closes"] = [];

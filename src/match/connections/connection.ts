@@ -4,7 +4,7 @@ import type { Notice, Packet, RosterNotice } from "../../core/protocol/messages.
 import { InputQueue } from "../../core/simulation/input-queue.ts";
 import type { Round } from "../../core/simulation/sealed/round.ts";
 import type { ConnectionId } from "../ports.ts";
-import { Flow } from "./flow-control.ts";
+import { FlowControl } from "./flow-control.ts";
 import type { Member } from "./member.ts";
 
 /** A TCP stall delivers its backlog at once, so the bucket must hold a whole stall. */
@@ -36,7 +36,7 @@ export interface Told {
 /** One socket. Its member, which is a seat or a spectator, outlives it. */
 export class Connection {
   readonly id: ConnectionId;
-  readonly flow = new Flow();
+  readonly flow = new FlowControl();
   readonly inputs: InputQueue;
   /** Null until its hello has been accepted. */
   member: Member | null = null;

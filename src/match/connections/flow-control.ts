@@ -16,7 +16,7 @@ interface Receipt {
 }
 
 /** Tells whether a client is reading. The platform cannot: it buffers whatever is sent, without bound. */
-export class Flow {
+export class FlowControl {
   #waiting: Receipt[] = [];
   #sentBytes = 0;
   #confirmedBytes = 0;

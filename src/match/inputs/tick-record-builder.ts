@@ -13,7 +13,7 @@ import {
   VIEW_STEPS,
   entryOf,
 } from "../../core/simulation/state.ts";
-import type { Gate } from "../connections/connection-registry.ts";
+import type { ConnectionRegistry } from "../connections/connection-registry.ts";
 import { type RoomCommand, act } from "../room/room-commands.ts";
 import { type Room, type Seat, isConnected, isPerson } from "../room/room.ts";
 import type { Seating } from "../room/seating.ts";
@@ -37,14 +37,14 @@ export interface Gathered {
 }
 
 /** Gathers what has come from outside into the next tick's record. */
-export class Recorder {
+export class TickRecordBuilder {
   readonly #simulation: Simulation;
   readonly #room: Room;
   readonly #seating: Seating;
-  readonly #gate: Gate;
+  readonly #gate: ConnectionRegistry;
   readonly #bots: Bots;
 
-  constructor(simulation: Simulation, room: Room, seating: Seating, gate: Gate, bots: Bots) {
+  constructor(simulation: Simulation, room: Room, seating: Seating, gate: ConnectionRegistry, bots: Bots) {
     this.#simulation = simulation;
     this.#room = room;
     this.#seating = seating;

@@ -6,7 +6,7 @@ export const LEASE_MS = 90_000;
 const MAX_CATCH_UP_TICKS = 5;
 
 /** When ticks are due. Only an alarm starts them or keeps them going. */
-export class Ticker {
+export class TickClock {
   /** Counts the times that ticks moved against real time. */
   shifts = 0;
   readonly tickMs: number;

@@ -2,7 +2,7 @@ import { encodeTree } from "../../core/codec/tree.ts";
 import { fail } from "../../core/errors.ts";
 import { storeDefinition } from "../../core/formats/definition.ts";
 import { rowKey, splitIntoRows } from "../../core/formats/rows.ts";
-import { type Entry, type Segment, encodeChunk, encodeStored, shortHash } from "../../core/formats/segment.ts";
+import { type HashedRecord, type Segment, encodeChunk, encodeStored, shortHash } from "../../core/formats/segment.ts";
 import type { Result } from "../../core/game/context.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { State, TickRecord } from "../../core/simulation/state.ts";
@@ -41,7 +41,7 @@ export class Journal {
   #number: number;
   #rowCount: number;
   #writtenBytes = 0;
-  #unwritten: Entry[] = [];
+  #unwritten: HashedRecord[] = [];
   #changes: Partial<Segment> = {};
 
   constructor(segment: Segment, number: number, rowCount: number) {

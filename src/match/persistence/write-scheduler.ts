@@ -17,7 +17,7 @@ export const BLOCKING = 3;
 type Need = typeof NOTHING | typeof ROUTINE | typeof URGENT | typeof BLOCKING;
 
 /** Decides when to write, and holds back what must wait for a write. One write is in flight at a time. */
-export class Durability {
+export class WriteScheduler {
   readonly #journal: Journal;
   #pending: Need = NOTHING;
   #inFlight: Need = NOTHING;

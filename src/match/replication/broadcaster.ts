@@ -4,13 +4,13 @@ import { encodeMessage } from "../../core/protocol/server-codec.ts";
 import type { Round } from "../../core/simulation/sealed/round.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import { clockRate } from "../../core/simulation/state.ts";
-import type { Gate } from "../connections/connection-registry.ts";
+import type { ConnectionRegistry } from "../connections/connection-registry.ts";
 import type { Connection, Shared } from "../connections/connection.ts";
 import type { Member } from "../connections/member.ts";
-import type { Ticker } from "../pacing/tick-clock.ts";
+import type { TickClock } from "../pacing/tick-clock.ts";
 import type { Effects } from "../ports.ts";
 import { type Room, type Seat, isConnected } from "../room/room.ts";
-import type { Feed } from "./snapshot-replicator.ts";
+import type { Replicator } from "./snapshot-replicator.ts";
 
 /** What one Durable Object is said to handle. Clients of a large match send less often, to stay within it. */
 const INCOMING_MESSAGES_A_SECOND = 1000;
@@ -26,20 +26,27 @@ export function phaseOf(room: Room, { state }: Simulation): Phase {
 export class Broadcaster {
   readonly #simulation: Simulation;
   readonly #room: Room;
-  readonly #gate: Gate;
-  readonly #ticker: Ticker;
-  readonly #feed: Feed;
+  readonly #gate: ConnectionRegistry;
+  readonly #ticker: TickClock;
+  readonly #replicator: Replicator;
   readonly #entropy: () => number;
   #shared: Shared | undefined;
   #roster: readonly RosterNotice[] = [];
   #rounds: { readonly all: readonly Round[]; readonly shown: readonly Round[] } = { all: [], shown: [] };
 
-  constructor(simulation: Simulation, room: Room, gate: Gate, ticker: Ticker, feed: Feed, entropy: () => number) {
+  constructor(
+    simulation: Simulation,
+    room: Room,
+    gate: ConnectionRegistry,
+    ticker: TickClock,
+    replicator: Replicator,
+    entropy: () => number,
+  ) {
     this.#simulation = simulation;
     this.#room = room;
     this.#gate = gate;
     this.#ticker = ticker;
-    this.#feed = feed;
+    this.#replicator = replicator;
     this.#entropy = entropy;
   }
 
@@ -156,7 +163,7 @@ export class Broadcaster {
     const header: Header = { notice: this.#noticeFor(connection, member, shared, nowMs) };
     const told = connection.told!;
     const ticking = this.#ticker.running;
-    const body = this.#feed.bodyFor(connection, member, header);
+    const body = this.#replicator.bodyFor(connection, member, header);
     if (!body && !header.notice) return null;
     connection.sentTick = state.tick;
 

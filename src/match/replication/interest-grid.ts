@@ -73,7 +73,7 @@ function isSame(a: Cell | undefined, b: Cell | undefined): boolean {
  * One grid over a match's frames. A table is dealt to all seats in one pass, so a seat costs only as much as it sees.
  * While no seat changes its cell, only the rows that changed are dealt again.
  */
-export class Neighbourhoods {
+export class InterestGrid {
   readonly #cellSize: number;
   readonly #around: number;
   readonly #axes: readonly (Axis[] | undefined)[];

@@ -1,4 +1,4 @@
-import { happeningOf } from "../../core/protocol/lockstep/game-effects.ts";
+import { gameEffectOf } from "../../core/protocol/lockstep/game-effects.ts";
 import {
   type Checkpoint,
   EVIDENCE_SECONDS,
@@ -6,12 +6,12 @@ import {
   encodeRecords,
 } from "../../core/protocol/lockstep/turn-codec.ts";
 import type { Header, LockstepCheck } from "../../core/protocol/messages.ts";
-import type { Outcome, Simulation } from "../../core/simulation/simulation.ts";
+import type { Simulation, TickOutcome } from "../../core/simulation/simulation.ts";
 import type { State, TickRecord } from "../../core/simulation/state.ts";
 import { addresses } from "../../core/simulation/stepper.ts";
 import type { Connection } from "../connections/connection.ts";
 import type { Member } from "../connections/member.ts";
-import type { Feed } from "./snapshot-replicator.ts";
+import type { Replicator } from "./snapshot-replicator.ts";
 
 /** As long as a client can be silent and still be connected. One further behind gets a checkpoint. */
 const BACKLOG_SECONDS = 15;
@@ -29,7 +29,7 @@ interface Health {
 }
 
 /** Lockstep mode: everyone gets the same records, and reports hashes that the server checks against its own. */
-export class LockstepFeed implements Feed {
+export class LockstepReplicator implements Replicator {
   readonly #simulation: Simulation;
   readonly #backlog: { readonly record: TickRecord; readonly hash: number }[] = [];
   readonly #recent: State[] = [];
@@ -41,7 +41,7 @@ export class LockstepFeed implements Feed {
     this.#simulation = simulation;
   }
 
-  ticked(record: TickRecord, { events }: Outcome, hash: number, members: Iterable<Member>): Member[] {
+  ticked(record: TickRecord, { events }: TickOutcome, hash: number, members: Iterable<Member>): Member[] {
     const { state, rules } = this.#simulation;
     if (this.#backlog.push({ record, hash }) > BACKLOG_SECONDS * rules.game.tickRate) this.#backlog.shift();
     if (this.#recent.push(state) > EVIDENCE_SECONDS * rules.game.tickRate) this.#recent.shift();
@@ -64,7 +64,7 @@ export class LockstepFeed implements Feed {
     const wasPutBack = health ? header.notice?.welcome : this.#recent.at(-1) !== state;
     const startsAfresh = wasPutBack || behind < 0 || behind > this.#backlog.length;
     const skipped = startsAfresh
-      ? member.unsentEvents.map(({ tick, item }) => happeningOf(rules.game, tick, item))
+      ? member.unsentEvents.map(({ tick, item }) => gameEffectOf(rules.game, tick, item))
       : [];
     member.eventsSentTick = state.tick;
     if (!health || startsAfresh) {

@@ -3,17 +3,17 @@
 import { type Baseline, emptyBaseline, nextBaseline } from "../../core/protocol/delta.ts";
 import { encodeDelta } from "../../core/protocol/encode-delta.ts";
 import type { Header, LockstepCheck, SentBirth } from "../../core/protocol/messages.ts";
-import type { Birth, Outcome, Simulation, TickEvent } from "../../core/simulation/simulation.ts";
+import type { Birth, Simulation, TickEvent, TickOutcome } from "../../core/simulation/simulation.ts";
 import type { TickRecord } from "../../core/simulation/state.ts";
 import { EVERY_SEAT, NO_SEAT, addresses } from "../../core/simulation/stepper.ts";
 import { type Frame, findRow } from "../../core/world/frame.ts";
 import type { Connection } from "../connections/connection.ts";
 import type { Dated, Member } from "../connections/member.ts";
-import { Sight, type Viewer } from "./visibility-filter.ts";
+import { type Viewer, VisibilityFilter } from "./visibility-filter.ts";
 
-export interface Feed {
+export interface Replicator {
   /** Hears of each tick. It returns the members that have fallen too far behind to be sent everything. */
-  ticked(record: TickRecord, outcome: Outcome, hash: number, members: Iterable<Member>): Member[];
+  ticked(record: TickRecord, outcome: TickOutcome, hash: number, members: Iterable<Member>): Member[];
   /** The body that brings a connection up to date, or null if it is. It may add to the header. */
   bodyFor(connection: Connection, member: Member, header: Header): Uint8Array | null;
   /** Takes a client's hashes, and returns a line for the author's log if there is one. */
@@ -27,11 +27,11 @@ interface Encoded {
 }
 
 /** Realtime and turns modes: each viewer gets its own view, as a delta from what it was last sent. */
-export class SnapshotFeed implements Feed {
+export class SnapshotReplicator implements Replicator {
   readonly #simulation: Simulation;
   readonly #empty: Baseline;
   readonly #hidesSharedEntities: boolean;
-  #sight: Sight | undefined;
+  #sight: VisibilityFilter | undefined;
   #encoded = new Map<Frame, Encoded[]>();
 
   constructor(simulation: Simulation) {
@@ -42,7 +42,7 @@ export class SnapshotFeed implements Feed {
     this.#hidesSharedEntities = !!hooks.interest || tables.some(({ access, predict }) => access && predict === "all");
   }
 
-  ticked(_record: TickRecord, { events, births }: Outcome, _hash: number, members: Iterable<Member>): Member[] {
+  ticked(_record: TickRecord, { events, births }: TickOutcome, _hash: number, members: Iterable<Member>): Member[] {
     const overflowed: Member[] = [];
     if (events.length + births.length === 0) return overflowed;
     const { tick } = this.#simulation.state;
@@ -94,10 +94,10 @@ export class SnapshotFeed implements Feed {
     }
   }
 
-  #currentSight(): Sight {
+  #currentSight(): VisibilityFilter {
     const { rules, state, options } = this.#simulation;
     if (this.#sight?.state !== state) {
-      this.#sight = new Sight(rules, state, options, this.#sight);
+      this.#sight = new VisibilityFilter(rules, state, options, this.#sight);
       // Not `clear()`: V8 links each cleared table to the next, which keeps every frame alive until a full collection.
       this.#encoded = new Map();
     }

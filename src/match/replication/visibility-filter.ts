@@ -10,7 +10,7 @@ import type { State } from "../../core/simulation/state.ts";
 import { FIRST_CELL, type Frame, ID, NO_OWNER, OWNER_CELL, type Row, type Rows } from "../../core/world/frame.ts";
 import { readEntity, readWorld } from "../../core/world/live-world.ts";
 import type { ReadonlyEntityTable } from "../../core/world/table.ts";
-import { Neighbourhoods } from "./interest-grid.ts";
+import { InterestGrid } from "./interest-grid.ts";
 
 /** Undefined for a spectator. */
 export type Viewer = RosterEntry | undefined;
@@ -43,7 +43,7 @@ function both(first: Test | null, second: Test | null): Test | null {
 }
 
 /** What each viewer may see of one tick. */
-export class Sight {
+export class VisibilityFilter {
   readonly state: State;
   readonly #tables: readonly TableLayout[];
   readonly #interests: readonly object[];
@@ -54,12 +54,12 @@ export class Sight {
   #views: Map<string | null, Frame> | undefined;
   /** The views so far, by one of their filtered tables. */
   #alike: Map<Rows | undefined, Frame> | undefined;
-  readonly #grids: Map<Grid, Neighbourhoods>;
+  readonly #grids: Map<Grid, InterestGrid>;
   #teams: Map<number, string | null> | undefined;
   #world: Plain | undefined;
 
   /** An `earlier` sight of the same match saves work, and changes no answer. */
-  constructor({ game, hooks }: Rules, state: State, options: unknown, earlier?: Sight) {
+  constructor({ game, hooks }: Rules, state: State, options: unknown, earlier?: VisibilityFilter) {
     this.state = state;
     this.#tables = game.layout.tables;
     this.#options = options;
@@ -122,10 +122,10 @@ export class Sight {
   }
 
   /** Null when this grid hides nothing of the table from the viewer. */
-  #cellsOf(grid: Grid, viewer: Viewer, index: number): Neighbourhoods | null {
+  #cellsOf(grid: Grid, viewer: Viewer, index: number): InterestGrid | null {
     if (!viewer && grid.spectators === "all") return null;
     let cells = this.#grids.get(grid);
-    if (!cells) this.#grids.set(grid, (cells = new Neighbourhoods(grid, this.#tables)));
+    if (!cells) this.#grids.set(grid, (cells = new InterestGrid(grid, this.#tables)));
     return cells.covers(index) ? cells.at(this.state.frame) : null;
   }
 

@@ -10,7 +10,7 @@ import type { Seating } from "./seating.ts";
 const RENEW_EVERY_MS = 60_000;
 
 /** Describes a match to its Lobby. */
-export class Lister {
+export class ListingPublisher {
   readonly #simulation: Simulation;
   readonly #room: Room;
   readonly #seating: Seating;

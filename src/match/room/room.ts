@@ -6,7 +6,7 @@ import type { MatchInit, MatchReport } from "../ports.ts";
 /** Timers and bots can finish a turn-based match that nobody has open, but after this many moves its clock stops. */
 const MAX_UNWATCHED_RECORDS = 100;
 
-export type Refusal = [number: number, code: string, reason: string];
+export type CommandRefusal = [number: number, code: string, reason: string];
 
 export interface Seat {
   readonly seat: number;
@@ -28,7 +28,7 @@ export interface Seat {
   oldStreams: string[];
   lastCommand: number;
   /** Refusals that the client has not yet confirmed hearing. */
-  refusals: Refusal[];
+  refusals: CommandRefusal[];
   /** A bot's sealed commands. */
   unrevealed: Unrevealed;
 }

@@ -1,28 +1,28 @@
 // What a lockstep tick did that rollback may do again, described so that each thing keeps one identity.
 import type { Packed } from "../../codec/field-type.ts";
 import type { Game } from "../../game/game.ts";
-import type { Outcome } from "../../simulation/simulation.ts";
+import type { TickOutcome } from "../../simulation/simulation.ts";
 import { type State, entryOf } from "../../simulation/state.ts";
 import { type Emitted, addresses } from "../../simulation/stepper.ts";
 import { ID, OWNER_CELL } from "../../world/frame.ts";
 import { isSmooth } from "../../world/timeline.ts";
-import type { Happening } from "../replica.ts";
+import type { GameEffect } from "../replica.ts";
 
 /** Two events are the same if one seat caused both, and they differ only in measures. */
-export function happeningOf({ layout }: Game, tick: number, { index, payload, cause }: Emitted): Happening {
+export function gameEffectOf({ layout }: Game, tick: number, { index, payload, cause }: Emitted): GameEffect {
   const fields = layout.events[index]!.type.children;
   const names = (payload as Packed[]).filter((_, at) => !isSmooth(fields[at]!) && fields[at]!.children.length === 0);
   return { kind: index, tick, origin: cause.origin, value: payload, source: JSON.stringify([cause.seat, names]) };
 }
 
 /** The events that this seat hears. */
-export function eventsOf(game: Game, seat: number, { tick, roster }: State, { events }: Outcome): Happening[] {
+export function eventsOf(game: Game, seat: number, { tick, roster }: State, { events }: TickOutcome): GameEffect[] {
   const player = entryOf(roster, seat);
-  return events.filter(({ audience }) => addresses(audience, player)).map((event) => happeningOf(game, tick, event));
+  return events.filter(({ audience }) => addresses(audience, player)).map((event) => gameEffectOf(game, tick, event));
 }
 
 /** The entities that a tick added. Their ids can change when it is run again, if another's spawn comes first. */
-export function spawnsOf(before: State, { tick, frame }: State, { births }: Outcome): Happening[] {
+export function spawnsOf(before: State, { tick, frame }: State, { births }: TickOutcome): GameEffect[] {
   return frame.flatMap((rows, table) =>
     rows
       .filter((row) => row[ID] >= before.nextId)

@@ -8,7 +8,7 @@ import { type Frame, ID, RowCursor } from "../../world/frame.ts";
 import { Timeline } from "../../world/timeline.ts";
 import { DESPAWNED } from "../delta.ts";
 import type { Header, LockstepCheck } from "../messages.ts";
-import type { Follower, Happening, Progress } from "../replica.ts";
+import type { GameEffect, Progress, Replica } from "../replica.ts";
 import { eventsOf, spawnsOf } from "./game-effects.ts";
 import { type Checkpoint, EVIDENCE_SECONDS, decodeTurn } from "./turn-codec.ts";
 
@@ -22,7 +22,7 @@ const PREDICT_WITHIN_SECONDS = 0.25;
 const DRAWN_TICKS = 2;
 
 /** A lockstep client's own copy of the simulation. */
-export class Replica implements Follower {
+export class LockstepReplica implements Replica {
   readonly timeline: Timeline;
   receivedTick = 0;
   readonly #rules: Rules;
@@ -84,10 +84,10 @@ export class Replica implements Follower {
     this.#predicted.load(state, history.frames);
   }
 
-  predict(tick: number, { values, presses, origin }: AppliedInput, _viewTick: number, happenings: Happening[]): Frame {
+  predict(tick: number, { values, presses, origin }: AppliedInput, _viewTick: number, effects: GameEffect[]): Frame {
     const simulation = this.#predicted!;
     // The others are taken to hold what they last held.
-    this.#advance(simulation, { elapsed: 1, inputs: [[this.#seat, values, presses, tick - origin]] }, happenings);
+    this.#advance(simulation, { elapsed: 1, inputs: [[this.#seat, values, presses, tick - origin]] }, effects);
     return simulation.state.frame;
   }
 
@@ -99,19 +99,19 @@ export class Replica implements Follower {
     return check;
   }
 
-  #advance(simulation: Simulation, record: TickRecord, happenings: Happening[]): void {
+  #advance(simulation: Simulation, record: TickRecord, effects: GameEffect[]): void {
     const before = simulation.state;
     const outcome = simulation.advance(record);
-    for (const event of eventsOf(this.#rules.game, this.#seat, simulation.state, outcome)) happenings.push(event);
-    if (this.#rollsBack) for (const spawn of spawnsOf(before, simulation.state, outcome)) happenings.push(spawn);
+    for (const event of eventsOf(this.#rules.game, this.#seat, simulation.state, outcome)) effects.push(event);
+    if (this.#rollsBack) for (const spawn of spawnsOf(before, simulation.state, outcome)) effects.push(spawn);
   }
 
   #step(record: TickRecord): State {
     const simulation = this.#confirmed;
     const before = simulation.state;
-    const progress = (this.#progress ??= { happenings: [], removals: [] });
+    const progress = (this.#progress ??= { effects: [], removals: [] });
     try {
-      this.#advance(simulation, record, progress.happenings);
+      this.#advance(simulation, record, progress.effects);
     } catch (error) {
       // The server sends no tick that threw there, so this is a desync. Standing still shows in the hash.
       this.#thrown ||= messageOf(error);
@@ -123,7 +123,7 @@ export class Replica implements Follower {
   }
 
   #keep(state: State, before: Frame | undefined): void {
-    const progress = (this.#progress ??= { happenings: [], removals: [] });
+    const progress = (this.#progress ??= { effects: [], removals: [] });
     before?.forEach((rows, table) => {
       const now = new RowCursor(state.frame[table]);
       if (rows === state.frame[table]) return;
@@ -153,6 +153,6 @@ export class Replica implements Follower {
     this.receivedTick = state.tick;
     this.#keep(state, before);
     this.#progress!.desync = desync;
-    for (const event of skipped) this.#progress!.happenings.push(event);
+    for (const event of skipped) this.#progress!.effects.push(event);
   }
 }

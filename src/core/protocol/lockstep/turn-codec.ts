@@ -8,7 +8,7 @@ import { decodeDelta } from "../decode-delta.ts";
 import { emptyBaseline, nextBaseline } from "../delta.ts";
 import { encodeDelta } from "../encode-delta.ts";
 import { readRecord, writeRecord } from "../record-codec.ts";
-import type { Happening } from "../replica.ts";
+import type { GameEffect } from "../replica.ts";
 
 export interface Checkpoint {
   readonly constants: Constants;
@@ -18,7 +18,7 @@ export interface Checkpoint {
   /** For a repair: the first tick whose hash differed, the server's state nearest to it, and the unsent records. */
   readonly evidence: { readonly tick: number; readonly state: State; readonly records: readonly TickRecord[] } | null;
   /** A client gets events by running ticks, so it must be sent those of the ticks that it skips. */
-  readonly skipped: readonly Happening[];
+  readonly skipped: readonly GameEffect[];
 }
 
 export function encodeRecords(records: readonly TickRecord[]): Uint8Array {
@@ -49,7 +49,7 @@ export function decodeTurn(tables: readonly TableLayout[], input: BitReader): Ch
     Constants,
     State,
     Checkpoint["evidence"],
-    Happening[],
+    GameEffect[],
   ];
   let baseline = emptyBaseline(tables.length);
   const history = input.list(() => {
