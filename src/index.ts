@@ -1,6 +1,7 @@
 // The pure entry point: it runs anywhere, and both the Worker and the page import it.
 export { defineGame } from "./core/game/game.ts";
-export { defineRules, grid } from "./core/game/rules.ts";
+export { grid } from "./core/game/rules.ts";
+export { defineRules } from "./define-rules.ts";
 export { EdgetickError } from "./core/errors.ts";
 export { fixed } from "./core/math/fixed.ts";
 export { math } from "./core/math/index.ts";
@@ -14,7 +15,6 @@ export type {
   Context,
   ControlContext,
   MoveContext,
-  Random,
   Result,
   Reveal,
   RosterEntry,
@@ -34,3 +34,4 @@ export type {
   World,
 } from "./core/game/definition.ts";
 export type { ReplayPlayer } from "./core/replay/player.ts";
+export type { Random } from "./core/math/random.ts";

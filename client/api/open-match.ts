@@ -1,11 +1,12 @@
 import { fail } from "../../src/core/errors.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import type { Rules } from "../../src/core/game/rules.ts";
+import type { Pass } from "../../src/core/protocol/messages.ts";
 import { type RoomAction, indexOfName } from "../../src/core/schema/layout.ts";
 import { STRICT, packAt } from "../../src/core/schema/pack.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
 import { readWorld } from "../../src/core/world/live-world.ts";
-import type { Environment, Pass, Services } from "../connection/ports.ts";
+import type { Environment, Services } from "../connection/ports.ts";
 import { sessions } from "../session/internals.ts";
 import { Session } from "../session/session.ts";
 import type { Match } from "./match.ts";

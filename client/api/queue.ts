@@ -1,6 +1,6 @@
 // One player's wait in a queue, from entering it to a match that has really started.
 import { EdgetickError } from "../../src/core/errors.ts";
-import type { Pass } from "../connection/ports.ts";
+import type { Pass } from "../../src/core/protocol/messages.ts";
 import type { QueueStatus } from "./client.ts";
 import type { Match } from "./match.ts";
 

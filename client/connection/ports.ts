@@ -28,16 +28,6 @@ export interface Environment {
   readonly kept?: { get(): string | null; set(text: string): void };
 }
 
-/** The server's answer to a request to join. */
-export interface Pass {
-  readonly code: string;
-  /** Null for a spectator. */
-  readonly seat: number | null;
-  readonly token: string;
-  /** Whether the player already had this seat. */
-  readonly returning?: boolean;
-}
-
 /** The parts of a match's API that go over HTTP. */
 export interface Services {
   rematch(): Promise<unknown>;

@@ -4,21 +4,24 @@ import type { Result } from "../../src/core/game/context.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import type { Rules } from "../../src/core/game/rules.ts";
 import { randomHex } from "../../src/core/math/random.ts";
+import { CAPABILITIES } from "../../src/core/protocol/capabilities.ts";
 import { decodeMessage, encodeHello } from "../../src/core/protocol/client-codec.ts";
+import type { RulesWithReplica } from "../../src/core/protocol/lockstep/lockstep-replica.ts";
 import {
   type Hello,
   LEAVE,
   type Notice,
   PROTOCOL_VERSION,
+  type Pass,
   type Phase,
   type Welcome,
 } from "../../src/core/protocol/messages.ts";
-import type { Sealer, Unrevealed } from "../../src/core/simulation/sealed/kit.ts";
+import type { Sealer, Sealing, Unrevealed } from "../../src/core/simulation/sealed/kit.ts";
 import type { Player, Status } from "../api/match.ts";
 import { CommandQueue } from "../connection/command-queue.ts";
 import { leaveWhileOffline } from "../connection/leave-while-offline.ts";
 import { Link } from "../connection/link.ts";
-import type { Environment, Pass } from "../connection/ports.ts";
+import type { Environment } from "../connection/ports.ts";
 import { Uplink } from "../connection/uplink.ts";
 import { SnapshotReplica } from "../replication/snapshot-replica.ts";
 import { dispatchTo } from "./event-dispatch.ts";
@@ -80,6 +83,7 @@ export class Session {
       fingerprint: layout.fingerprint,
       token: pass.token,
       stream,
+      capabilities: CAPABILITIES.length > 0 ? CAPABILITIES : undefined,
     };
     this.link = new Link(environment, {
       opened: (nowMs) => {
@@ -208,14 +212,21 @@ export class Session {
     const { game, seat } = this;
     [this.id, this.options, this.roster, this.locked, this.#answers] = [id, options, [], false, []];
     const replica = (): Netcode["replica"] =>
-      game.mode === "lockstep" ? new this.#rules!.LockstepReplica(this.#rules!, seat) : new SnapshotReplica(game, this);
+      game.mode === "lockstep"
+        ? new (this.#rules as RulesWithReplica).LockstepReplica(this.#rules!, seat)
+        : new SnapshotReplica(game, this);
     this.netcode ??= new Netcode(game, replica(), this.uplink, this.switches, dispatchTo(this));
     this.netcode.predictor.reset(epoch !== this.#epoch);
     this.uplink.welcomed();
     this.#epoch = epoch;
     if (!game.sealing) return;
     const [keptFor, kept] = JSON.parse(this.environment.kept?.get() ?? "[]") as [string?, Unrevealed?];
-    this.#sealer = new game.sealing.Sealer(game, id, seat, this.#sealer?.unrevealed ?? (keptFor === id ? kept : {}));
+    this.#sealer = new (game.sealing as Sealing).Sealer(
+      game,
+      id,
+      seat,
+      this.#sealer?.unrevealed ?? (keptFor === id ? kept : {}),
+    );
   }
 
   #notice(notice: Notice, nowMs: number): void {

@@ -1,18 +1,19 @@
 // The Durable Object of one game's open matches and queues in one region.
 import { DurableObject } from "cloudflare:workers";
+import type { Pass } from "../core/protocol/messages.ts";
 import type { Plain } from "../core/schema/pack.ts";
 import { type Config, hostedGame } from "../http/config.ts";
 import type { ListedMatch, QueueAnswer } from "../http/schemas.ts";
 import type { Entrant, Listing } from "../match/ports.ts";
 import { Directory, type Filter } from "../matchmaking/directory.ts";
-import { GivenSeats, type Seated } from "../matchmaking/given-seats.ts";
+import { GivenSeats } from "../matchmaking/given-seats.ts";
 import type { QueueEntry, QueueRequest } from "../matchmaking/queue-entry.ts";
 import { Queueing } from "../matchmaking/queueing.ts";
 import { QuickPlay } from "../matchmaking/quick-play.ts";
 import type { Place, Region } from "../matchmaking/regions.ts";
+import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
 import { Notes, keyValueStoreOf, openTables, readMeta, writeMeta } from "../matchmaking/tables.ts";
 import { WaitingList } from "../matchmaking/waiting-list.ts";
-import { type RpcResult, rpcResultOf } from "./stubs.ts";
 
 const FORMAT = 1;
 const SCHEMA = `
@@ -77,7 +78,7 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> {
     return { items: shown, cursor };
   }
 
-  quickPlay(entrant: Entrant, wanted: Plain): Promise<RpcResult<Seated>> {
+  quickPlay(entrant: Entrant, wanted: Plain): Promise<RpcResult<Pass>> {
     return this.#answer(() => this.#desks!.quickPlay.seat(entrant, wanted));
   }
 

@@ -5,35 +5,24 @@ import { EdgetickError, fail, messageOf } from "../core/errors.ts";
 import { replayFromRows } from "../core/formats/replay-file.ts";
 import { SEGMENT_PREFIX, segmentPrefixOf } from "../core/formats/rows.ts";
 import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
+import type { Pass } from "../core/protocol/messages.ts";
 import { type Config, hostedGame } from "../http/config.ts";
 import { Authority } from "../match/authority.ts";
-import type { Attachment, ConnectionId, Entrant, Listing, MatchInit, Pass } from "../match/ports.ts";
+import type { Attachment, ConnectionId, Entrant, Listing, MatchInit } from "../match/ports.ts";
 import { newCode } from "../matchmaking/codes.ts";
+import type { Admission, Admitted, MatchService, NewMatch } from "../matchmaking/match-service.ts";
+import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
 import { entropy, hex } from "./entropy.ts";
 import { GAME_KEY, MatchDriver, closeSocket } from "./match-driver.ts";
-import { type RpcResult, rpcResultOf } from "./stubs.ts";
 
 /** A match that failed, or that this deploy cannot open, looks again this often, so that it still cleans itself up. */
 const LOOK_AGAIN_MS = 6 * 3_600_000;
-
-export type NewMatch = Omit<MatchInit, "key"> & { readonly game: string };
-
-export interface Admission {
-  readonly entrants: readonly Entrant[];
-  /** Makes the match unless it exists. Asking twice with the same id makes it once. */
-  readonly create?: NewMatch | undefined;
-  /** `"return"` admits only those who hold a seat already, as does `"code"` in a queue's match. */
-  readonly by: "code" | "lobby" | "return";
-}
-
-/** The listing is as of the answer, refused or not. It is null when there is no match to list. */
-export type Admitted = RpcResult<Pass[]> & { readonly listing: Listing | null };
 
 function noSuchMatch(): EdgetickError {
   return new EdgetickError("not_found", "There is no match with that code. Check it, or the match may be over.");
 }
 
-export class MatchObject<Env = unknown> extends DurableObject<Env> {
+export class MatchObject<Env = unknown> extends DurableObject<Env> implements MatchService {
   readonly #config: Config;
   #driver: MatchDriver | null = null;
   /** Why the stored match cannot be opened. Its data is left alone for a later deploy. */
@@ -71,7 +60,7 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> {
     return { ...outcome, listing: isOther ? null : (this.#driver?.authority.listing ?? null) };
   }
 
-  watch(player: string): Promise<RpcResult<Pass>> {
+  watch(player: string): Promise<RpcResult<Omit<Pass, "code">>> {
     return this.#answer((authority, nowMs) => authority.watch(player, nowMs));
   }
 

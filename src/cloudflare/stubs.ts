@@ -11,31 +11,6 @@ const RETRY_DELAYS_MS = [50, 200, 600];
 /** No game can have this name. */
 export const IDENTITY_LEDGER = "/identity";
 
-export interface RpcError {
-  readonly code: string;
-  readonly message: string;
-}
-
-/** An error's class does not cross between objects, so a refusal travels as a value. */
-export type RpcResult<Value> = { readonly value: Value; readonly refusal?: undefined } | { readonly refusal: RpcError };
-
-export function refusalOf(error: unknown): RpcError {
-  if (error instanceof EdgetickError) return { code: error.code, message: error.message };
-  throw error;
-}
-
-export async function rpcResultOf<Value>(work: () => Value | Promise<Value>): Promise<RpcResult<Value>> {
-  try {
-    return { value: await work() };
-  } catch (error) {
-    return { refusal: refusalOf(error) };
-  }
-}
-
-export function valueOf<Value>(outcome: RpcResult<Value>): Value {
-  return outcome.refusal ? fail(outcome.refusal.code, outcome.refusal.message) : outcome.value;
-}
-
 function namespaceOf(className: string): DurableObjectNamespace {
   const namespace = (exports as Record<string, DurableObjectNamespace | undefined> | undefined)?.[className];
   // A class that is exported and not declared gets a stand-in here, which is a function of another kind.

@@ -2,13 +2,15 @@
 import { type OpenAPIHono, createRoute, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { entropy } from "../cloudflare/entropy.ts";
-import type { Admission, MatchObject } from "../cloudflare/match-object.ts";
-import { type Caller, lobbyAt, matchAt, valueOf } from "../cloudflare/stubs.ts";
+import type { MatchObject } from "../cloudflare/match-object.ts";
+import { type Caller, lobbyAt, matchAt } from "../cloudflare/stubs.ts";
 import { fail } from "../core/errors.ts";
+import type { Pass } from "../core/protocol/messages.ts";
 import { CODE_LENGTH, newCode, normaliseCode } from "../matchmaking/codes.ts";
 import { wantedOptions, wholeOptions } from "../matchmaking/game-options.ts";
-import type { Seated } from "../matchmaking/given-seats.ts";
+import type { Admission } from "../matchmaking/match-service.ts";
 import type { Region } from "../matchmaking/regions.ts";
+import { valueOf } from "../matchmaking/rpc.ts";
 import { REFUSED, SIGNED_IN, answers, body } from "./describe.ts";
 import { type RequestGuard, isUpgrade, regionOf } from "./request-guard.ts";
 import * as schemas from "./schemas.ts";
@@ -106,7 +108,7 @@ function codeOf(c: Context): string {
   return code ?? fail("not_found", `There is no match with that code. A code has ${CODE_LENGTH} letters and digits.`);
 }
 
-async function admit(game: string, code: string, admission: Admission, region?: Region): Promise<Seated> {
+async function admit(game: string, code: string, admission: Admission, region?: Region): Promise<Pass> {
   const [pass] = valueOf(await matchAt(game, code, region)((match) => match.admit(admission)));
   return { code, ...pass! };
 }

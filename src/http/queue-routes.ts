@@ -1,8 +1,9 @@
 import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
-import { ledgerAt, lobbyAt, valueOf } from "../cloudflare/stubs.ts";
+import { ledgerAt, lobbyAt } from "../cloudflare/stubs.ts";
 import { fail } from "../core/errors.ts";
 import { checkProperties } from "../matchmaking/queue-settings.ts";
 import { WORLD } from "../matchmaking/regions.ts";
+import { valueOf } from "../matchmaking/rpc.ts";
 import { SIGNED_IN, answers, body } from "./describe.ts";
 import { type RequestGuard, regionOf } from "./request-guard.ts";
 import * as schemas from "./schemas.ts";

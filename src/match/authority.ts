@@ -1,6 +1,7 @@
 import { fail } from "../core/errors.ts";
 import type { Segment } from "../core/formats/segment.ts";
 import type { Rules } from "../core/game/rules.ts";
+import type { Pass } from "../core/protocol/messages.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
 import { ConnectionRegistry } from "./connections/connection-registry.ts";
 import { Deadlines } from "./deadlines.ts";
@@ -11,7 +12,7 @@ import { Journal, segmentStarting } from "./persistence/journal.ts";
 import { newSimulation, openStored } from "./persistence/opening.ts";
 import { BLOCKING, ROUTINE, URGENT, WriteScheduler } from "./persistence/write-scheduler.ts";
 import { Poller } from "./poller.ts";
-import type { Attachment, ConnectionId, Effects, Entrant, Listing, MatchInit, MatchSettings, Pass } from "./ports.ts";
+import type { Attachment, ConnectionId, Effects, Entrant, Listing, MatchInit, MatchSettings } from "./ports.ts";
 import { LockstepReplicator } from "./replication/lockstep-replicator.ts";
 import { SnapshotReplicator } from "./replication/snapshot-replicator.ts";
 import { ListingPublisher } from "./room/listing-publisher.ts";
@@ -135,7 +136,7 @@ export class Authority {
   }
 
   /** Seats all of them or none. Throws `"full"`, `"locked"`, `"kicked"`, `"ended"` or `"bad_team"`. */
-  admit(entrants: readonly Entrant[], nowMs: number): Pass[] {
+  admit(entrants: readonly Entrant[], nowMs: number): Omit<Pass, "code">[] {
     this.#stir(nowMs);
     // A seat whose time is up must not make the match look full.
     if (!this.#parts.room.ended) this.#parts.seating.update(new Deadlines(nowMs));
@@ -150,7 +151,7 @@ export class Authority {
     return room.seats.some((seat) => seat.player === player && !gate.isLeaving(seat.token));
   }
 
-  watch(player: string, nowMs: number): Pass {
+  watch(player: string, nowMs: number): Omit<Pass, "code"> {
     this.#stir(nowMs);
     return this.#parts.seating.watch(player, nowMs);
   }

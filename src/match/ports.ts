@@ -43,14 +43,6 @@ export interface Entrant {
   readonly team?: string | undefined;
 }
 
-/** What a client needs to open its socket. `seat` is null for a spectator. */
-export interface Pass {
-  readonly seat: number | null;
-  readonly token: string;
-  /** True if its player had already been in this seat. */
-  readonly returning?: boolean | undefined;
-}
-
 /** What a Lobby knows of a match. */
 export interface Listing {
   readonly code: string;

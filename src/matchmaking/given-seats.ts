@@ -1,14 +1,13 @@
 // Where a Lobby last sent each player, so that one who asks again after a reload gets the same seat.
 import { matchAt } from "../cloudflare/stubs.ts";
 import type { Game } from "../core/game/game.ts";
-import type { Entrant, Listing, Pass } from "../match/ports.ts";
+import type { Pass } from "../core/protocol/messages.ts";
+import type { Entrant, Listing } from "../match/ports.ts";
 import type { Region } from "./regions.ts";
 import type { Notes } from "./tables.ts";
 
 /** A seat in turns mode is kept for days. */
 const REMEMBER_MS = { turns: 30 * 86_400_000, other: 86_400_000 };
-
-export type Seated = Pass & { readonly code: string };
 
 /** A `way` is quickPlay's or one queue's, and each remembers its own. */
 export class GivenSeats {
@@ -29,7 +28,7 @@ export class GivenSeats {
   }
 
   /** The seat that a player still holds in that match, if it is still on. `region` places a match that is yet to be made. */
-  async reclaim(code: string, entrant: Entrant, region?: Region): Promise<{ seated: Seated; listing: Listing } | null> {
+  async reclaim(code: string, entrant: Entrant, region?: Region): Promise<{ seated: Pass; listing: Listing } | null> {
     const answer = await matchAt(
       this.#game.name,
       code,

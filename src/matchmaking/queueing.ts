@@ -1,17 +1,19 @@
 // A Lobby's queues: the waiting list's decisions, carried to matches and to the worldwide Lobby.
 import { entropy } from "../cloudflare/entropy.ts";
-import type { Admitted } from "../cloudflare/match-object.ts";
-import { lobbyAt, matchAt, refusalOf, valueOf } from "../cloudflare/stubs.ts";
+import { lobbyAt, matchAt } from "../cloudflare/stubs.ts";
 import { fail } from "../core/errors.ts";
+import type { Pass } from "../core/protocol/messages.ts";
 import type { HostedGame } from "../http/config.ts";
 import type { QueueAnswer } from "../http/schemas.ts";
 import { newCode } from "./codes.ts";
 import type { Directory } from "./directory.ts";
-import type { GivenSeats, Seated } from "./given-seats.ts";
+import type { GivenSeats } from "./given-seats.ts";
 import { HeldRequests } from "./held-requests.ts";
+import type { Admitted } from "./match-service.ts";
 import { type QueueEntry, type QueueRequest, type Target, meanSkill, partyOf, poolOf } from "./queue-entry.ts";
 import { optionsOf } from "./queue-settings.ts";
 import { type Place, WORLD } from "./regions.ts";
+import { refusalOf, valueOf } from "./rpc.ts";
 import type { WaitingList } from "./waiting-list.ts";
 
 /** Keeps one call to the worldwide Lobby small. The rest go with the next pass. */
@@ -138,7 +140,7 @@ export class Queueing {
     return this.#tell(player);
   }
 
-  #markTold(entry: QueueEntry, { code, seat, token }: Seated): void {
+  #markTold(entry: QueueEntry, { code, seat, token }: Pass): void {
     this.#list.advance(entry, { is: "placed", code, seat, token, told: true });
     if (this.#place !== WORLD) this.#given.remember(wayOf(entry), entry.player, code);
   }

@@ -1,15 +1,16 @@
 // A Lobby's quickPlay: promise a seat with no await in between, then ask the match for it.
 import { entropy } from "../cloudflare/entropy.ts";
-import type { Admission, Admitted, NewMatch } from "../cloudflare/match-object.ts";
 import { matchAt } from "../cloudflare/stubs.ts";
 import { fail } from "../core/errors.ts";
+import type { Pass } from "../core/protocol/messages.ts";
 import type { Plain } from "../core/schema/pack.ts";
 import type { HostedGame } from "../http/config.ts";
 import type { Entrant } from "../match/ports.ts";
 import { newCode } from "./codes.ts";
 import { type Directory, hasOptions } from "./directory.ts";
 import { wholeOptions } from "./game-options.ts";
-import type { GivenSeats, Seated } from "./given-seats.ts";
+import type { GivenSeats } from "./given-seats.ts";
+import type { Admission, Admitted, NewMatch } from "./match-service.ts";
 import type { Region } from "./regions.ts";
 
 /** Listings can be stale. After this many refusals a new match is surer than another try. */
@@ -23,7 +24,7 @@ export class QuickPlay {
   readonly #given: GivenSeats;
   /** Matches whose making has not been confirmed. Whichever of their players arrives first makes them. */
   readonly #unmade = new Map<string, NewMatch>();
-  readonly #seating = new Map<string, Promise<Seated>>();
+  readonly #seating = new Map<string, Promise<Pass>>();
 
   constructor(hosted: HostedGame, region: Region, directory: Directory, given: GivenSeats) {
     this.#hosted = hosted;
@@ -33,7 +34,7 @@ export class QuickPlay {
   }
 
   /** A second call by a player whose first is still under way gets the same seat. */
-  seat(entrant: Entrant, wanted: Plain): Promise<Seated> {
+  seat(entrant: Entrant, wanted: Plain): Promise<Pass> {
     const { player } = entrant;
     const seating =
       this.#seating.get(player) ?? this.#find(entrant, wanted).finally(() => this.#seating.delete(player));
@@ -41,7 +42,7 @@ export class QuickPlay {
     return seating;
   }
 
-  async #find(entrant: Entrant, wanted: Plain): Promise<Seated> {
+  async #find(entrant: Entrant, wanted: Plain): Promise<Pass> {
     const last = this.#given.codeOf(WAY, entrant.player);
     const held = last && (await this.#given.reclaim(last, entrant, this.#region));
     if (held && hasOptions(held.listing.options, wanted)) return held.seated;

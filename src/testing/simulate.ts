@@ -6,8 +6,9 @@ import { encodeReplay } from "../core/formats/replay-file.ts";
 import type { Definition, Schema } from "../core/game/definition.ts";
 import type { Rules } from "../core/game/rules.ts";
 import { Stream } from "../core/math/random.ts";
+import type { Pass } from "../core/protocol/messages.ts";
 import type { Authority } from "../match/authority.ts";
-import type { MatchInit, Pass } from "../match/ports.ts";
+import type { MatchInit } from "../match/ports.ts";
 import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
 import type { Usage } from "./cost.ts";
 import { VirtualClock } from "./virtual-clock.ts";
@@ -138,7 +139,7 @@ export class Simulator {
   }
 
   /** As the Worker does, it answers once the seat is stored, and asks again if the match was reset meanwhile. */
-  async #admit(ask: (match: Authority) => Pass): Promise<Pass> {
+  async #admit(ask: (match: Authority) => Omit<Pass, "code">): Promise<Omit<Pass, "code">> {
     for (;;) {
       const pass = this.object.call(ask);
       const { match } = this.object;

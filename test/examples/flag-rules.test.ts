@@ -1,8 +1,7 @@
 import { simulate, verifyReplay } from "edgetick/testing";
 import { expect, test } from "vitest";
-import { BASES, ROCKS } from "../../examples/flag/field.ts";
+import { BASES, ROCKS, distance } from "../../examples/flag/field.ts";
 import { rules } from "../../examples/flag/rules.ts";
-import { distance } from "../../src/core/world/timeline.ts";
 
 const [LEFT, RIGHT, STILL] = [-1, 1, 0].map((x) => ({ move: { x, y: 0 } }));
 

@@ -1,9 +1,9 @@
 // Decides what a bot does: by the rules' `bot` while that works on what a client sees, and otherwise at random.
 import type { Match } from "../../../client/api/match.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { Random } from "../../core/game/context.ts";
 import type { ReadonlyTable } from "../../core/game/definition.ts";
 import type { Rules } from "../../core/game/rules.ts";
+import type { Random } from "../../core/math/random.ts";
 import { INPUT, PAYLOAD, type Plain, overlay, packAt, unpack } from "../../core/schema/pack.ts";
 import { entryOf } from "../../core/simulation/state.ts";
 import { type Known, randomValue } from "./random-value.ts";

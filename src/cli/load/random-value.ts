@@ -1,5 +1,5 @@
 import type { FieldType } from "../../core/codec/field-type.ts";
-import type { Random } from "../../core/game/context.ts";
+import type { Random } from "../../core/math/random.ts";
 import { unpack } from "../../core/schema/pack.ts";
 
 /** Long enough to use a text or a list, and short enough that nested ones fit in a message. */

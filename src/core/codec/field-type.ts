@@ -22,20 +22,6 @@ export const TEAM = 1;
 export const OWNER = 2;
 export type Access = typeof EVERYONE | typeof TEAM | typeof OWNER;
 
-/** A field as its author wrote it. It is checked when compiled, where its name is known. */
-export interface Spec {
-  readonly kind: Kind;
-  readonly min?: number;
-  readonly max?: number;
-  readonly step?: number;
-  readonly names?: readonly string[];
-  /** The item of a list, map or optional, or the columns of a table. */
-  readonly inner?: unknown;
-  readonly options?: { readonly predict?: "owner" | "all" | undefined } | undefined;
-  readonly access?: Access;
-  readonly default?: unknown;
-}
-
 /**
  * A value in its exact form: numbers count steps, a struct is an array of its fields, a map is a sorted array of
  * `[key, value]`, and an empty optional is null. Packed values are never changed, so they are shared freely.

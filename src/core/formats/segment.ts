@@ -6,6 +6,7 @@ import { readRecord, writeRecord } from "../protocol/record-codec.ts";
 import type { Constants, State, TickRecord } from "../simulation/state.ts";
 import type { StoredDefinition } from "./definition.ts";
 import { type Format, unwrap, wrap } from "./envelope.ts";
+import type { StoredRoom } from "./stored-room.ts";
 
 const SEGMENT_FORMAT: Format = { magic: "ETSG", version: 1, noun: "stored match", errorCode: "cannot_open" };
 
@@ -64,14 +65,14 @@ export function readSegment(input: BitReader): Segment {
 }
 
 /** `room` holds the seats and their tokens. It shares the segment's row, so one write a second covers both. */
-export function encodeStored(segment: Segment, room: unknown): Uint8Array {
+export function encodeStored(segment: Segment, room: StoredRoom): Uint8Array {
   const out = new BitWriter();
   writeSegment(out, segment);
   writeTree(out, room);
   return wrap(SEGMENT_FORMAT, out.finish());
 }
 
-export function decodeStored(bytes: Uint8Array): { segment: Segment; room: unknown } {
+export function decodeStored(bytes: Uint8Array): { segment: Segment; room: StoredRoom } {
   const input = new BitReader(unwrap(SEGMENT_FORMAT, bytes));
-  return { segment: readSegment(input), room: readTree(input) };
+  return { segment: readSegment(input), room: readTree(input) as StoredRoom };
 }

@@ -1,3 +1,4 @@
+import type { Random } from "../math/random.ts";
 import type { PayloadArgument, Some, Value } from "../schema/fields.ts";
 import type {
   CommandName,
@@ -11,18 +12,6 @@ import type {
   Team,
   TimerName,
 } from "./definition.ts";
-
-/** A number in [0, 1), with conveniences. */
-export interface Random {
-  (): number;
-  /** An integer from `min` to `max`, both included. */
-  int(min: number, max: number): number;
-  /** A number in [min, max). */
-  range(min: number, max: number): number;
-  pick<Item>(items: readonly Item[]): Item;
-  /** Shuffles in place, and returns the same array. */
-  shuffle<Item>(items: Item[]): Item[];
-}
 
 export interface RosterEntry<TeamName extends string = string> {
   readonly seat: number;

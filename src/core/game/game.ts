@@ -1,7 +1,6 @@
 import { need as needAt } from "../schema/compile.ts";
 import type { Shape, StateShape } from "../schema/fields.ts";
-import { type Layout, compileLayout } from "../schema/layout.ts";
-import type { SealedKit } from "../simulation/sealed/kit.ts";
+import { type Layout, type SealedKit, compileLayout } from "../schema/layout.ts";
 import type { ControlContext, MoveContext } from "./context.ts";
 import type { Definition, Entity, Input, Schema, TableName, World } from "./definition.ts";
 

@@ -1,7 +1,5 @@
-import { LockstepReplica } from "../protocol/lockstep/lockstep-replica.ts";
-import type { Shape, Some, Value } from "../schema/fields.ts";
-import { type TableLayout, compileSecret } from "../schema/layout.ts";
-import { checkRules } from "./check-rules.ts";
+import type { Some, Value } from "../schema/fields.ts";
+import type { TableLayout } from "../schema/layout.ts";
 import type { BotContext, CommandContext, Context, Refusal, RevealOf, RosterEntry, SeatContext } from "./context.ts";
 import type {
   CommandName,
@@ -124,27 +122,6 @@ export interface Rules<S extends Schema = Schema, Secret = unknown> extends Defi
   readonly hooks: Hooks;
   /** @internal */
   readonly secret: TableLayout;
-  /** @internal Reached through the rules, so that only lockstep pages bundle the simulation. */
-  readonly LockstepReplica: typeof LockstepReplica;
-}
-
-/**
- * Gives a game its authoritative rules. The Worker imports them; a page does only for lockstep and replays.
- *
- * @example
- * const rules = defineRules(game, {
- *   join(world, ctx) {
- *     world.players.spawn({ x: 100 }, { owner: ctx.seat });
- *   },
- * });
- */
-export function defineRules<S extends Schema, Secret extends Shape = {}>(
-  game: Game<S>,
-  definition: { readonly secret?: Secret } & RuleHooks<NoInfer<Game<S>>, NoInfer<Value<Secret>>>,
-): Rules<S, Value<Secret>> {
-  const hooks = definition as Hooks;
-  checkRules(game, hooks);
-  return { game, hooks, secret: compileSecret(game.name, definition.secret), LockstepReplica };
 }
 
 /**

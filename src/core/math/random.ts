@@ -1,5 +1,16 @@
 import { fail } from "../errors.ts";
-import type { Random } from "../game/context.ts";
+
+/** A number in [0, 1), with conveniences. */
+export interface Random {
+  (): number;
+  /** An integer from `min` to `max`, both included. */
+  int(min: number, max: number): number;
+  /** A number in [min, max). */
+  range(min: number, max: number): number;
+  pick<Item>(items: readonly Item[]): Item;
+  /** Shuffles in place, and returns the same array. */
+  shuffle<Item>(items: Item[]): Item[];
+}
 
 const SIGMA = [0x61707865, 0x3320646e, 0x79622d32, 0x6b206574];
 

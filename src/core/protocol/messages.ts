@@ -13,6 +13,16 @@ export const MAX_PENDING_COMMANDS = 1024;
 /** An otherwise silent client sends this often, which keeps steering and flow control going. */
 export const HEARTBEAT_MS = 250;
 
+/** The server's answer to a request to join: what a client needs to open its socket. */
+export interface Pass {
+  readonly code: string;
+  /** Null for a spectator. */
+  readonly seat: number | null;
+  readonly token: string;
+  /** True if its player had already been in this seat. */
+  readonly returning?: boolean | undefined;
+}
+
 // The first byte from a client.
 export const HELLO = 1;
 export const PACKET = 2;
@@ -28,6 +38,8 @@ export interface Hello {
   readonly stream: string;
   /** The last snapshot received, so that the events since can be sent again. */
   readonly resume?: readonly [epoch: number, tick: number];
+  /** The additions to protocol 1 that the client speaks. Absent when it speaks none. */
+  readonly capabilities?: readonly string[] | undefined;
 }
 
 export interface NumberedCommand {
@@ -84,6 +96,8 @@ export interface Welcome {
   readonly id: string;
   readonly epoch: number;
   readonly options: unknown;
+  /** Those of the hello's capabilities that the server speaks too. Absent if the hello had none. */
+  readonly capabilities?: readonly string[] | undefined;
 }
 
 /** What changes rarely, as JSON. Only what changed is present. */

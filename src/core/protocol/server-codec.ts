@@ -24,11 +24,13 @@ export function decodeHello(bytes: Uint8Array): wire.Hello {
   if (typeof hello?.protocol !== "number") malformed("The hello has no protocol version.");
   // Another version's hello may have any shape; the caller refuses it by its number.
   if (hello.protocol !== wire.PROTOCOL_VERSION) return hello as wire.Hello;
-  const { token, stream, resume = [0, 0] } = hello;
+  const { token, stream, resume = [0, 0], capabilities = [] } = hello;
   const resumable = Array.isArray(resume) && resume.length === 2 && resume.every(Number.isSafeInteger);
   if (typeof token !== "string" || typeof stream !== "string" || stream.length > MAX_STREAM_LENGTH || !resumable) {
     malformed("The hello needs a token and a stream.");
   }
+  if (!Array.isArray(capabilities) || capabilities.some((name) => typeof name !== "string"))
+    malformed("The hello's capabilities must be a list of names.");
   return hello as wire.Hello;
 }
 

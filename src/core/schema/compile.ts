@@ -1,14 +1,7 @@
-import {
-  ANGLE_STEPS,
-  EVERYONE,
-  type FieldType,
-  MAX_COUNTED,
-  type Packed,
-  STICK_STEPS,
-  type Spec,
-} from "../codec/field-type.ts";
+import { ANGLE_STEPS, EVERYONE, type FieldType, MAX_COUNTED, type Packed, STICK_STEPS } from "../codec/field-type.ts";
 import { fail } from "../errors.ts";
 import { STRICT, packAt } from "./pack.ts";
+import type { Spec } from "./spec.ts";
 import { Builder } from "./t.ts";
 
 /** Far above any real list or text, and low enough that a length cannot exhaust memory alone. */

@@ -1,4 +1,4 @@
-import type { Spec } from "../codec/field-type.ts";
+import type { Spec } from "./spec.ts";
 
 /** One typed value in a game's definition. Make one with `t`. */
 export interface Field<Type = unknown, Hidden extends boolean = boolean, Defaulted extends boolean = boolean> {

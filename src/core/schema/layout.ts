@@ -1,6 +1,5 @@
 import { type Access, EVERYONE, type FieldType } from "../codec/field-type.ts";
 import { hashText } from "../codec/hash.ts";
-import type { SealedKit } from "../simulation/sealed/kit.ts";
 import { compileField, need, specOf } from "./compile.ts";
 import type { Plain } from "./pack.ts";
 import { t } from "./t.ts";
@@ -25,6 +24,12 @@ export interface TableLayout {
 export interface Message {
   readonly name: string;
   readonly type: FieldType;
+}
+
+/** What `sealed` attaches to a command. It carries the code for sealed commands, so that other games do not bundle it. */
+export interface SealedKit {
+  /** The shape that crosses the wire for this payload. */
+  envelope(payload: unknown): unknown;
 }
 
 export interface CommandLayout extends Message {

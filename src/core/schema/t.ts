@@ -1,5 +1,6 @@
-import { OWNER, type Spec, TEAM } from "../codec/field-type.ts";
+import { OWNER, TEAM } from "../codec/field-type.ts";
 import type { Predict, PressField, Shape, TableField, Value, ValueField } from "./fields.ts";
+import type { Spec } from "./spec.ts";
 
 export class Builder {
   readonly spec: Spec;

@@ -3,6 +3,7 @@ import { EdgetickError, messageOf } from "../../core/errors.ts";
 import { Stream, withConveniences } from "../../core/math/random.ts";
 import { indexOfName } from "../../core/schema/layout.ts";
 import { INPUT, PAYLOAD, type Plain, naming, overlay, pack, packAt, unpack } from "../../core/schema/pack.ts";
+import { Sealer } from "../../core/simulation/sealed/kit.ts";
 import { awaitsCommit, hasSent } from "../../core/simulation/sealed/round.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { RecordedCommand } from "../../core/simulation/state.ts";
@@ -31,7 +32,7 @@ export class Bots {
     const { state, rules, constants } = this.#simulation;
     const owed = state.rounds.filter((round) => round.revealing && !hasSent(round.reveals, seat));
     if (owed.length === 0) return [];
-    const sealer = new rules.game.sealing!.Sealer(rules.game, constants.id, seat, unrevealed);
+    const sealer = new Sealer(rules.game, constants.id, seat, unrevealed);
     return sealer.update(owed).map(([index, envelope]) => [seat, index, envelope]);
   }
 
@@ -40,7 +41,7 @@ export class Bots {
     const { layout, tickRate, sealing } = rules.game;
     if (this.#world?.tick !== state.tick)
       this.#world = { tick: state.tick, objects: readWorld(layout.tables, state.frame) };
-    const sealer = sealing && new sealing.Sealer(rules.game, constants.id, seat.seat, seat.unrevealed);
+    const sealer = sealing && new Sealer(rules.game, constants.id, seat.seat, seat.unrevealed);
     const commands: RecordedCommand[] = [];
     sealer?.update(state.rounds);
     const waiting = state.rounds.filter((round) => awaitsCommit(round, seat.seat));

@@ -2,8 +2,9 @@ import { fail } from "../../core/errors.ts";
 import type { Rules } from "../../core/game/rules.ts";
 import { randomHex } from "../../core/math/random.ts";
 import type { CloseReason } from "../../core/protocol/close-codes.ts";
+import type { Pass } from "../../core/protocol/messages.ts";
 import type { Deadlines } from "../deadlines.ts";
-import type { Entrant, Pass } from "../ports.ts";
+import type { Entrant } from "../ports.ts";
 import { type Room, type Seat, type Spectator, isConnected, isPerson } from "./room.ts";
 
 /** Long enough for a slow phone to open its socket, and short enough that the others will wait. */
@@ -74,7 +75,7 @@ export class Seating {
     return Math.min(inMatch, Math.max(0, teamSize - people.filter((seat) => seat.team === team).length));
   }
 
-  admit(entrants: readonly Entrant[], nowMs: number): Pass[] {
+  admit(entrants: readonly Entrant[], nowMs: number): Omit<Pass, "code">[] {
     const room = this.#room;
     const { teams } = this.#rules.game;
     const seatOf = ({ player }: Entrant): Seat | undefined => room.seats.find((seat) => seat.player === player);
@@ -107,7 +108,7 @@ export class Seating {
     });
   }
 
-  watch(player: string, nowMs: number): Pass {
+  watch(player: string, nowMs: number): Omit<Pass, "code"> {
     const { spectators } = this.#room;
     this.#checkWelcome(player);
     let spectator = spectators.find((one) => one.player === player);

@@ -21,6 +21,11 @@ const PREDICT_WITHIN_SECONDS = 0.25;
 /** Drawing never lags the newest simulated tick by more than this. */
 const DRAWN_TICKS = 2;
 
+/** Rules as `defineRules` returns them. */
+export interface RulesWithReplica extends Rules {
+  readonly LockstepReplica: typeof LockstepReplica;
+}
+
 /** A lockstep client's own copy of the simulation. */
 export class LockstepReplica implements Replica {
   readonly timeline: Timeline;

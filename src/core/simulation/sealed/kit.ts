@@ -4,6 +4,7 @@ import type { Reveal } from "../../game/context.ts";
 import type { Game } from "../../game/game.ts";
 import { randomHex } from "../../math/random.ts";
 import type { Sealed, Shape } from "../../schema/fields.ts";
+import type { SealedKit } from "../../schema/layout.ts";
 import { t } from "../../schema/t.ts";
 import { type Envelope, type Round, awaitsCommit, commitment, outcomeOf } from "./round.ts";
 
@@ -82,9 +83,9 @@ export class Sealer {
   }
 }
 
-export interface SealedKit {
+/** The whole of a `SealedKit`. The schema knows only its envelope. */
+export interface Sealing extends SealedKit {
   readonly Sealer: typeof Sealer;
-  envelope(payload: unknown): unknown;
 }
 
 /**
@@ -95,7 +96,7 @@ export interface SealedKit {
  * commands: { play: sealed({ hand: t.enum(["rock", "paper", "scissors"]) }) }
  */
 export function sealed<Payload extends Shape>(payload: Payload): Sealed<Payload> {
-  const kit: SealedKit = {
+  const kit: Sealing = {
     Sealer,
     envelope: (shape) => ({ round: t.ref(), text: t.string(64), payload: t.optional(shape as Shape) }),
   };

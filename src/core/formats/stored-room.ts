@@ -1,0 +1,92 @@
+// What a match stores besides its simulation, in format 1. docs/formats.md describes each key.
+// These types spell out released bytes, so they refer to no in-memory type and never change.
+import type { Packed } from "../codec/field-type.ts";
+
+type StoredOutcome = "finished" | "abandoned" | "expired" | "error";
+
+export interface StoredResult {
+  readonly outcome: StoredOutcome;
+  readonly reason: string;
+  readonly ranks: readonly {
+    readonly seat: number;
+    readonly name: string;
+    readonly team: string | null;
+    readonly bot: boolean;
+    readonly rank: number;
+  }[];
+}
+
+export interface StoredInit {
+  readonly id: string;
+  readonly code: string;
+  readonly key: readonly number[];
+  readonly options: unknown;
+  readonly public: boolean;
+  readonly region: string;
+  readonly queue: { readonly name: string; readonly seats: number; readonly rated: boolean } | null;
+  readonly expected?: number;
+  readonly firstTick?: number;
+}
+
+export interface StoredSeat {
+  readonly seat: number;
+  readonly player: string | null;
+  readonly name: string;
+  readonly token: string;
+  readonly team: string | null;
+  readonly arrived: boolean;
+  readonly joined: boolean;
+  readonly awaySinceMs: number | null;
+  readonly ready: boolean;
+  readonly rematch: boolean;
+  readonly stream: string;
+  readonly oldStreams: readonly string[];
+  readonly lastCommand: number;
+  readonly refusals: readonly (readonly [number: number, code: string, reason: string])[];
+  readonly unrevealed: Readonly<Record<number, readonly [round: number, salt: string, payload: Packed]>>;
+}
+
+export interface StoredSpectator {
+  readonly player: string;
+  readonly token: string;
+  readonly awaySinceMs: number | null;
+}
+
+export interface StoredReport {
+  readonly matchId: string;
+  readonly game: string;
+  readonly code: string;
+  readonly queue: string | null;
+  readonly rated: boolean;
+  readonly endedAtMs: number;
+  readonly outcome: StoredOutcome;
+  readonly reason: string;
+  readonly players: readonly {
+    readonly player: string | null;
+    readonly name: string;
+    readonly team: string | null;
+    readonly rank: number | null;
+    readonly left: boolean;
+  }[];
+}
+
+export interface StoredRoom {
+  readonly init: StoredInit;
+  readonly createdAtMs: number;
+  readonly seats: readonly StoredSeat[];
+  readonly spectators: readonly StoredSpectator[];
+  readonly host: string | null;
+  readonly locked: boolean;
+  readonly startRequested: boolean;
+  readonly kicked: readonly string[];
+  readonly departed: readonly { readonly player: string; readonly name: string; readonly team: string | null }[];
+  readonly firstArrivalMs: number | null;
+  readonly emptySinceMs: number | null;
+  readonly clockAtMs: number;
+  readonly botsDueMs: number | null;
+  readonly unwatchedRecords: number;
+  readonly replayBytes: number;
+  readonly ended: { readonly atMs: number; readonly result: StoredResult } | null;
+  readonly outbox: { readonly report: StoredReport; readonly attempts: number; readonly dueMs: number } | null;
+  readonly successor: string | null;
+}

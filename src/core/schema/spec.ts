@@ -1,0 +1,15 @@
+import type { Access, Kind } from "../codec/field-type.ts";
+
+/** A field as its author wrote it. It is checked when compiled, where its name is known. */
+export interface Spec {
+  readonly kind: Kind;
+  readonly min?: number;
+  readonly max?: number;
+  readonly step?: number;
+  readonly names?: readonly string[];
+  /** The item of a list, map or optional, or the columns of a table. */
+  readonly inner?: unknown;
+  readonly options?: { readonly predict?: "owner" | "all" | undefined } | undefined;
+  readonly access?: Access;
+  readonly default?: unknown;
+}

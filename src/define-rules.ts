@@ -1,0 +1,28 @@
+// Above the core's layers, because rules carry the lockstep replica: only a page that imports them bundles the simulation.
+import { checkRules } from "./core/game/check-rules.ts";
+import type { Schema } from "./core/game/definition.ts";
+import type { Game } from "./core/game/game.ts";
+import type { Hooks, RuleHooks, Rules } from "./core/game/rules.ts";
+import { LockstepReplica } from "./core/protocol/lockstep/lockstep-replica.ts";
+import type { Shape, Value } from "./core/schema/fields.ts";
+import { compileSecret } from "./core/schema/layout.ts";
+
+/**
+ * Gives a game its authoritative rules. The Worker imports them; a page does only for lockstep and replays.
+ *
+ * @example
+ * const rules = defineRules(game, {
+ *   join(world, ctx) {
+ *     world.players.spawn({ x: 100 }, { owner: ctx.seat });
+ *   },
+ * });
+ */
+export function defineRules<S extends Schema, Secret extends Shape = {}>(
+  game: Game<S>,
+  definition: { readonly secret?: Secret } & RuleHooks<NoInfer<Game<S>>, NoInfer<Value<Secret>>>,
+): Rules<S, Value<Secret>> {
+  const hooks = definition as Hooks;
+  checkRules(game, hooks);
+  const rules = { game, hooks, secret: compileSecret(game.name, definition.secret), LockstepReplica };
+  return rules;
+}

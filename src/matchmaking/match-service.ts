@@ -1,0 +1,23 @@
+// What a Lobby and the routes may ask of a match. Method names and keys cross versions during a deploy.
+import type { Pass } from "../core/protocol/messages.ts";
+import type { Entrant, Listing, MatchInit } from "../match/ports.ts";
+import type { RpcResult } from "./rpc.ts";
+
+export type NewMatch = Omit<MatchInit, "key"> & { readonly game: string };
+
+export interface Admission {
+  readonly entrants: readonly Entrant[];
+  /** Makes the match unless it exists. Asking twice with the same id makes it once. */
+  readonly create?: NewMatch | undefined;
+  /** `"return"` admits only those who hold a seat already, as does `"code"` in a queue's match. */
+  readonly by: "code" | "lobby" | "return";
+}
+
+/** The listing is as of the answer, refused or not. It is null when there is no match to list. */
+export type Admitted = RpcResult<Omit<Pass, "code">[]> & { readonly listing: Listing | null };
+
+export interface MatchService {
+  admit(admission: Admission): Promise<Admitted>;
+  watch(player: string): Promise<RpcResult<Omit<Pass, "code">>>;
+  rematch(player: string): Promise<RpcResult<{ create: NewMatch; entrant: Entrant }>>;
+}
