@@ -2,11 +2,10 @@
 import type { Notice } from "../src/core/protocol/messages.ts";
 import { encodeMessage } from "../src/core/protocol/server-codec.ts";
 import type { TickRecord } from "../src/core/simulation/state.ts";
-import { Connection } from "../src/match/connections/connection.ts";
-import { Member } from "../src/match/connections/member.ts";
 import { newSimulation } from "../src/match/persistence/opening.ts";
+import { Backlog } from "../src/match/replication/backlog.ts";
 import { SnapshotReplicator } from "../src/match/replication/snapshot-replicator.ts";
-import type { Seat } from "../src/match/room/room.ts";
+import type { Seat } from "../src/match/room/seat.ts";
 import { ColyseusPeer, inSteps } from "./peers/colyseus-schema.ts";
 import { MATCH_INIT } from "./support/headless.ts";
 import { Stopwatch, interleaved, times, verdict } from "./support/measure.ts";
@@ -33,14 +32,11 @@ function edgetickRound(workload: Workload, viewers: Viewers): () => number {
   return () => {
     const simulation = newSimulation(rules, MATCH_INIT);
     const replicator = new SnapshotReplicator(simulation);
-    const clients = roster.map(({ seat }) => ({
-      connection: new Connection(rules.game, "", 0),
-      member: new Member({ seat } as Seat),
-    }));
+    const streams = roster.map(({ seat }) => replicator.openStream(new Backlog({ number: seat } as Seat)));
     const readers = checked ? [] : roster.map(() => new SnapshotReader(rules));
     const tick = (record: TickRecord, notice?: Notice): Uint8Array[] => {
       simulation.advance(record);
-      return clients.map(({ connection, member }) => replicator.bodyFor(connection, member, { notice })!);
+      return streams.map((stream) => stream.nextBody({ notice })!);
     };
     const deliver = (bodies: Uint8Array[]): void =>
       readers.forEach((reader, seat) => reader.decode(encodeMessage(rules.game.layout, {}, bodies[seat]!)));

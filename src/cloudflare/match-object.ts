@@ -1,22 +1,29 @@
-// The Durable Object of one match. It turns the platform's events into calls on an Authority, and holds no game logic.
+// The Durable Object of one match. It turns the platform's events into calls on a DurableMatch, and holds no game logic.
 import { DurableObject } from "cloudflare:workers";
-import { sha256 } from "../core/codec/sha256.ts";
 import { EdgetickError, fail, messageOf } from "../core/errors.ts";
 import { replayFromRows } from "../core/formats/replay-file.ts";
-import { SEGMENT_PREFIX, segmentPrefixOf } from "../core/formats/rows.ts";
+import { SEGMENT_PREFIX } from "../core/formats/rows.ts";
 import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import { type Config, hostedGame } from "../http/config.ts";
-import { Authority } from "../match/authority.ts";
-import type { Attachment, ConnectionId, Entrant, Listing, MatchInit } from "../match/ports.ts";
+import type { Authority } from "../match/authority.ts";
+import type { ConnectionId, Entrant } from "../match/ports.ts";
+import { successorOf } from "../match/room/admission.ts";
 import { newCode } from "../matchmaking/codes.ts";
 import type { Admission, Admitted, MatchService, NewMatch } from "../matchmaking/match-service.ts";
 import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
-import { entropy, hex } from "./entropy.ts";
-import { GAME_KEY, MatchDriver, closeSocket } from "./match-driver.ts";
+import { entropy } from "./entropy.ts";
+import { DurableMatch } from "./lifecycle/durable-match.ts";
+import { closeSocket, hibernatable, lastSegmentRowsOf, platformOf, storedGameOf } from "./match-platform.ts";
 
-/** A match that failed, or that this deploy cannot open, looks again this often, so that it still cleans itself up. */
-const LOOK_AGAIN_MS = 6 * 3_600_000;
+/** A match that failed, or that this deploy cannot open, wakes this often, so that it still deletes itself in the end. */
+const RETRY_OPEN_MS = 6 * 3_600_000;
+
+/** An unreadable match's data is left alone for a later deploy. */
+type Contents =
+  | { readonly is: "empty" }
+  | { readonly is: "unreadable"; readonly error: EdgetickError }
+  | { readonly is: "live"; readonly game: string; readonly match: DurableMatch };
 
 function noSuchMatch(): EdgetickError {
   return new EdgetickError("not_found", "There is no match with that code. Check it, or the match may be over.");
@@ -24,11 +31,9 @@ function noSuchMatch(): EdgetickError {
 
 export class MatchObject<Env = unknown> extends DurableObject<Env> implements MatchService {
   readonly #config: Config;
-  #driver: MatchDriver | null = null;
-  /** Why the stored match cannot be opened. Its data is left alone for a later deploy. */
-  #failure: EdgetickError | null = null;
-  #restored: Promise<void> | null = null;
   readonly #ids = new WeakMap<WebSocket, ConnectionId>();
+  #contents: Contents = { is: "empty" };
+  #restored: Promise<void> | null = null;
 
   constructor(ctx: DurableObjectState, env: Env, config: Config) {
     super(ctx, env);
@@ -38,42 +43,24 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ma
 
   async admit({ entrants, create, by }: Admission): Promise<Admitted> {
     await this.#wake();
-    const outcome = await rpcResultOf(async () => {
+    const result = await rpcResultOf(() => {
       // Nothing is awaited from here until the seats are taken, so racing joins cannot overfill the match.
       if (create) this.#create(create);
-      const driver = this.#live();
-      const mustHoldSeat = by === "return" || (by === "code" && driver.authority.init.queue !== null);
-      const passes = driver.tell((authority, nowMs) => {
-        const { ended } = authority.inside.room;
-        const holdsSeat = ({ player }: Entrant): boolean => authority.holdsSeat(player);
-        if (create && ended?.result.outcome === "error")
-          fail("ended", "The game's rules threw an error. The server's log has it.");
-        if (mustHoldSeat && !ended && !entrants.every(holdsSeat)) {
-          fail("locked", "That match takes players only from its queue. You can watch it.");
-        }
-        return authority.admit(entrants, nowMs);
-      });
-      await driver.durable();
-      return passes;
+      return this.#request((authority, nowMs) => authority.admit(entrants, nowMs, { by, creates: !!create }));
     });
-    const isOther = create !== undefined && this.#driver?.authority.init.id !== create.id;
-    return { ...outcome, listing: isOther ? null : (this.#driver?.authority.listing ?? null) };
+    const authority = this.#match?.runner.authority;
+    const isThatMatch = authority && (!create || authority.init.id === create.id);
+    return { ...result, listing: isThatMatch ? authority.refreshListing() : null };
   }
 
   watch(player: string): Promise<RpcResult<Omit<Pass, "code">>> {
     return this.#answer((authority, nowMs) => authority.watch(player, nowMs));
   }
 
-  /** The successor is private, so that strangers cannot take the seats of those who have yet to ask. */
   rematch(player: string): Promise<RpcResult<{ create: NewMatch; entrant: Entrant }>> {
     return this.#answer((authority, nowMs) => {
-      const { code, entrant, expected } = authority.rematch(player, newCode(entropy), nowMs);
-      const { id, options, region } = authority.init;
-      const nextId = hex(sha256(new TextEncoder().encode(id)).subarray(0, 16));
-      return {
-        entrant,
-        create: { game: this.#live().game, id: nextId, code, options, region, public: false, queue: null, expected },
-      };
+      const offer = authority.rematch(player, newCode(entropy), nowMs);
+      return { entrant: offer.entrant, create: { game: this.#live().game, ...successorOf(authority.init, offer) } };
     });
   }
 
@@ -88,12 +75,10 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ma
   override async fetch(_upgrade: Request): Promise<Response> {
     await this.#wake();
     const { 0: client, 1: server } = new WebSocketPair();
-    const driver = this.#driver;
-    if (driver) {
+    if (this.#match) {
       const id = crypto.randomUUID();
       this.ctx.acceptWebSocket(server, [id]);
-      driver.sockets.set(id, server);
-      driver.notify((authority, nowMs) => authority.open(id, nowMs));
+      this.#match.open(hibernatable(this.ctx, server, id));
     } else {
       // A browser hides why an upgrade was refused, but shows why a socket was closed.
       server.accept();
@@ -102,17 +87,15 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ma
     return new Response(null, { status: 101, webSocket: client });
   }
 
-  /** The commonest event by far, so an awake match makes no promise for it. */
+  /** This is by far the commonest event, so a match that is awake handles it without a promise. */
   override webSocketMessage(socket: WebSocket, message: ArrayBuffer | string): void | Promise<void> {
-    if (this.#driver && !this.#driver.stopped) return this.#receive(socket, message);
+    if (this.#match?.runner.isStopped === false) return this.#receive(socket, message);
     return this.#wake().then(() => this.#receive(socket, message));
   }
 
   override async webSocketClose(socket: WebSocket): Promise<void> {
     await this.#wake();
-    const id = this.#idOf(socket);
-    this.#driver?.sockets.delete(id);
-    this.#driver?.notify((authority, nowMs) => authority.closed(id, nowMs));
+    this.#match?.closed(this.#idOf(socket));
     closeSocket(socket, 1000, "");
   }
 
@@ -123,47 +106,54 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ma
   /** It never throws: the platform would run it again, with part of a tick already applied. */
   override async alarm(): Promise<void> {
     await this.#wake();
-    const driver = this.#driver;
-    driver?.notify((authority, nowMs) => authority.alarm(nowMs));
-    if (this.#failure || (driver?.stopped && (await this.ctx.storage.get(GAME_KEY)) !== undefined)) {
-      await this.ctx.storage.setAlarm(Date.now() + LOOK_AGAIN_MS);
-    }
+    const match = this.#match;
+    match?.alarm();
+    const hasFailed = match?.runner.isStopped && (await storedGameOf(this.ctx)) !== undefined;
+    if (hasFailed || this.#contents.is === "unreadable") await this.ctx.storage.setAlarm(Date.now() + RETRY_OPEN_MS);
+  }
+
+  get #match(): DurableMatch | undefined {
+    return this.#contents.is === "live" ? this.#contents.match : undefined;
+  }
+
+  get #whyNotLive(): EdgetickError {
+    return this.#contents.is === "unreadable" ? this.#contents.error : noSuchMatch();
+  }
+
+  #live(): Extract<Contents, { is: "live" }> {
+    if (this.#contents.is !== "live") throw this.#whyNotLive;
+    return this.#contents;
+  }
+
+  /** The request runs at once, and its answer comes when what it changed is stored. */
+  async #request<Value>(event: (authority: Authority, nowMs: number) => Value): Promise<Value> {
+    const { runner } = this.#live().match;
+    const value = runner.request(event);
+    await runner.whenDurable();
+    return value;
   }
 
   async #answer<Value>(event: (authority: Authority, nowMs: number) => Value): Promise<RpcResult<Value>> {
     await this.#wake();
-    return rpcResultOf(async () => {
-      const driver = this.#live();
-      const value = driver.tell(event);
-      await driver.durable();
-      return value;
-    });
+    return rpcResultOf(() => this.#request(event));
   }
 
   #receive(socket: WebSocket, message: ArrayBuffer | string): void {
-    if (!this.#driver) return this.#turnAway(socket);
-    const data = typeof message === "string" ? message : new Uint8Array(message);
-    const id = this.#idOf(socket);
-    // A socket that the match has closed may still have messages on the way.
-    if (this.#driver.sockets.has(id)) this.#driver.notify((authority, nowMs) => authority.receive(id, data, nowMs));
-  }
-
-  #live(): MatchDriver {
-    if (this.#driver) return this.#driver;
-    throw this.#failure ?? noSuchMatch();
+    if (!this.#match) return this.#turnAway(socket);
+    this.#match.receive(this.#idOf(socket), typeof message === "string" ? message : new Uint8Array(message));
   }
 
   #create({ game, ...init }: NewMatch): void {
-    if (this.#driver?.authority.init.id === init.id) return;
-    if (this.#driver || this.#failure) fail("code_taken", "Another match has that code. Try again.");
-    const key = Array.from({ length: 8 }, entropy);
-    const authority = Authority.create(
-      hostedGame(this.#config, game).rules,
-      this.#config.match,
-      { ...init, key },
-      Date.now(),
-    );
-    this.#driver = new MatchDriver(this.ctx, game, authority, "new");
+    if (this.#match?.runner.authority.init.id === init.id) return;
+    if (this.#contents.is !== "empty") fail("code_taken", "Another match has that code. Try again.");
+    this.#start(game, { init: { ...init, key: Array.from({ length: 8 }, entropy) } });
+  }
+
+  #start(game: string, from: ConstructorParameters<typeof DurableMatch>[3]): void {
+    const label = (): string => `${game}: match ${match.runner.authority.init.code}`;
+    const platform = platformOf(this.ctx, game, "init" in from, label);
+    const match = new DurableMatch(hostedGame(this.#config, game).rules, this.#config.match, platform, from);
+    this.#contents = { is: "live", game, match };
   }
 
   #idOf(socket: WebSocket): ConnectionId {
@@ -173,35 +163,26 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ma
   }
 
   #turnAway(socket: WebSocket): void {
-    const code = this.#failure ? CLOSE_CODES.cannot_open : CLOSE_CODES.not_found;
-    closeSocket(socket, code, (this.#failure ?? noSuchMatch()).message);
+    const code = this.#contents.is === "unreadable" ? CLOSE_CODES.cannot_open : CLOSE_CODES.not_found;
+    closeSocket(socket, code, this.#whyNotLive.message);
   }
 
   /** Every entry starts here, since any of them may find the object with no memory. */
   #wake(): Promise<void> {
-    if (this.#driver?.stopped) this.#driver = this.#restored = null;
+    if (this.#match?.runner.isStopped) [this.#contents, this.#restored] = [{ is: "empty" }, null];
     return (this.#restored ??= this.ctx.blockConcurrencyWhile(() => this.#restore()));
   }
 
   async #restore(): Promise<void> {
-    const { storage } = this.ctx;
-    const game = await storage.get<string>(GAME_KEY);
+    const game = await storedGameOf(this.ctx);
     if (game === undefined) return;
-    const [lastKey] = (await storage.list({ prefix: SEGMENT_PREFIX, reverse: true, limit: 1 })).keys();
-    const rows = await storage.list<Uint8Array>({ prefix: lastKey ? segmentPrefixOf(lastKey) : SEGMENT_PREFIX });
+    const rows = await lastSegmentRowsOf(this.ctx);
     const open = this.ctx.getWebSockets().filter((socket) => socket.readyState === WebSocket.OPEN);
-    const sockets = new Map(open.map((socket) => [this.#idOf(socket), socket]));
     try {
-      const { rules } = hostedGame(this.#config, game);
-      const attached = open.map((socket): [ConnectionId, Attachment | null] => [
-        this.#idOf(socket),
-        socket.deserializeAttachment(),
-      ]);
-      const authority = Authority.restore(rules, this.#config.match, rows, Date.now(), attached);
-      this.#driver = new MatchDriver(this.ctx, game, authority, sockets);
+      this.#start(game, { rows, sockets: open.map((socket) => hibernatable(this.ctx, socket, this.#idOf(socket))) });
     } catch (error) {
       console.error(`${game}: a stored match cannot be opened, and is kept as it is.`, error);
-      this.#failure = new EdgetickError("cannot_open", messageOf(error));
+      this.#contents = { is: "unreadable", error: new EdgetickError("cannot_open", messageOf(error)) };
       for (const socket of open) this.#turnAway(socket);
     }
   }

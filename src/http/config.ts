@@ -20,7 +20,7 @@ export interface Config {
   readonly allowsOrigin: ((origin: string) => boolean) | null;
   readonly onResult: ServerOptions["onResult"];
   readonly limits: Required<Limits>;
-  readonly match: MatchSettings;
+  readonly match: MatchSettings & { readonly alarmPerTick: boolean };
 }
 
 const DAY_MS = 86_400_000;

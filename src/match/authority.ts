@@ -1,41 +1,39 @@
 import { fail } from "../core/errors.ts";
-import type { Segment } from "../core/formats/segment.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { Pass } from "../core/protocol/messages.ts";
-import type { Simulation } from "../core/simulation/simulation.ts";
-import { ConnectionRegistry } from "./connections/connection-registry.ts";
-import { Deadlines } from "./deadlines.ts";
-import { Bots } from "./inputs/bots.ts";
-import { TickRecordBuilder } from "./inputs/tick-record-builder.ts";
-import { TickClock } from "./pacing/tick-clock.ts";
+import { type Assembly, assemble } from "./assemble.ts";
+import type { Deadlines } from "./deadlines.ts";
+import type { Pacing } from "./pacing/pacing.ts";
 import { Journal, segmentStarting } from "./persistence/journal.ts";
-import { newSimulation, openStored } from "./persistence/opening.ts";
-import { BLOCKING, ROUTINE, URGENT, WriteScheduler } from "./persistence/write-scheduler.ts";
-import { Poller } from "./poller.ts";
-import type { Attachment, ConnectionId, Effects, Entrant, Listing, MatchInit, MatchSettings } from "./ports.ts";
-import { LockstepReplicator } from "./replication/lockstep-replicator.ts";
-import { SnapshotReplicator } from "./replication/snapshot-replicator.ts";
-import { ListingPublisher } from "./room/listing-publisher.ts";
-import { type Room, type Seat, isConnected, newRoom } from "./room/room.ts";
-import { Seating, graceMsOf } from "./room/seating.ts";
-import { type Parts, TickExecutor } from "./tick-executor.ts";
+import { type OpenedMatch, newSimulation, openStored } from "./persistence/opening.ts";
+import { newStoredRoom, prepareWrite } from "./persistence/room-storage.ts";
+import { BLOCKING, ROUTINE } from "./persistence/write-scheduler.ts";
+import type * as ports from "./ports.ts";
+import type { RematchOffer } from "./room/admission.ts";
 
 /** A restart is no player's fault, so even a game with no grace period waits this long for them to come back. */
 const RETURN_AFTER_RESTART_MS = 10_000;
+/** A report leaves only once the result is stored. If a crash comes in between, the match wakes this soon. */
+const REPORT_WAKE_MS = 1000;
 
 /**
- * One match, with no I/O. A driver calls a method with the time, then `poll`, and carries out the effects.
- * The Durable Object and the simulator are both such drivers.
+ * One match, with no I/O and no knowledge of a platform. Its caller is a MatchRunner, which repeats three steps:
+ *
+ * 1. Tell it of one event: `admit`, `watch`, `rematch`, `open`, `receive`, `closed`, `wake`, `stored` or `reported`.
+ * 2. Call `poll`. When a timer fires, this is the first step.
+ * 3. Carry out the effects that `poll` returned.
  */
 export class Authority {
-  readonly #parts: Parts;
-  readonly #engine: TickExecutor;
-  readonly #lister: ListingPublisher;
-  readonly #poller: Poller;
+  readonly #match: Assembly;
+  readonly #replayKeepMs: number;
+  readonly #logs: string[] = [];
   #nowMs: number;
+  /** True when an event other than an input packet needs handling before the next tick. */
+  #needsPoll = true;
+  #roomChanged = false;
 
   /** Throws `"bad_options"`. */
-  static create(rules: Rules, settings: MatchSettings, init: MatchInit, nowMs: number): Authority {
+  static create(rules: Rules, settings: ports.MatchSettings, init: ports.MatchInit, nowMs: number): Authority {
     const simulation = newSimulation(rules, init);
     let failure: { error: unknown } | undefined;
     try {
@@ -43,190 +41,220 @@ export class Authority {
     } catch (error) {
       failure = { error };
     }
-    const match = new Authority(
-      settings,
-      simulation,
-      newRoom(init, nowMs),
-      new Journal(segmentStarting(simulation, "setup"), 0, 0),
-      nowMs,
-    );
-    match.#parts.durability.need(BLOCKING);
-    if (failure) match.#engine.endOnError(failure.error, nowMs);
-    return match;
+    const journal = new Journal(segmentStarting(simulation, "setup"), 0, 0);
+    const room = newStoredRoom(init, nowMs);
+    const authority = new Authority({ simulation, room, journal, migrated: false }, settings, nowMs);
+    authority.#match.writes.request(BLOCKING);
+    if (failure) authority.#match.executor.endOnError(failure.error, nowMs);
+    return authority;
   }
 
   /** `rows` are those of the last segment. Throws `"cannot_open"`, and then the rows must be kept. */
   static restore(
     rules: Rules,
-    settings: MatchSettings,
+    settings: ports.MatchSettings,
     rows: ReadonlyMap<string, Uint8Array>,
     nowMs: number,
-    sockets: Iterable<[ConnectionId, Attachment | null]> = [],
+    sockets: Iterable<ports.SurvivingSocket> = [],
   ): Authority {
-    const { simulation, room, journal, migrated } = openStored(rules, rows, nowMs);
-    const wereConnected = [...room.seats, ...room.spectators].filter(
-      ({ player, awaySinceMs }) => player !== null && awaySinceMs === null,
-    );
-    for (const holder of wereConnected)
-      holder.awaySinceMs = nowMs + Math.max(0, RETURN_AFTER_RESTART_MS - graceMsOf(rules));
-    const match = new Authority(settings, simulation, room, journal, nowMs);
-    const { gate, durability } = match.#parts;
-    for (const [id, attachment] of sockets) {
-      // Ticks may have been lost, or the definition may have changed, so these clients must say hello again.
-      if (migrated || (match.#engine.isTimed && !room.ended))
-        gate.close(gate.open(id, nowMs), "silent", "The match has restarted.", nowMs);
-      else gate.adopt(id, attachment, nowMs);
+    const opened = openStored(rules, rows, nowMs);
+    const authority = new Authority(opened, settings, nowMs);
+    const { room, connections, handshake, writes } = authority.#match;
+    const wereConnected = room.participants.filter(({ isConnected }) => isConnected);
+    for (const one of wereConnected) one.disconnect(nowMs + Math.max(0, RETURN_AFTER_RESTART_MS - room.policy.graceMs));
+    // Ticks may have been lost, or the definition may have changed. Then every client must say hello again.
+    const mustReconnect = opened.migrated || (room.lifecycle.phase === "playing" && !room.policy.isAsynchronous);
+    for (const socket of sockets) {
+      if (mustReconnect)
+        connections.close(connections.open(socket.id, nowMs), "silent", "The match has restarted.", nowMs);
+      else handshake.resume(socket, nowMs);
     }
-    gate.pingsAreKnown();
-    if (migrated) durability.need(BLOCKING);
-    if (wereConnected.some(({ awaySinceMs }) => awaySinceMs !== null)) durability.need(ROUTINE);
-    return match;
+    if (opened.migrated) writes.request(BLOCKING);
+    if (wereConnected.some(({ isConnected }) => !isConnected)) writes.request(ROUTINE);
+    return authority;
   }
 
-  private constructor(settings: MatchSettings, simulation: Simulation, room: Room, journal: Journal, nowMs: number) {
-    const { rules } = simulation;
-    const { entropy } = settings;
-    const durability = new WriteScheduler(journal);
-    const ticker = new TickClock(rules.game.tickRate, settings.alarmPerTick);
-    const replicator =
-      rules.game.mode === "lockstep" ? new LockstepReplicator(simulation) : new SnapshotReplicator(simulation);
-    const seating: Seating = new Seating(rules, room, entropy, {
-      evicted: (token, reason, message) => gate.evict(token, reason, message, this.#nowMs),
-      isLeaving: (token) => gate.isLeaving(token),
-    });
-    const gate: ConnectionRegistry = new ConnectionRegistry(rules.game, room, entropy() >>> 0, {
-      nextTick: () => simulation.state.tick + 1,
-      presenceChanged: (stored) => {
-        this.#poller.stirred = this.#poller.hasNewcomers = true;
-        if (!stored) durability.need(ROUTINE);
-      },
-      arrived: () => durability.need(URGENT),
-      left: (token) => seating.release(token, "left", "You left the match."),
-      checked: (connection, check) => {
-        const line = replicator.check(connection, check);
-        if (line) this.#engine.logs.push(line);
-      },
-    });
-    const recorder = new TickRecordBuilder(simulation, room, seating, gate, new Bots(simulation, entropy));
-    seating.started = simulation.state.started;
-    this.#parts = { simulation, room, seating, gate, recorder, ticker, replicator, journal, durability };
+  private constructor(opened: OpenedMatch, { entropy, replayKeepMs }: ports.MatchSettings, nowMs: number) {
     this.#nowMs = nowMs;
-    this.#engine = new TickExecutor(this.#parts);
-    this.#lister = new ListingPublisher(simulation, room, seating);
-    this.#poller = new Poller(this.#parts, this.#engine, this.#lister, settings);
+    this.#replayKeepMs = replayKeepMs;
+    this.#match = assemble(opened, {
+      entropy,
+      nowMs: () => this.#nowMs,
+      log: (line) => void this.#logs.push(line),
+      needsPoll: () => void (this.#needsPoll = true),
+      roomChanged: () => void (this.#roomChanged = true),
+    });
   }
 
-  get init(): MatchInit {
-    return this.#parts.room.init;
-  }
-
-  get listing(): Listing {
-    return this.#lister.describe(this.#nowMs);
+  get init(): ports.MatchInit {
+    return this.#match.room.lifecycle.init;
   }
 
   /** Whether the answers of `admit`, `watch` and `rematch` are in storage, and so may be given. */
   get durable(): boolean {
-    return this.#parts.durability.isDurable && !this.#parts.seating.changed;
+    return this.#match.writes.isDurable;
   }
 
-  /** For the simulator, which looks inside. */
-  get inside(): { simulation: Simulation; room: Room; segment: () => [number, Segment] } {
-    const { simulation, room, journal } = this.#parts;
-    return { simulation, room, segment: () => [journal.number, journal.latest] };
+  /** For the simulator and the benchmarks, which look inside. */
+  get inside(): Assembly {
+    return this.#match;
+  }
+
+  refreshListing(): ports.Listing {
+    return this.#match.listing.refresh(this.#nowMs);
   }
 
   /** Seats all of them or none. Throws `"full"`, `"locked"`, `"kicked"`, `"ended"` or `"bad_team"`. */
-  admit(entrants: readonly Entrant[], nowMs: number): Omit<Pass, "code">[] {
-    this.#stir(nowMs);
-    // A seat whose time is up must not make the match look full.
-    if (!this.#parts.room.ended) this.#parts.seating.update(new Deadlines(nowMs));
-    const passes = this.#parts.seating.admit(entrants, nowMs);
-    for (const { token } of passes) this.#parts.gate.stay(token);
-    return passes;
-  }
-
-  /** One who is leaving does not, although the seat is theirs until their last commands have run. */
-  holdsSeat(player: string): boolean {
-    const { room, gate } = this.#parts;
-    return room.seats.some((seat) => seat.player === player && !gate.isLeaving(seat.token));
+  admit(
+    entrants: readonly ports.Entrant[],
+    nowMs: number,
+    route: ports.AdmissionRoute = { by: "lobby" },
+  ): Omit<Pass, "code">[] {
+    this.wake(nowMs);
+    return this.#match.admission.admit(entrants, route, nowMs);
   }
 
   watch(player: string, nowMs: number): Omit<Pass, "code"> {
-    this.#stir(nowMs);
-    return this.#parts.seating.watch(player, nowMs);
+    this.wake(nowMs);
+    return this.#match.admission.watch(player, nowMs);
   }
 
-  /** The first caller's code is kept, so everyone meets in the same match. */
-  rematch(player: string, proposedCode: string, nowMs: number): { code: string; entrant: Entrant; expected: number } {
-    const { room, durability } = this.#parts;
+  rematch(player: string, proposedCode: string, nowMs: number): RematchOffer {
     this.checkReplayAccess(player);
-    const seat = this.#seatOf(player) ?? fail("forbidden", "Only those who played to the end can ask for a rematch.");
-    this.#stir(nowMs);
-    seat.rematch = true;
-    durability.need(URGENT);
-    return {
-      code: (room.successor ??= proposedCode),
-      entrant: { player, name: seat.name, team: seat.team ?? undefined },
-      expected: room.seats.filter((one) => isConnected(one) || one.rematch).length,
-    };
+    this.wake(nowMs);
+    return this.#match.admission.rematch(player, proposedCode);
   }
 
   /** A replay shows everything that was hidden, so it waits for the end and goes to the players alone. */
   checkReplayAccess(player: string): void {
-    const { room, durability } = this.#parts;
-    if (!room.ended || durability.holdsSends) fail("not_ended", "This match has not ended yet.");
-    if (!this.#seatOf(player) && !room.departed.some((one) => one.player === player))
-      fail("forbidden", "You did not play in this match.");
+    const { room, writes, admission } = this.#match;
+    if (!room.lifecycle.ended || writes.holdsSends) fail("not_ended", "This match has not ended yet.");
+    admission.checkPlayed(player);
   }
 
-  open(id: ConnectionId, nowMs: number): void {
-    this.#stir(nowMs);
-    this.#parts.gate.open(id, nowMs);
+  open(id: ports.ConnectionId, nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.connections.open(id, nowMs);
   }
 
-  receive(id: ConnectionId, data: Uint8Array | string, nowMs: number): void {
+  receive(id: ports.ConnectionId, data: Uint8Array | string, nowMs: number): void {
     this.#nowMs = nowMs;
-    this.#parts.gate.receive(id, data, nowMs);
+    const connection = this.#match.connections.get(id);
+    if (connection) this.#match.reader.read(connection, data, nowMs);
   }
 
-  /** The platform answered this socket's ping at that time, without waking the match. */
-  pinged(id: ConnectionId, atMs: number): void {
-    this.#parts.gate.pinged(id, atMs);
+  /** The transport saw that this socket was alive at that time. It needs no poll. */
+  heard(id: ports.ConnectionId, atMs: number): void {
+    this.#match.connections.get(id)?.pinged(atMs);
   }
 
-  closed(id: ConnectionId, nowMs: number): void {
-    this.#stir(nowMs);
-    this.#parts.gate.drop(id, nowMs);
+  closed(id: ports.ConnectionId, nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.connections.remove(id, nowMs);
   }
 
-  alarm(nowMs: number): void {
-    this.#stir(nowMs);
-    this.#parts.gate.pingsAreKnown();
-    this.#poller.alarmFired(nowMs);
+  /** Makes the next poll check every deadline. */
+  wake(nowMs: number): void {
+    this.#nowMs = nowMs;
+    this.#needsPoll = true;
   }
 
   stored(nowMs: number): void {
-    this.#stir(nowMs);
-    this.#parts.durability.stored();
+    this.wake(nowMs);
+    this.#match.writes.stored();
   }
 
   reported(nowMs: number): void {
-    this.#stir(nowMs);
-    this.#parts.room.outbox = null;
-    this.#parts.durability.need(ROUTINE);
+    this.wake(nowMs);
+    this.#match.room.lifecycle.reportDelivered();
+    this.#match.writes.request(ROUTINE);
   }
 
-  poll(nowMs: number): Effects {
+  /** Does all that is due, in the order of a tick. Returns null if only inputs have come, which wait for their tick. */
+  poll(nowMs: number, permit: ports.TickPermit): ports.Effects | null {
+    const { room, connections, handshake, timeouts, broadcaster, listing } = this.#match;
     this.#nowMs = nowMs;
-    return this.#poller.poll(nowMs);
+    this.#pacing.startClock(permit, nowMs);
+    const isOnlyTicking = !this.#needsPoll && this.#pacing.clock !== null;
+    if (isOnlyTicking && nowMs < this.#pacing.clock!.nextTickMs && !connections.hasCloses) return null;
+
+    // 1. Drop the connections and seats that have timed out.
+    let deadlines = timeouts.enforce(nowMs, isOnlyTicking);
+    // 2. Run the ticks that are due on the clock.
+    if (this.#guard(() => this.#pacing.tickBeforeSending(permit, nowMs), false)) broadcaster.markSendDue();
+    // 3. Send what clients may see.
+    this.#broadcast(nowMs);
+    // 4. Run a turn, or a change in the waiting room. Clients see it in the poll after it is stored.
+    const tookTurn = this.#guard(() => this.#pacing.tickAfterSending(nowMs), true);
+    if (tookTurn || room.lifecycle.ended) deadlines = timeouts.enforce(nowMs, false);
+    const mayHaveChanged = this.#needsPoll || this.#roomChanged || tookTurn || room.lifecycle.ended !== null;
+    this.#needsPoll = this.#roomChanged = false;
+    // 5. Report the result, write, tell the Lobby, and plan the next poll.
+    return {
+      report: this.#takeReport(deadlines),
+      write: this.#takeWrite(nowMs),
+      listing: listing.takeDue(deadlines, mayHaveChanged),
+      schedule: this.#plan(deadlines),
+      sends: broadcaster.takeSends(),
+      attachments: handshake.takeAttachments(),
+      closes: connections.takeCloses(),
+      logs: this.#logs.splice(0),
+    };
   }
 
-  #stir(nowMs: number): void {
-    this.#nowMs = nowMs;
-    this.#poller.stirred = true;
+  get #pacing(): Pacing {
+    const { simulation, playPacing, waitingRoomPacing } = this.#match;
+    return simulation.state.started ? playPacing : waitingRoomPacing;
   }
 
-  #seatOf(player: string): Seat | undefined {
-    return this.#parts.room.seats.find((seat) => seat.player === player && seat.arrived);
+  /** Runs work that calls the author's code. A throw ends this match, and then `onThrow` is returned. */
+  #guard(work: () => boolean, onThrow: boolean): boolean {
+    try {
+      return work();
+    } catch (error) {
+      this.#match.executor.endOnError(error, this.#nowMs);
+      return onThrow;
+    }
+  }
+
+  #broadcast(nowMs: number): void {
+    const { broadcaster, executor, playPacing, writes } = this.#match;
+    if (writes.holdsSends) return;
+    try {
+      broadcaster.broadcast(this.#pacing, playPacing.minInputEvery, nowMs);
+    } catch (error) {
+      // A visibility function threw, when some clients had been sent this tick and others not.
+      executor.endOnError(error, nowMs);
+      broadcaster.welcomeAgain();
+    }
+  }
+
+  #takeReport(deadlines: Deadlines): ports.MatchReport | undefined {
+    const { room, writes } = this.#match;
+    const report = writes.holdsSends ? undefined : room.lifecycle.takeDueReport(deadlines);
+    // The count of retries is stored, or the back-off would start again at every restore.
+    if (report && room.lifecycle.reportAttempts! > 1) writes.request(ROUTINE);
+    return report;
+  }
+
+  #takeWrite(nowMs: number): ports.Write | undefined {
+    const { room, turnClock, journal, writes, executor } = this.#match;
+    if (!writes.isDue(nowMs, this.#pacing.clock?.tickMs ?? null)) return undefined;
+    try {
+      return writes.begin(prepareWrite(journal, room, turnClock), nowMs);
+    } catch (error) {
+      // The state has outgrown storage, so the match ends on the last state that fitted.
+      executor.rollBack();
+      executor.endOnError(error, nowMs);
+      return writes.begin(prepareWrite(journal, room, turnClock), nowMs);
+    }
+  }
+
+  #plan(deadlines: Deadlines): ports.Schedule | null {
+    const { room, writes, connections } = this.#match;
+    const { clock, nextTickMs } = this.#pacing.plan(deadlines);
+    if (writes.holdsSends && room.lifecycle.reportAttempts !== null) deadlines.wakeAt(deadlines.nowMs + REPORT_WAKE_MS);
+    if (deadlines.reachedOrWake(room.lifecycle.deletionMs(this.#replayKeepMs))) return null;
+    return { clock, nextTickMs, deadlineMs: deadlines.earliestMs, helloDeadlineMs: connections.helloDeadlineMs };
   }
 }

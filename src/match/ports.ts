@@ -1,13 +1,11 @@
-// What passes between a match and its driver: the Durable Object, or the simulator.
+// What passes between a match's Authority and the MatchRunner that carries out its effects.
 import type { Result } from "../core/game/context.ts";
 import type { CloseReason } from "../core/protocol/close-codes.ts";
 
-/** A driver's name for one socket. It must stay unique across hibernation. */
+/** The runner's name for one socket. It stays unique for the whole life of the match. */
 export type ConnectionId = string;
 
 export interface MatchSettings {
-  /** Makes every tick its own alarm: the same match at about ten times the price. */
-  readonly alarmPerTick: boolean;
   /** How long an ended match keeps its replay before it deletes itself. */
   readonly replayKeepMs: number;
   /** Unguessable 32-bit integers, for seat tokens and receipts. */
@@ -39,8 +37,16 @@ export interface Entrant {
   /** The verified identity. It is never sent to other players. */
   readonly player: string;
   readonly name: string;
-  /** A wish, honoured while that team has room. */
+  /** The team that the player asks for. It is granted while that team has room. */
   readonly team?: string | undefined;
+}
+
+/** How a request for seats reached the match. */
+export interface AdmissionRoute {
+  /** `"return"` admits only players who hold a seat already. So does `"code"`, in a queue's match. */
+  readonly by: "code" | "lobby" | "return";
+  /** Whether the same request made the match. */
+  readonly creates?: boolean;
 }
 
 /** What a Lobby knows of a match. */
@@ -85,28 +91,48 @@ export interface Write {
   readonly delete: readonly string[];
 }
 
-/** Kept on a socket, so that it can be adopted after hibernation. */
+/** What a handshake established. A transport whose sockets outlive the Authority keeps it with the socket. */
 export interface Attachment {
   readonly token: string;
+  readonly capabilities?: readonly string[] | undefined;
 }
 
-/** What the driver must do, in this order, so that a write never holds up a snapshot. */
+/** A socket that stayed open while the Authority was out of memory. */
+export interface SurvivingSocket {
+  readonly id: ConnectionId;
+  /** Null if it had not said hello. */
+  readonly attachment: Attachment | null;
+  /** When it last showed that it was alive, if the transport knows. */
+  readonly heardAtMs: number | null;
+}
+
+/** Whether ticks on a clock may run in this poll. `"wait"` keeps the clock going, and `"stop"` stops it. */
+export type TickPermit = "run" | "wait" | "stop";
+
+/** When the match needs its next poll. Each time is `Infinity` when there is none. */
+export interface Schedule {
+  /** `"wanted"` means that the clock will start in the first poll whose permit is `"run"`. */
+  readonly clock: "running" | "wanted" | "none";
+  readonly nextTickMs: number;
+  /** The earliest deadline that follows from what is stored. A restored match finds it again. */
+  readonly deadlineMs: number;
+  /** When a socket that has not said hello must be closed. A restored match starts this wait again. */
+  readonly helloDeadlineMs: number;
+}
+
+/** What the runner must do after a poll. */
 export interface Effects {
-  readonly sends: [ConnectionId, Uint8Array][];
-  attachments: [ConnectionId, Attachment][];
-  closes: [ConnectionId, CloseReason, message: string][];
-  /** Call `stored` once it is durable. If it fails, discard the match and restore it. */
-  write?: Write;
-  /** Present when the alarm must change; null deletes it. */
-  alarmAtMs?: number | null;
-  /** When to call `poll` again from a timer; null when none may be pending. */
-  timerAtMs: number | null;
-  /** Present when a public or queued match changed, and once a minute while it has open seats. */
-  listing?: Listing;
-  /** Deliver it and call `reported`; until then it comes again, with back-off. */
-  report?: MatchReport;
+  readonly sends: readonly (readonly [ConnectionId, Uint8Array | string])[];
+  readonly attachments: readonly (readonly [ConnectionId, Attachment])[];
+  readonly closes: readonly (readonly [ConnectionId, CloseReason, message: string])[];
   /** Lines for the author: a rule's stack, or a desync. */
-  logs: string[];
-  /** The match is over for good: delete every row and the alarm, and discard it. */
-  destroy?: true;
+  readonly logs: readonly string[];
+  /** Present when a public or queued match changed, and once a minute while it has open seats. */
+  readonly listing: Listing | undefined;
+  /** Deliver it and call `reported`. Until then it comes again, with back-off. */
+  readonly report: MatchReport | undefined;
+  /** Call `stored` once it is durable. If it fails, discard the match and restore it. */
+  readonly write: Write | undefined;
+  /** Null when the match is over for good: delete all that it stored, and discard it. */
+  readonly schedule: Schedule | null;
 }

@@ -3,200 +3,85 @@ import type { Segment } from "../core/formats/segment.ts";
 import type { Result } from "../core/game/context.ts";
 import { MAX_REASON_LENGTH } from "../core/simulation/ranks.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
-import { type TickRecord, hashState } from "../core/simulation/state.ts";
-import type { ConnectionRegistry } from "./connections/connection-registry.ts";
-import type { Deadlines } from "./deadlines.ts";
-import { BRIEF_ABSENCE_MS, type Gathered, type TickRecordBuilder } from "./inputs/tick-record-builder.ts";
-import type { TickClock } from "./pacing/tick-clock.ts";
+import { type State, type TickRecord, hashState } from "../core/simulation/state.ts";
+import type { PendingTick, TickRecordBuilder } from "./inputs/tick-record-builder.ts";
 import type { Journal } from "./persistence/journal.ts";
 import { BLOCKING, ROUTINE, type WriteScheduler } from "./persistence/write-scheduler.ts";
-import type { Replicator } from "./replication/snapshot-replicator.ts";
-import { reportOf, unranked } from "./room/lifecycle.ts";
-import { type Room, isClockStopped, isConnected } from "./room/room.ts";
-import type { Seating } from "./room/seating.ts";
+import type { Broadcaster } from "./replication/broadcaster.ts";
+import { reportOf, unranked } from "./room/results.ts";
+import type { Room } from "./room/room.ts";
 
-/** A bot that answered at once would be hard to follow. */
-const BOT_THINKING_MS = 700;
-
-export interface Parts {
+export interface ExecutorContext {
   readonly simulation: Simulation;
   readonly room: Room;
-  readonly seating: Seating;
-  readonly gate: ConnectionRegistry;
-  readonly recorder: TickRecordBuilder;
-  readonly ticker: TickClock;
-  readonly replicator: Replicator;
+  readonly records: TickRecordBuilder;
   readonly journal: Journal;
-  readonly durability: WriteScheduler;
+  readonly writes: WriteScheduler;
+  readonly broadcaster: Broadcaster;
+  log(line: string): void;
 }
 
-/** Closes records when they are due, and ends the match. */
+/** Whether a sealed round has just got its last hash, so that its players will now reveal. */
+function startsRevealing(before: State, after: State): boolean {
+  const wasRevealing = (number: number): boolean => before.rounds.some((old) => old.round === number && old.revealing);
+  return after.rounds.some(({ round, revealing }) => revealing && !wasRevealing(round));
+}
+
+/** Runs one record through the simulation and passes on what came of it. It also ends the match, and takes ticks back. */
 export class TickExecutor {
-  readonly logs: string[] = [];
-  /** Strict lockstep: the moment at which the tick that is being held back runs anyway. */
-  heldUntilMs = 0;
-  readonly #parts: Parts;
-  /** The record being applied, so that a throw can be stored with it. */
-  #applying: TickRecord | null = null;
+  readonly #context: ExecutorContext;
+  /** The record that is running, so that a throw can be stored with it. */
+  #running: TickRecord | null = null;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(context: ExecutorContext) {
+    this.#context = context;
   }
 
-  /** Whether records close on a clock. Otherwise they close when something happens. */
-  get isTimed(): boolean {
-    const { state, rules } = this.#parts.simulation;
-    return state.started && rules.game.mode !== "turns";
-  }
-
-  get isAttended(): boolean {
-    return this.#parts.room.seats.some(isConnected);
-  }
-
-  /** Runs the ticks that are due, and says whether it is time to send. */
-  runTicks(nowMs: number): boolean {
-    const { simulation, ticker, recorder, room } = this.#parts;
-    const { tickRate, sendRate } = simulation.rules.game;
-    const sendNumber = (): number => Math.floor((simulation.state.tick * sendRate) / tickRate);
-    const before = sendNumber();
-    while (!room.ended && ticker.isDue(nowMs) && !this.#waitsForInputs(nowMs)) {
-      recorder.settleUnrecordedCommands();
-      this.#apply(recorder.gather(1, nowMs, true, true), nowMs);
-      ticker.ticked(nowMs);
-      // A deploy may make the match turn-based, and its timers must then count from here.
-      room.clockAtMs = nowMs;
-      if (!this.isAttended && !recorder.hasNews(nowMs)) ticker.stop();
-    }
-    return sendNumber() !== before;
-  }
-
-  /** Closes one record of a waiting room or a turn-based match, if anything calls for one. */
-  closeUntimedRecord(nowMs: number): boolean {
-    const { simulation, recorder, room, durability } = this.#parts;
-    const { started } = simulation.state;
-    if (isClockStopped(room)) room.clockAtMs = nowMs;
-    if (this.isAttended) room.unwatchedRecords = 0;
-    if (recorder.hasCommands) durability.need(ROUTINE);
-    recorder.settleUnrecordedCommands();
-
-    // A deadline that has passed comes before a command that arrived after it, however late the alarm is.
-    const timerAtMs = this.#nextTimerMs();
-    const timerIsDue = timerAtMs <= nowMs;
-    const botsThink = !timerIsDue && !isClockStopped(room) && (room.botsDueMs ?? Infinity) <= nowMs;
-    const elapsed = started ? Math.max(0, Math.round(Math.min(timerAtMs, nowMs) - room.clockAtMs)) : 0;
-    const gathered = timerIsDue
-      ? { record: { elapsed }, senders: [] }
-      : recorder.gather(elapsed, nowMs, false, botsThink);
-    const { leaves = [], roster = [], commands = [], start } = gathered.record;
-    const rosterChanged = leaves.length + roster.length > 0;
-    if (botsThink) room.botsDueMs = null;
-    if (!timerIsDue && !rosterChanged && commands.length === 0 && !start) return false;
-
-    room.clockAtMs = started ? room.clockAtMs + elapsed : nowMs;
-    const refusals = this.#apply(gathered, nowMs);
-    const { state, rules } = simulation;
-    // Bots whose every move was refused would only try it again.
-    const somethingHappened = commands.length === 0 || rosterChanged || refusals.includes(null);
-    if (somethingHappened && state.started && rules.game.mode === "turns" && state.roster.some(({ bot }) => bot)) {
-      room.botsDueMs ??= nowMs + BOT_THINKING_MS;
-    }
-    if (started && !this.isAttended) room.unwatchedRecords++;
-    durability.need(BLOCKING);
-    return true;
-  }
-
-  /** Adds the moments at which `closeUntimedRecord` will have something to do. */
-  planUntimedRecords(deadlines: Deadlines): void {
-    const { room } = this.#parts;
-    if (isClockStopped(room)) return;
-    deadlines.wakeAt(Math.min(this.#nextTimerMs(), room.botsDueMs ?? Infinity));
-    for (const { awaySinceMs, arrived } of room.seats)
-      if (arrived && awaySinceMs !== null) deadlines.passed(awaySinceMs + BRIEF_ABSENCE_MS);
-  }
-
-  /** Runs work that calls the author's code. A throw ends this match, and reaches no other. */
-  guard<Out>(nowMs: number, work: () => Out): Out | undefined {
-    try {
-      return work();
-    } catch (error) {
-      this.endOnError(error, nowMs);
-      return undefined;
-    }
-  }
-
-  endOnError(error: unknown, nowMs: number): void {
-    const { simulation } = this.#parts;
-    const known = error instanceof EdgetickError && ["rule_error", "too_large"].includes(error.code);
-    const message = known
-      ? error.message
-      : `${simulation.rules.game.name}: after tick ${simulation.state.tick}: ${messageOf(error)}`;
-    const thrown = known && error.cause !== undefined ? error.cause : error;
-    this.logs.push(`${message}\n${thrown instanceof Error ? thrown.stack : ""}`);
-    this.end(unranked("error", message.slice(0, MAX_REASON_LENGTH)), nowMs, { message, record: this.#applying });
+  /** Returns why each of the record's commands was refused, or null. Throws what a rule threw. */
+  execute(pending: PendingTick, nowMs: number): readonly (string | null)[] {
+    const { simulation, records, journal, writes, broadcaster } = this.#context;
+    const before = simulation.state;
+    this.#running = pending.record;
+    const outcome = simulation.advance(pending.record);
+    this.#running = null;
+    const { state } = simulation;
+    const rewinds = pending.record.rewinds?.filter(([seat]) => outcome.rewound.has(seat));
+    const record = { ...pending.record, rewinds };
+    const hash = hashState(state);
+    records.settle(pending, outcome.refusals);
+    journal.append(record, hash, state);
+    // If a restart could take back a hash after reveals were seen, its sender could choose again.
+    writes.request(startsRevealing(before, state) ? BLOCKING : ROUTINE);
+    broadcaster.ticked({ record, outcome, hash }, nowMs);
+    if (state.result) this.end(state.result, nowMs);
+    return outcome.refusals;
   }
 
   end(result: Result, nowMs: number, failure: Segment["failure"] = null): void {
-    const { simulation, room, journal, durability, ticker, gate } = this.#parts;
-    if (room.ended) return;
-    room.ended = { atMs: nowMs, result };
-    if (simulation.state.started)
-      room.outbox = { report: reportOf(simulation.rules.game, room, result, nowMs), attempts: 0, dueMs: nowMs };
-    for (const member of gate.members) member.commands = [];
+    const { room, journal, writes } = this.#context;
+    const { lifecycle } = room;
+    if (lifecycle.ended) return;
+    lifecycle.end(result, lifecycle.hasStarted ? reportOf(room, result, nowMs) : null, nowMs);
+    for (const { commands } of room.seats) commands.clear();
     journal.conclude(result, failure);
-    durability.need(BLOCKING);
-    ticker.stop();
+    writes.request(BLOCKING);
   }
 
-  #nextTimerMs(): number {
-    const { simulation, room } = this.#parts;
-    const { started, timers, rounds, clock } = simulation.state;
-    if (!started || isClockStopped(room)) return Infinity;
-    return room.clockAtMs + Math.min(timers[0]?.[0] ?? Infinity, ...rounds.map(({ due }) => due)) - clock;
+  /** Ends this match on a throw from the author's code, so that the throw reaches no other match. */
+  endOnError(error: unknown, nowMs: number): void {
+    const { rules, state } = this.#context.simulation;
+    const known = error instanceof EdgetickError && ["rule_error", "too_large"].includes(error.code);
+    const message = known ? error.message : `${rules.game.name}: after tick ${state.tick}: ${messageOf(error)}`;
+    const thrown = known && error.cause !== undefined ? error.cause : error;
+    this.#context.log(`${message}\n${thrown instanceof Error ? thrown.stack : ""}`);
+    this.end(unranked("error", message.slice(0, MAX_REASON_LENGTH)), nowMs, { message, record: this.#running });
   }
 
-  /** Strict lockstep holds a tick until every player has given input for it, or has been waited for long enough. */
-  #waitsForInputs(nowMs: number): boolean {
-    const { simulation, gate, ticker } = this.#parts;
-    const { mode, lockstep } = simulation.rules.game;
-    if (mode !== "lockstep" || !lockstep.strictMs) return false;
-    const deadlineMs = ticker.nextTickMs + lockstep.strictMs;
-    let waits = false;
-    for (const connection of gate.connections.values()) {
-      if (!connection.member?.seat) continue;
-      if (connection.clientTick > simulation.state.tick) connection.lagging = false;
-      else if (nowMs >= deadlineMs) connection.lagging = true;
-      else waits ||= !connection.lagging;
-    }
-    this.heldUntilMs = waits ? deadlineMs : 0;
-    return waits;
-  }
-
-  #apply(gathered: Gathered, nowMs: number): readonly (string | null)[] {
-    const { simulation, recorder, journal, replicator, gate, seating, durability } = this.#parts;
-    const revealing = simulation.state.rounds.filter((round) => round.revealing);
-    this.#applying = gathered.record;
-    const outcome = simulation.advance(gathered.record);
-    this.#applying = null;
-    const { state } = simulation;
-    const record = {
-      ...gathered.record,
-      rewinds: gathered.record.rewinds?.filter(([seat]) => outcome.rewound.has(seat)),
-    };
-    const hash = hashState(state);
-    recorder.applied(gathered, outcome.refusals);
-    journal.append(record, hash, state);
-    seating.started = state.started;
-    // If a restart could take back a hash after plain texts were seen, its sender could choose again.
-    const hashesAreIn = state.rounds.some(
-      (round) => round.revealing && !revealing.some((old) => old.round === round.round),
-    );
-    durability.need(hashesAreIn ? BLOCKING : ROUTINE);
-
-    if (outcome.finishedRounds.length > 0) for (const member of gate.members) member.oweRounds(outcome.finishedRounds);
-    for (const { connection } of replicator.ticked(record, outcome, hash, gate.members)) {
-      if (connection) gate.close(connection, "too_slow", "This client fell too far behind the match's events.", nowMs);
-    }
-    if (state.result) this.end(state.result, nowMs);
-    return outcome.refusals;
+  /** Takes back every tick since the last write, with its commands and events. */
+  rollBack(): void {
+    const { simulation, room, journal, broadcaster } = this.#context;
+    simulation.load(journal.discardUnwritten());
+    for (const { commands } of room.seats) commands.rollBack();
+    broadcaster.rollBack(simulation.state.tick);
   }
 }

@@ -5,7 +5,7 @@ import type { Definition, GivenOptions, Team, World } from "../core/game/definit
 import type { Rules } from "../core/game/rules.ts";
 import type { Usage } from "./cost.ts";
 import type { Link, LinkSettings } from "./virtual-link.ts";
-import type { Faults } from "./virtual-object.ts";
+import type { Faults } from "./virtual-platform.ts";
 
 export interface SimOptions<G extends Definition> {
   /** One seed gives the same bytes every time. Default 0. */

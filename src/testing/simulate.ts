@@ -13,7 +13,8 @@ import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
 import type { Usage } from "./cost.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 import { VirtualLink } from "./virtual-link.ts";
-import { type Faults, VirtualObject } from "./virtual-object.ts";
+import { VirtualObject } from "./virtual-object.ts";
+import type { Faults } from "./virtual-platform.ts";
 
 const CODE = "SIM001";
 const PATIENCE_MS = 60_000;
@@ -59,21 +60,21 @@ export class Simulator {
   }
 
   get world(): unknown {
-    this.object.inside.simulation.isExposed = true;
-    return this.object.inside.simulation.live.objects;
+    this.object.simulation.isExposed = true;
+    return this.object.simulation.live.objects;
   }
 
   get secret(): unknown {
-    this.object.inside.simulation.isExposed = true;
-    return this.object.inside.simulation.secret;
+    this.object.simulation.isExposed = true;
+    return this.object.simulation.secret;
   }
 
   get tick(): number {
-    return this.object.inside.simulation.state.tick;
+    return this.object.simulation.state.tick;
   }
 
   get result(): unknown {
-    return this.object.inside.room.ended?.result ?? null;
+    return this.object.result;
   }
 
   get now(): number {

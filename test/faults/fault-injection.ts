@@ -1,6 +1,8 @@
 // One seed's match: play under injected faults, a calm spell, an ending under more faults, and the checks after each.
 import { EdgetickError } from "edgetick";
 import { Stream, withConveniences } from "../../src/core/math/random.ts";
+import { checkInvariants } from "../../src/match/check-invariants.ts";
+import { openStored } from "../../src/match/persistence/opening.ts";
 import { Simulator } from "../../src/testing/simulate.ts";
 import * as checks from "./checks.ts";
 import { GRACE_SECONDS, MODES, VERSIONS, faultRules } from "./game.ts";
@@ -26,6 +28,7 @@ class FaultRun {
   announced = [];
   version = 1;
   names = 0;
+  invariantChecks = 0;
 
   constructor(seed) {
     const stream = new Stream([seed, 0x73746f72]);
@@ -35,6 +38,10 @@ class FaultRun {
     const alarmPerTick = Math.floor(seed / MODES.length) % 2 === 1;
     const log = (line) => check("log", false, () => line);
     this.sim = new Simulator(this.rules(1), { seed, alarmPerTick, log });
+    this.sim.object.afterEvent = (match) => {
+      checkInvariants(match.inside);
+      this.invariantChecks++;
+    };
     this.count(`${this.mode}, ${alarmPerTick ? "alarm per tick" : "lease"}`);
   }
 
@@ -47,7 +54,8 @@ class FaultRun {
   }
 
   get room() {
-    return this.sim.object.inside.room;
+    const { object, now } = this.sim;
+    return object.match?.inside.room.toStored() ?? openStored(object.rules, object.lastSegmentRows, now).room;
   }
 
   get present() {
@@ -232,6 +240,7 @@ class FaultRun {
     const rules = VERSIONS.map((version) => this.rules(version));
     this.count("ticks verified", checks.checkReplay(rules, sim.replay()));
     for (const { outcome } of this.commands) this.count(`commands ${String(outcome)}`);
+    this.count("invariant checks", this.invariantChecks);
     this.count("results announced", this.announced.length);
 
     for (const match of this.people.flatMap(({ pages }) => pages)) match.leave();

@@ -1,6 +1,6 @@
 import { verifyReplay } from "edgetick/testing";
 import { expect, test } from "vitest";
-import { LEASE_MS } from "../../src/match/pacing/tick-clock.ts";
+import { LEASE_MS } from "../../src/cloudflare/lifecycle/alarm-lease.ts";
 import { RIGHT, STILL, plain, tagRules } from "../support/tag.ts";
 import { MINUTE_MS, host } from "./support.ts";
 

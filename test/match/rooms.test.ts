@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MAX_SPECTATORS } from "../../src/match/room/seating.ts";
+import { MAX_SPECTATORS } from "../../src/match/room/admission.ts";
 import { tagRules } from "../support/tag.ts";
 import { ENDS_ON_REQUEST, MINUTE_MS, admit, codeOf, diceRules, host, rawSocket } from "./support.ts";
 

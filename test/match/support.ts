@@ -2,6 +2,7 @@
 import { defineGame, defineRules, t } from "edgetick";
 import { decodeMessage, encodeHello, encodePacket } from "../../src/core/protocol/client-codec.ts";
 import { PROTOCOL_VERSION } from "../../src/core/protocol/messages.ts";
+import { checkInvariants } from "../../src/match/check-invariants.ts";
 import { openStored } from "../../src/match/persistence/opening.ts";
 import { Simulator } from "../../src/testing/simulate.ts";
 
@@ -12,7 +13,9 @@ export const DAY_MS = 24 * HOUR_MS;
 /** `simulate`, with the object in reach and its log in `logs`. `origin` makes it a public or a queue's match. */
 export function host(rules, options = {}, origin = {}) {
   const logs = [];
-  return Object.assign(new Simulator(rules, { log: (line) => logs.push(line), ...options }, origin), { logs });
+  const sim = new Simulator(rules, { log: (line) => logs.push(line), ...options }, origin);
+  sim.object.afterEvent = (match) => checkInvariants(match.inside);
+  return Object.assign(sim, { logs });
 }
 
 /** What a crash at this moment would leave. */

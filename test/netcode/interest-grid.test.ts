@@ -46,7 +46,7 @@ test("after any spawns, moves and despawns, a seat gets its nine cells and its o
           const others = frame[table]!.filter((row) => row[0] !== id);
           frame[table] = (values ? [...others, [id, ...values] as Row] : others).sort((a, b) => a[0] - b[0]);
         }
-        neighbourhoods.at(frame);
+        neighbourhoods.moveTo(frame);
         return SEATS.flatMap((seat) =>
           [1, 2].map((table) => [neighbourhoods.rowsFor(seat, table), expected(frame, seat, table)]),
         );

@@ -1,5 +1,5 @@
+import { ALARM_EVERY_MS } from "../../cloudflare/lifecycle/alarm-lease.ts";
 import type { Game } from "../../core/game/game.ts";
-import { ALARM_EVERY_MS } from "../../match/pacing/tick-clock.ts";
 import { WRITE_EVERY_MS } from "../../match/persistence/write-scheduler.ts";
 import type { Usage } from "../../testing/cost.ts";
 

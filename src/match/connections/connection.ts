@@ -1,88 +1,128 @@
 import type { Game } from "../../core/game/game.ts";
-import type { Baseline } from "../../core/protocol/delta.ts";
-import type { Notice, Packet, RosterNotice } from "../../core/protocol/messages.ts";
-import { InputQueue } from "../../core/simulation/input-queue.ts";
-import type { Round } from "../../core/simulation/sealed/round.ts";
+import { InputBuffer } from "../inputs/input-buffer.ts";
+import { invariant } from "../invariant.ts";
 import type { ConnectionId } from "../ports.ts";
+import type { Participant } from "../room/seat.ts";
 import { FlowControl } from "./flow-control.ts";
-import type { Member } from "./member.ts";
 
+const HELLO_TIMEOUT_MS = 10_000;
+/** Longer than any stall that a match could be played through. */
+const SILENCE_MS = 10_000;
+/** An idle client pings, and a hidden tab may get a timer only once a minute. */
+const IDLE_SILENCE_MS = 90_000;
 /** A TCP stall delivers its backlog at once, so the bucket must hold a whole stall. */
 const MESSAGE_BURST_MS = 5000;
-/** A message counts once more for each of these that it holds. */
-const BYTES_A_TOKEN = 1024;
-/** How late a press may arrive, and how early an input. */
-const INPUT_WINDOW_SECONDS = 1;
+/** A message counts as one more message for each of these that it holds. */
+const BYTES_A_MESSAGE = 1024;
 
 /** Several times what a client sends, even one whose clock runs three times too fast. */
 export function messagesASecond({ tickRate }: Game): number {
   return 4 * tickRate + 120;
 }
 
-/** What is the same for everyone in one round of sends. */
-export interface Shared extends Readonly<Pick<Notice, "phase" | "ticking" | "inputEvery" | "locked">> {
-  readonly roster: readonly RosterNotice[];
-  readonly rounds: readonly Round[];
+/**
+ * ```
+ * greeting ──▶ joining ──▶ idle ◀──▶ ticking        Any state can become closed.
+ *     ╰──▶ resumed ─┴───────╯
+ * ```
+ * - `greeting`: it has not said hello.
+ * - `joining`: its hello was accepted, and it waits for its welcome.
+ * - `resumed`: it stayed open while the match was out of memory, and has neither spoken nor been welcomed since.
+ * - `idle` and `ticking`: it was welcomed, and was last told that the match is not, or is, ticking.
+ */
+type ConnectionState =
+  | { readonly is: "greeting" | "closed"; readonly participant: null }
+  | { readonly is: "joining" | "resumed" | "idle" | "ticking"; readonly participant: Participant };
+
+export interface PacketArrival {
+  readonly serial: number;
+  readonly atMs: number;
 }
 
-/** What a connection was last told, so that a notice carries only changes. */
-export interface Told {
-  shared: Shared;
-  answered: number;
-  pressesDone: number;
-  shifts: number | null;
-}
-
-/** One socket. Its member, which is a seat or a spectator, outlives it. */
+/** One socket: its state, its rate limit, and when it was last heard. */
 export class Connection {
   readonly id: ConnectionId;
   readonly flow = new FlowControl();
-  readonly inputs: InputQueue;
-  /** Null until its hello has been accepted. */
-  member: Member | null = null;
-  heardAtMs: number;
-  /** True from waking until it next speaks. Meanwhile only its last ping tells whether it is alive. */
-  adopted = false;
-  lastPacket: { readonly serial: number; readonly atMs: number; reported: boolean } | null = null;
-  /** Whether its client has been told of a shift, and has had no report since. */
-  awaitsReport = false;
-  /** The newest tick that the client has given input for, and how far behind it the client draws. */
-  clientTick = 0;
-  viewLag = 0;
-  /** Null until the welcome is sent. */
-  told: Told | null = null;
-  sentTick = -1;
-  /** The last tick that the client says it has from an earlier connection of this epoch. */
-  resumeTick = Infinity;
-  baseline: Baseline | null = null;
-  /** Strict lockstep: whether turns have stopped waiting for it. */
-  lagging = true;
-  readonly #game: Game;
+  readonly inputs: InputBuffer;
+  readonly #messageCostMs: number;
+  #state: ConnectionState = { is: "greeting", participant: null };
+  #heardAtMs: number;
+  #lastPacket: PacketArrival | null = null;
   #spentUntilMs = 0;
 
-  constructor(game: Game, id: ConnectionId, nowMs: number) {
-    this.#game = game;
+  constructor(game: Game, id: ConnectionId, heardAtMs: number) {
     this.id = id;
-    this.heardAtMs = nowMs;
-    this.inputs = new InputQueue(game.layout.input.initial);
+    this.inputs = new InputBuffer(game);
+    this.#messageCostMs = 1000 / messagesASecond(game);
+    this.#heardAtMs = heardAtMs;
   }
 
-  /** Charges for a message, and says whether it is within the rate. */
-  afford(bytes: number, nowMs: number): boolean {
-    const costMs = ((1 + Math.floor(bytes / BYTES_A_TOKEN)) * 1000) / messagesASecond(this.#game);
+  get state(): ConnectionState["is"] {
+    return this.#state.is;
+  }
+
+  get participant(): Participant | null {
+    return this.#state.participant;
+  }
+
+  get heardAtMs(): number {
+    return this.#heardAtMs;
+  }
+
+  /** Null for a resumed connection that has not sent one yet. */
+  get lastPacket(): PacketArrival | null {
+    return this.#lastPacket;
+  }
+
+  /** When it counts as dead, unless it is heard before then. */
+  get silentAtMs(): number {
+    const { is } = this.#state;
+    return this.#heardAtMs + (is === "greeting" ? HELLO_TIMEOUT_MS : is === "ticking" ? SILENCE_MS : IDLE_SILENCE_MS);
+  }
+
+  /** Charges for a message, and returns whether the connection is still within its rate. */
+  charge(bytes: number, nowMs: number): boolean {
+    const costMs = (1 + Math.floor(bytes / BYTES_A_MESSAGE)) * this.#messageCostMs;
     this.#spentUntilMs = Math.max(this.#spentUntilMs, nowMs) + costMs;
     return this.#spentUntilMs - nowMs <= MESSAGE_BURST_MS;
   }
 
-  /** Queues a packet's inputs. `nextTick` is the first that they can still affect. */
-  takeInputs({ tick, viewLag, inputs }: Packet, nextTick: number): void {
-    const window = INPUT_WINDOW_SECONDS * this.#game.tickRate;
-    this.clientTick = tick;
-    this.viewLag = viewLag;
-    for (const input of inputs) {
-      const keepPress = input.tick >= nextTick - window && this.inputs.pressesWaiting < 3 * window;
-      const stamp = Math.min(nextTick + window, Math.max(nextTick - window, input.tick));
-      this.inputs.push({ ...input, tick: stamp }, keepPress);
-    }
+  bind(participant: Participant, is: "joining" | "resumed"): void {
+    invariant(this.#state.is === "greeting", "a connection is bound once");
+    this.#state = { is, participant };
+  }
+
+  /** The hello counts as packet 0. */
+  packetArrived(serial: number, atMs: number): void {
+    this.#heardAtMs = atMs;
+    this.#lastPacket = { serial, atMs };
+    if (this.#state.is === "resumed") this.#become("joining");
+  }
+
+  /** A ping does not put off the deadline for the hello. */
+  pinged(atMs: number): void {
+    if (this.participant) this.#heardAtMs = Math.max(this.#heardAtMs, atMs);
+  }
+
+  /** The client has been told whether the match is ticking, in its welcome or later. */
+  notified(isTicking: boolean, nowMs: number): void {
+    this.#become(isTicking ? "ticking" : "idle");
+    // An idle client is allowed a longer silence, which must not count against it now.
+    if (isTicking) this.#heardAtMs = nowMs;
+  }
+
+  /** The client must be welcomed again. */
+  rejoin(): void {
+    this.#become("joining");
+  }
+
+  close(): void {
+    this.#state = { is: "closed", participant: null };
+  }
+
+  #become(is: "joining" | "idle" | "ticking"): void {
+    const { participant } = this.#state;
+    invariant(participant, "only a bound connection is welcomed");
+    this.#state = { is, participant };
   }
 }

@@ -1,11 +1,11 @@
 import { HEARTBEAT_MS } from "../../core/protocol/messages.ts";
 
-/** Past this much unconfirmed, beyond the link's own round trip, snapshots are dropped. */
+/** Sending pauses when a receipt is this late, beyond the link's own round trip, or this many bytes are unconfirmed. */
 const MAX_UNCONFIRMED_MS = 1000;
 const MAX_UNCONFIRMED_BYTES = 128 * 1024;
 /** A heavy stream asks for receipts sooner than the heartbeat would. */
 const RECEIPT_EVERY_BYTES = 16 * 1024;
-/** An honest client may return a receipt from before a hibernation. Many wrong ones are guesses. */
+/** An honest client may return a receipt from before the match left memory. Many wrong ones are guesses. */
 const MAX_WRONG_RECEIPTS = 16;
 
 interface Receipt {
@@ -15,7 +15,10 @@ interface Receipt {
   readonly tick: number;
 }
 
-/** Tells whether a client is reading. The platform cannot: it buffers whatever is sent, without bound. */
+/**
+ * Backpressure for one connection. Messages carry random receipts that the client must return, which proves that it is
+ * reading. A socket cannot tell that: it buffers whatever is sent, without bound.
+ */
 export class FlowControl {
   #waiting: Receipt[] = [];
   #sentBytes = 0;

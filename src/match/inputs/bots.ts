@@ -8,7 +8,7 @@ import { awaitsCommit, hasSent } from "../../core/simulation/sealed/round.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { RecordedCommand } from "../../core/simulation/state.ts";
 import { readWorld } from "../../core/world/live-world.ts";
-import type { Seat } from "../room/room.ts";
+import type { Seat } from "../room/seat.ts";
 
 export interface BotMove {
   readonly values: Packed;
@@ -27,8 +27,8 @@ export class Bots {
     this.#entropy = entropy;
   }
 
-  /** The reveals that a seat's bot owes. They are due at once, and even if the seat's player has come back. */
-  reveals({ seat, unrevealed }: Seat): RecordedCommand[] {
+  /** The sealed commands that a seat's bot must now reveal, even if the seat's player has come back. */
+  reveals({ number: seat, unrevealed }: Seat): RecordedCommand[] {
     const { state, rules, constants } = this.#simulation;
     const owed = state.rounds.filter((round) => round.revealing && !hasSent(round.reveals, seat));
     if (owed.length === 0) return [];
@@ -41,20 +41,20 @@ export class Bots {
     const { layout, tickRate, sealing } = rules.game;
     if (this.#world?.tick !== state.tick)
       this.#world = { tick: state.tick, objects: readWorld(layout.tables, state.frame) };
-    const sealer = sealing && new Sealer(rules.game, constants.id, seat.seat, seat.unrevealed);
+    const sealer = sealing && new Sealer(rules.game, constants.id, seat.number, seat.unrevealed);
     const commands: RecordedCommand[] = [];
     sealer?.update(state.rounds);
-    const waiting = state.rounds.filter((round) => awaitsCommit(round, seat.seat));
+    const waiting = state.rounds.filter((round) => awaitsCommit(round, seat.number));
 
-    // Keyed by seat and tick, so that a bot moves no other generator, and chooses the same after a hibernation.
-    const stream = new Stream(constants.key, [1 + seat.seat, state.tick, state.tick / 2 ** 32]);
+    // Keyed by seat and tick, so that a bot leaves the rules' generator alone, and chooses the same after a restart.
+    const stream = new Stream(constants.key, [1 + seat.number, state.tick, state.tick / 2 ** 32]);
     const context = {
       tick: state.tick + 1,
       dt: 1 / tickRate,
       options,
       roster: state.roster,
       random: withConveniences(() => stream.fraction()),
-      seat: seat.seat,
+      seat: seat.number,
       team: seat.team,
       collecting: waiting.map((round) => layout.commands[round.command]!.name),
       command: (name: string, given: unknown = {}): void => {
@@ -63,7 +63,7 @@ export class Bots {
         const payload = packAt(type, given, PAYLOAD, name, "bad_value");
         const open = waiting.some((round) => round.command === index && !sealer!.unrevealed[round.round]);
         if (!kit || open)
-          commands.push([seat.seat, index, kit ? sealer!.commit(index, payload, this.#entropy) : payload]);
+          commands.push([seat.number, index, kit ? sealer!.commit(index, payload, this.#entropy) : payload]);
       },
     };
     let input: Plain | undefined;
@@ -76,9 +76,9 @@ export class Bots {
         { cause },
       );
     }
-    if (sealer) seat.unrevealed = sealer.unrevealed;
+    if (sealer) seat.keepUnrevealed(sealer.unrevealed);
 
-    const held = state.inputs[seat.seat] ?? layout.input.initial;
+    const held = state.inputs[seat.number] ?? layout.input.initial;
     if (!input) return { values: held, presses: 0, commands };
     const merge = (): Packed =>
       pack(layout.input, overlay(layout.input, unpack(layout.input, held) as Plain, input, layout.presses), INPUT);

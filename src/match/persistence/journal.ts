@@ -3,16 +3,16 @@ import { fail } from "../../core/errors.ts";
 import { storeDefinition } from "../../core/formats/definition.ts";
 import { rowKey, splitIntoRows } from "../../core/formats/rows.ts";
 import { type HashedRecord, type Segment, encodeChunk, encodeStored, shortHash } from "../../core/formats/segment.ts";
+import type { StoredRoom } from "../../core/formats/stored-room.ts";
 import type { Result } from "../../core/game/context.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { State, TickRecord } from "../../core/simulation/state.ts";
 import type { Write } from "../ports.ts";
-import type { Room } from "../room/room.ts";
 
-/** A segment is written whole every time, so it is kept short. Its end is also where a replay can seek to. */
+/** A segment is written whole every time, so it is kept short. A replay can seek to the end of any segment. */
 const SEGMENT_SECONDS = 20;
 const SEGMENT_RECORD_BYTES = 256 * 1024;
-/** An object shares 128 MB, and a state is in memory several times over. */
+/** Matches share 128 MB, and a state is in memory several times over. */
 export const MAX_STORED_BYTES = 16_000_000;
 /** A replay is put together in memory. Past this, the match goes on and its replay skips to the last frame. */
 export const MAX_REPLAY_BYTES = 24_000_000;
@@ -40,18 +40,30 @@ export class Journal {
   #segment: Segment;
   #number: number;
   #rowCount: number;
+  #replayBytes: number;
   #writtenBytes = 0;
   #unwritten: HashedRecord[] = [];
   #changes: Partial<Segment> = {};
 
-  constructor(segment: Segment, number: number, rowCount: number) {
+  constructor(segment: Segment, number: number, rowCount: number, replayBytes = 0) {
     this.#segment = segment;
     this.#number = number;
     this.#rowCount = rowCount;
+    this.#replayBytes = replayBytes;
+  }
+
+  /** The size of the finished segments. */
+  get replayBytes(): number {
+    return this.#replayBytes;
   }
 
   get number(): number {
     return this.#number;
+  }
+
+  /** The newest tick, written or not. */
+  get tick(): number {
+    return (this.#changes.state ?? this.#segment.state).tick;
   }
 
   get hasUnwritten(): boolean {
@@ -82,8 +94,8 @@ export class Journal {
   }
 
   /** Throws `"too_large"`, having changed nothing, if the match no longer fits. */
-  write(room: Room): Write {
-    const { segment, number, replayBytes } = this.#nextSegment(room);
+  write(room: StoredRoom): Write {
+    const { segment, number, replayBytes } = this.#nextSegment();
     const bytes = encodeStored(segment, { ...room, replayBytes });
     // A segment that a deploy began also holds the state that it started from, which must not halve the limit.
     const counted = bytes.length - (bytes.length > MAX_STORED_BYTES ? encodeTree(segment.start).length : 0);
@@ -97,14 +109,15 @@ export class Journal {
     const stale: string[] = [];
     if (number === this.#number)
       for (let part = put.size; part < this.#rowCount; part++) stale.push(rowKey(number, part));
-    room.replayBytes = replayBytes;
+    this.#replayBytes = replayBytes;
     [this.#segment, this.#number, this.#rowCount, this.#writtenBytes] = [segment, number, put.size, bytes.length];
     this.discardUnwritten();
     return { put, delete: stale };
   }
 
   /** A full segment stays where it is, so that starting the next costs no extra write. */
-  #nextSegment({ replayBytes }: Room): { segment: Segment; number: number; replayBytes: number } {
+  #nextSegment(): { segment: Segment; number: number; replayBytes: number } {
+    const replayBytes = this.#replayBytes;
     const { state, startTick, chunks, definition } = this.#segment;
     const recordBytes = chunks.reduce((total, chunk) => total + chunk.length, 0);
     const full = state.tick - startTick >= SEGMENT_SECONDS * definition.tickRate || recordBytes >= SEGMENT_RECORD_BYTES;

@@ -1,68 +1,68 @@
-import type { Member } from "../connections/member.ts";
+import { invariant } from "../invariant.ts";
 import type { Write } from "../ports.ts";
-import type { Room } from "../room/room.ts";
-import type { Journal } from "./journal.ts";
 
 /** The most play that a crash can lose. One row a second is also most of what a match costs beyond being awake. */
 export const WRITE_EVERY_MS = 1000;
 
-/** How soon something must be stored. */
-export const NOTHING = 0;
-/** With the next routine write. */
+const NOTHING = 0;
+/** Store it with the next routine write. */
 export const ROUTINE = 1;
-/** At once, while play goes on. */
+/** Store it at once, while play goes on. */
 export const URGENT = 2;
-/** At once, and before anyone is told. */
+/** Store it at once, and send nothing until it is stored. */
 export const BLOCKING = 3;
-type Need = typeof NOTHING | typeof ROUTINE | typeof URGENT | typeof BLOCKING;
+type Urgency = typeof NOTHING | typeof ROUTINE | typeof URGENT | typeof BLOCKING;
 
-/** Decides when to write, and holds back what must wait for a write. One write is in flight at a time. */
+/** A write, and what to do once it is stored. */
+export interface PreparedWrite {
+  readonly write: Write;
+  onStored(): void;
+}
+
+/** Decides when a match writes, and what must wait for that write. One write is in flight at a time. */
 export class WriteScheduler {
-  readonly #journal: Journal;
-  #pending: Need = NOTHING;
-  #inFlight: Need = NOTHING;
-  #answers: (readonly [member: Member, stream: string, lastCommand: number])[] = [];
-  #writtenAtMs = -Infinity;
-
-  constructor(journal: Journal) {
-    this.#journal = journal;
-  }
+  #pending: Urgency = NOTHING;
+  #inFlight: { readonly urgency: Urgency; readonly prepared: PreparedWrite } | null = null;
+  #lastWriteMs = -Infinity;
 
   get isWriting(): boolean {
-    return this.#inFlight > NOTHING;
+    return this.#inFlight !== null;
   }
 
   get holdsSends(): boolean {
-    return Math.max(this.#pending, this.#inFlight) === BLOCKING;
+    return this.#unstored === BLOCKING;
   }
 
+  /** Whether everything but routine play is in storage. */
   get isDurable(): boolean {
-    return Math.max(this.#pending, this.#inFlight) < URGENT;
+    return this.#unstored < URGENT;
   }
 
-  need(need: Need): void {
-    if (need > this.#pending) this.#pending = need;
+  request(urgency: Urgency): void {
+    if (urgency > this.#pending) this.#pending = urgency;
   }
 
-  /** `tickMs` is null when no tick is coming, so there is no later write to wait for. */
-  nextWrite(room: Room, members: Iterable<Member>, nowMs: number, tickMs: number | null): Write | undefined {
-    if (this.isWriting || this.#pending === NOTHING) return undefined;
-    if (this.#pending === ROUTINE && tickMs !== null && nowMs - this.#writtenAtMs < WRITE_EVERY_MS - tickMs / 2)
-      return undefined;
-    const write = this.#journal.write(room);
-    this.#answers = [...members].flatMap((member) =>
-      member.seat ? [[member, member.seat.stream, member.seat.lastCommand] as const] : [],
-    );
-    [this.#inFlight, this.#pending, this.#writtenAtMs] = [this.#pending, NOTHING, nowMs];
-    return write;
+  /** `tickMs` is null when no tick is coming. Then there is no later poll to wait for, so a routine write is due too. */
+  isDue(nowMs: number, tickMs: number | null): boolean {
+    if (this.#inFlight || this.#pending === NOTHING) return false;
+    return this.#pending > ROUTINE || tickMs === null || nowMs - this.#lastWriteMs >= WRITE_EVERY_MS - tickMs / 2;
   }
 
-  /** Releases the welcomes, and the answers to commands, that the write covered. */
+  begin(prepared: PreparedWrite, nowMs: number): Write {
+    invariant(!this.#inFlight, "one write is in flight at a time");
+    this.#inFlight = { urgency: this.#pending, prepared };
+    this.#pending = NOTHING;
+    this.#lastWriteMs = nowMs;
+    return prepared.write;
+  }
+
   stored(): void {
-    this.#inFlight = NOTHING;
-    for (const [member, stream, lastCommand] of this.#answers.splice(0)) {
-      member.arrivalIsStored = true;
-      if (member.seat!.stream === stream) member.answered = lastCommand;
-    }
+    invariant(this.#inFlight, "only a write that began is stored");
+    this.#inFlight.prepared.onStored();
+    this.#inFlight = null;
+  }
+
+  get #unstored(): number {
+    return Math.max(this.#pending, this.#inFlight?.urgency ?? NOTHING);
   }
 }

@@ -1,187 +1,150 @@
-import { sameData } from "../../core/formats/definition.ts";
-import { HEARTBEAT_MS, type Header, type Notice, type Phase, type RosterNotice } from "../../core/protocol/messages.ts";
-import { encodeMessage } from "../../core/protocol/server-codec.ts";
-import type { Round } from "../../core/simulation/sealed/round.ts";
+import type { Hello, LockstepCheck } from "../../core/protocol/messages.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import { clockRate } from "../../core/simulation/state.ts";
 import type { ConnectionRegistry } from "../connections/connection-registry.ts";
-import type { Connection, Shared } from "../connections/connection.ts";
-import type { Member } from "../connections/member.ts";
-import type { TickClock } from "../pacing/tick-clock.ts";
-import type { Effects } from "../ports.ts";
-import { type Room, type Seat, isConnected } from "../room/room.ts";
-import type { Replicator } from "./snapshot-replicator.ts";
+import type { Connection } from "../connections/connection.ts";
+import type { Pacing } from "../pacing/pacing.ts";
+import type { Attachment, Effects } from "../ports.ts";
+import type { Room } from "../room/room.ts";
+import { type Participant, Seat } from "../room/seat.ts";
+import { Backlog } from "./backlog.ts";
+import { StatusTracker } from "./match-status.ts";
+import type { CompletedTick, Replicator } from "./replicator.ts";
+import { type Broadcast, Subscription } from "./subscription.ts";
 
-/** What one Durable Object is said to handle. Clients of a large match send less often, to stay within it. */
-const INCOMING_MESSAGES_A_SECOND = 1000;
-
-/** What a client takes for granted until it is told otherwise. */
-const ASSUMED: Shared = { inputEvery: 1, locked: false, roster: [], rounds: [] };
-
-export function phaseOf(room: Room, { state }: Simulation): Phase {
-  return room.ended ? "ended" : state.started ? "playing" : "waiting";
-}
-
-/** Makes at most one message for each connection, with all that it has not yet been told. */
+/** Everything that goes out to clients. It keeps a backlog for each participant, and a subscription for each connection. */
 export class Broadcaster {
   readonly #simulation: Simulation;
   readonly #room: Room;
-  readonly #gate: ConnectionRegistry;
-  readonly #ticker: TickClock;
+  readonly #connections: ConnectionRegistry;
   readonly #replicator: Replicator;
   readonly #entropy: () => number;
-  #shared: Shared | undefined;
-  #roster: readonly RosterNotice[] = [];
-  #rounds: { readonly all: readonly Round[]; readonly shown: readonly Round[] } = { all: [], shown: [] };
+  readonly #status: StatusTracker;
+  readonly #backlogs = new Map<Participant, Backlog>();
+  readonly #subscriptions = new Map<Participant, Subscription>();
+  readonly #sends: Effects["sends"][number][] = [];
+  /** Names this run of ticks. It is random and not counted, since the write that counted it could be lost. */
+  #epoch: number;
+  #due: "nobody" | "newcomers" | "everyone" = "nobody";
 
   constructor(
     simulation: Simulation,
     room: Room,
-    gate: ConnectionRegistry,
-    ticker: TickClock,
+    connections: ConnectionRegistry,
     replicator: Replicator,
     entropy: () => number,
   ) {
     this.#simulation = simulation;
     this.#room = room;
-    this.#gate = gate;
-    this.#ticker = ticker;
+    this.#connections = connections;
     this.#replicator = replicator;
     this.#entropy = entropy;
+    this.#status = new StatusTracker(simulation, room);
+    this.#epoch = entropy() >>> 0;
+    for (const seat of room.people) if (seat.hasArrived) this.#backlogs.set(seat, new Backlog(seat));
   }
 
-  /** With `onlyWelcomes`, connections that are under way wait for the next send. */
-  send(sends: Effects["sends"], nowMs: number, onlyWelcomes: boolean): void {
-    const shared = this.#currentShared();
-    for (const connection of this.#gate.connections.values()) {
-      const { member } = connection;
-      if (!member?.arrivalIsStored || (onlyWelcomes && connection.told)) continue;
-      // A newcomer's first frame is taken after its `join` has run, on a tick's boundary.
-      if (member.seat && !member.seat.joined && !this.#room.ended) continue;
-      if (connection.flow.isBlocked(nowMs)) continue;
-      const bytes = this.#messageFor(connection, member, shared, nowMs);
-      if (bytes) sends.push([connection.id, bytes]);
+  isSubscribed(participant: Participant): boolean {
+    return this.#subscriptions.has(participant);
+  }
+
+  /** A client that names the last tick it had in this epoch is sent the events since. One from another epoch gets all. */
+  subscribe(connection: Connection, { capabilities }: Attachment, resume?: Hello["resume"]): void {
+    const participant = connection.participant!;
+    const backlog = this.#backlogs.get(participant) ?? new Backlog(participant instanceof Seat ? participant : null);
+    const [epoch, tick] = resume ?? [this.#epoch, Infinity];
+    if (epoch === this.#epoch) backlog.acknowledge(tick);
+    backlog.markUnsent();
+    const stream = this.#replicator.openStream(backlog, epoch === this.#epoch ? tick : Infinity);
+    this.#backlogs.set(participant, backlog);
+    this.#subscriptions.set(participant, new Subscription(connection, backlog, stream, capabilities));
+    if (this.#due === "nobody") this.#due = "newcomers";
+  }
+
+  unsubscribe(participant: Participant): void {
+    this.#subscriptions.delete(participant);
+    this.#replicator.closeStream?.(this.#backlogs.get(participant)!);
+  }
+
+  /** Drops the backlog of a participant who has left. */
+  forget(participant: Participant): void {
+    this.#backlogs.delete(participant);
+  }
+
+  acknowledge(participant: Participant, tick: number): void {
+    this.#backlogs.get(participant)!.acknowledge(tick);
+  }
+
+  /** Takes a lockstep client's hashes. Returns a line for the author's log, if there is one. */
+  check(participant: Participant, check: LockstepCheck): string | null {
+    return this.#subscriptions.get(participant)!.stream.check?.(check) ?? null;
+  }
+
+  ticked(tick: CompletedTick, nowMs: number): void {
+    const { finishedRounds } = tick.outcome;
+    if (finishedRounds.length > 0)
+      for (const backlog of this.#backlogs.values()) backlog.addFinishedRounds(finishedRounds);
+    const overflowed = this.#replicator.ticked(tick, this.#backlogs.values());
+    for (const { connection, backlog } of overflowed.length > 0 ? this.#subscriptions.values() : []) {
+      if (overflowed.includes(backlog))
+        this.#connections.close(connection, "too_slow", "This client fell too far behind the match's events.", nowMs);
     }
   }
 
-  /** It stays the same object while nothing in it changes, so most connections need no closer look. */
-  #currentShared(): Shared {
-    const { game } = this.#simulation.rules;
-    // A spectator sends nothing but heartbeats.
-    const leftForPlayers = INCOMING_MESSAGES_A_SECOND - (this.#room.spectators.length * 1000) / HEARTBEAT_MS;
-    const everyone = Math.ceil((this.#room.seats.filter(isConnected).length * game.tickRate) / leftForPlayers);
-    const aTurn = game.mode === "lockstep" && game.lockstep.strictMs ? Math.floor(game.tickRate / game.sendRate) : 1;
-    const shared: Shared = {
-      phase: phaseOf(this.#room, this.#simulation),
-      ticking: this.#ticker.running,
-      inputEvery: Math.max(everyone, aTurn),
-      locked: this.#room.locked,
-      roster: this.#currentRoster(),
-      rounds: this.#shownRounds(),
+  /** The next `broadcast` goes to everyone, even while the match is ticking. */
+  markSendDue(): void {
+    this.#due = "everyone";
+  }
+
+  /** Makes at most one message for each connection. Between a ticking match's sends, only newcomers get one. */
+  broadcast(pacing: Pacing, minInputEvery: number, nowMs: number): void {
+    const { clock } = pacing;
+    const toEveryone = this.#due === "everyone" || !clock;
+    if (!toEveryone && this.#due === "nobody") return;
+    if (toEveryone) this.#due = "nobody";
+    const { state, rules, constants, options } = this.#simulation;
+    const broadcast: Broadcast = {
+      nowMs,
+      tick: state.tick,
+      layout: rules.game.layout,
+      status: this.#status.refresh(clock !== null, minInputEvery),
+      clock,
+      playSeconds: () => (state.clock + pacing.clockSinceLastTick(nowMs)) / clockRate(rules),
+      welcome: () => ({ id: constants.id, epoch: this.#epoch, options }),
+      entropy: this.#entropy,
     };
-    const old = this.#shared;
-    const isSame = old && (Object.keys(shared) as (keyof Shared)[]).every((part) => shared[part] === old[part]);
-    return isSame ? old : (this.#shared = shared);
+    for (const { id, participant, flow } of this.#connections.all) {
+      const subscription = participant && this.#subscriptions.get(participant);
+      if (!subscription || !(toEveryone || subscription.needsWelcome)) continue;
+      if (!this.#mayReceive(subscription.backlog.seat) || flow.isBlocked(nowMs)) continue;
+      const bytes = subscription.nextMessage(broadcast);
+      if (bytes) this.#sends.push([id, bytes]);
+    }
   }
 
-  /** An entry that did not change stays the same object, and so does the whole list. */
-  #currentRoster(): readonly RosterNotice[] {
-    const { seats, host: hostToken } = this.#room;
-    const seatsByNumber: (Seat | undefined)[] = [];
-    for (const seat of seats) seatsByNumber[seat.seat] = seat;
-    const roster = this.#simulation.state.roster.map((entry, place) => {
-      const { token, ready = false, rematch = false } = seatsByNumber[entry.seat] ?? {};
-      const host = token === hostToken;
-      const old = this.#roster[place];
-      const sameFlags = old?.host === host && old.ready === ready && old.rematch === rematch;
-      const sameEntry = sameFlags && old.seat === entry.seat && old.name === entry.name && old.team === entry.team;
-      return sameEntry && old.bot === entry.bot && old.connected === entry.connected
-        ? old
-        : { ...entry, host, ready, rematch };
-    });
-    if (roster.length !== this.#roster.length || roster.some((entry, place) => entry !== this.#roster[place]))
-      this.#roster = roster;
-    return this.#roster;
+  /** Sends one connection a text frame. */
+  sendText({ id }: Connection, text: string): void {
+    this.#sends.push([id, text]);
   }
 
-  /** Plain texts are published together when a round ends, so that the last to reveal learns nothing first. */
-  #shownRounds(): readonly Round[] {
-    const all = this.#simulation.state.rounds;
-    if (all !== this.#rounds.all) this.#rounds = { all, shown: all.map((round) => ({ ...round, reveals: [] })) };
-    return this.#rounds.shown;
+  /** Starts every client afresh, for when what it was sent can no longer be built on. */
+  welcomeAgain(): void {
+    for (const { connection } of this.#subscriptions.values()) connection.rejoin();
   }
 
-  #noticeFor(connection: Connection, member: Member, shared: Shared, nowMs: number): Notice | undefined {
-    const hasOwnNews = member.answered !== connection.told?.answered || member.finishedRounds.length > 0;
-    if (!hasOwnNews && connection.told?.shared === shared) return undefined;
-    const { state, rules, constants } = this.#simulation;
-    const notice: Notice = {};
-    if (!connection.told) {
-      notice.welcome = {
-        id: constants.id,
-        epoch: this.#gate.epoch,
-        options: JSON.parse(JSON.stringify(this.#simulation.options)),
-      };
-      connection.sentTick = -1;
-    }
-    const told = (connection.told ??= { shared: ASSUMED, answered: 0, pressesDone: 0, shifts: null });
-    const known = told.shared;
-    if (known.phase !== shared.phase || known.ticking !== shared.ticking) {
-      const sinceRecordMs =
-        rules.game.mode === "turns" && shared.phase === "playing" ? nowMs - this.#room.clockAtMs : 0;
-      notice.time = (state.clock + sinceRecordMs) / clockRate(rules);
-      notice.phase = shared.phase;
-      notice.ticking = shared.ticking;
-      // The longer silence that an idle client is allowed must not count against it now.
-      if (shared.ticking) Object.assign(connection, { heardAtMs: nowMs, adopted: false });
-    }
-    if (known.inputEvery !== shared.inputEvery) notice.inputEvery = shared.inputEvery;
-    if (known.locked !== shared.locked) notice.locked = shared.locked;
-    if (known.rounds !== shared.rounds && !sameData(known.rounds, shared.rounds)) notice.rounds = [...shared.rounds];
-    if (member.finishedRounds.length > 0) notice.finishedRounds = member.finishedRounds.splice(0);
-    if (known.roster !== shared.roster) {
-      const before = new Map(known.roster.map((entry) => [entry.seat, entry]));
-      notice.roster = shared.roster.filter(
-        (entry) => before.get(entry.seat) !== entry && !sameData(before.get(entry.seat), entry),
-      );
-      for (const { seat } of shared.roster) before.delete(seat);
-      if (before.size > 0) notice.left = [...before.keys()];
-    }
-    if (member.answered > told.answered) {
-      const refusals = member.seat!.refusals.filter(([number]) => number > told.answered && number <= member.answered);
-      if (refusals.length > 0) notice.refusals = refusals;
-      told.answered = notice.answered = member.answered;
-    }
-    if (this.#room.ended && known.phase !== "ended") notice.result = this.#room.ended.result;
-    told.shared = shared;
-    return Object.keys(notice).length > 0 ? notice : undefined;
+  /** The ticks after this one were taken back, so a new epoch begins. */
+  rollBack(tick: number): void {
+    for (const backlog of this.#backlogs.values()) backlog.rollBack(tick);
+    this.#epoch = this.#entropy() >>> 0;
+    this.welcomeAgain();
   }
 
-  #messageFor(connection: Connection, member: Member, shared: Shared, nowMs: number): Uint8Array | null {
-    const { state, rules } = this.#simulation;
-    const { flow, inputs, lastPacket } = connection;
-    const header: Header = { notice: this.#noticeFor(connection, member, shared, nowMs) };
-    const told = connection.told!;
-    const ticking = this.#ticker.running;
-    const body = this.#replicator.bodyFor(connection, member, header);
-    if (!body && !header.notice) return null;
-    connection.sentTick = state.tick;
+  takeSends(): Effects["sends"] {
+    return this.#sends.splice(0);
+  }
 
-    if (told.pressesDone !== inputs.pressesDone) told.pressesDone = header.pressesDone = inputs.pressesDone;
-    header.shifted = ticking && told.shifts !== this.#ticker.shifts;
-    if (header.shifted) told.shifts = this.#ticker.shifts;
-    if (flow.wantsReceipt(nowMs, ticking, body?.length ?? 0)) header.receipt = this.#entropy() & 0xffff;
-    // One report a heartbeat makes a stall one late sample, not a dozen.
-    // After a shift the client has no samples left, so even one that it has had is worth repeating.
-    // A socket that outlived hibernation has no packet to report at first, and its client gives no input until it has.
-    connection.awaitsReport ||= header.shifted;
-    if (lastPacket && (connection.awaitsReport || !ticking || (header.receipt !== undefined && !lastPacket.reported))) {
-      connection.awaitsReport = false;
-      header.report = [lastPacket.serial, Math.round((ticking ? this.#ticker.lastTickMs : nowMs) - lastPacket.atMs)];
-      lastPacket.reported = true;
-    }
-    const bytes = encodeMessage(rules.game.layout, header, body);
-    flow.sent(bytes.length, header.receipt, state.tick, nowMs);
-    return bytes;
+  /** A newcomer's first frame waits until its arrival is stored, and until its `join` has run in a tick. */
+  #mayReceive(seat: Seat | null): boolean {
+    return !seat || (seat.isArrivalStored && (seat.isInRoster || this.#room.lifecycle.ended !== null));
   }
 }

@@ -1,4 +1,4 @@
-// The nine cells around each seat, and the rows that lie in them.
+// Interest management on a grid: each seat sees the rows in the nine cells around its own entity.
 import { positionColumns } from "../../core/game/check-rules.ts";
 import type { Grid } from "../../core/game/rules.ts";
 import type { TableLayout } from "../../core/schema/layout.ts";
@@ -7,7 +7,7 @@ import { type RowChange, RowPatcher, changesBetween } from "./row-changes.ts";
 
 /** A world can have any number of cells, so those that are this far apart share a bucket. It is a power of two. */
 const BUCKETS_A_SIDE = 32;
-/** Past this share of a table's rows, patching each view is slower than dealing afresh. */
+/** Past this share of a table's rows, patching each view is slower than selecting all rows again. */
 const MAX_SHARE_CHANGED = 0.25;
 
 interface Cell {
@@ -29,21 +29,21 @@ interface Axis {
   readonly divisor: number;
 }
 
-/** One table as it was last looked at. */
-interface Surveyed {
+/** One table at the latest frame, and how it differs from the frame before. */
+interface TableDiff {
   readonly rows: Rows;
   readonly owned: Rows;
-  /** The rows of the look before, and what has changed since. The changes are null if too much has. */
+  /** The rows before, and what has changed since. The changes are null if there are too many to patch. */
   readonly before: Rows;
   readonly changes: readonly RowChange[] | null;
 }
 
-/** One table, dealt out. */
-interface Dealt {
+/** One table's rows, selected for each centre. */
+interface Selection {
   readonly rows: Rows;
   readonly byCentre: readonly Rows[];
   /** What each seat owns outside its nine cells. */
-  readonly strays: ReadonlyMap<number, Rows>;
+  readonly ownedOutside: ReadonlyMap<number, Rows>;
 }
 
 function axesOf(table: TableLayout): Axis[] | undefined {
@@ -70,8 +70,8 @@ function isSame(a: Cell | undefined, b: Cell | undefined): boolean {
 }
 
 /**
- * One grid over a match's frames. A table is dealt to all seats in one pass, so a seat costs only as much as it sees.
- * While no seat changes its cell, only the rows that changed are dealt again.
+ * One grid over a match's frames. One pass over a table serves all seats, so a seat costs only as much as it sees.
+ * While no seat changes its cell, only the rows that changed are looked at.
  */
 export class InterestGrid {
   readonly #cellSize: number;
@@ -82,8 +82,8 @@ export class InterestGrid {
   #centreOfSeat: (Centre | undefined)[] = [];
   /** For each bucket, the centres that may be near a cell in it. */
   #buckets: (Centre[] | undefined)[] = [];
-  readonly #surveyed: (Surveyed | undefined)[] = [];
-  #dealt: (Dealt | undefined)[] = [];
+  readonly #diffs: (TableDiff | undefined)[] = [];
+  #selections: (Selection | undefined)[] = [];
 
   constructor({ around, cellSize }: Grid, tables: readonly TableLayout[]) {
     this.#cellSize = cellSize;
@@ -96,16 +96,16 @@ export class InterestGrid {
     return this.#axes[table] !== undefined;
   }
 
-  /** Makes this the frame that the other methods speak of. */
-  at(frame: Frame): this {
+  /** Moves the grid to this frame. The other methods then answer for it. */
+  moveTo(frame: Frame): this {
     if (frame === this.#frame) return this;
     this.#frame = frame;
     const own: (Row | undefined)[] = [];
-    for (const row of this.#survey(this.#around).owned) own[row[OWNER_CELL]] ??= row;
+    for (const row of this.#diff(this.#around).owned) own[row[OWNER_CELL]] ??= row;
     const cells = Array.from(own, (row) => row && this.#cellOf(row, this.#around));
     const known = this.#centreOfSeat;
     if (cells.length === known.length && cells.every((cell, seat) => isSame(cell, known[seat]))) return this;
-    [this.#centres, this.#buckets, this.#dealt] = [[], new Array(BUCKETS_A_SIDE ** 2), []];
+    [this.#centres, this.#buckets, this.#selections] = [[], new Array(BUCKETS_A_SIDE ** 2), []];
     this.#centreOfSeat = cells.map((cell) => cell && this.#centreAt(cell));
     return this;
   }
@@ -116,30 +116,30 @@ export class InterestGrid {
 
   /** The rows in a seat's nine cells and those that it owns. Seats that get the same rows usually get the same array. */
   rowsFor(seat: number, table: number): Rows {
-    const { rows, owned, before, changes } = this.#survey(table);
-    let dealt = this.#dealt[table];
-    if (dealt?.rows !== rows) {
+    const { rows, owned, before, changes } = this.#diff(table);
+    let selection = this.#selections[table];
+    if (selection?.rows !== rows) {
       const byCentre =
-        changes && dealt?.rows === before
-          ? this.#dealChanges(table, dealt.byCentre, changes)
-          : this.#dealAll(table, rows);
-      dealt = this.#dealt[table] = { rows, byCentre, strays: this.#straysOf(table, owned) };
+        changes && selection?.rows === before
+          ? this.#patchSelection(table, selection.byCentre, changes)
+          : this.#selectAll(table, rows);
+      selection = this.#selections[table] = { rows, byCentre, ownedOutside: this.#ownedOutside(table, owned) };
     }
     const centre = this.#centreOfSeat[seat];
-    const near = centre ? dealt.byCentre[centre.index]! : [];
-    const own = dealt.strays.get(seat);
+    const near = centre ? selection.byCentre[centre.index]! : [];
+    const own = selection.ownedOutside.get(seat);
     return own ? near.concat(own).sort((a, b) => a[ID] - b[ID]) : near;
   }
 
-  #survey(table: number): Surveyed {
+  #diff(table: number): TableDiff {
     const rows = this.#frame[table]!;
-    const last = this.#surveyed[table];
+    const last = this.#diffs[table];
     if (last?.rows === rows) return last;
     const before = last?.rows ?? [];
     const changes = changesBetween(before, rows, rows.length * MAX_SHARE_CHANGED);
     const patcher = new RowPatcher(last?.owned ?? []);
     for (const { old, now } of changes ?? []) patcher.apply(ifOwned(old), ifOwned(now));
-    return (this.#surveyed[table] = { rows, owned: changes ? patcher.rows : rows.filter(ifOwned), before, changes });
+    return (this.#diffs[table] = { rows, owned: changes ? patcher.rows : rows.filter(ifOwned), before, changes });
   }
 
   #cellOf(row: Row, table: number): Cell {
@@ -166,7 +166,7 @@ export class InterestGrid {
     return centre;
   }
 
-  #dealAll(table: number, rows: Rows): Rows[] {
+  #selectAll(table: number, rows: Rows): Rows[] {
     const byCentre = this.#centres.map((): Row[] => []);
     for (const row of rows) {
       const cell = this.#cellOf(row, table);
@@ -175,7 +175,7 @@ export class InterestGrid {
     return byCentre;
   }
 
-  #dealChanges(table: number, before: readonly Rows[], changes: readonly RowChange[]): Rows[] {
+  #patchSelection(table: number, before: readonly Rows[], changes: readonly RowChange[]): Rows[] {
     const patchers = before.map((near) => new RowPatcher(near));
     for (const { old, now } of changes) {
       const from = old && this.#cellOf(old, table);
@@ -189,14 +189,14 @@ export class InterestGrid {
     return patchers.map(({ rows }) => rows);
   }
 
-  #straysOf(table: number, owned: Rows): Map<number, Rows> {
-    const strays = new Map<number, Row[]>();
+  #ownedOutside(table: number, owned: Rows): Map<number, Rows> {
+    const ownedOutside = new Map<number, Row[]>();
     for (const row of owned) {
       const seat = row[OWNER_CELL];
       if (this.holds(seat, table, row)) continue;
-      if (!strays.has(seat)) strays.set(seat, []);
-      strays.get(seat)!.push(row);
+      if (!ownedOutside.has(seat)) ownedOutside.set(seat, []);
+      ownedOutside.get(seat)!.push(row);
     }
-    return strays;
+    return ownedOutside;
   }
 }

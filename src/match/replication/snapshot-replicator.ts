@@ -1,24 +1,12 @@
-// The part of the server that differs by mode: what the body of a message holds.
-
 import { type Baseline, emptyBaseline, nextBaseline } from "../../core/protocol/delta.ts";
 import { encodeDelta } from "../../core/protocol/encode-delta.ts";
-import type { Header, LockstepCheck, SentBirth } from "../../core/protocol/messages.ts";
-import type { Birth, Simulation, TickEvent, TickOutcome } from "../../core/simulation/simulation.ts";
-import type { TickRecord } from "../../core/simulation/state.ts";
+import type { Header, SentBirth } from "../../core/protocol/messages.ts";
+import type { Birth, Simulation, TickEvent } from "../../core/simulation/simulation.ts";
 import { EVERY_SEAT, NO_SEAT, addresses } from "../../core/simulation/stepper.ts";
 import { type Frame, findRow } from "../../core/world/frame.ts";
-import type { Connection } from "../connections/connection.ts";
-import type { Dated, Member } from "../connections/member.ts";
+import type { Backlog, Dated } from "./backlog.ts";
+import type { CompletedTick, ReplicationStream, Replicator } from "./replicator.ts";
 import { type Viewer, VisibilityFilter } from "./visibility-filter.ts";
-
-export interface Replicator {
-  /** Hears of each tick. It returns the members that have fallen too far behind to be sent everything. */
-  ticked(record: TickRecord, outcome: TickOutcome, hash: number, members: Iterable<Member>): Member[];
-  /** The body that brings a connection up to date, or null if it is. It may add to the header. */
-  bodyFor(connection: Connection, member: Member, header: Header): Uint8Array | null;
-  /** Takes a client's hashes, and returns a line for the author's log if there is one. */
-  check(connection: Connection, check: LockstepCheck): string | null;
-}
 
 interface Encoded {
   readonly from: Baseline;
@@ -26,12 +14,20 @@ interface Encoded {
   readonly bytes: Uint8Array;
 }
 
-/** Realtime and turns modes: each viewer gets its own view, as a delta from what it was last sent. */
+/** One connection. Its baseline is null until its first snapshot. */
+interface Client {
+  readonly backlog: Backlog;
+  baseline: Baseline | null;
+  sentTick: number;
+}
+
+/** Sends each viewer its own view of the world, as a delta from what it was last sent. */
 export class SnapshotReplicator implements Replicator {
   readonly #simulation: Simulation;
   readonly #empty: Baseline;
   readonly #hidesSharedEntities: boolean;
-  #sight: VisibilityFilter | undefined;
+  readonly #clients = new Map<Backlog, Client>();
+  #filter: VisibilityFilter | undefined;
   #encoded = new Map<Frame, Encoded[]>();
 
   constructor(simulation: Simulation) {
@@ -42,51 +38,59 @@ export class SnapshotReplicator implements Replicator {
     this.#hidesSharedEntities = !!hooks.interest || tables.some(({ access, predict }) => access && predict === "all");
   }
 
-  ticked(_record: TickRecord, { events, births }: TickOutcome, _hash: number, members: Iterable<Member>): Member[] {
-    const overflowed: Member[] = [];
+  ticked({ outcome: { events, births } }: CompletedTick, backlogs: Iterable<Backlog>): Backlog[] {
+    const overflowed: Backlog[] = [];
     if (events.length + births.length === 0) return overflowed;
     const { tick } = this.#simulation.state;
-    for (const member of members) {
-      if (member.seat && !member.seat.joined) continue;
-      const viewer = this.#viewerOf(member);
-      for (const birth of births) if (predictedBy(birth.cause.seat, member)) member.oweBirth(tick, birth);
-      for (const event of events)
-        if (this.#reaches(event, viewer) && !member.owe(tick, this.#asKnownTo(event, member))) overflowed.push(member);
+    for (const backlog of backlogs) {
+      if (!backlog.isListening) continue;
+      const viewer = this.#viewerOf(backlog);
+      for (const birth of births) if (isPredictedBy(birth.cause.seat, backlog)) backlog.addBirth(tick, birth);
+      for (const event of events) {
+        if (this.#reaches(event, viewer) && !backlog.addEvent(tick, this.#asKnownTo(event, backlog)))
+          overflowed.push(backlog);
+      }
     }
     return overflowed;
   }
 
-  bodyFor(connection: Connection, member: Member, header: Header): Uint8Array | null {
+  openStream(backlog: Backlog): ReplicationStream {
+    const client: Client = { backlog, baseline: null, sentTick: -1 };
+    this.#clients.set(backlog, client);
+    return { nextBody: (header) => this.#nextBody(client, header) };
+  }
+
+  closeStream(backlog: Backlog): void {
+    this.#clients.delete(backlog);
+  }
+
+  #nextBody(client: Client, header: Header): Uint8Array | null {
     const { tick } = this.#simulation.state;
-    if (connection.sentTick === tick) return null;
-    const frame = this.#frameFor(member, header);
-    const { to, bytes } = this.#encode(header.notice?.welcome ? this.#empty : connection.baseline!, frame);
-    connection.baseline = to;
-    if ((member.events.at(-1)?.tick ?? -1) > member.eventsSentTick) {
-      header.events = member.unsentEvents.map(({ tick: emitted, item: { index, payload, cause, mover } }) => {
-        const lateTicks = predictedBy(cause.seat, member) ? emitted - cause.origin : null;
+    const { backlog } = client;
+    const isWelcome = header.notice?.welcome !== undefined;
+    if (client.sentTick === tick && !isWelcome) return null;
+    const frame = this.#frameFor(backlog, header);
+    const { to, bytes } = this.#encode(isWelcome ? this.#empty : client.baseline!, frame);
+    client.baseline = to;
+    client.sentTick = tick;
+    if (backlog.hasUnsentEvents) {
+      header.events = backlog.unsentEvents.map(({ tick: emitted, item: { index, payload, cause, mover } }) => {
+        const lateTicks = isPredictedBy(cause.seat, backlog) ? emitted - cause.origin : null;
         return { age: tick - emitted, index, payload, lateTicks, mover };
       });
     }
-    if ((member.births.at(-1)?.tick ?? -1) > member.eventsSentTick) {
-      const unsent = member.births.filter((birth) => birth.tick > member.eventsSentTick);
-      header.births = birthsToSend(unsent, frame, tick);
-    }
-    member.eventsSentTick = tick;
+    if (backlog.hasUnsentBirths) header.births = birthsToSend(backlog.unsentBirths, frame, tick);
+    backlog.markSent(tick);
     return bytes;
   }
 
-  check(): null {
-    return null;
+  #viewerOf(backlog: Backlog): Viewer {
+    return backlog.entryIn(this.#simulation.state.roster);
   }
 
-  #viewerOf(member: Member): Viewer {
-    return member.entryIn(this.#simulation.state.roster);
-  }
-
-  #frameFor(member: Member, header: Header): Frame {
+  #frameFor(backlog: Backlog, header: Header): Frame {
     try {
-      return this.#currentSight().frameFor(this.#viewerOf(member));
+      return this.#currentFilter().frameFor(this.#viewerOf(backlog));
     } catch (error) {
       // A visibility function that throws has ended the match, and must not also keep the result from its players.
       if (!header.notice?.result) throw error;
@@ -94,29 +98,29 @@ export class SnapshotReplicator implements Replicator {
     }
   }
 
-  #currentSight(): VisibilityFilter {
+  #currentFilter(): VisibilityFilter {
     const { rules, state, options } = this.#simulation;
-    if (this.#sight?.state !== state) {
-      this.#sight = new VisibilityFilter(rules, state, options, this.#sight);
+    if (this.#filter?.state !== state) {
+      this.#filter = new VisibilityFilter(rules, state, options, this.#filter);
       // Not `clear()`: V8 links each cleared table to the next, which keeps every frame alive until a full collection.
       this.#encoded = new Map();
     }
-    return this.#sight;
+    return this.#filter;
   }
 
   #reaches({ audience, subject }: TickEvent, viewer: Viewer): boolean {
-    return addresses(audience, viewer) && (!subject || this.#currentSight().sees(viewer, ...subject));
+    return addresses(audience, viewer) && (!subject || this.#currentFilter().sees(viewer, ...subject));
   }
 
-  /** A client that does not know the shared entity behind an event did not predict it, and must not learn its id. */
-  #asKnownTo(event: TickEvent, member: Member): TickEvent {
+  /** Hides which shared entity emitted an event from a client that cannot see that entity, and so did not predict it. */
+  #asKnownTo(event: TickEvent, backlog: Backlog): TickEvent {
     const { cause, mover } = event;
     if (cause.seat !== EVERY_SEAT || !this.#hidesSharedEntities) return event;
     const isIn = (frame: Frame = []): boolean => frame.some((rows) => findRow(rows, mover));
     const isKnown =
-      isIn(member.connection?.baseline?.frame) ||
-      isIn(this.#currentSight().frameFor(this.#viewerOf(member))) ||
-      member.births.some(({ item }) => item.id === mover && item.cause.seat === member.seat?.seat);
+      isIn(this.#clients.get(backlog)?.baseline?.frame) ||
+      isIn(this.#currentFilter().frameFor(this.#viewerOf(backlog))) ||
+      backlog.hasOwnBirth(mover);
     return isKnown ? event : { ...event, cause: { ...cause, seat: NO_SEAT } };
   }
 
@@ -136,8 +140,8 @@ export class SnapshotReplicator implements Replicator {
 }
 
 /**
- * The births that a client can see. It pairs those of one input with its predictions in order, so one that is gone
- * already keeps its place, with no id, ahead of a sibling that is not. That tells no more than the gap in their ids.
+ * The births that a client can see. A client pairs one input's births with its predictions in order. So a birth whose
+ * entity is gone is still sent, with no id, if a later one of the same input follows. The gap in the ids shows as much.
  */
 function birthsToSend(births: readonly Dated<Birth>[], frame: Frame, tick: number): SentBirth[] {
   const sent: SentBirth[] = [];
@@ -153,6 +157,6 @@ function birthsToSend(births: readonly Dated<Birth>[], frame: Frame, tick: numbe
   return sent.toReversed();
 }
 
-function predictedBy(causeSeat: number, { seat }: Member): boolean {
-  return seat !== null && (causeSeat === EVERY_SEAT || causeSeat === seat.seat);
+function isPredictedBy(causeSeat: number, { seat }: Backlog): boolean {
+  return seat !== null && (causeSeat === EVERY_SEAT || causeSeat === seat.number);
 }

@@ -14,7 +14,7 @@ import { InterestGrid } from "./interest-grid.ts";
 
 /** Undefined for a spectator. */
 export type Viewer = RosterEntry | undefined;
-/** An event's subject may have changed or despawned since, and is then not `inFrame`. */
+/** Whether a viewer sees a row. `inFrame` is false for an event's subject, which may have changed or despawned since. */
 type Test = (row: Row, inFrame: boolean) => boolean;
 
 /** A row that did not change keeps its masked copy, which lets the encoder skip it. */
@@ -48,17 +48,17 @@ export class VisibilityFilter {
   readonly #tables: readonly TableLayout[];
   readonly #interests: readonly object[];
   readonly #options: unknown;
-  /** The finest access that anything is hidden by, which says how many viewers can share one view. */
+  /** The strictest access of any field or table. It says who can share one view: everyone, a team, or nobody. */
   readonly #finest: Access;
   /** The view of each team, and under null the spectators'. */
   #views: Map<string | null, Frame> | undefined;
-  /** The views so far, by one of their filtered tables. */
+  /** The views made so far, by their first filtered table. Viewers who see the same rows get the same view. */
   #alike: Map<Rows | undefined, Frame> | undefined;
   readonly #grids: Map<Grid, InterestGrid>;
   #teams: Map<number, string | null> | undefined;
   #world: Plain | undefined;
 
-  /** An `earlier` sight of the same match saves work, and changes no answer. */
+  /** The filter of an `earlier` tick of the same match lets this one reuse its grids. It changes no answer. */
   constructor({ game, hooks }: Rules, state: State, options: unknown, earlier?: VisibilityFilter) {
     this.state = state;
     this.#tables = game.layout.tables;
@@ -126,7 +126,7 @@ export class VisibilityFilter {
     if (!viewer && grid.spectators === "all") return null;
     let cells = this.#grids.get(grid);
     if (!cells) this.#grids.set(grid, (cells = new InterestGrid(grid, this.#tables)));
-    return cells.covers(index) ? cells.at(this.state.frame) : null;
+    return cells.covers(index) ? cells.moveTo(this.state.frame) : null;
   }
 
   #gridTest(grid: Grid, viewer: Viewer, index: number): Test | null {

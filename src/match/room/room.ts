@@ -1,103 +1,241 @@
-// What a match stores besides its simulation: who holds which seat, and how far along its life it is.
-import type { Result } from "../../core/game/context.ts";
-import type { Unrevealed } from "../../core/simulation/sealed/kit.ts";
-import type { MatchInit, MatchReport } from "../ports.ts";
+import type { StoredRoom } from "../../core/formats/stored-room.ts";
+import type { Game } from "../../core/game/game.ts";
+import { randomHex } from "../../core/math/random.ts";
+import type { CloseReason } from "../../core/protocol/close-codes.ts";
+import type { Lifecycle } from "./lifecycle.ts";
+import { type Participant, Seat, Spectator } from "./seat.ts";
 
-/** Timers and bots can finish a turn-based match that nobody has open, but after this many moves its clock stops. */
-const MAX_UNWATCHED_RECORDS = 100;
+/** Kicked and departed players are remembered up to this many each. The oldest is forgotten first. */
+const MAX_REMEMBERED_PLAYERS = 1000;
+/** 128 bits, so that a token cannot be guessed. */
+const TOKEN_WORDS = 4;
 
-export type CommandRefusal = [number: number, code: string, reason: string];
-
-export interface Seat {
-  readonly seat: number;
-  /** Null for a bot that fills a seat. */
-  readonly player: string | null;
-  readonly name: string;
-  readonly token: string;
-  team: string | null;
-  /** Whether its player has ever connected. Until then the seat is only reserved. */
-  arrived: boolean;
-  /** Whether the rules have seen this occupant join. */
-  joined: boolean;
-  /** When it was reserved or lost its link; null while connected. */
-  awaySinceMs: number | null;
-  ready: boolean;
-  rematch: boolean;
-  /** The run of the client whose commands are being numbered, and the last few before it. */
-  stream: string;
-  oldStreams: string[];
-  lastCommand: number;
-  /** Refusals that the client has not yet confirmed hearing. */
-  refusals: CommandRefusal[];
-  /** A bot's sealed commands. */
-  unrevealed: Unrevealed;
+/** How a room treats its players. The game's mode gives the defaults. */
+export interface RoomPolicy {
+  /** Whether players take part without being connected, as in a game by post. */
+  readonly isAsynchronous: boolean;
+  /** How long a dropped player keeps the seat. */
+  readonly graceMs: number;
+  /** Whether a bot plays a dropped player's seat. */
+  readonly botsTakeOver: boolean;
+  readonly maxLifetimeMs: number;
 }
 
-export interface Spectator {
-  readonly player: string;
-  readonly token: string;
-  awaySinceMs: number | null;
+export interface RoomListener {
+  /** Something changed that must be stored before anyone is told of it. */
+  changed(): void;
+  /** A participant's pass is no longer good. */
+  released(participant: Participant, reason: CloseReason, message: string): void;
 }
 
-export interface Room {
-  readonly init: MatchInit;
-  readonly createdAtMs: number;
+type StoredPart = Pick<
+  StoredRoom,
+  | "seats"
+  | "spectators"
+  | "host"
+  | "locked"
+  | "startRequested"
+  | "kicked"
+  | "departed"
+  | "firstArrivalMs"
+  | "emptySinceMs"
+>;
+
+/** Who is in a match: its seats, its spectators and its host. Admission and Seating decide what changes. */
+export class Room {
+  readonly game: Game;
+  readonly policy: RoomPolicy;
+  readonly lifecycle: Lifecycle;
+  readonly #entropy: () => number;
+  readonly #listener: RoomListener;
+  #seats: readonly Seat[] = [];
+  #seatsInOrder: readonly Seat[] = [];
+  #spectators: readonly Spectator[];
+  #hostToken: string | null;
+  #isLocked: boolean;
+  #isStartRequested: boolean;
+  #kicked: readonly string[];
+  #departed: StoredRoom["departed"];
+  #firstArrivalMs: number | null;
+  #emptySinceMs: number | null;
+
+  constructor(
+    stored: StoredPart,
+    context: Pick<Room, "game" | "policy" | "lifecycle">,
+    entropy: () => number,
+    listener: RoomListener,
+  ) {
+    ({ game: this.game, policy: this.policy, lifecycle: this.lifecycle } = context);
+    this.#entropy = entropy;
+    this.#listener = listener;
+    this.#setSeats(stored.seats.map((seat) => new Seat(seat)));
+    this.#spectators = stored.spectators.map((spectator) => new Spectator(spectator));
+    this.#hostToken = stored.host;
+    this.#isLocked = stored.locked;
+    this.#isStartRequested = stored.startRequested;
+    this.#kicked = stored.kicked;
+    this.#departed = stored.departed;
+    this.#firstArrivalMs = stored.firstArrivalMs;
+    this.#emptySinceMs = stored.emptySinceMs;
+  }
+
   /** In the order that they were taken. */
-  seats: Seat[];
-  spectators: Spectator[];
-  /** The host's token. */
-  host: string | null;
-  locked: boolean;
-  startRequested: boolean;
-  kicked: string[];
-  /** People who left during play. They still count in the result. */
-  departed: { player: string; name: string; team: string | null }[];
-  firstArrivalMs: number | null;
+  get seats(): readonly Seat[] {
+    return this.#seats;
+  }
+
+  /** In the order of their numbers. */
+  get seatsInOrder(): readonly Seat[] {
+    return this.#seatsInOrder;
+  }
+
+  /** The seats that people hold or have reserved. */
+  get people(): Seat[] {
+    return this.#seats.filter(({ isBot }) => !isBot);
+  }
+
+  get spectators(): readonly Spectator[] {
+    return this.#spectators;
+  }
+
+  get participants(): Participant[] {
+    return [...this.#seats, ...this.#spectators];
+  }
+
+  get host(): Seat | undefined {
+    return this.#seats.find(({ token }) => token === this.#hostToken);
+  }
+
+  get isLocked(): boolean {
+    return this.#isLocked;
+  }
+
+  get isStartRequested(): boolean {
+    return this.#isStartRequested;
+  }
+
+  /** The people who left during play. They still count in the result. */
+  get departed(): StoredRoom["departed"] {
+    return this.#departed;
+  }
+
+  get firstArrivalMs(): number | null {
+    return this.#firstArrivalMs;
+  }
+
   /** Since when no person has held a seat. */
-  emptySinceMs: number | null;
-  /** Turns mode: the moment that the match's clock shows, when bots next think, and records closed unwatched. */
-  clockAtMs: number;
-  botsDueMs: number | null;
-  unwatchedRecords: number;
-  /** The size of the finished segments. */
-  replayBytes: number;
-  ended: { readonly atMs: number; readonly result: Result } | null;
-  outbox: { readonly report: MatchReport; attempts: number; dueMs: number } | null;
-  /** The join code of the rematch. */
-  successor: string | null;
-}
+  get emptySinceMs(): number | null {
+    return this.#emptySinceMs;
+  }
 
-export function newRoom(init: MatchInit, nowMs: number): Room {
-  return {
-    init,
-    createdAtMs: nowMs,
-    seats: [],
-    spectators: [],
-    host: null,
-    locked: false,
-    startRequested: false,
-    kicked: [],
-    departed: [],
-    firstArrivalMs: null,
-    emptySinceMs: nowMs,
-    clockAtMs: nowMs,
-    botsDueMs: null,
-    unwatchedRecords: 0,
-    replayBytes: 0,
-    ended: null,
-    outbox: null,
-    successor: null,
-  };
-}
+  /** Whether any player is connected. */
+  get isAttended(): boolean {
+    return this.#seats.some(({ isConnected }) => isConnected);
+  }
 
-export function isPerson(seat: Seat): boolean {
-  return seat.player !== null;
-}
+  holds(seat: Seat): boolean {
+    return this.#seats.includes(seat);
+  }
 
-export function isConnected(seat: Seat): boolean {
-  return isPerson(seat) && seat.awaySinceMs === null;
-}
+  seatOf(player: string): Seat | undefined {
+    return this.#seats.find((seat) => seat.player === player);
+  }
 
-export function isClockStopped({ unwatchedRecords }: Room): boolean {
-  return unwatchedRecords >= MAX_UNWATCHED_RECORDS;
+  seatNumbered(number: number): Seat | undefined {
+    const likely = this.#seatsInOrder[number];
+    return likely?.number === number ? likely : this.#seats.find((seat) => seat.number === number);
+  }
+
+  /** A bot's token opens nothing. */
+  participantWith(token: string): Participant | undefined {
+    return this.participants.find((one) => one.token === token && one.presence !== "bot");
+  }
+
+  wasKicked(player: string): boolean {
+    return this.#kicked.includes(player);
+  }
+
+  /** Gives the lowest free seat to a person, or with null to a bot. The first person is the host. */
+  addSeat(person: { readonly player: string; readonly name: string } | null, team: string | null, nowMs: number): void {
+    let number = 0;
+    while (this.#seatsInOrder[number]?.number === number) number++;
+    const { player = null, name = `Bot ${number + 1}` } = person ?? {};
+    const seat = Seat.create({ seat: number, player, name, token: this.#newToken(), team }, nowMs);
+    this.#setSeats([...this.#seats, seat]);
+    if (person) [this.#hostToken, this.#emptySinceMs] = [this.#hostToken ?? seat.token, null];
+    this.#listener.changed();
+  }
+
+  addSpectator(player: string, nowMs: number): Spectator {
+    const spectator = new Spectator({ player, token: this.#newToken(), awaySinceMs: nowMs });
+    this.#spectators = [...this.#spectators, spectator];
+    this.#listener.changed();
+    return spectator;
+  }
+
+  /** Frees a seat or a spectator's place. An ended match keeps its seats, because they give access to the replay. */
+  release(participant: Participant, reason: CloseReason, message: string): void {
+    this.#listener.released(participant, reason, message);
+    if (participant instanceof Seat && this.lifecycle.ended) return participant.cancelLeaving();
+    this.#setSeats(this.#seats.filter((seat) => seat !== participant));
+    this.#spectators = this.#spectators.filter((spectator) => spectator !== participant);
+    this.#listener.changed();
+    if (!(participant instanceof Seat) || participant.player === null) return;
+    const { player, name, team } = participant;
+    if (reason === "kicked") this.#kicked = [...this.#kicked, player].slice(-MAX_REMEMBERED_PLAYERS);
+    if (!this.lifecycle.hasStarted || !participant.hasArrived) return;
+    const others = this.#departed.filter((one) => one.player !== player);
+    this.#departed = [...others, { player, name, team }].slice(-MAX_REMEMBERED_PLAYERS);
+  }
+
+  /** Makes a change to one participant, and has it stored before anyone is told. */
+  change(apply: () => void): void {
+    apply();
+    this.#listener.changed();
+  }
+
+  /** A reserved seat's player has connected for the first time. */
+  noteArrival(nowMs: number): void {
+    this.change(() => (this.#firstArrivalMs ??= nowMs));
+  }
+
+  noteIfEmpty(nowMs: number): void {
+    if (this.#seats.every(({ isBot }) => isBot)) this.#emptySinceMs ??= nowMs;
+  }
+
+  setHost(host: Seat | undefined): void {
+    const token = host?.token ?? null;
+    if (token !== this.#hostToken) this.change(() => (this.#hostToken = token));
+  }
+
+  setLocked(isLocked: boolean): void {
+    this.change(() => (this.#isLocked = isLocked));
+  }
+
+  requestStart(): void {
+    this.change(() => (this.#isStartRequested = true));
+  }
+
+  toStored(): StoredPart {
+    return {
+      seats: this.#seats.map((seat) => seat.toStored()),
+      spectators: this.#spectators.map((spectator) => spectator.toStored()),
+      host: this.#hostToken,
+      locked: this.#isLocked,
+      startRequested: this.#isStartRequested,
+      kicked: this.#kicked,
+      departed: this.#departed,
+      firstArrivalMs: this.#firstArrivalMs,
+      emptySinceMs: this.#emptySinceMs,
+    };
+  }
+
+  #newToken(): string {
+    return randomHex(this.#entropy, TOKEN_WORDS);
+  }
+
+  #setSeats(seats: readonly Seat[]): void {
+    this.#seats = seats;
+    this.#seatsInOrder = seats.toSorted((a, b) => a.number - b.number);
+  }
 }

@@ -1,0 +1,115 @@
+// A Durable Object's clock, storage, alarm and sockets, as the ports that a match runs on.
+import { messageOf } from "../core/errors.ts";
+import { SEGMENT_PREFIX, segmentPrefixOf } from "../core/formats/rows.ts";
+import type { Write } from "../match/ports.ts";
+import type { Place } from "../matchmaking/regions.ts";
+import type { Clock } from "../runtime/ports.ts";
+import type { ObjectPlatform } from "./lifecycle/durable-match.ts";
+import type { HibernatableSocket } from "./lifecycle/hibernatable-sockets.ts";
+import { ledgerAt, lobbyAt } from "./stubs.ts";
+
+/** The platform's limit for one put or delete. */
+const MAX_KEYS_PER_CALL = 128;
+/** The WebSocket standard's limit. */
+const MAX_REASON_BYTES = 123;
+/** Without this, every message would wait for the write before it to be confirmed. */
+const UNCONFIRMED = { allowUnconfirmed: true };
+/** Holds the name of a match's game. It is the one row that the Authority does not write. */
+const GAME_KEY = "game";
+
+const CLOCK: Clock = {
+  now: () => Date.now(),
+  setTimer(callback, atMs) {
+    const timer = setTimeout(callback, Math.ceil(atMs - Date.now()));
+    return () => clearTimeout(timer);
+  },
+};
+
+export function closeSocket(socket: WebSocket, code: number, message: string): void {
+  const { read } = new TextEncoder().encodeInto(message, new Uint8Array(MAX_REASON_BYTES));
+  try {
+    socket.close(code, message.slice(0, read));
+  } catch {
+    // It was closed already.
+  }
+}
+
+export function hibernatable(ctx: DurableObjectState, socket: WebSocket, id: string): HibernatableSocket {
+  return {
+    id,
+    send(data) {
+      try {
+        socket.send(data);
+      } catch {
+        // The socket has closed, and its close event is on the way.
+      }
+    },
+    close: (code, reason) => closeSocket(socket, code, reason),
+    readAttachment: () => socket.deserializeAttachment(),
+    writeAttachment: (attachment) => socket.serializeAttachment(attachment),
+    lastPingMs: () => ctx.getWebSocketAutoResponseTimestamp(socket)?.getTime() ?? null,
+  };
+}
+
+/** Undefined when the object holds no match. */
+export function storedGameOf({ storage }: DurableObjectState): Promise<string | undefined> {
+  return storage.get<string>(GAME_KEY);
+}
+
+export async function lastSegmentRowsOf({ storage }: DurableObjectState): Promise<Map<string, Uint8Array>> {
+  const [lastKey] = (await storage.list({ prefix: SEGMENT_PREFIX, reverse: true, limit: 1 })).keys();
+  return storage.list<Uint8Array>({ prefix: lastKey ? segmentPrefixOf(lastKey) : SEGMENT_PREFIX });
+}
+
+function inCalls<Item>(items: readonly Item[]): Item[][] {
+  const count = Math.ceil(items.length / MAX_KEYS_PER_CALL);
+  return Array.from({ length: count }, (_, call) =>
+    items.slice(call * MAX_KEYS_PER_CALL, (call + 1) * MAX_KEYS_PER_CALL),
+  );
+}
+
+/** `label` gives the match's name for the log. A new match's first write also stores its game's name. */
+export function platformOf(ctx: DurableObjectState, game: string, isNew: boolean, label: () => string): ObjectPlatform {
+  const { storage } = ctx;
+  let isGameStored = !isNew;
+
+  /** After a failed write, memory is ahead of storage. Resetting the object brings both back to the last good write. */
+  function resetOnFailure(write: Promise<unknown>): void {
+    write.catch((error: unknown) => {
+      console.error(`${label()} could not be stored, and is restarting.`, error);
+      ctx.abort(`A write failed: ${messageOf(error)}`);
+    });
+  }
+
+  /** No await comes between these calls, so they are one transaction. */
+  function write({ put, delete: stale }: Write, onStored: () => void): void {
+    const rows: [string, unknown][] = [...put];
+    if (!isGameStored) rows.push([GAME_KEY, game]);
+    isGameStored = true;
+    const calls = [
+      ...inCalls(stale).map((keys) => storage.delete(keys, UNCONFIRMED)),
+      ...inCalls(rows).map((some) => storage.put(Object.fromEntries(some), UNCONFIRMED)),
+    ];
+    resetOnFailure(Promise.all([...calls, storage.sync()]).then(onStored));
+  }
+
+  return {
+    clock: CLOCK,
+    storage: { write, erase: () => resetOnFailure(Promise.all([storage.deleteAlarm(), storage.deleteAll()])) },
+    setAlarm: (atMs) =>
+      resetOnFailure(atMs === null ? storage.deleteAlarm(UNCONFIRMED) : storage.setAlarm(atMs, UNCONFIRMED)),
+    services: {
+      publishListing(listing, { region, public: isPublic }) {
+        const call = lobbyAt(game, region as Place)((lobby) => lobby.hear(listing, isPublic));
+        call.catch((error: unknown) => console.warn(`${label()} could not update its listing.`, error));
+      },
+      deliverReport(report, onDelivered) {
+        ledgerAt(game)((ledger) => ledger.record(report)).then(onDelivered, (error: unknown) =>
+          console.warn(`${label()} could not report its result, and will try again.`, error),
+        );
+      },
+      log: (line) => console.error(line),
+      crashed: (error) => console.error(`${label()} failed, and will be restored from storage.`, error),
+    },
+  };
+}

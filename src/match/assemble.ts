@@ -1,0 +1,129 @@
+// Builds the objects of one match, and connects each to those that it asks or tells.
+import { PONG } from "../core/protocol/close-codes.ts";
+import type { Simulation } from "../core/simulation/simulation.ts";
+import { ConnectionRegistry } from "./connections/connection-registry.ts";
+import { Handshake } from "./connections/handshake.ts";
+import { MessageReader } from "./connections/message-reader.ts";
+import { Bots } from "./inputs/bots.ts";
+import { TickRecordBuilder } from "./inputs/tick-record-builder.ts";
+import { strategiesFor } from "./mode.ts";
+import { EventDrivenPacing } from "./pacing/event-driven-pacing.ts";
+import type { Pacing, PacingContext } from "./pacing/pacing.ts";
+import { TurnClock } from "./pacing/turn-clock.ts";
+import type { Journal } from "./persistence/journal.ts";
+import type { OpenedMatch } from "./persistence/opening.ts";
+import { ROUTINE, URGENT, WriteScheduler } from "./persistence/write-scheduler.ts";
+import { Broadcaster } from "./replication/broadcaster.ts";
+import { AdmissionPolicy } from "./room/admission.ts";
+import { Lifecycle } from "./room/lifecycle.ts";
+import { ListingPublisher } from "./room/listing-publisher.ts";
+import { Room } from "./room/room.ts";
+import { Seating } from "./room/seating.ts";
+import { TickExecutor } from "./tick-executor.ts";
+import { Timeouts } from "./timeouts.ts";
+
+/** What the Authority does for the objects that it is made of. */
+export interface AssemblyHost {
+  nowMs(): number;
+  entropy(): number;
+  log(line: string): void;
+  /** Something other than an input happened, so the next poll must not be skipped. */
+  needsPoll(): void;
+  roomChanged(): void;
+}
+
+/** Only the Authority holds all of these. Each of the others is given just the ones that it uses. */
+export interface Assembly {
+  readonly simulation: Simulation;
+  readonly room: Room;
+  readonly admission: AdmissionPolicy;
+  readonly listing: ListingPublisher;
+  readonly connections: ConnectionRegistry;
+  readonly handshake: Handshake;
+  readonly reader: MessageReader;
+  readonly timeouts: Timeouts;
+  readonly waitingRoomPacing: Pacing;
+  readonly playPacing: Pacing;
+  readonly turnClock: TurnClock;
+  readonly executor: TickExecutor;
+  readonly broadcaster: Broadcaster;
+  readonly journal: Journal;
+  readonly writes: WriteScheduler;
+}
+
+export function assemble({ simulation, room: stored, journal }: OpenedMatch, host: AssemblyHost): Assembly {
+  const { rules } = simulation;
+  const { game } = rules;
+  const entropy = (): number => host.entropy();
+  const log = (line: string): void => host.log(line);
+  const mode = strategiesFor(rules);
+  const writes = new WriteScheduler();
+  const turnClock = new TurnClock(stored);
+
+  const room = new Room(stored, { game, policy: mode.policy, lifecycle: new Lifecycle(stored, simulation) }, entropy, {
+    changed() {
+      writes.request(URGENT);
+      host.roomChanged();
+    },
+    released(participant, reason, message) {
+      const connection = connections.of(participant);
+      if (connection) connections.close(connection, reason, message, host.nowMs());
+      broadcaster.forget(participant);
+    },
+  });
+  const seating = new Seating(rules, room);
+
+  const connections: ConnectionRegistry = new ConnectionRegistry(game, (participant) => {
+    broadcaster.unsubscribe(participant);
+    writes.request(ROUTINE);
+    host.needsPoll();
+  });
+  const broadcaster: Broadcaster = new Broadcaster(
+    simulation,
+    room,
+    connections,
+    mode.createReplicator(simulation),
+    entropy,
+  );
+  const handshake = new Handshake(room, connections, (connection, agreed, resume) => {
+    broadcaster.subscribe(connection, agreed, resume);
+    // Storage already has a resumed connection's player as connected.
+    if (connection.state !== "resumed") writes.request(ROUTINE);
+    host.needsPoll();
+  });
+  const reader = new MessageReader(simulation, room, connections, handshake, {
+    pinged(connection) {
+      connection.pinged(host.nowMs());
+      broadcaster.sendText(connection, PONG);
+      host.needsPoll();
+    },
+    acknowledged: (participant, tick) => broadcaster.acknowledge(participant, tick),
+    checked(participant, check) {
+      const line = broadcaster.check(participant, check);
+      if (line) log(line);
+    },
+    leaving: () => seating.releaseLeavers(),
+  });
+
+  const records = new TickRecordBuilder(simulation, room, seating, connections, new Bots(simulation, entropy));
+  const executor = new TickExecutor({ simulation, room, records, journal, writes, broadcaster, log });
+  const execute: PacingContext["execute"] = (pending, nowMs) => executor.execute(pending, nowMs);
+  const pacingContext = { simulation, room, connections, records, turnClock, writes, execute };
+  return {
+    simulation,
+    room,
+    admission: new AdmissionPolicy(room, seating),
+    listing: new ListingPublisher(room, seating, simulation.options),
+    connections,
+    handshake,
+    reader,
+    timeouts: new Timeouts({ simulation, room, seating, connections, executor }),
+    waitingRoomPacing: new EventDrivenPacing(pacingContext),
+    playPacing: mode.createPacing(pacingContext),
+    turnClock,
+    executor,
+    broadcaster,
+    journal,
+    writes,
+  };
+}

@@ -1,0 +1,110 @@
+import { fail } from "../../core/errors.ts";
+import type { StoredSeat } from "../../core/formats/stored-room.ts";
+import { MAX_PENDING_COMMANDS, type NumberedCommand } from "../../core/protocol/messages.ts";
+
+/** A page that was offline during this many reloads is no longer recognised as replaced. */
+const REMEMBERED_STREAMS = 8;
+
+export type CommandRefusal = [number: number, code: string, reason: string];
+export type StoredInbox = Pick<StoredSeat, "stream" | "oldStreams" | "lastCommand" | "refusals">;
+
+/**
+ * One seat's commands, from their arrival to their answer. Each runs exactly once, however often it is sent.
+ * A stream is one run of a client, within which commands are numbered. A reloaded page has a new one.
+ */
+export class CommandInbox {
+  #stream: string;
+  #oldStreams: readonly string[];
+  #queue: NumberedCommand[] = [];
+  #lastRun: number;
+  #lastStored: number;
+  /** Kept until the client confirms that it has heard them. */
+  #refusals: CommandRefusal[];
+
+  constructor({ stream, oldStreams, lastCommand, refusals }: StoredInbox) {
+    this.#stream = stream;
+    this.#oldStreams = oldStreams;
+    this.#lastRun = this.#lastStored = lastCommand;
+    this.#refusals = refusals.map((refusal) => [...refusal]);
+  }
+
+  get stream(): string {
+    return this.#stream;
+  }
+
+  /** The command that runs next, if one is waiting. */
+  get next(): NumberedCommand | undefined {
+    return this.#queue[0];
+  }
+
+  get lastRun(): number {
+    return this.#lastRun;
+  }
+
+  /** The last command whose effect is in storage. Only commands up to it may be answered. */
+  get lastStored(): number {
+    return this.#lastStored;
+  }
+
+  wasReplaced(stream: string): boolean {
+    return this.#oldStreams.includes(stream);
+  }
+
+  /** The stored refusals of the commands after that number. */
+  refusalsAfter(number: number): CommandRefusal[] {
+    return this.#refusals.filter(([refused]) => refused > number && refused <= this.#lastStored);
+  }
+
+  /** Starts numbering from 1 again. With `replacesOld`, the stream before it may not come back. */
+  startStream(stream: string, replacesOld: boolean): void {
+    if (replacesOld) this.#oldStreams = [...this.#oldStreams, this.#stream].slice(-REMEMBERED_STREAMS);
+    this.#stream = stream;
+    this.#lastRun = this.#lastStored = 0;
+    this.#queue = [];
+    this.#refusals = [];
+  }
+
+  /** Queues a packet's new commands. `answered` is the last answer that the client has heard. */
+  receive(commands: readonly NumberedCommand[], answered: number): void {
+    this.#refusals = this.#refusals.filter(([number]) => number > answered);
+    for (const command of commands) {
+      // After a reconnection, a client sends again whatever has had no answer.
+      if (command.number > (this.#queue.at(-1)?.number ?? this.#lastRun)) this.#queue.push(command);
+    }
+    if (this.#queue.length + this.#refusals.length <= MAX_PENDING_COMMANDS) return;
+    this.clear();
+    fail("rate_limited", `Over ${MAX_PENDING_COMMANDS} commands are waiting for an answer.`);
+  }
+
+  /** Removes the next command from the queue. Call `settle` once it has run. */
+  take(): void {
+    this.#queue.shift();
+  }
+
+  settle(number: number, refusal: readonly [code: string, reason: string] | null): void {
+    this.#lastRun = number;
+    if (refusal) this.#refusals.push([number, ...refusal]);
+  }
+
+  clear(): void {
+    this.#queue = [];
+  }
+
+  /** Call it when a write starts. Returns the function to call when that write is stored. */
+  beginWrite(): () => void {
+    const [stream, lastRun] = [this.#stream, this.#lastRun];
+    return () => {
+      if (this.#stream === stream) this.#lastStored = lastRun;
+    };
+  }
+
+  /** Forgets the commands that ran since the last write, because their ticks were taken back. */
+  rollBack(): void {
+    this.#lastRun = this.#lastStored;
+    this.#refusals = this.refusalsAfter(0);
+  }
+
+  toStored(): StoredInbox {
+    return { stream: this.#stream, oldStreams: this.#oldStreams, lastCommand: this.#lastRun, refusals: this.#refusals };
+  }
+}

@@ -1,0 +1,80 @@
+import type { Schedule, TickPermit } from "../ports.ts";
+import type { Pacing, PacingContext } from "./pacing.ts";
+import { TickClock } from "./tick-clock.ts";
+
+const EVERY_SOURCE = { inputs: true, bots: true };
+
+/** Ticks at the game's rate while a player is connected. */
+export class FixedRatePacing implements Pacing {
+  readonly #context: PacingContext;
+  readonly #clock: TickClock;
+  #isRunning = false;
+
+  constructor(context: PacingContext) {
+    this.#context = context;
+    this.#clock = new TickClock(context.room.game.tickRate);
+  }
+
+  get clock(): TickClock | null {
+    return this.#isRunning && !this.#context.room.lifecycle.ended ? this.#clock : null;
+  }
+
+  get minInputEvery(): number {
+    return 1;
+  }
+
+  clockSinceLastTick(): number {
+    return 0;
+  }
+
+  startClock(permit: TickPermit, nowMs: number): void {
+    if (this.#isRunning || permit !== "run" || !this.#wantsToStart) return;
+    this.#isRunning = true;
+    this.#clock.restart(nowMs);
+  }
+
+  tickBeforeSending(permit: TickPermit, nowMs: number): boolean {
+    const { room, records, turnClock } = this.#context;
+    if (permit === "stop") this.#isRunning = false;
+    const sendsBefore = this.#sendsSoFar;
+    while (permit === "run" && this.clock && this.#clock.nextTickMs <= nowMs && !this.holdsTick(this.#clock, nowMs)) {
+      records.settleCommandsWithoutTick();
+      this.#context.execute(records.build(1, nowMs, EVERY_SOURCE), nowMs);
+      this.#clock.ticked(nowMs);
+      // A deploy may make the match turn-based, and its timers must then count from here.
+      turnClock.tickedAt(nowMs);
+      if (!room.isAttended && !records.hasUnrecorded(nowMs)) this.#isRunning = false;
+    }
+    return this.#sendsSoFar !== sendsBefore;
+  }
+
+  tickAfterSending(): boolean {
+    return false;
+  }
+
+  plan(): Pick<Schedule, "clock" | "nextTickMs"> {
+    if (this.clock)
+      return { clock: "running", nextTickMs: Math.ceil(Math.max(this.#clock.nextTickMs, this.heldUntilMs)) };
+    return { clock: this.#wantsToStart ? "wanted" : "none", nextTickMs: Infinity };
+  }
+
+  /** When a tick that is being held back runs anyway. */
+  protected get heldUntilMs(): number {
+    return 0;
+  }
+
+  /** Decides whether the tick that is due must wait. */
+  protected holdsTick(_clock: TickClock, _nowMs: number): boolean {
+    return false;
+  }
+
+  get #wantsToStart(): boolean {
+    const { room } = this.#context;
+    return !room.lifecycle.ended && room.isAttended;
+  }
+
+  get #sendsSoFar(): number {
+    const { state, rules } = this.#context.simulation;
+    return Math.floor((state.tick * rules.game.sendRate) / rules.game.tickRate);
+  }
+}

@@ -1,0 +1,46 @@
+// Between a stored room and the objects that own its parts in memory.
+import type { StoredRoom } from "../../core/formats/stored-room.ts";
+import type { TurnClock } from "../pacing/turn-clock.ts";
+import type { MatchInit } from "../ports.ts";
+import type { Room } from "../room/room.ts";
+import type { Journal } from "./journal.ts";
+import type { PreparedWrite } from "./write-scheduler.ts";
+
+export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
+  return {
+    init,
+    createdAtMs: nowMs,
+    seats: [],
+    spectators: [],
+    host: null,
+    locked: false,
+    startRequested: false,
+    kicked: [],
+    departed: [],
+    firstArrivalMs: null,
+    emptySinceMs: nowMs,
+    clockAtMs: nowMs,
+    botsDueMs: null,
+    unwatchedRecords: 0,
+    replayBytes: 0,
+    ended: null,
+    outbox: null,
+    successor: null,
+  };
+}
+
+/** Puts the room and the newest ticks into one write. Throws `"too_large"`, having changed nothing, if they do not fit. */
+export function prepareWrite(journal: Journal, room: Room, turnClock: TurnClock): PreparedWrite {
+  const { lifecycle } = room;
+  const write = journal.write({
+    init: lifecycle.init,
+    createdAtMs: lifecycle.createdAtMs,
+    ...room.toStored(),
+    ...turnClock.toStored(),
+    replayBytes: journal.replayBytes,
+    ...lifecycle.toStored(),
+  });
+  // Storing a seat releases its welcome and the answers to its commands.
+  const callbacks = room.seats.map((seat) => seat.beginWrite());
+  return { write, onStored: () => callbacks.forEach((callback) => callback()) };
+}

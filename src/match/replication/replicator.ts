@@ -1,0 +1,27 @@
+// How a match's state reaches its clients: as snapshots, or as lockstep records. The game's mode chooses one.
+import type { Header, LockstepCheck } from "../../core/protocol/messages.ts";
+import type { TickOutcome } from "../../core/simulation/simulation.ts";
+import type { TickRecord } from "../../core/simulation/state.ts";
+import type { Backlog } from "./backlog.ts";
+
+export interface CompletedTick {
+  readonly record: TickRecord;
+  readonly outcome: TickOutcome;
+  readonly hash: number;
+}
+
+/** One connection's share of a replicator: what it was last sent, and so what it needs next. */
+export interface ReplicationStream {
+  /** The body that brings the client up to date, or null if it is. It may add to the header. */
+  nextBody(header: Header): Uint8Array | null;
+  /** Takes a lockstep client's hashes. Returns a line for the author's log, if there is one. */
+  check?(check: LockstepCheck): string | null;
+}
+
+export interface Replicator {
+  /** Adds a tick's events to the backlogs. Returns the backlogs that overflowed and lost an unsent event. */
+  ticked(tick: CompletedTick, backlogs: Iterable<Backlog>): Backlog[];
+  /** `resumeTick` is the last tick that the client has from an earlier connection, or `Infinity` if it has none. */
+  openStream(backlog: Backlog, resumeTick: number): ReplicationStream;
+  closeStream?(backlog: Backlog): void;
+}

@@ -1,0 +1,123 @@
+import { sameData } from "../../core/formats/definition.ts";
+import type { Header, Notice, Welcome } from "../../core/protocol/messages.ts";
+import { encodeMessage } from "../../core/protocol/server-codec.ts";
+import type { Layout } from "../../core/schema/layout.ts";
+import type { Connection, PacketArrival } from "../connections/connection.ts";
+import type { TickClock } from "../pacing/tick-clock.ts";
+import type { Backlog } from "./backlog.ts";
+import { ASSUMED_STATUS, type MatchStatus } from "./match-status.ts";
+import type { ReplicationStream } from "./replicator.ts";
+
+/** What is the same for every connection in one round of sends. */
+export interface Broadcast {
+  readonly nowMs: number;
+  readonly tick: number;
+  readonly layout: Layout;
+  readonly status: MatchStatus;
+  /** Null while the match is not ticking. */
+  readonly clock: TickClock | null;
+  playSeconds(): number;
+  welcome(): Welcome;
+  entropy(): number;
+}
+
+/** What one connection has been told, so that each message carries only what is new to it. */
+export class Subscription {
+  readonly connection: Connection;
+  readonly backlog: Backlog;
+  readonly stream: ReplicationStream;
+  readonly #capabilities: readonly string[] | undefined;
+  #status = ASSUMED_STATUS;
+  #answered = 0;
+  #pressesDone = 0;
+  #clockShifts: number | null = null;
+  #reportedPacket: PacketArrival | null = null;
+  /** Whether the client has been told that the clock shifted, and has had no timing report since. */
+  #needsReport = false;
+
+  constructor(connection: Connection, backlog: Backlog, stream: ReplicationStream, capabilities?: readonly string[]) {
+    this.connection = connection;
+    this.backlog = backlog;
+    this.stream = stream;
+    this.#capabilities = capabilities;
+  }
+
+  get needsWelcome(): boolean {
+    const { state } = this.connection;
+    return state === "joining" || state === "resumed";
+  }
+
+  /** The next message, or null if the client is up to date. */
+  nextMessage(broadcast: Broadcast): Uint8Array | null {
+    const { nowMs, clock } = broadcast;
+    const { flow, inputs } = this.connection;
+    const header: Header = { notice: this.#nextNotice(broadcast) };
+    const body = this.stream.nextBody(header);
+    if (!body && !header.notice) return null;
+
+    if (this.#pressesDone !== inputs.pressesDone) this.#pressesDone = header.pressesDone = inputs.pressesDone;
+    header.shifted = clock !== null && this.#clockShifts !== clock.shifts;
+    if (header.shifted) [this.#clockShifts, this.#needsReport] = [clock!.shifts, true];
+    if (flow.wantsReceipt(nowMs, clock !== null, body?.length ?? 0)) header.receipt = broadcast.entropy() & 0xffff;
+    this.#addTimingReport(header, broadcast);
+    const bytes = encodeMessage(broadcast.layout, header, body);
+    flow.sent(bytes.length, header.receipt, broadcast.tick, nowMs);
+    return bytes;
+  }
+
+  /**
+   * Says when the newest packet arrived, which steers the client's clock. While ticking there is one report a heartbeat,
+   * so that a stall spoils one sample and not a dozen. A shift clears the client's samples, so it gets a report at once.
+   */
+  #addTimingReport(header: Header, { clock, nowMs }: Broadcast): void {
+    const { lastPacket } = this.connection;
+    const isRoutine = header.receipt !== undefined && lastPacket !== this.#reportedPacket;
+    if (!lastPacket || !(this.#needsReport || !clock || isRoutine)) return;
+    header.report = [lastPacket.serial, Math.round((clock?.lastTickMs ?? nowMs) - lastPacket.atMs)];
+    this.#reportedPacket = lastPacket;
+    this.#needsReport = false;
+  }
+
+  #nextNotice(broadcast: Broadcast): Notice | undefined {
+    const { status } = broadcast;
+    const { backlog, needsWelcome } = this;
+    const commands = backlog.seat?.commands;
+    const answerable = commands?.lastStored ?? 0;
+    if (!needsWelcome && status === this.#status && answerable === this.#answered && !backlog.hasFinishedRounds)
+      return undefined;
+    const notice: Notice = {};
+    if (needsWelcome) {
+      notice.welcome = { ...broadcast.welcome(), capabilities: this.#capabilities };
+      [this.#status, this.#answered, this.#pressesDone, this.#clockShifts] = [ASSUMED_STATUS, 0, 0, null];
+    }
+    const known = this.#status;
+    if (known.phase !== status.phase || known.ticking !== status.ticking) {
+      notice.time = broadcast.playSeconds();
+      notice.phase = status.phase;
+      notice.ticking = status.ticking;
+      this.connection.notified(status.ticking === true, broadcast.nowMs);
+    }
+    if (known.inputEvery !== status.inputEvery) notice.inputEvery = status.inputEvery;
+    if (known.locked !== status.locked) notice.locked = status.locked;
+    if (known.rounds !== status.rounds && !sameData(known.rounds, status.rounds)) notice.rounds = [...status.rounds];
+    if (backlog.hasFinishedRounds) notice.finishedRounds = backlog.takeFinishedRounds();
+    if (known.roster !== status.roster) addRosterChanges(notice, known, status);
+    if (answerable > this.#answered) {
+      const refusals = commands!.refusalsAfter(this.#answered);
+      if (refusals.length > 0) notice.refusals = refusals;
+      this.#answered = notice.answered = answerable;
+    }
+    if (status.result && !known.result) notice.result = status.result;
+    this.#status = status;
+    return Object.keys(notice).length > 0 ? notice : undefined;
+  }
+}
+
+function addRosterChanges(notice: Notice, known: MatchStatus, { roster }: MatchStatus): void {
+  const before = new Map(known.roster.map((entry) => [entry.seat, entry]));
+  notice.roster = roster.filter(
+    (entry) => before.get(entry.seat) !== entry && !sameData(before.get(entry.seat), entry),
+  );
+  for (const { seat } of roster) before.delete(seat);
+  if (before.size > 0) notice.left = [...before.keys()];
+}

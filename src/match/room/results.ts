@@ -1,0 +1,56 @@
+// The results that no rule gave, and the report of any result.
+import type { Result } from "../../core/game/context.ts";
+import type { Deadlines } from "../deadlines.ts";
+import type { MatchReport } from "../ports.ts";
+import type { Room } from "./room.ts";
+import type { Seating } from "./seating.ts";
+
+/** An invite link still works for this long after its sender has gone. */
+const EMPTY_MS = 60_000;
+/** However long its grace period, a match that nobody has opened for this long is over. */
+const DESERTED_MS = 30 * 86_400_000;
+
+export function unranked(outcome: Result["outcome"], reason: string): Result {
+  return { outcome, reason, ranks: [] };
+}
+
+/** The result of a match that is too old or has lost its players. Null while it may go on. */
+export function timedOutResult(room: Room, seating: Seating, deadlines: Deadlines): Result | null {
+  const { game, policy, lifecycle, people, emptySinceMs } = room;
+  if (deadlines.reachedOrWake(lifecycle.createdAtMs + policy.maxLifetimeMs))
+    return unranked("expired", "The match reached its greatest age.");
+  const fillable = people.length > 0 ? Math.max(room.seats.length, seating.botTarget) : 0;
+  if (!lifecycle.hasStarted && seating.queueHasSettled && fillable < game.seats.min)
+    return unranked("abandoned", "no_show");
+  const lastSeenMs = Math.max(...people.map((seat) => seat.awaySinceMs ?? Infinity));
+  if (!deadlines.reachedOrWake(emptySinceMs === null ? lastSeenMs + DESERTED_MS : emptySinceMs + EMPTY_MS)) return null;
+  const nobodyCame = lifecycle.init.queue !== null && room.firstArrivalMs === null;
+  return unranked("abandoned", nobodyCame ? "no_show" : "Everyone left.");
+}
+
+export function reportOf({ game, lifecycle, seats, departed }: Room, result: Result, nowMs: number): MatchReport {
+  const { init } = lifecycle;
+  const present = seats
+    .filter(({ isInRoster }) => isInRoster)
+    .map(({ number, player, name, team }) => {
+      const rank = result.ranks.find(({ seat }) => seat === number)?.rank ?? result.ranks.length + 1;
+      return { player, name, team, rank, left: false };
+    });
+  const last = Math.max(0, ...present.map(({ rank }) => rank)) + 1;
+  const gone = departed.filter(({ player }) => !present.some((one) => one.player === player));
+  const players = [
+    ...present.sort((a, b) => a.rank - b.rank),
+    ...gone.map((one) => ({ ...one, rank: last, left: true })),
+  ];
+  return {
+    matchId: init.id,
+    game: game.name,
+    code: init.code,
+    queue: init.queue?.name ?? null,
+    rated: init.queue?.rated === true && result.outcome === "finished",
+    endedAtMs: nowMs,
+    outcome: result.outcome,
+    reason: result.reason,
+    players: result.outcome === "finished" ? players : players.map((one) => ({ ...one, rank: null })),
+  };
+}

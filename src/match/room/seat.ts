@@ -1,0 +1,206 @@
+// The two kinds of participant in a match: a seat's occupant, and a spectator.
+import type { StoredSeat, StoredSpectator } from "../../core/formats/stored-room.ts";
+import type { Unrevealed } from "../../core/simulation/sealed/kit.ts";
+import { CommandInbox } from "../inputs/command-inbox.ts";
+import { invariant } from "../invariant.ts";
+
+/**
+ * ```
+ * reserved ──▶ connected ◀──▶ away
+ *                  ▲ ▼         ▲
+ *                leaving ──────╯  (when the player asks for the seat again)
+ * ```
+ * A leaver keeps the seat until their last commands have run. A bot that fills a seat stays `"bot"`.
+ */
+type PresenceState =
+  | { readonly is: "bot" | "connected" }
+  | { readonly is: "reserved" | "away" | "leaving"; readonly sinceMs: number };
+
+const CONNECTED: PresenceState = { is: "connected" };
+
+/** Someone who holds a pass. A participant outlives each of their connections. */
+export abstract class Participant {
+  readonly token: string;
+  #state: PresenceState;
+
+  protected constructor(token: string, state: PresenceState) {
+    this.token = token;
+    this.#state = state;
+  }
+
+  get presence(): PresenceState["is"] {
+    return this.#state.is;
+  }
+
+  get isConnected(): boolean {
+    return this.#state.is === "connected";
+  }
+
+  /** When the participant got the pass or lost the link. Null while connected, and for a bot. */
+  get awaySinceMs(): number | null {
+    return "sinceMs" in this.#state ? this.#state.sinceMs : null;
+  }
+
+  connect(): void {
+    invariant(this.presence !== "bot" && !this.isConnected, "only an absent person connects");
+    this.#state = CONNECTED;
+  }
+
+  disconnect(sinceMs: number): void {
+    invariant(this.isConnected, "only a connected participant disconnects");
+    this.#state = { is: "away", sinceMs };
+  }
+
+  beginLeaving(): void {
+    invariant(this.#state.is === "away", "a leaver's socket is closed first");
+    this.#state = { ...this.#state, is: "leaving" };
+  }
+
+  cancelLeaving(): void {
+    if (this.#state.is === "leaving") this.#state = { ...this.#state, is: "away" };
+  }
+
+  /** Starts an absent participant's waiting time again. */
+  renew(sinceMs: number): void {
+    invariant("sinceMs" in this.#state, "only an absent participant's pass is renewed");
+    this.#state = { ...this.#state, sinceMs };
+  }
+}
+
+export class Spectator extends Participant {
+  readonly player: string;
+
+  constructor({ player, token, awaySinceMs }: StoredSpectator) {
+    super(token, awaySinceMs === null ? CONNECTED : { is: "away", sinceMs: awaySinceMs });
+    this.player = player;
+  }
+
+  toStored(): StoredSpectator {
+    return { player: this.player, token: this.token, awaySinceMs: this.awaySinceMs };
+  }
+}
+
+function presenceOf({ player, arrived, awaySinceMs }: StoredSeat): PresenceState {
+  if (player === null) return { is: "bot" };
+  return awaySinceMs === null ? CONNECTED : { is: arrived ? "away" : "reserved", sinceMs: awaySinceMs };
+}
+
+export class Seat extends Participant {
+  readonly number: number;
+  /** Null for a bot that fills a seat. */
+  readonly player: string | null;
+  readonly name: string;
+  readonly commands: CommandInbox;
+  #team: string | null;
+  #isInRoster: boolean;
+  #isArrivalStored: boolean;
+  #isReady: boolean;
+  #wantsRematch: boolean;
+  #unrevealed: Unrevealed;
+
+  /** A seat for a person starts as reserved. */
+  static create(who: Pick<StoredSeat, "seat" | "player" | "name" | "token" | "team">, nowMs: number): Seat {
+    const isBot = who.player === null;
+    const marks = { arrived: isBot, joined: false, awaySinceMs: isBot ? null : nowMs, ready: isBot, rematch: false };
+    return new Seat({ ...who, ...marks, stream: "", oldStreams: [], lastCommand: 0, refusals: [], unrevealed: {} });
+  }
+
+  constructor(stored: StoredSeat) {
+    super(stored.token, presenceOf(stored));
+    this.number = stored.seat;
+    this.player = stored.player;
+    this.name = stored.name;
+    this.commands = new CommandInbox(stored);
+    this.#team = stored.team;
+    this.#isInRoster = stored.joined;
+    this.#isArrivalStored = stored.arrived;
+    this.#isReady = stored.ready;
+    this.#wantsRematch = stored.rematch;
+    this.#unrevealed = stored.unrevealed;
+  }
+
+  get isBot(): boolean {
+    return this.player === null;
+  }
+
+  /** Whether its player has ever connected. */
+  get hasArrived(): boolean {
+    return this.presence !== "reserved";
+  }
+
+  /** False while storage still has the seat as reserved. A crash would let it expire, so its player is not welcomed yet. */
+  get isArrivalStored(): boolean {
+    return this.#isArrivalStored;
+  }
+
+  /** Whether the rules have seen this occupant join, on this team. */
+  get isInRoster(): boolean {
+    return this.#isInRoster;
+  }
+
+  get team(): string | null {
+    return this.#team;
+  }
+
+  get isReady(): boolean {
+    return this.#isReady;
+  }
+
+  get wantsRematch(): boolean {
+    return this.#wantsRematch;
+  }
+
+  /** The sealed commands that this seat's bot has committed to. */
+  get unrevealed(): Unrevealed {
+    return this.#unrevealed;
+  }
+
+  enterRoster(): void {
+    this.#isInRoster = true;
+  }
+
+  /** The rules see the change as a leave and then a join. */
+  changeTeam(team: string): void {
+    this.#team = team;
+    this.#isInRoster = false;
+  }
+
+  setReady(isReady: boolean): void {
+    this.#isReady = isReady;
+  }
+
+  askForRematch(): void {
+    this.#wantsRematch = true;
+  }
+
+  keepUnrevealed(unrevealed: Unrevealed): void {
+    this.#unrevealed = unrevealed;
+  }
+
+  /** Call it when a write starts. Returns the function to call when that write is stored. */
+  beginWrite(): () => void {
+    const { hasArrived } = this;
+    const commandsStored = this.commands.beginWrite();
+    return () => {
+      this.#isArrivalStored = hasArrived;
+      commandsStored();
+    };
+  }
+
+  toStored(): StoredSeat {
+    return {
+      seat: this.number,
+      player: this.player,
+      name: this.name,
+      token: this.token,
+      team: this.#team,
+      arrived: this.hasArrived,
+      joined: this.#isInRoster,
+      awaySinceMs: this.awaySinceMs,
+      ready: this.#isReady,
+      rematch: this.#wantsRematch,
+      ...this.commands.toStored(),
+      unrevealed: this.#unrevealed,
+    };
+  }
+}

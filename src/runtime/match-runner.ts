@@ -1,0 +1,146 @@
+import type { Rules } from "../core/game/rules.ts";
+import { CLOSE_CODES } from "../core/protocol/close-codes.ts";
+import { Authority } from "../match/authority.ts";
+import type { ConnectionId, Effects, MatchInit, MatchSettings, SurvivingSocket } from "../match/ports.ts";
+import type { RunnerPorts } from "./ports.ts";
+
+/** The WebSocket standard's code for a server error. Clients reconnect after it. */
+const INTERNAL_ERROR = 1011;
+
+type Event<Answer> = (authority: Authority, nowMs: number) => Answer;
+
+const NO_EVENT: Event<void> = () => {};
+
+/**
+ * Runs one match: it tells the Authority of each event, polls it, and carries out its effects over the ports.
+ * This is the only code that does so, in production, in the simulator and in the benchmarks.
+ *
+ * A new runner does nothing until its first event. Call `wake` if there is no other.
+ */
+export class MatchRunner {
+  readonly authority: Authority;
+  readonly #ports: RunnerPorts;
+  #isStopped = false;
+  /** It never goes back, even if the clock does. */
+  #nowMs = 0;
+  #timer: { readonly atMs: number; cancel(): void } | null = null;
+  readonly #awaitingDurable: (() => void)[] = [];
+
+  /** Throws `"bad_options"`. */
+  static create(rules: Rules, settings: MatchSettings, init: MatchInit, ports: RunnerPorts): MatchRunner {
+    return new MatchRunner(Authority.create(rules, settings, init, ports.clock.now()), ports);
+  }
+
+  /** `rows` are those of the last segment. Throws `"cannot_open"`, and then the rows must be kept. */
+  static restore(
+    rules: Rules,
+    settings: MatchSettings,
+    rows: ReadonlyMap<string, Uint8Array>,
+    ports: RunnerPorts,
+    sockets?: Iterable<SurvivingSocket>,
+  ): MatchRunner {
+    return new MatchRunner(Authority.restore(rules, settings, rows, ports.clock.now(), sockets), ports);
+  }
+
+  private constructor(authority: Authority, ports: RunnerPorts) {
+    this.authority = authority;
+    this.#ports = ports;
+  }
+
+  /** True once the match has deleted itself, or has failed and must be restored from storage. */
+  get isStopped(): boolean {
+    return this.#isStopped;
+  }
+
+  /** Runs a request such as `admit`, and passes on its answer or its refusal. Give the answer out after `whenDurable`. */
+  request<Answer>(event: Event<Answer>): Answer {
+    const { clock, sockets, scheduler } = this.#ports;
+    const nowMs = (this.#nowMs = Math.max(this.#nowMs, clock.now()));
+    const pings = sockets.answeredPings?.(nowMs);
+    if (pings) for (const [id, atMs] of pings) this.authority.heard(id, atMs);
+    try {
+      return event(this.authority, nowMs);
+    } finally {
+      const effects = this.#isStopped ? null : this.authority.poll(nowMs, scheduler.permit(nowMs));
+      if (effects) this.#carryOut(effects);
+    }
+  }
+
+  /** Resolves once everything that a request may announce is stored. */
+  async whenDurable(): Promise<void> {
+    if (!this.#isStopped && !this.authority.durable)
+      await new Promise<void>((resolve) => this.#awaitingDurable.push(resolve));
+    if (this.#isStopped) throw new Error(`Match ${this.authority.init.code} stopped before its write was stored.`);
+  }
+
+  open(id: ConnectionId): void {
+    this.#notify((authority, nowMs) => authority.open(id, nowMs));
+  }
+
+  receive(id: ConnectionId, data: Uint8Array | string): void {
+    this.#notify((authority, nowMs) => authority.receive(id, data, nowMs));
+  }
+
+  closed(id: ConnectionId): void {
+    this.#notify((authority, nowMs) => authority.closed(id, nowMs));
+  }
+
+  /** For a wake-up that the scheduler arranged. */
+  wake(): void {
+    this.#notify((authority, nowMs) => authority.wake(nowMs));
+  }
+
+  /** For an event with no caller to refuse. The Authority catches what rules throw, so a throw here is the engine's. */
+  #notify(event: Event<void>): void {
+    if (this.#isStopped) return;
+    try {
+      this.request(event);
+    } catch (error) {
+      this.#stop(INTERNAL_ERROR, "The match is restarting.");
+      this.#ports.services.crashed(error);
+    }
+  }
+
+  /** Sends come before the write, because a platform may hold back every message until a write is confirmed. */
+  #carryOut({ sends, attachments, closes, logs, listing, report, write, schedule }: Effects): void {
+    const { sockets, services, storage, scheduler } = this.#ports;
+    for (const [id, data] of sends) sockets.send(id, data);
+    for (const [id, attachment] of attachments) sockets.attach?.(id, attachment);
+    for (const [id, reason, message] of closes) sockets.close(id, CLOSE_CODES[reason], message);
+    for (const line of logs) services.log(line);
+    if (listing) services.publishListing(listing, this.authority.init);
+    if (report) services.deliverReport(report, () => this.#notify((authority, nowMs) => authority.reported(nowMs)));
+    if (!schedule) {
+      this.#stop(CLOSE_CODES.ended, "The match is over.");
+      return storage.erase();
+    }
+    if (write) storage.write(write, () => this.#notify((authority, nowMs) => authority.stored(nowMs)));
+    this.#setTimer(scheduler.plan(schedule, this.#nowMs));
+    if (this.#awaitingDurable.length > 0 && this.authority.durable) this.#releaseWaiters();
+  }
+
+  #setTimer(atMs: number): void {
+    if (atMs === (this.#timer?.atMs ?? Infinity)) return;
+    this.#timer?.cancel();
+    this.#timer = null;
+    if (atMs === Infinity) return;
+    const fire = (): void => {
+      // A timer may fire a little before the clock shows its time.
+      this.#nowMs = Math.max(this.#nowMs, atMs);
+      this.#timer = null;
+      this.#notify(NO_EVENT);
+    };
+    this.#timer = { atMs, cancel: this.#ports.clock.setTimer(fire, atMs) };
+  }
+
+  #stop(code: number, message: string): void {
+    this.#isStopped = true;
+    this.#setTimer(Infinity);
+    this.#ports.sockets.closeAll(code, message);
+    this.#releaseWaiters();
+  }
+
+  #releaseWaiters(): void {
+    for (const resolve of this.#awaitingDurable.splice(0)) resolve();
+  }
+}
