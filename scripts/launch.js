@@ -3,8 +3,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { run } from "./run.js";
-import { WINDOWS, useToolchain } from "./toolchain.js";
+import { run } from "../src/cli/launcher/run.js";
+import { WINDOWS, useToolchain } from "../src/cli/launcher/toolchain.js";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 

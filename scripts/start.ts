@@ -1,9 +1,9 @@
 // `npm start [-- --port N]`: serves the examples and their backend. Other arguments go to `wrangler dev` as they are.
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { DEFAULT_PORT, devFlags } from "./dev-flags.js";
+import { DEFAULT_PORT, devFlags } from "../src/cli/launcher/dev-flags.js";
 import { ROOT } from "./entry-points.js";
-import { run } from "./run.js";
+import { run } from "../src/cli/launcher/run.js";
 
 const args = process.argv.slice(2);
 const { values } = parseArgs({ args, options: { port: { type: "string" } }, strict: false });

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createTestHarness, experimental_readRawConfig } from "wrangler";
 import { ENTRY_POINTS, ROOT } from "../entry-points.js";
-import { OFFLINE_ENV } from "../offline.js";
+import { OFFLINE_ENV } from "../../src/cli/launcher/offline.js";
 
 const WORKER = `
 import { defineGame, defineRules } from "edgetick";

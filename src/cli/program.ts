@@ -1,6 +1,6 @@
 // The command line: its commands, flags and help. Each command's code is loaded only when it runs.
 import { Command, InvalidArgumentError, Option } from "commander";
-import { DEFAULT_PORT } from "../../scripts/dev-flags.js";
+import { DEFAULT_PORT } from "./launcher/dev-flags.js";
 import { EXIT } from "./exit-codes.ts";
 import { type InitOptions, MODES, init } from "./init/init.ts";
 import type { LoadOptions } from "./load/load.ts";

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { devFlags } from "../../scripts/dev-flags.js";
-import { run } from "../../scripts/run.js";
-import { WINDOWS, useToolchain } from "../../scripts/toolchain.js";
+import { devFlags } from "./launcher/dev-flags.js";
+import { run } from "./launcher/run.js";
+import { WINDOWS, useToolchain } from "./launcher/toolchain.js";
 import { fail, messageOf } from "../core/errors.ts";
 import { checkWorker } from "./check-worker.ts";
 

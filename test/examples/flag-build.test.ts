@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
 import { buildExamples } from "../../scripts/build-examples.ts";
 import { ROOT } from "../../scripts/entry-points.js";
-import { OFFLINE_ENV } from "../../scripts/offline.js";
+import { OFFLINE_ENV } from "../../src/cli/launcher/offline.js";
 
 const folder = mkdtempSync(join(tmpdir(), "edgetick-flag-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));

@@ -6,7 +6,7 @@ import { simulate } from "edgetick/testing";
 import { buildSync } from "esbuild";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { createTestHarness } from "wrangler";
-import { OFFLINE_ENV } from "../../scripts/offline.js";
+import { OFFLINE_ENV } from "../../src/cli/launcher/offline.js";
 import { hasChromium, launchBrowser } from "../support/browser.ts";
 import { findProgram } from "../support/programs.ts";
 import { rerun, rules } from "./orbits.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createTestHarness, experimental_readRawConfig } from "wrangler";
 import { buildExamples } from "../../scripts/build-examples.ts";
 import { ENTRY_POINTS, ROOT } from "../../scripts/entry-points.js";
-import { OFFLINE_ENV } from "../../scripts/offline.js";
+import { OFFLINE_ENV } from "../../src/cli/launcher/offline.js";
 
 export interface ExampleServer {
   /** The origin, with no trailing slash. */

@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readFileSync, readdirSync, rmSync, statSync } 
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { WINDOWS } from "../../../scripts/toolchain.js";
+import { WINDOWS } from "../launcher/toolchain.js";
 import { fail } from "../../core/errors.ts";
 import { MANIFEST, PACKAGE_ROOT } from "../package.ts";
 
