@@ -30,7 +30,7 @@ function nodeFor(root: string): Promise<string> {
 export async function dev(port: number, flags: string[]): Promise<number> {
   const root = projectRoot();
   const wrangler = findWrangler(root);
-  await checkWorker(root);
+  await checkWorker(root, flags);
   const node = await nodeFor(root);
   console.log(`Starting the game at http://localhost:${port}`);
   return run(node, [wrangler, "dev", "--live-reload", ...devFlags(port, flags)], { cwd: root });
@@ -38,7 +38,7 @@ export async function dev(port: number, flags: string[]): Promise<number> {
 
 export async function exec(tool: string, args: string[]): Promise<number> {
   const root = projectRoot();
-  if (tool === "wrangler" && args[0] === "deploy") await checkWorker(root);
+  if (tool === "wrangler" && args[0] === "deploy") await checkWorker(process.cwd(), args);
   await nodeFor(root);
   return run(tool, args, { shell: WINDOWS });
 }

@@ -87,15 +87,18 @@ test("the tarball passes publint", async () => {
   expect(await sh(ROOT, "node_modules/.bin/publint --strict", tarball)).toContain("All good");
 });
 
-test.each(["tarball", "git"] as const)("from %s, the package carries no examples, tests or sources", (source) => {
-  const folder = join(projects[source], "node_modules/edgetick");
-  const besideDocs = readdirSync(folder).filter((name) => !["README.md", "node_modules"].includes(name));
-  expect(besideDocs.sort()).toEqual(["LICENSE", "dist", "package.json", "templates"]);
-  const built = readdirSync(join(folder, "dist"), { recursive: true, encoding: "utf8" });
-  expect(built.filter((path) => /^(examples|test|bench)|\.test\.|(?<!\.d)\.tsx?$/.test(path))).toEqual([]);
-  const entryPoints = Object.values(ENTRY_POINTS).map((path) => path.slice(ROOT.length + 1).replace(/ts$/, "js"));
-  expect(built).toEqual(expect.arrayContaining(entryPoints));
-});
+test.each(["tarball", "git"] as const)(
+  "from %s, the package carries no examples, tests, scripts or sources",
+  (source) => {
+    const folder = join(projects[source], "node_modules/edgetick");
+    const besideDocs = readdirSync(folder).filter((name) => !["README.md", "node_modules"].includes(name));
+    expect(besideDocs.sort()).toEqual(["LICENSE", "dist", "package.json", "templates"]);
+    const built = readdirSync(join(folder, "dist"), { recursive: true, encoding: "utf8" });
+    expect(built.filter((path) => /^(examples|test|bench|scripts)|\.test\.|(?<!\.d)\.tsx?$/.test(path))).toEqual([]);
+    const entryPoints = Object.values(ENTRY_POINTS).map((path) => path.slice(ROOT.length + 1).replace(/ts$/, "js"));
+    expect(built).toEqual(expect.arrayContaining(entryPoints));
+  },
+);
 
 test.concurrent.each(["tarball", "git"] as const)(
   "from %s, a match runs in JavaScript and in TypeScript, and the declarations pass the strictest check",

@@ -1,4 +1,5 @@
-// The launcher's core, which the edgetick command also runs for an author's project. Plain JavaScript for Node 20.
+// Finds or installs a Node that the tools accept, for `edgetick dev` and `exec` and for the repository's own npm scripts.
+// This folder is plain JavaScript that needs no package, because Node 20 runs it in a fresh clone.
 import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
