@@ -1,6 +1,9 @@
-// The core runs in bare JavaScript shells, which have no TextEncoder.
+// The coding of text in stored formats and in binary messages: UTF-8, except that a lone surrogate keeps its own three
+// bytes (WTF-8). TextEncoder and TextDecoder cannot do this job, because they turn a lone surrogate into U+FFFD.
+// Stored matches hold them, as when the length limit cuts a result's reason in the middle of an emoji, and a replay
+// verifies only if that reason is read back exactly.
 
-/** A plain array, which for a short text is much quicker to make than a buffer. */
+/** Returns a plain array, which for a short text is much quicker to make than a buffer. */
 export function utf8Bytes(text: string): number[] {
   const bytes: number[] = [];
   for (let index = 0; index < text.length; index++) {
@@ -24,7 +27,7 @@ export function decodeUtf8(bytes: Uint8Array): string {
     const first = bytes[index++]!;
     let extra = first < 0xc0 ? 0 : first < 0xe0 ? 1 : first < 0xf0 ? 2 : 3;
     let point = extra ? first & (0x3f >> extra) : first;
-    while (extra-- > 0) point = (point << 6) | ((bytes[index++] ?? 0) & 0x3f);
+    while (extra-- > 0) point = (point << 6) | (bytes[index++]! & 0x3f);
     characters.push(String.fromCodePoint(point > 0x10ffff ? 0xfffd : point));
   }
   return characters.join("");

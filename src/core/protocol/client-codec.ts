@@ -1,13 +1,14 @@
-// What a client writes and reads. server-side.ts is its mirror.
+// What a client writes and reads. server-codec.ts is its mirror.
 import { BitReader, BitWriter } from "../codec/bits.ts";
-import { encodeUtf8 } from "../codec/utf8.ts";
+import { utf8Bytes } from "../codec/utf8.ts";
 import { readValue, writeValue } from "../codec/value.ts";
 import type { Layout } from "../schema/layout.ts";
 import { VIEW_STEPS } from "../simulation/state.ts";
 import * as wire from "./messages.ts";
 
 export function encodeHello(hello: wire.Hello): Uint8Array {
-  return Uint8Array.of(wire.HELLO, ...encodeUtf8(JSON.stringify(hello)));
+  // TextEncoder would give the same bytes, but a client already bundles this coder, so this is smaller.
+  return Uint8Array.of(wire.HELLO, ...utf8Bytes(JSON.stringify(hello)));
 }
 
 export function encodePacket(layout: Layout, packet: wire.Packet): Uint8Array {

@@ -1,12 +1,14 @@
-// What the server reads and writes. client-side.ts is its mirror.
+// What the server reads and writes. client-codec.ts is its mirror.
 import { BitReader, BitWriter, malformed } from "../codec/bits.ts";
-import { decodeUtf8 } from "../codec/utf8.ts";
 import { readValue, writeValue } from "../codec/value.ts";
 import type { Layout } from "../schema/layout.ts";
 import { INPUT, packAt, unpack } from "../schema/pack.ts";
 import type { StampedInput } from "../simulation/input-queue.ts";
 import { VIEW_STEPS } from "../simulation/state.ts";
 import * as wire from "./messages.ts";
+
+/** Every platform has this class, but the core is compiled with no platform's types. */
+declare const TextDecoder: new () => { decode(bytes: Uint8Array): string };
 
 const MAX_HELLO_BYTES = 1024;
 const MAX_STREAM_LENGTH = 32;
@@ -17,7 +19,7 @@ export function decodeHello(bytes: Uint8Array): wire.Hello {
   if (bytes[0] !== wire.HELLO || bytes.length > MAX_HELLO_BYTES) malformed("The first message must be a hello.");
   let hello: Partial<wire.Hello> | null;
   try {
-    hello = JSON.parse(decodeUtf8(bytes.subarray(1))) as typeof hello;
+    hello = JSON.parse(new TextDecoder().decode(bytes.subarray(1))) as typeof hello;
   } catch {
     malformed("The hello is not JSON.");
   }

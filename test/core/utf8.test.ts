@@ -1,0 +1,44 @@
+import { defineRules, playReplay } from "edgetick";
+import { simulate, verifyReplay } from "edgetick/testing";
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { decodeUtf8, encodeUtf8 } from "../../src/core/codec/utf8.ts";
+import { encodeHello } from "../../src/core/protocol/client-codec.ts";
+import { decodeHello } from "../../src/core/protocol/server-codec.ts";
+import { MAX_REASON_LENGTH } from "../../src/core/simulation/ranks.ts";
+import { tagGame } from "../support/tag.ts";
+
+test("well-formed text has TextEncoder's bytes, and is read back", () => {
+  fc.assert(
+    fc.property(fc.string({ unit: "binary" }), (text) => {
+      expect(encodeUtf8(text)).toEqual(new TextEncoder().encode(text));
+      expect(decodeUtf8(encodeUtf8(text))).toBe(text);
+    }),
+  );
+});
+
+test.each([
+  ["a lone high surrogate", "\ud83d", [0xed, 0xa0, 0xbd]],
+  ["a lone low surrogate", "\ude00", [0xed, 0xb8, 0x80]],
+  ["a leading byte order mark", "\ufeffa", [0xef, 0xbb, 0xbf, 0x61]],
+])("%s keeps its released bytes, which TextDecoder would not read back", (_, text, bytes) => {
+  expect([...encodeUtf8(text)]).toEqual(bytes);
+  expect(decodeUtf8(Uint8Array.from(bytes))).toBe(text);
+  expect(new TextDecoder().decode(Uint8Array.from(bytes))).not.toBe(text);
+});
+
+test("a replay verifies when the length limit has cut its result's reason in the middle of an emoji", async () => {
+  const start = "x".repeat(MAX_REASON_LENGTH - 1);
+  const rules = defineRules(tagGame(), { step: (_, ctx) => ctx.end({ reason: `${start}😀` }) });
+  const sim = simulate(rules);
+  await sim.join();
+  await sim.run(1000);
+  expect(verifyReplay(rules, sim.replay())).toMatchObject({ ok: true });
+  expect(playReplay(rules, sim.replay()).result.reason).toBe(`${start}\ud83d`);
+});
+
+test("a hello is well-formed UTF-8 whatever its stream holds, since JSON escapes a lone surrogate", () => {
+  const hello = { protocol: 1, game: "tag", version: 1, fingerprint: 7, token: "t", stream: "é😀\ud83d" };
+  expect(encodeHello(hello).subarray(1)).toEqual(new TextEncoder().encode(JSON.stringify(hello)));
+  expect(decodeHello(encodeHello(hello))).toEqual(hello);
+});
