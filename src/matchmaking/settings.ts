@@ -1,5 +1,6 @@
 // Checks of an author's settings. Each failure stops the Worker at start-up and names the setting.
 import { fail } from "../core/errors.ts";
+import { refuseUnknownSettings } from "../core/game/unknown-settings.ts";
 
 export function need(holds: unknown, path: string, problem: string): asserts holds {
   if (!holds) fail("bad_config", `createServer: ${path} ${problem}.`);
@@ -7,7 +8,7 @@ export function need(holds: unknown, path: string, problem: string): asserts hol
 
 export function checkKeys(path: string, settings: unknown, keys: readonly string[]): void {
   need(typeof settings === "object" && settings !== null, path, "must be an object");
-  for (const key in settings) need(keys.includes(key), path, `has no "${key}". It has ${keys.join(", ")}`);
+  refuseUnknownSettings("bad_config", settings, keys, (key) => `createServer: ${path} has no "${key}"`);
 }
 
 export function checkNumber(path: string, value: unknown, min: number, max: number): number {

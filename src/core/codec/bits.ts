@@ -152,7 +152,7 @@ export class BitReader {
 
   text(): string {
     const length = this.unsigned(3);
-    if (length * 8 > this.remainingBits) malformed("A text is cut short.");
+    if (length * 8 > this.remainingBits) malformed("The data ends too soon.");
     return decodeUtf8(new Uint8Array(length).map(() => this.bits(8)));
   }
 

@@ -3,6 +3,7 @@ import { need } from "../schema/compile.ts";
 import type { TableLayout } from "../schema/layout.ts";
 import type { Game, Hook } from "./game.ts";
 import type { Grid, Hooks } from "./rules.ts";
+import { refuseUnknownSettings } from "./unknown-settings.ts";
 
 const FUNCTIONS = ["setup", "start", "join", "leave", "step", "bot", "migrate"] as const;
 const OTHERS = ["secret", "commands", "timers", "interest", "bots", "graceSeconds", "maxRewindMs"];
@@ -33,11 +34,9 @@ function checkHook(hook: unknown, path: string): void {
   );
 }
 
-/** A misspelt setting would otherwise be ignored in silence. */
 function checkKeys(path: string, settings: unknown, known: readonly string[]): void {
   need(settings && typeof settings === "object", path, `must be an object, with ${known.join(", ")}`);
-  for (const key in settings)
-    need(known.includes(key), `${path}.${key}`, `is not a setting. It has ${known.join(", ")}`);
+  refuseUnknownSettings("bad_definition", settings, known, (key) => `${path}.${key} is not a setting`);
 }
 
 function checkHandlers(
@@ -101,9 +100,12 @@ function checkMode({ name, mode, layout, control, move, lockstep }: Game, hooks:
 export function checkRules(game: Game, hooks: Hooks): void {
   need(game?.layout, "defineRules", "needs the result of defineGame as its first argument");
   const at = (path: string): string => `${game.name}: ${path}`;
-  const known: readonly string[] = [...FUNCTIONS, ...OTHERS];
-  for (const key in hooks)
-    need(known.includes(key), at(key), `is not part of the rules. They have ${known.join(", ")}`);
+  refuseUnknownSettings(
+    "bad_definition",
+    hooks,
+    [...FUNCTIONS, ...OTHERS],
+    (key) => `${at(key)} is not part of the rules object`,
+  );
   for (const name of FUNCTIONS) if (hooks[name] !== undefined) checkHook(hooks[name], at(name));
   if (game.control) checkHook(game.control, at("control"));
   game.move.forEach((hook, index) => hook && checkHook(hook, at(`move.${game.layout.tables[index]!.name}`)));

@@ -1,12 +1,33 @@
 import { need as needAt } from "../schema/compile.ts";
 import type { Shape, StateShape } from "../schema/fields.ts";
 import { type Layout, type SealedKit, compileLayout } from "../schema/layout.ts";
+import type { Plain } from "../schema/pack.ts";
 import type { ControlContext, MoveContext } from "./context.ts";
 import type { Definition, Entity, Input, Schema, TableName, World } from "./definition.ts";
+import { refuseUnknownSettings } from "./unknown-settings.ts";
 
 /** Each player costs about 60 µs a send, so one object cannot feed many more. */
 const MAX_SEATS = 256;
 const MAX_TICK_RATE = 128;
+const KEYS = [
+  "name",
+  "version",
+  "mode",
+  "tickRate",
+  "sendRate",
+  "seats",
+  "start",
+  "teams",
+  "options",
+  "state",
+  "input",
+  "commands",
+  "events",
+  "timers",
+  "control",
+  "move",
+  "lockstep",
+];
 
 export type Mode = "realtime" | "lockstep" | "turns";
 
@@ -146,10 +167,12 @@ export function defineGame<
   whole("seats.max", seats?.max, 1, MAX_SEATS);
   whole("seats.min", seats.min, 1, seats.max);
   need(Array.isArray(teams) && new Set(teams).size === teams.length, "teams must be a list of different names");
-  for (const [key, part] of Object.entries(definition)) {
-    need(KEYS.includes(key), `"${key}" is not part of a game. It has ${KEYS.join(", ")}`);
-    need(key === "control" || typeof part !== "function", `${key} must be an object, not a function`);
-  }
+  refuseUnknownSettings("bad_definition", definition, KEYS, (key) => `${name}: "${key}" is not part of a game`);
+  for (const key in definition)
+    need(
+      key === "control" || typeof (definition as Plain)[key] !== "function",
+      `${key} must be an object, not a function`,
+    );
 
   const layout = compileLayout(name, definition, [mode, tickRate, sendRate, teams]);
   const move = (definition.move ?? {}) as Record<string, Hook>;
@@ -175,8 +198,3 @@ export function defineGame<
     sealing: layout.commands.find((command) => command.kit)?.kit,
   };
 }
-
-const KEYS =
-  /* @__PURE__ */ "name version mode tickRate sendRate seats start teams options state input commands events timers control move lockstep".split(
-    " ",
-  );
