@@ -1,38 +1,13 @@
-// What a stored match remembers of the definition that wrote it, so that a later one can open it by name.
-import { EVERYONE, type FieldType, type Kind } from "../codec/field-type.ts";
-import type { Mode } from "../game/game.ts";
+// Converts a game's definition to its stored form, with which a later definition can open a match by field name.
+import { EVERYONE, type FieldType } from "../codec/field-type.ts";
 import type { Rules } from "../game/rules.ts";
-
-/** Enough to turn a packed value back into a plain one, and to tell that its limits have changed. */
-export type StoredType = readonly [
-  kind: Kind,
-  low: number,
-  high: number,
-  step: number,
-  divisor: number,
-  names: readonly string[],
-  children: readonly StoredType[],
-];
-export type NamedType = readonly [name: string, type: StoredType];
-
-export interface StoredDefinition {
-  readonly game: string;
-  readonly version: number;
-  readonly fingerprint: number;
-  readonly mode: Mode;
-  readonly tickRate: number;
-  readonly tables: readonly NamedType[];
-  readonly secret: StoredType;
-  readonly options: StoredType;
-  readonly timers: readonly NamedType[];
-  readonly commands: readonly string[];
-}
+import type { NamedType, StoredDefinition, StoredType } from "./stored-segment.ts";
 
 function storeType({ kind, low, high, step, divisor, names, children }: FieldType): StoredType {
   return [kind, low, high, step, divisor, names, children.map(storeType)];
 }
 
-/** The result can unpack and nothing else. */
+/** A field type that is good only for `unpack`: its default, access and wire coding are not stored. */
 export function loadType([kind, low, high, step, divisor, names, stored]: StoredType): FieldType {
   const children = stored.map(loadType);
   return {

@@ -1,11 +1,15 @@
 // The wrapping of everything stored: four letters, a format version, a length, the content and a checksum.
+import { BitReader } from "../codec/bits.ts";
 import { mix } from "../codec/hash.ts";
 import { encodeUtf8 } from "../codec/utf8.ts";
-import { fail } from "../errors.ts";
+import { fail, messageOf } from "../errors.ts";
 
-export interface Format {
+export interface Format<Value = unknown> {
   readonly magic: string;
+  /** The version that is written, which is the newest. */
   readonly version: number;
+  /** A reader for each released version. Each returns today's in-memory types. */
+  readonly readers: Readonly<Record<number, (input: BitReader) => Value>>;
   /** What to call it in an error, and that error's code. */
   readonly noun: string;
   readonly errorCode: string;
@@ -34,7 +38,11 @@ export function wrap({ magic, version }: Format, content: Uint8Array): Uint8Arra
   return bytes;
 }
 
-export function unwrap({ magic, version, noun, errorCode }: Format, bytes: Uint8Array): Uint8Array {
+/** Checks the envelope, and returns its content and a version for which the format has a reader. */
+export function unwrap(
+  { magic, version, readers, noun, errorCode }: Format,
+  bytes: Uint8Array,
+): { version: number; content: Uint8Array } {
   const refuse = (problem: string): never => fail(errorCode, `The ${noun} ${problem}.`);
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   if (encodeUtf8(magic).some((byte, index) => index < bytes.length && bytes[index] !== byte)) {
@@ -50,5 +58,16 @@ export function unwrap({ magic, version, noun, errorCode }: Format, bytes: Uint8
   if (bytes.length > end + CHECKSUM_BYTES || view.getUint32(end) !== checksum(bytes.subarray(0, end))) {
     refuse("is corrupt: its checksum does not match");
   }
-  return bytes.subarray(CONTENT_AT, end);
+  if (!readers[found]) refuse(`is corrupt: there is no format version ${found}`);
+  return { version: found, content: bytes.subarray(CONTENT_AT, end) };
+}
+
+/** Unwraps the bytes, and reads them with their version's reader. Every failure has the format's error code. */
+export function readFormat<Value>(format: Format<Value>, bytes: Uint8Array): Value {
+  const { version, content } = unwrap(format, bytes);
+  try {
+    return format.readers[version]!(new BitReader(content));
+  } catch (error) {
+    return fail(format.errorCode, `The ${format.noun} is corrupt. ${messageOf(error)}`);
+  }
 }

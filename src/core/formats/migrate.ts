@@ -8,8 +8,9 @@ import { Simulation } from "../simulation/simulation.ts";
 import { type State, type Timer, clockRate, stateDifference } from "../simulation/state.ts";
 import { fill, identityOf, writableCell } from "../world/entity.ts";
 import { FIRST_CELL, ID, OWNER_CELL, type Row } from "../world/frame.ts";
-import { type StoredType, loadType, sameData, storeDefinition } from "./definition.ts";
+import { loadType, sameData, storeDefinition } from "./definition.ts";
 import type { Segment } from "./segment.ts";
+import type { StoredType } from "./stored-segment.ts";
 
 /** Decides what becomes of a value that no longer fits its field. */
 type Misfit = (path: string, problem: string) => void;

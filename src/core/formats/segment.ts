@@ -1,15 +1,32 @@
 // A stretch of a match: its records, and the state that they lead to. docs/formats.md gives the format.
-import { BitReader, BitWriter } from "../codec/bits.ts";
+import { BitReader, BitWriter, malformed } from "../codec/bits.ts";
 import { readTree, writeTree } from "../codec/tree.ts";
 import type { Result } from "../game/context.ts";
 import { readRecord, writeRecord } from "../protocol/record-codec.ts";
+import {
+  constantsFromV1,
+  constantsToV1,
+  recordFromV1,
+  recordToV1,
+  resultFromV1,
+  resultToV1,
+  stateFromV1,
+  stateToV1,
+} from "../protocol/v1-conversions.ts";
 import type { Constants, State, TickRecord } from "../simulation/state.ts";
-import type { StoredDefinition } from "./definition.ts";
-import { type Format, unwrap, wrap } from "./envelope.ts";
+import { type Format, readFormat, wrap } from "./envelope.ts";
 import type { StoredRoom } from "./stored-room.ts";
+import type { StoredDefinition, StoredSegment } from "./stored-segment.ts";
 
-const SEGMENT_FORMAT: Format = { magic: "ETSG", version: 1, noun: "stored match", errorCode: "cannot_open" };
+const SEGMENT_FORMAT: Format<{ segment: Segment; room: StoredRoom }> = {
+  magic: "ETSG",
+  version: 1,
+  readers: { 1: (input) => ({ segment: readSegmentV1(input), room: readTree(input) as StoredRoom }) },
+  noun: "stored match",
+  errorCode: "cannot_open",
+};
 
+/** A segment in memory. `StoredSegment` is its stored form. */
 export interface Segment {
   readonly definition: StoredDefinition;
   readonly constants: Constants;
@@ -51,17 +68,41 @@ export function recordsOf({ chunks }: Segment): HashedRecord[] {
   });
 }
 
-export function writeSegment(out: BitWriter, { chunks, ...rest }: Segment): void {
-  writeTree(out, rest);
-  out.list(chunks, (chunk) => {
+/** Names every key in the released order, since a tree holds an object's keys in order. */
+function storeSegment({ definition, constants, startTick, start, state, failure, result }: Segment): StoredSegment {
+  return {
+    definition,
+    constants: constantsToV1(constants),
+    startTick,
+    start: typeof start === "string" ? start : stateToV1(start),
+    state: stateToV1(state),
+    failure: failure && { message: failure.message, record: failure.record && recordToV1(failure.record) },
+    result: result && resultToV1(result),
+  };
+}
+
+/** Writes the newest version. */
+export function writeSegment(out: BitWriter, segment: Segment): void {
+  writeTree(out, storeSegment(segment));
+  out.list(segment.chunks, (chunk) => {
     out.unsigned(chunk.length);
     out.append(chunk);
   });
 }
 
-export function readSegment(input: BitReader): Segment {
-  const rest = readTree(input) as Omit<Segment, "chunks">;
-  return { ...rest, chunks: input.list(() => input.take(input.unsigned())) };
+export function readSegmentV1(input: BitReader): Segment {
+  const { definition, constants, startTick, start, state, failure, result } = readTree(input) as StoredSegment;
+  if (!definition || !state) malformed("A segment is missing.");
+  return {
+    definition,
+    constants: constantsFromV1(constants),
+    startTick,
+    start: typeof start === "string" ? start : stateFromV1(start),
+    chunks: input.list(() => input.take(input.unsigned())),
+    state: stateFromV1(state),
+    failure: failure && { message: failure.message, record: failure.record && recordFromV1(failure.record) },
+    result: result && resultFromV1(result),
+  };
 }
 
 /** `room` holds the seats and their tokens. It shares the segment's row, so one write a second covers both. */
@@ -73,6 +114,5 @@ export function encodeStored(segment: Segment, room: StoredRoom): Uint8Array {
 }
 
 export function decodeStored(bytes: Uint8Array): { segment: Segment; room: StoredRoom } {
-  const input = new BitReader(unwrap(SEGMENT_FORMAT, bytes));
-  return { segment: readSegment(input), room: readTree(input) as StoredRoom };
+  return readFormat(SEGMENT_FORMAT, bytes);
 }
