@@ -1,7 +1,7 @@
 // The parts of `edgetick load` that need no server, on virtual time.
 import { estimateCost, simulate } from "edgetick/testing";
 import { expect, test } from "vitest";
-import { Brain } from "../../src/cli/load/brain.ts";
+import { BotPolicy } from "../../src/cli/load/bot-policy.ts";
 import { randomValue } from "../../src/cli/load/random-value.ts";
 import { projectUsage } from "../../src/cli/load/usage.ts";
 import { Stream, withConveniences } from "../../src/core/math/random.ts";
@@ -18,13 +18,13 @@ async function twoSeats(rules) {
   const sim = simulate(rules);
   const matches = [(await sim.join()).match, (await sim.join()).match];
   await sim.run(1000);
-  return { sim, matches, brain: new Brain(rules, 5, seeded()) };
+  return { sim, matches, policy: new BotPolicy(rules, 5, seeded()) };
 }
 
 test("the rules' bot plays a sealed round from a client", async () => {
-  const { sim, matches, brain } = await twoSeats(duel);
+  const { sim, matches, policy } = await twoSeats(duel);
   for (const match of matches) {
-    const { commands } = brain.decide(match);
+    const { commands } = policy.decide(match);
     expect(commands).toEqual([["play", { hand: 1 }]]);
     await sim.until(match.command(...commands[0]));
   }
@@ -33,9 +33,9 @@ test("the rules' bot plays a sealed round from a client", async () => {
 });
 
 test("a bot that needs hidden state gives way to random inputs and presses, with the reason", async () => {
-  const { matches, brain } = await twoSeats(peeking);
-  const moves = Array.from({ length: 50 }, () => brain.decide(matches[0]));
-  expect(brain.whyRandom).toContain("length");
+  const { matches, policy } = await twoSeats(peeking);
+  const moves = Array.from({ length: 50 }, () => policy.decide(matches[0]));
+  expect(policy.whyRandom).toContain("length");
   expect(new Set(moves.map(({ input }) => input.guess))).toEqual(new Set([0, 1, 2, 3]));
   expect(moves.flatMap(({ presses }) => presses)).toContain("fire");
 });

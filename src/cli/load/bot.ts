@@ -3,7 +3,7 @@ import type { Match, Status } from "../../../client/api/match.ts";
 import { EdgetickError } from "../../core/errors.ts";
 import type { Game } from "../../core/game/game.ts";
 import type { Rules } from "../../core/game/rules.ts";
-import type { Brain } from "./brain.ts";
+import type { BotPolicy } from "./bot-policy.ts";
 import type { Tally } from "./tally.ts";
 
 /** An answer waits for the match's next write, so a few are always due. More would only pile up behind a stall. */
@@ -12,7 +12,7 @@ const MAX_UNANSWERED_COMMANDS = 8;
 export interface Run {
   readonly rules: Rules;
   readonly game: Game;
-  readonly brain: Brain;
+  readonly policy: BotPolicy;
   readonly tally: Tally;
   /** Decisions a second. */
   readonly rate: number;
@@ -39,7 +39,7 @@ function measureGaps(match: Match, tally: Tally): void {
 }
 
 /** Returns the function that stops it. */
-function keepDeciding(match: Match, { game, brain, tally, rate }: Run): () => void {
+function keepDeciding(match: Match, { game, policy, tally, rate }: Run): () => void {
   const controls = match as unknown as Controls;
   const isSealed = (name: string): boolean => game.layout.commands.some((each) => each.name === name && each.kit);
   let unanswered = 0;
@@ -59,7 +59,7 @@ function keepDeciding(match: Match, { game, brain, tally, rate }: Run): () => vo
   function decide(): void {
     timer = setTimeout(decide, 1000 / rate);
     if (match.status !== "playing") return;
-    const { input, presses, commands } = brain.decide(match);
+    const { input, presses, commands } = policy.decide(match);
     controls.setInput(input);
     for (const name of presses) controls.press(name);
     for (const [name, payload] of commands) if (unanswered < MAX_UNANSWERED_COMMANDS) void send(name, payload);

@@ -12,7 +12,7 @@ import { EXIT } from "../exit-codes.ts";
 import { importRules } from "../import-rules.ts";
 import { printJson, printRows } from "../output.ts";
 import type { Run } from "./bot.ts";
-import { Brain } from "./brain.ts";
+import { BotPolicy } from "./bot-policy.ts";
 import { pause, playMatches, timedJoin } from "./group.ts";
 import { reportOf, rowsOf } from "./report.ts";
 import { installCountingSocket } from "./socket.ts";
@@ -118,8 +118,8 @@ export async function load(url: string, options: LoadOptions): Promise<number> {
   const stopper = new AbortController();
   const { signal } = stopper;
   setMaxListeners(0, signal);
-  const brain = new Brain(rules, rate, withConveniences(Math.random));
-  const run: Run = { rules, game, brain, tally, rate, signal };
+  const policy = new BotPolicy(rules, rate, withConveniences(Math.random));
+  const run: Run = { rules, game, policy, tally, rate, signal };
   const first = await firstMatch(url, clients[0]!, run);
 
   const startedAtMs = performance.now();

@@ -8,22 +8,22 @@ const MAX_ITEMS = 3;
 const LETTERS = [..."abcdefghijklmnopqrstuvwxyz"];
 
 /** What a seat or an entity's id may usefully be just now. Neither list is empty. */
-export interface Known {
+export interface Referents {
   readonly seats: readonly number[];
   readonly ids: readonly number[];
 }
 
 /** A plain value that is valid for the field. */
-export function randomValue(type: FieldType, random: Random, known: Known): unknown {
+export function randomValue(type: FieldType, random: Random, referents: Referents): unknown {
   const { kind, low, high, names, children } = type;
-  const of = (child: FieldType): unknown => randomValue(child, random, known);
+  const of = (child: FieldType): unknown => randomValue(child, random, referents);
   const some = <Item>(max: number, make: (index: number) => Item): Item[] =>
     Array.from({ length: random.int(0, Math.min(high, max)) }, (_, index) => make(index));
   switch (kind) {
     case "seat":
-      return random.pick(known.seats);
+      return random.pick(referents.seats);
     case "ref":
-      return random.pick(known.ids);
+      return random.pick(referents.ids);
     case "float":
       return random.range(-1, 1);
     case "string":

@@ -31,7 +31,7 @@ export interface Report {
 
 const round = (value: number): number => Math.round(value * 10) / 10;
 
-export function reportOf({ game, brain, tally }: Run, players: number, seconds: number, lag: Spread | null): Report {
+export function reportOf({ game, policy, tally }: Run, players: number, seconds: number, lag: Spread | null): Report {
   const { joins, failedJoins, lost, matches, reconnects, commands } = tally;
   const gaps = spreadOf(tally.gaps.histogram);
   const each = (total: number): number => round((total * 1000) / tally.playerMs);
@@ -40,7 +40,7 @@ export function reportOf({ game, brain, tally }: Run, players: number, seconds: 
     game: game.name,
     players,
     seconds: round(seconds),
-    whyRandom: brain.whyRandom,
+    whyRandom: policy.whyRandom,
     joins: {
       count: joins.histogram.count,
       ms: spreadOf(joins.histogram),

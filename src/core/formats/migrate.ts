@@ -13,7 +13,7 @@ import type { Segment } from "./segment.ts";
 import type { StoredType } from "./stored-segment.ts";
 
 /** Decides what becomes of a value that no longer fits its field. */
-type Misfit = (path: string, problem: string) => void;
+type MismatchHandler = (path: string, problem: string) => void;
 
 function isPlain(value: unknown): value is Plain {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -25,16 +25,16 @@ function ownField(holder: Plain, name: string): unknown {
 }
 
 /** Fits a plain value to a new type: fields go by name, and a new one gets its default. */
-function carry(type: FieldType, value: unknown, path: string, misfit: Misfit): Packed {
+function migrateValue(type: FieldType, value: unknown, path: string, onMismatch: MismatchHandler): Packed {
   if (value === undefined) return type.initial;
   const item = type.children[0]!;
   const fitted = (child: FieldType, part: unknown, place: string): unknown =>
-    unpack(child, carry(child, part, place, misfit));
+    unpack(child, migrateValue(child, part, place, onMismatch));
   try {
-    if (type.kind === "optional") return value === null ? null : carry(item, value, path, misfit);
+    if (type.kind === "optional") return value === null ? null : migrateValue(item, value, path, onMismatch);
     if (type.kind === "struct" && isPlain(value)) {
       return type.names.map((name, index) =>
-        carry(type.children[index]!, ownField(value, name), `${path}.${name}`, misfit),
+        migrateValue(type.children[index]!, ownField(value, name), `${path}.${name}`, onMismatch),
       );
     }
     if (type.kind === "list" && Array.isArray(value)) {
@@ -55,21 +55,21 @@ function carry(type: FieldType, value: unknown, path: string, misfit: Misfit): P
   } catch (error) {
     if (!(error instanceof InvalidValue)) throw error;
     // The value itself stays out of the reason, which players may be shown: it could be a hidden one.
-    misfit(path, `its stored value does not fit its new type (${type.kind})`);
+    onMismatch(path, `its stored value does not fit its new type (${type.kind})`);
     return type.initial;
   }
 }
 
-function carryRow(table: TableLayout, old: Row, plain: Plain, misfit: Misfit): Row {
+function migrateRow(table: TableLayout, old: Row, plain: Plain, onMismatch: MismatchHandler): Row {
   const row: (Packed | undefined)[] = [old[ID], old[OWNER_CELL]];
   table.columns.forEach(({ parents, name, type }, index) => {
     const path = [table.name, ...parents, name].filter(Boolean).join(".");
     let value: unknown = plain;
     for (const key of [...parents, name]) {
-      if (value !== undefined && !isPlain(value)) misfit(path, "what held it was not an object");
+      if (value !== undefined && !isPlain(value)) onMismatch(path, "what held it was not an object");
       value = isPlain(value) ? ownField(value, key) : undefined;
     }
-    row[FIRST_CELL + index] = carry(type, value, path, misfit);
+    row[FIRST_CELL + index] = migrateValue(type, value, path, onMismatch);
   });
   return row as unknown as Row;
 }
@@ -80,7 +80,7 @@ function plainRows(name: string, type: StoredType, rows: readonly Row[]): Plain[
 }
 
 /** Timers and sealed rounds go by name too, and keep the time that they had left. */
-function carrySchedule(rules: Rules, { definition, state }: Segment, misfit: Misfit): Partial<State> {
+function migrateSchedule(rules: Rules, { definition, state }: Segment, onMismatch: MismatchHandler): Partial<State> {
   const { layout } = rules.game;
   const scale = clockRate(rules) / (definition.mode === "turns" ? 1000 : definition.tickRate);
   const clock = Math.round(state.clock * scale);
@@ -92,7 +92,7 @@ function carrySchedule(rules: Rules, { definition, state }: Segment, misfit: Mis
       [
         Math.round(due * scale),
         index,
-        carry(layout.timers[index]!.type, unpack(loadType(stored), payload), `timers.${name}`, misfit),
+        migrateValue(layout.timers[index]!.type, unpack(loadType(stored), payload), `timers.${name}`, onMismatch),
       ],
     ];
   });
@@ -125,9 +125,9 @@ export function openChanged(rules: Rules, segment: Segment, idleMs: number): Sim
     [game.version, current.tables, current.secret],
   );
   const migrates = reshaped && hooks.migrate !== undefined && !segment.result;
-  let firstMisfit: string | undefined;
-  const misfit: Misfit = (path, problem) => {
-    firstMisfit ??= `${path}: ${problem}`;
+  let firstMismatch: string | undefined;
+  const onMismatch: MismatchHandler = (path, problem) => {
+    firstMismatch ??= `${path}: ${problem}`;
     if (!migrates && !segment.result) refuse(`${path}: ${problem}. Add a migrate rule.`);
   };
   if (definition.game !== game.name) refuse(`it is a match of ${definition.game}.`);
@@ -144,24 +144,24 @@ export function openChanged(rules: Rules, segment: Segment, idleMs: number): Sim
   );
   const secret = plainRows("secret", definition.secret, [state.secret])[0]!;
   for (const name of game.layout.tables[0]!.type.names)
-    if (oldTables.get(name)?.rows.length) misfit(name, "it was a table, and is no longer one");
+    if (oldTables.get(name)?.rows.length) onMismatch(name, "it was a table, and is no longer one");
   const frame = game.layout.tables.map((table) => {
     if (Object.hasOwn(oldTables.get("")!.plain[0]!, table.name))
-      misfit(table.name, "it was not a table, and now is one");
+      onMismatch(table.name, "it was not a table, and now is one");
     const { rows = [], plain = [] } = oldTables.get(table.name) ?? {};
-    return rows.map((row, place) => carryRow(table, row, plain[place]!, misfit));
+    return rows.map((row, place) => migrateRow(table, row, plain[place]!, onMismatch));
   });
-  const options = carry(
+  const options = migrateValue(
     game.layout.options,
     unpack(loadType(definition.options), segment.constants.options),
     "options",
-    misfit,
+    onMismatch,
   );
   const carried = {
     frame,
-    secret: carryRow(rules.secret, state.secret, secret, misfit),
+    secret: migrateRow(rules.secret, state.secret, secret, onMismatch),
     inputs: [],
-    ...carrySchedule(rules, segment, misfit),
+    ...migrateSchedule(rules, segment, onMismatch),
   };
   const simulation = new Simulation(rules, { ...segment.constants, options }, { ...state, ...carried });
   if (!migrates) return simulation;
@@ -187,7 +187,7 @@ export function openChanged(rules: Rules, segment: Segment, idleMs: number): Sim
     refuse((error as Error).message);
   }
   // A rule that was written for an earlier deploy, and returned at once, must not cost the match its values.
-  if (firstMisfit && !wasRead && stateDifference(rules, before, simulation.state) === null)
-    refuse(`${firstMisfit}, and migrate did nothing. Set it there, from old.world.`);
+  if (firstMismatch && !wasRead && stateDifference(rules, before, simulation.state) === null)
+    refuse(`${firstMismatch}, and migrate did nothing. Set it there, from old.world.`);
   return simulation;
 }

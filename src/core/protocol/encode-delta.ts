@@ -38,7 +38,7 @@ function sameAccess(table: TableLayout, last: Row, next: Row): boolean {
 }
 
 /** Most rows are the same object in all three frames, which shows without looking inside them. */
-function countQuiet(older: Rows, back: number, last: Rows, from: number, next: Rows, to: number): number {
+function countUnchanged(older: Rows, back: number, last: Rows, from: number, next: Rows, to: number): number {
   const most = Math.min(older.length - back, last.length - from, next.length - to);
   let count = 0;
   while (count < most && last[from + count] === next[to + count] && last[from + count] === older[back + count]) count++;
@@ -50,10 +50,10 @@ function compare(table: TableLayout, older: Rows, last: Rows, next: Rows, existi
   let back = 0;
   let to = 0;
   for (let from = 0; from < last.length; from++) {
-    const quiet = countQuiet(older, back, last, from, next, to);
-    back += quiet;
-    to += quiet;
-    if ((from += quiet) === last.length) break;
+    const unchanged = countUnchanged(older, back, last, from, next, to);
+    back += unchanged;
+    to += unchanged;
+    if ((from += unchanged) === last.length) break;
     const row = last[from]!;
     const id = row[ID];
     while (back < older.length && older[back]![ID] < id) back++;

@@ -76,7 +76,7 @@ export function decodePacket(layout: Layout, bytes: Uint8Array): wire.Packet {
 }
 
 /** Most messages are a body alone, and one body after another is the same. A buffer for each costs more than encoding. */
-let lastBare: { readonly body: Uint8Array | null; readonly message: Uint8Array } | undefined;
+let lastBodyOnly: { readonly body: Uint8Array | null; readonly message: Uint8Array } | undefined;
 
 /** The result may be shared, so it must not be changed. */
 export function encodeMessage(layout: Layout, header: wire.Header, body: Uint8Array | null): Uint8Array {
@@ -90,7 +90,7 @@ export function encodeMessage(layout: Layout, header: wire.Header, body: Uint8Ar
     (events.length > 0 ? wire.HAS_EVENTS : 0) |
     (body ? wire.HAS_BODY : 0) |
     (header.shifted ? wire.SHIFTED : 0);
-  if (parts === wire.HAS_BODY && lastBare?.body === body) return lastBare.message;
+  if (parts === wire.HAS_BODY && lastBodyOnly?.body === body) return lastBodyOnly.message;
   const out = new BitWriter();
   out.bits(parts, 8);
   if (notice) out.text(JSON.stringify(notice));
@@ -118,6 +118,6 @@ export function encodeMessage(layout: Layout, header: wire.Header, body: Uint8Ar
   }
   if (body) out.append(body);
   const message = out.finish();
-  if (parts === wire.HAS_BODY) lastBare = { body, message };
+  if (parts === wire.HAS_BODY) lastBodyOnly = { body, message };
   return message;
 }

@@ -41,7 +41,7 @@ const TURNS_A_SECOND = 1.5;
 /** A tab that was hidden picks up where it was, not minutes later. */
 const MAX_STEP_MS = 1000;
 
-interface Chapter {
+interface LoadedSegment {
   readonly segment: Segment;
   readonly rules: Rules;
   readonly entries: readonly HashedRecord[];
@@ -55,21 +55,21 @@ class Player {
   readonly firstTick: number;
   readonly lastTick: number;
   readonly result: Result | null;
-  readonly #chapters: readonly Chapter[];
+  readonly #segments: readonly LoadedSegment[];
   readonly #listeners = new Set<readonly [name: string, listener: Listener]>();
-  #chapter = 0;
+  #segmentIndex = 0;
   #simulation!: Simulation;
   #timeline!: Timeline;
   /** The state at the whole tick that `#position` is in. The simulation may be one ahead, to blend towards. */
   #shown!: State;
-  #ahead: TickEvent[] = [];
+  #pendingEvents: TickEvent[] = [];
   #position = 0;
   #seeks = 0;
   #lastMs: number | null = null;
 
   constructor(rules: Rules | readonly Rules[], bytes: Uint8Array | ArrayBuffer) {
     const segments = decodeReplay(bytes);
-    this.#chapters = segments.map((segment) => ({
+    this.#segments = segments.map((segment) => ({
       segment,
       rules: rulesFor(rules, segment),
       entries: recordsOf(segment),
@@ -107,7 +107,7 @@ class Player {
   }
 
   on(name: string, listener: Listener): () => void {
-    const names = this.#chapters.flatMap(({ rules }) => rules.game.layout.events.map((event) => event.name));
+    const names = this.#segments.flatMap(({ rules }) => rules.game.layout.events.map((event) => event.name));
     indexOfName([...new Set(names)], name, "events");
     const entry = [name, listener] as const;
     this.#listeners.add(entry);
@@ -117,10 +117,10 @@ class Player {
   seek(tick: number): void {
     this.#seeks++;
     const target = Math.min(this.lastTick, Math.max(this.firstTick, tick || 0));
-    let index = this.#chapters.length - 1;
-    while (index > 0 && this.#chapters[index]!.segment.startTick > target) index--;
-    while (index > 0 && this.#looksBack(index)) index--;
-    const canGoOn = this.#shown && target >= this.#position && this.#chapter >= index;
+    let index = this.#segments.length - 1;
+    while (index > 0 && this.#segments[index]!.segment.startTick > target) index--;
+    while (index > 0 && this.#rewindsBeforeStart(index)) index--;
+    const canGoOn = this.#shown && target >= this.#position && this.#segmentIndex >= index;
     if (!canGoOn) this.#open(index);
     this.#moveTo(target, false);
   }
@@ -138,48 +138,49 @@ class Player {
   }
 
   /** Whether a rule in this chapter rewinds to before its start, which its first frame alone cannot serve. */
-  #looksBack(index: number): boolean {
-    const { segment, rules } = this.#chapters[index]!;
-    const firstSecond = this.#chapters
+  #rewindsBeforeStart(index: number): boolean {
+    const { segment, rules } = this.#segments[index]!;
+    const firstSecond = this.#segments
       .slice(index, index + 2)
       .flatMap(({ entries }) => entries.slice(0, rules.game.tickRate + 2));
     return segment.start === "previous" && firstSecond.some(([record]) => record.rewinds);
   }
 
   #open(index: number): void {
-    const { segment, rules } = this.#chapters[index]!;
-    this.#chapter = index;
-    this.#simulation = startOf(rules, segment, this.#chapters[index - 1]?.segment);
+    const { segment, rules } = this.#segments[index]!;
+    this.#segmentIndex = index;
+    this.#simulation = startOf(rules, segment, this.#segments[index - 1]?.segment);
     this.#shown = this.#simulation.state;
     this.#timeline = new Timeline(rules.game.layout.tables);
     this.#timeline.push(this.#shown);
-    this.#ahead = [];
+    this.#pendingEvents = [];
   }
 
-  #moveTo(position: number, audible: boolean): void {
+  #moveTo(position: number, firesEvents: boolean): void {
     for (;;) {
       const { state } = this.#simulation;
       if (state.tick > position) break;
       this.#shown = state;
       const seeks = this.#seeks;
       this.#position = state.tick;
-      for (const event of this.#ahead.splice(0)) if (audible && seeks === this.#seeks) this.#fire(event, state.tick);
+      for (const event of this.#pendingEvents.splice(0))
+        if (firesEvents && seeks === this.#seeks) this.#fire(event, state.tick);
       // A listener may have sought or paused.
       if (seeks !== this.#seeks) return;
-      if (audible && this.paused) position = state.tick;
-      const { segment, entries } = this.#chapters[this.#chapter]!;
+      if (firesEvents && this.paused) position = state.tick;
+      const { segment, entries } = this.#segments[this.#segmentIndex]!;
       const entry = entries[state.tick - segment.startTick];
-      const next = this.#chapters[this.#chapter + 1];
+      const next = this.#segments[this.#segmentIndex + 1];
       if (entry) {
-        this.#ahead = this.#simulation.advance(entry[0]).events;
+        this.#pendingEvents = this.#simulation.advance(entry[0]).events;
         // Rules that changed under one version stray from the match, but only until its next stored frame.
         const { state: reached } = this.#simulation;
         if (reached.tick === segment.state.tick && hashState(reached) !== hashState(segment.state))
           this.#simulation.load(segment.state);
         this.#timeline.push(this.#simulation.state, 1);
       } else if (!next) break;
-      else if (next.segment.start === "previous") this.#chapter++;
-      else this.#open(this.#chapter + 1);
+      else if (next.segment.start === "previous") this.#segmentIndex++;
+      else this.#open(this.#segmentIndex + 1);
     }
     // A match that outgrew its replay has a gap, which play skips.
     this.#position = Math.max(position, this.#shown.tick);

@@ -10,7 +10,7 @@ import type { LiveWorld } from "../world/live-world.ts";
 export type Subject = readonly [table: number, row: Row];
 
 /** In mid-tick an entity must not be snapped, and may hold a value that a rule has yet to trim. That keeps its old cell. */
-function glimpse({ columns }: TableLayout, entity: Plain, before: Row): Row {
+function currentRowOf({ columns }: TableLayout, entity: Plain, before: Row): Row {
   const row = before.slice() as MutableRow;
   columns.forEach(({ parents, name, type }, index) => {
     const value = [...parents, name].reduce<unknown>((holder, key) => (holder as Plain | undefined)?.[key], entity);
@@ -29,7 +29,7 @@ function subjectWithId(tables: readonly TableLayout[], live: LiveWorld, id: numb
     const place = indexOfId(rows, id);
     if (place < 0) continue;
     const entity = entities[place];
-    return [table, entity ? glimpse(tables[table]!, entity, rows[place]!) : rows[place]!];
+    return [table, entity ? currentRowOf(tables[table]!, entity, rows[place]!) : rows[place]!];
   }
   return undefined;
 }

@@ -71,7 +71,7 @@ export class Simulation {
   #record: TickRecord = { elapsed: 0 };
   #outcome = emptyOutcome();
   /** Whether the live objects still equal the last frame, which makes undoing a command free. */
-  #untouched = true;
+  #matchesLastFrame = true;
 
   constructor(rules: Rules, constants: Constants, state: State, history?: readonly TickFrame[]) {
     const { game } = rules;
@@ -151,7 +151,7 @@ export class Simulation {
     this.#draft = { ...before, tick, clock: before.clock + record.elapsed };
     this.#record = record;
     this.#outcome = emptyOutcome();
-    this.#untouched = !this.isExposed;
+    this.#matchesLastFrame = !this.isExposed;
     this.#generator.position = before.draws;
     this.#stepper.cause = { seat: NO_SEAT, origin: tick };
     // A fresh copy, so that a rule which shuffles a list of the options, or puts it in the world, leaves no trace in them.
@@ -165,7 +165,7 @@ export class Simulation {
       this.state = { ...this.#draft, frame, secret, draws: this.#generator.position };
     } catch (error) {
       this.load(before, this.history.frames);
-      throw this.#explain(error, tick);
+      throw this.#toRuleError(error, tick);
     }
     // What a test spawns between two ticks must take its id from the state that the next one starts with.
     this.#draft = this.state;
@@ -173,7 +173,7 @@ export class Simulation {
     return this.#outcome;
   }
 
-  #explain(error: unknown, tick: number): EdgetickError {
+  #toRuleError(error: unknown, tick: number): EdgetickError {
     const { running } = this.#stepper;
     let text = error instanceof InvalidValue ? `${error.path} ${error.message}.` : messageOf(error);
     if (text.includes(" is NaN")) text += " Check for a division by zero, or a read of an undeclared field.";
@@ -188,7 +188,7 @@ export class Simulation {
   /** Calls a hook of the rules as `hook(world, ...args, ctx)`. */
   #run(name: string, hook: Hook | undefined, args: unknown[] = [], extra?: Plain): void {
     if (!hook) return;
-    this.#untouched = false;
+    this.#matchesLastFrame = false;
     const time = this.#draft.clock / clockRate(this.rules);
     const context = {
       ...this.#stepper.facts,
@@ -214,15 +214,15 @@ export class Simulation {
     this.#stepper.facts.roster = this.#draft.roster = Object.freeze(roster.sort((a, b) => a.seat - b.seat));
   }
 
-  #seatFacts(seat: number): Plain {
+  #seatContext(seat: number): Plain {
     return { seat, team: entryOf(this.#draft.roster, seat)?.team ?? null };
   }
 
   #changeRoster({ leaves = [], roster = [] }: TickRecord): void {
     const draft = this.#draft;
     for (const seat of leaves) {
-      this.#run("leave", this.rules.hooks.leave, [], this.#seatFacts(seat));
-      this.#untouched = false;
+      this.#run("leave", this.rules.hooks.leave, [], this.#seatContext(seat));
+      this.#matchesLastFrame = false;
       for (const slots of this.live.slots)
         slots.rows.forEach((row, place) => row[OWNER_CELL] === seat && row[ID] && slots.gone.add(place));
       this.#setRoster(draft.roster.filter((entry) => entry.seat !== seat));
@@ -233,7 +233,7 @@ export class Simulation {
       const others = draft.roster.filter(({ seat }) => seat !== entry.seat);
       const joins = others.length === draft.roster.length;
       this.#setRoster([...others, Object.freeze(entry)]);
-      if (joins) this.#run("join", this.rules.hooks.join, [], this.#seatFacts(entry.seat));
+      if (joins) this.#run("join", this.rules.hooks.join, [], this.#seatContext(entry.seat));
     }
   }
 
@@ -246,10 +246,10 @@ export class Simulation {
       this.#draft.rounds = rounds;
       return null;
     }
-    const undo = this.#remember();
+    const undo = this.#savepoint();
     let refusal: string | null = null;
     const refuse = (reason: unknown): Plain => ({ refused: (refusal ??= String(reason).slice(0, MAX_REASON_LENGTH)) });
-    const extra = { ...this.#seatFacts(seat), refuse };
+    const extra = { ...this.#seatContext(seat), refuse };
     this.#run(
       `commands.${command.name}`,
       this.rules.hooks.commands?.[command.name],
@@ -261,20 +261,20 @@ export class Simulation {
   }
 
   /** Returns the function that takes back everything done after this call. */
-  #remember(): () => void {
+  #savepoint(): () => void {
     const draft = { ...this.#draft };
     const { position } = this.#generator;
     const eventCount = this.#outcome.events.length;
-    const restore = this.#untouched
+    const restore = this.#matchesLastFrame
       ? (): void => this.load(this.state, this.history.frames)
       : rememberWorld(this.rules.game.layout.tables, this.live, this.secret);
-    const untouched = this.#untouched;
+    const matchedLastFrame = this.#matchesLastFrame;
     return () => {
       restore();
       Object.assign(this.#draft, draft);
       this.#generator.position = position;
       this.#outcome.events.length = eventCount;
-      this.#untouched = untouched;
+      this.#matchesLastFrame = matchedLastFrame;
     };
   }
 

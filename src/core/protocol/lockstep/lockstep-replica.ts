@@ -38,8 +38,8 @@ export class LockstepReplica implements Replica {
   #backlog: TickRecord[] = [];
   #recent: State[] = [];
   #hashes: number[] = [];
-  #differedAt = "";
-  #thrown = "";
+  #desyncField = "";
+  #ruleError = "";
   #pressesDone: number | undefined;
   #progress: Progress | null = null;
 
@@ -97,10 +97,10 @@ export class LockstepReplica implements Replica {
   }
 
   takeCheck(): LockstepCheck | null {
-    if (this.#hashes.length === 0 && !this.#differedAt) return null;
-    const check = { lastTick: this.#confirmed.state.tick, hashes: this.#hashes, field: this.#differedAt };
+    if (this.#hashes.length === 0 && !this.#desyncField) return null;
+    const check = { lastTick: this.#confirmed.state.tick, hashes: this.#hashes, field: this.#desyncField };
     this.#hashes = [];
-    this.#differedAt = "";
+    this.#desyncField = "";
     return check;
   }
 
@@ -119,15 +119,15 @@ export class LockstepReplica implements Replica {
       this.#advance(simulation, record, progress.effects);
     } catch (error) {
       // The server sends no tick that threw there, so this is a desync. Standing still shows in the hash.
-      this.#thrown ||= messageOf(error);
+      this.#ruleError ||= messageOf(error);
       simulation.load({ ...before, tick: before.tick + 1 });
     }
     if (this.#hashes.push(hashState(simulation.state)) > MAX_UNREPORTED_HASHES) this.#hashes.shift();
-    this.#keep(simulation.state, before.frame);
+    this.#recordConfirmed(simulation.state, before.frame);
     return simulation.state;
   }
 
-  #keep(state: State, before: Frame | undefined): void {
+  #recordConfirmed(state: State, before: Frame | undefined): void {
     const progress = (this.#progress ??= { effects: [], removals: [] });
     before?.forEach((rows, table) => {
       const now = new RowCursor(state.frame[table]);
@@ -147,16 +147,16 @@ export class LockstepReplica implements Replica {
     if (evidence) {
       const own = recent.find(({ tick }) => tick === evidence.state.tick);
       const difference = own ? stateDifference(this.#rules, own, evidence.state) : null;
-      this.#differedAt = this.#thrown || (difference ?? "(unknown)");
-      desync = { tick: evidence.tick, field: this.#differedAt };
+      this.#desyncField = this.#ruleError || (difference ?? "(unknown)");
+      desync = { tick: evidence.tick, field: this.#desyncField };
     }
     const before = this.timeline.frames.at(-1)?.frame;
     this.#confirmed = new Simulation(this.#rules, constants, state, history);
     this.#predicted = undefined;
-    [this.#backlog, this.#recent, this.#hashes, this.#thrown] = [[], [], [], ""];
+    [this.#backlog, this.#recent, this.#hashes, this.#ruleError] = [[], [], [], ""];
     this.timeline.frames = [];
     this.receivedTick = state.tick;
-    this.#keep(state, before);
+    this.#recordConfirmed(state, before);
     this.#progress!.desync = desync;
     for (const event of skipped) this.#progress!.effects.push(event);
   }

@@ -46,13 +46,13 @@ export class Sealer {
   /** Takes the rounds as they now stand, and returns the commands that are due: reveals, and hashes that were lost. */
   update(rounds: readonly Round[]): [command: number, envelope: Envelope][] {
     const isOpen = (number: number): boolean => rounds.some(({ round }) => round === number);
-    const owed = Object.values(this.unrevealed).filter(([number]) => isOpen(number));
-    this.unrevealed = Object.fromEntries(owed.map((envelope) => [envelope[0], envelope]));
+    const stillOpen = Object.values(this.unrevealed).filter(([number]) => isOpen(number));
+    this.unrevealed = Object.fromEntries(stillOpen.map((envelope) => [envelope[0], envelope]));
     this.#rounds = rounds;
-    for (const notes of [this.#published, this.#committed])
-      for (const number of notes.keys()) if (!isOpen(number)) notes.delete(number);
+    for (const byRound of [this.#published, this.#committed])
+      for (const number of byRound.keys()) if (!isOpen(number)) byRound.delete(number);
     return rounds.flatMap((round) => {
-      const due = this.#due(round);
+      const due = this.#envelopeToSend(round);
       return due ? [[round.command, due]] : [];
     });
   }
@@ -63,7 +63,7 @@ export class Sealer {
     return outcomeOf(this.#matchId, this.#game.layout.commands[round.command]!.type, { ...round, commits });
   }
 
-  #due(round: Round): Envelope | undefined {
+  #envelopeToSend(round: Round): Envelope | undefined {
     const envelope = this.unrevealed[round.round];
     if (envelope && awaitsCommit(round, this.#seat) && !this.#committed.has(round.round)) {
       this.#committed.add(round.round);

@@ -6,7 +6,7 @@ import type { Rules } from "../../core/game/rules.ts";
 import type { Random } from "../../core/math/random.ts";
 import { INPUT, PAYLOAD, type Plain, overlay, packAt, unpack } from "../../core/schema/pack.ts";
 import { entryOf } from "../../core/simulation/state.ts";
-import { type Known, randomValue } from "./random-value.ts";
+import { type Referents, randomValue } from "./random-value.ts";
 
 /** About what an eager player does. */
 const PRESSES_A_SECOND = 1;
@@ -18,7 +18,7 @@ export interface Move {
   readonly commands: readonly (readonly [name: string, payload: unknown])[];
 }
 
-export class Brain {
+export class BotPolicy {
   /** Why the rules' `bot` is not used, or null while it is. */
   whyRandom: string | null;
   readonly #rules: Rules;
@@ -76,20 +76,20 @@ export class Brain {
   #atRandom(match: Match): Move {
     const { layout, mode } = this.#rules.game;
     const random = this.#random;
-    const known = this.#known(match);
+    const referents = this.#referents(match);
     const commands = layout.commands.slice(0, -1);
     const sends = commands.length > 0 && (mode === "turns" || random() < COMMANDS_A_SECOND / this.#rate);
     return {
-      input: randomValue(layout.input, random, known) as Plain,
+      input: randomValue(layout.input, random, referents) as Plain,
       presses: layout.presses.filter(() => random() < PRESSES_A_SECOND / this.#rate),
       commands: (sends ? [random.pick(commands)] : []).map(({ name, type }) => [
         name,
-        randomValue(type, random, known),
+        randomValue(type, random, referents),
       ]),
     };
   }
 
-  #known(match: Match): Known {
+  #referents(match: Match): Referents {
     const tables = this.#rules.game.layout.tables.slice(1);
     return {
       seats: [match.seat, ...match.roster.map((player) => player.seat)],
