@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { ROOT } from "./entry-points.js";
 import { TSC } from "./tsc.js";
 
-// A project also emits the files that it imports, so importers come first and each part has the last word on its own.
+// A project also emits the files that it imports, so importers come first, and each part's own build overwrites theirs.
 const PUBLISHED = ["src/cli", "src/cloudflare", "src/testing", "client", "src"];
 const UNPUBLISHED = ["examples", "examples/tsconfig.worker.json", "bench", "scripts", "templates", "test/types"];
 
@@ -29,7 +29,7 @@ if (mode === "check") {
   compile(only.length > 0 ? only : [...PUBLISHED, ...UNPUBLISHED], []);
 } else if (mode === "build") {
   rmSync(join(ROOT, "dist"), { recursive: true, force: true });
-  // Checking is the other mode's job: an install should be quick, and should not fail on a half-made edit.
+  // Build without checking types, so that an install is quick and does not fail on an unfinished edit.
   compile(PUBLISHED, ["--noEmit", "false", "--noCheck", "--declaration", "--stripInternal", "--outDir", "dist"]);
   const command = join(ROOT, "dist/src/cli/main.js");
   if (existsSync(command)) chmodSync(command, 0o755);

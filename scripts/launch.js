@@ -22,7 +22,10 @@ function readJson(path) {
   return existsSync(join(ROOT, path)) ? JSON.parse(readFileSync(join(ROOT, path), "utf8")) : undefined;
 }
 
-/** Reads the packages themselves, not a stamp, so that any way of installing them counts. */
+/**
+ * Whether node_modules matches the lock file.
+ * It reads each package's version, so any way of installing them counts.
+ */
 function packagesAreCurrent() {
   /** @type {Record<string, { version: string, optional?: boolean }>} */
   const locked = readJson("package-lock.json").packages;

@@ -1,4 +1,5 @@
-// Above the core's layers, because rules carry the lockstep replica: only a page that imports them bundles the simulation.
+// `defineRules` sits above the core's layers because it attaches LockstepReplica to the rules.
+// So only a page that imports its rules bundles the simulation.
 import { checkRules } from "./core/game/check-rules.ts";
 import type { Schema } from "./core/game/definition.ts";
 import type { Game } from "./core/game/game.ts";

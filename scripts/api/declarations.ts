@@ -103,7 +103,7 @@ export class Declarations {
     return found;
   }
 
-  /** Undefined for a type parameter, a global or another package's type. */
+  /** The declaration that a name refers to. Undefined for a type parameter, a global or another package's type. */
   #local(file: string, name: string): Declaration | undefined {
     const { declared, imported } = this.#module(file);
     const link = imported.get(name);
@@ -127,7 +127,7 @@ export class Declarations {
     });
   }
 
-  /** Without paths, so that moving a file is no change to the API. */
+  /** A declaration's text without import paths, so that moving a file is no change to the API. */
   #textOf({ file, nodes }: Declaration): string {
     const texts = nodes.map(({ start, end }) =>
       this.#module(file)

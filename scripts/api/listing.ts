@@ -1,4 +1,4 @@
-// Everything that a release must keep, as the files of api/.
+// Lists the public API, which every release must keep, as the files of api/.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -12,7 +12,7 @@ import { TSC } from "../tsc.js";
 import { Declarations } from "./declarations.ts";
 import { listRoutes } from "./routes.ts";
 
-/** Between them, these reach every entry point. */
+/** The TypeScript projects to build. Together they cover every entry point. */
 const PROJECTS = ["src/cloudflare", "src/testing", "client", "src"];
 
 function listEntryPoints(folder: string): [string, string][] {

@@ -21,7 +21,7 @@ const TEMPLATE_FILES = ["templates/common/src/page.ts", "templates/ticking/src/s
 const FILE_NAME = /^\s*\/\/ *((?:[\w-]+\/)*[\w.-]+\.tsx?)(?![\w.])/;
 const WORKER_IMPORT = /from "(edgetick\/server|cloudflare:\w+|[./\w]*\/worker\.ts)"/;
 
-/** The two sets of globals clash, so a sample gets one: a Worker's if it imports what only a Worker can. */
+/** A page's globals clash with a Worker's, so a sample gets one set: a Worker's if it imports a Worker-only module. */
 const PLATFORMS = {
   worker: { lib: ["ES2023"], types: ["@cloudflare/workers-types"] },
   page: { lib: ["ES2023", "DOM"], types: ["node"], jsx: "react-jsx" },

@@ -9,7 +9,10 @@ import type { Rules } from "../core/game/rules.ts";
 
 const OWN_ENTRY_POINT = new URL(`../index${extname(import.meta.url)}`, import.meta.url).href;
 
-/** The module must share this copy of edgetick: a second one would have its own fields and errors, strangers to ours. */
+/**
+ * Makes the module import this copy of edgetick.
+ * A second copy's fields and errors would fail our `instanceof` checks.
+ */
 const shareEdgetick: Plugin = {
   name: "edgetick",
   setup(bundler) {

@@ -5,7 +5,7 @@ import { EXIT, exitCodeOf } from "./exit-codes.ts";
 import { printable } from "./output.ts";
 import { createProgram } from "./program.ts";
 
-/** Enough for sockets to close politely. A request that a stuck server never answers must not hold the command. */
+/** How long sockets get to close before the process exits anyway, so that a stuck request cannot hang the command. */
 const LINGER_MS = 2500;
 
 try {

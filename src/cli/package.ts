@@ -9,7 +9,7 @@ interface Manifest {
   readonly devDependencies: Readonly<Record<string, string>>;
 }
 
-// By name, since this file lies one folder deeper once it is built.
+// Resolved by the package's name, because this file is one folder deeper once it is built.
 const manifestPath = createRequire(import.meta.url).resolve("edgetick/package.json");
 
 export const PACKAGE_ROOT = dirname(manifestPath);

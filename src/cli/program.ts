@@ -8,9 +8,9 @@ import { MANIFEST } from "./package.ts";
 
 /** One process cannot keep time for more clients than this. */
 const MAX_PLAYERS = 1000;
-/** A run that was forgotten costs its author an hour at most. */
+/** Limits the bill for a load run that was left running. */
 const MAX_SECONDS = 3600;
-/** No game ticks faster. */
+/** The most decisions a second: the highest tick rate that a game can have. */
 const MAX_RATE = 128;
 
 type Json = { readonly json?: boolean };

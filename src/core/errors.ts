@@ -18,7 +18,7 @@ export function messageOf(error: unknown): string {
   try {
     return String(error instanceof Error ? error.message : error);
   } catch {
-    // A rule can throw anything, even an object that has no text.
+    // A rule can throw anything, even an object that cannot be converted to a string.
     return typeof error;
   }
 }

@@ -19,7 +19,10 @@ const LAYERS: Record<Mode, readonly string[]> = {
 };
 export const MODES = Object.keys(LAYERS);
 
-/** Under their real names, these would be dropped by npm, or obeyed by the tools that come across them. */
+/**
+ * Template files that are renamed when written.
+ * Under their real names, npm would omit them or our own tools would use them.
+ */
 const REAL_NAMES: Readonly<Record<string, string>> = {
   gitignore: ".gitignore",
   "tsconfig.page.json": "tsconfig.json",
@@ -56,7 +59,7 @@ function filesOf(mode: Mode, name: string, source: Source): Files {
   return files;
 }
 
-/** What stands where the file must go: anything at its own path, or a file where one of its folders must be. */
+/** The path that prevents writing this file, if any: something at its own path, or a file in place of its folder. */
 function obstacleTo(dir: string, path: string): string | undefined {
   const target = join(dir, path);
   const folder = [dir, dirname(target)].find((each) => statSync(each, { throwIfNoEntry: false })?.isFile());

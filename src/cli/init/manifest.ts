@@ -18,7 +18,7 @@ export function manifestOf(name: string, edgetick: string): object {
     },
     dependencies: { edgetick },
     devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, versions[tool]])),
-    // npm wants a decision on each package's scripts. Only from git does edgetick need its own, which builds it.
+    // npm runs only the install scripts that are allowed here. edgetick needs its own only to build a git checkout.
     allowScripts: { esbuild: true, workerd: true, ...(GIT_URL.test(edgetick) && { [edgetick]: true }) },
   };
 }

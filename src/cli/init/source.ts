@@ -11,13 +11,13 @@ import { MANIFEST, PACKAGE_ROOT } from "../package.ts";
 export interface Source {
   /** What package.json says after `"edgetick":`. */
   readonly specifier: string;
-  /** What the project must hold for that to work. */
+  /** The files to add to the project for that specifier to work, such as a tarball. */
   readonly files?: ReadonlyMap<string, Uint8Array>;
 }
 
 export const GIT_URL = /^(git[+:@]|(github|gitlab|bitbucket):)/;
 
-/** A copy inside the project, so that it still installs on another machine. */
+/** Copies the tarball into the project, so that it still installs on another machine. */
 function vendored(tarball: string): Source {
   const path = `vendor/${basename(tarball)}`;
   return { specifier: `file:${path}`, files: new Map([[path, readFileSync(tarball)]]) };
@@ -48,7 +48,10 @@ function packCheckout(): Source {
   }
 }
 
-/** Wherever the running copy came from, so that the project gets the edgetick that its template was written for. */
+/**
+ * The source of the running copy of edgetick, so that the project gets the version that
+ * its template was written for.
+ */
 export function ownSource(): Source {
   const modules = dirname(PACKAGE_ROOT);
   if (basename(modules) !== "node_modules") return packCheckout();

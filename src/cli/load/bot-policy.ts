@@ -8,7 +8,7 @@ import { INPUT, PAYLOAD, type Plain, overlay, packAt, unpack } from "../../core/
 import { entryOf } from "../../core/simulation/state.ts";
 import { type Referents, randomValue } from "./random-value.ts";
 
-/** About what an eager player does. */
+/** How often a random bot presses each button: about as often as an eager player. */
 const PRESSES_A_SECOND = 1;
 const COMMANDS_A_SECOND = 0.5;
 
@@ -55,7 +55,7 @@ export class BotPolicy {
       random: this.#random,
       seat,
       team: entryOf(roster, seat)?.team ?? null,
-      // The client itself turns away a sealed command for which no round waits.
+      // List every sealed command: the client itself refuses one that has no open round.
       collecting: layout.commands.filter(({ kit }) => kit).map(({ name }) => name),
       command(name: string, payload: unknown = {}): void {
         // A bot's numbers are clamped, where a player's would be refused.

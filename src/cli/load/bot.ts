@@ -6,7 +6,10 @@ import type { Rules } from "../../core/game/rules.ts";
 import type { BotPolicy } from "./bot-policy.ts";
 import type { Tally } from "./tally.ts";
 
-/** An answer waits for the match's next write, so a few are always due. More would only pile up behind a stall. */
+/**
+ * A command is answered after the match's next write, so a few are always pending.
+ * More would only pile up in a stall.
+ */
 const MAX_UNANSWERED_COMMANDS = 8;
 
 export interface Run {
@@ -31,14 +34,14 @@ function measureGaps(match: Match, tally: Tally): void {
   let last: { atMs: number; snapshots: number } | undefined;
   match.onSnapshot(() => {
     const now = { atMs: performance.now(), snapshots: match.stats.snapshots };
-    // A lockstep client moves on several times for one message.
+    // Count each snapshot once: a lockstep client updates several times for one message.
     if (now.snapshots === last?.snapshots) return;
     if (last) tally.gaps.add(now.atMs - last.atMs);
     last = match.status === "waiting" ? undefined : now;
   });
 }
 
-/** Returns the function that stops it. */
+/** Makes the bot's decisions at its rate, and returns the function that stops them. */
 function keepDeciding(match: Match, { game, policy, tally, rate }: Run): () => void {
   const controls = match as unknown as Controls;
   const isSealed = (name: string): boolean => game.layout.commands.some((each) => each.name === name && each.kit);
@@ -65,7 +68,7 @@ function keepDeciding(match: Match, { game, policy, tally, rate }: Run): () => v
     for (const [name, payload] of commands) if (unanswered < MAX_UNANSWERED_COMMANDS) void send(name, payload);
   }
 
-  // People do not all move in the same instant.
+  // Start after a random delay, so that the bots do not all send at once.
   let timer = setTimeout(decide, (Math.random() * 1000) / rate);
   return () => clearTimeout(timer);
 }

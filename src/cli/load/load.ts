@@ -45,7 +45,7 @@ async function chooseRules({ rules: path, game: name }: LoadOptions): Promise<Ru
 
 /** Splits the clients into groups that differ in size by one at most. */
 function groupsOf(clients: readonly Client[], { seats, start }: Game, perMatch: number | undefined): Client[][] {
-  // A match that starts by itself and takes no drop-ins shuts its door at the minimum.
+  // A match that starts by itself and allows no drop-ins admits only `seats.min` players.
   const fit = start === "auto" && seats.dropIn === false ? seats.min : seats.max;
   if (perMatch !== undefined && perMatch > fit) fail("bad_usage", `--per-match can be ${fit} at most in this game.`);
   const count = Math.ceil(clients.length / (perMatch ?? fit));

@@ -7,7 +7,7 @@ const MAX_LENGTH = 8;
 const MAX_ITEMS = 3;
 const LETTERS = [..."abcdefghijklmnopqrstuvwxyz"];
 
-/** What a seat or an entity's id may usefully be just now. Neither list is empty. */
+/** The seats and entity ids that a random `t.seat` or `t.ref` is chosen from. Neither list is empty. */
 export interface Referents {
   readonly seats: readonly number[];
   readonly ids: readonly number[];

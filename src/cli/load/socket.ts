@@ -9,7 +9,7 @@ export function installCountingSocket(tally: Tally): void {
   class CountingSocket extends WebSocket {
     constructor(url: string) {
       super(url, { perMessageDeflate: false });
-      // The client takes its own listener away once it has closed, and an error that nobody hears would throw.
+      // The client removes its error listener on close, and `ws` throws an error that has no listener.
       this.on("error", () => {});
       this.on("message", (data: ArrayBuffer) => (tally.bytesDown += data.byteLength));
     }

@@ -9,7 +9,7 @@ interface Seen {
   readonly messagesUp: number;
 }
 
-/** A client sees its messages and the ticks, but no alarm or write. Those are worked out from how a match runs. */
+/** Estimates billed usage. A client sees only messages and ticks, so alarms and writes are derived from the mode. */
 export function projectUsage({ mode }: Game, { matchMs, matchTicks, messagesUp }: Seen): Usage {
   // Bots never pause for long enough to let a match hibernate.
   const measured = { messagesIn: messagesUp, awakeMs: matchMs, elapsedMs: matchMs };

@@ -1,4 +1,4 @@
-// Bits, most significant first. Numbers go up to 2^53, so wide ones use arithmetic and not shifts.
+// Reads and writes bits, most significant first. Numbers go up to 2^53, so wide ones use arithmetic and not shifts.
 import { fail } from "../errors.ts";
 import { MAX_COUNTED } from "./field-type.ts";
 import { decodeUtf8, utf8Bytes } from "./utf8.ts";
@@ -63,7 +63,7 @@ export class BitWriter {
     this.unsigned(zigzag(value), order);
   }
 
-  /** Any number, exactly. */
+  /** Writes any number without loss: a small integer in few bits, and any other as a double. */
   number(value: number): void {
     if (this.flag(isCountable(value))) return this.signed(value, 3);
     scratch.setFloat64(0, value);
@@ -82,7 +82,7 @@ export class BitWriter {
     for (const item of items) write(item);
   }
 
-  /** Pads to a whole byte, then adds these. */
+  /** Pads to a whole byte, then adds `bytes`. */
   append(bytes: Uint8Array): void {
     this.bits(0, -this.#pendingBits & 7);
     this.#reserve(bytes.length);

@@ -49,7 +49,7 @@ export interface FieldType {
   readonly access: Access;
 }
 
-/** Differences and predictions of integers up to here stay exact. */
+/** The largest integer that is coded as a difference. Up to here, differences and extrapolations stay exact. */
 export const MAX_COUNTED = 2 ** 48;
 export const ANGLE_STEPS = 65_536;
 /** Thousandths keep the usual stick positions, such as 0.5 and 0.6, exact. */

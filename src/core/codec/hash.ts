@@ -1,4 +1,4 @@
-// A quick 32-bit hash that finds accidents. It is no defence against someone who means to collide.
+// A quick 32-bit hash that detects accidental differences. It is not cryptographic: collisions are easy to make.
 
 export function mix(hash: number, word: number): number {
   const mixed = Math.imul(hash ^ word, 0x9e3779b1);

@@ -1,4 +1,4 @@
-// Any plain data, exactly, with no schema: stored matches must open under a later definition.
+// Codes any plain data without loss and without a schema, so that a stored match can open under a later definition.
 import { type BitReader, BitWriter, malformed } from "./bits.ts";
 
 const NUMBER = 0;

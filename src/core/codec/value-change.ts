@@ -1,4 +1,4 @@
-// One packed value, as a change from another that differs from it.
+// Codes one packed value as a delta from its previous value. The two must differ.
 import { type BitReader, type BitWriter, isCountable } from "./bits.ts";
 import { type FieldType, type Packed, same } from "./field-type.ts";
 import { readValue, writeValue } from "./value.ts";
@@ -12,7 +12,10 @@ const CHANGE_ORDER = 2;
 
 type Parts = readonly Packed[];
 
-/** What to do where two lists part ways. Any choice is correct; a good one is short. */
+/**
+ * Chooses the edit to make where two lists start to differ.
+ * Any choice decodes correctly; a good one takes fewer bits.
+ */
 function chooseListStep(before: Parts, after: Parts, from: number, to: number): number {
   const surplus = before.length - from - (after.length - to);
   if (surplus > 0 && same(before[from + surplus], after[to])) return DROP;

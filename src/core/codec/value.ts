@@ -1,4 +1,4 @@
-// One packed value, whole.
+// Codes one packed value in full, with no baseline.
 import { type BitReader, type BitWriter, bitLength } from "./bits.ts";
 import type { FieldType, Packed } from "./field-type.ts";
 

@@ -10,7 +10,7 @@ export interface Format<Value = unknown> {
   readonly version: number;
   /** A reader for each released version. Each returns today's in-memory types. */
   readonly readers: Readonly<Record<number, (input: BitReader) => Value>>;
-  /** What to call it in an error, and that error's code. */
+  /** The format's name in an error message, and that error's code. */
   readonly noun: string;
   readonly errorCode: string;
 }

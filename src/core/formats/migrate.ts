@@ -79,7 +79,10 @@ function plainRows(name: string, type: StoredType, rows: readonly Row[]): Plain[
   return rows.map((row) => fill(table, row, row[ID] ? identityOf(row) : {}, writableCell));
 }
 
-/** Timers and sealed rounds go by name too, and keep the time that they had left. */
+/**
+ * Migrates the clock, timers and sealed rounds.
+ * They are matched by name, and a timer keeps the time that it had left.
+ */
 function migrateSchedule(rules: Rules, { definition, state }: Segment, onMismatch: MismatchHandler): Partial<State> {
   const { layout } = rules.game;
   const scale = clockRate(rules) / (definition.mode === "turns" ? 1000 : definition.tickRate);
@@ -96,7 +99,7 @@ function migrateSchedule(rules: Rules, { definition, state }: Segment, onMismatc
       ],
     ];
   });
-  // A hash covers a command's old encoding, so an open round starts again.
+  // An open round starts again, because its hashes were made from the command's old encoding.
   let { roundCount } = state;
   const rounds = state.rounds.flatMap((round) => {
     const command = layout.commands.findIndex(({ name, kit }) => kit && name === definition.commands[round.command]);
@@ -109,7 +112,7 @@ function migrateSchedule(rules: Rules, { definition, state }: Segment, onMismatc
 
 /**
  * Throws `"cannot_open"` rather than lose a value, unless `migrate` is there to deal with it.
- * An ended match is only shown, so it opens whatever has changed. `idleMs` is the play since the last turn.
+ * An ended match never runs again, so it opens whatever has changed. `idleMs` is the time of play since the last turn.
  */
 export function openChanged(rules: Rules, segment: Segment, idleMs: number): Simulation {
   const { definition, state } = segment;
@@ -186,7 +189,8 @@ export function openChanged(rules: Rules, segment: Segment, idleMs: number): Sim
   } catch (error) {
     refuse((error as Error).message);
   }
-  // A rule that was written for an earlier deploy, and returned at once, must not cost the match its values.
+  // Refuse if `migrate` neither read nor changed anything: it was probably written for an earlier deploy, and
+  // the values that did not fit would be lost.
   if (firstMismatch && !wasRead && stateDifference(rules, before, simulation.state) === null)
     refuse(`${firstMismatch}, and migrate did nothing. Set it there, from old.world.`);
   return simulation;

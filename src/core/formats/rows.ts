@@ -1,4 +1,4 @@
-// A segment's bytes as rows of storage.
+// Splits a segment's bytes into rows of storage, and joins them again.
 
 export const SEGMENT_PREFIX = "segment:";
 /** Half of the platform's 2 MB, which local workerd does not enforce. */

@@ -1,4 +1,4 @@
-// A stretch of a match: its records, and the state that they lead to. docs/formats.md gives the format.
+// Reads and writes a segment: a run of tick records and the state after them. docs/formats.md gives the format.
 import { BitReader, BitWriter, malformed } from "../codec/bits.ts";
 import { readTree, writeTree } from "../codec/tree.ts";
 import type { Result } from "../game/context.ts";

@@ -94,7 +94,7 @@ export interface Context<G extends Definition, Secret = unknown> extends MoveCon
   cancel<Name extends TimerName<G>>(name: Name, matching?: Some<Part<G, "timers">[Name]>): void;
   /** Opens a round of a sealed command. Each of its two steps, commit and reveal, may take `seconds`. */
   collect(name: SealedName<G>, round: { readonly seconds: number; readonly seats?: readonly number[] }): void;
-  /** Ends the match when this tick does. The first call counts. */
+  /** Ends the match at the end of this tick. Only the first call counts. */
   end(ending?: Ending<Team<G>>): void;
 }
 

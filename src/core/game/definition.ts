@@ -78,7 +78,7 @@ export type ReadonlyWorld<G extends Definition> = Readonly<Value<Globals<G>>> & 
 export type SeenEntity<G extends Definition, Name extends TableName<G>> = Seen<Columns<State<G>[Name]>> &
   Identity<Predicted<State<G>[Name]>>;
 
-/** What one client was last sent. */
+/** The world as the server last sent it to one client, with no prediction. */
 export type ConfirmedWorld<G extends Definition> = Seen<Globals<G>> & {
   readonly [K in TableName<G>]: ReadonlyTable<SeenEntity<G, K>>;
 };

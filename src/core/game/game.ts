@@ -39,7 +39,7 @@ export interface Seats {
   readonly max: number;
   /** Whether people may join once play has started. Default true. */
   readonly dropIn?: boolean;
-  /** Another place for the game's `start`. */
+  /** The same setting as the game's `start`, which wins if both are given. */
   readonly start?: "auto" | "host";
 }
 

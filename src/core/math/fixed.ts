@@ -1,6 +1,6 @@
 const ONE = 65_536;
 
-/** Towards zero, so that mirrored inputs give mirrored results and repeated friction reaches zero. */
+/** Rounds towards zero, so that mirrored inputs give mirrored results and repeated friction reaches zero. */
 function toFixedPoint(scaled: number): number {
   if (Number.isNaN(scaled)) throw new RangeError("fixed: the result is NaN. Check for NaN, or the root of a negative.");
   return Math.min(Math.max(scaled, -0x80000000), 0x7fffffff) | 0;

@@ -4,7 +4,7 @@ import { isNegative, oddSeries } from "./series.ts";
 const LN2_HIGH = 0.6931471803691238;
 const LN2_LOW = 1.9082149292705877e-10;
 
-/** By squaring, so a result that a double can hold, such as a power of two, is exact. */
+/** Raises to a whole power by squaring, so a result that a double can hold, such as a power of two, is exact. */
 function wholePower(base: number, exponent: number): number {
   // The second form reaches the tiny results whose reciprocals overflow.
   if (exponent < 0) return 1 / wholePower(base, -exponent) || wholePower(1 / base, -exponent);

@@ -40,7 +40,7 @@ export function chachaBlock(key: readonly number[], input: readonly number[]): U
   return words.map((word, index) => word + start[index]!);
 }
 
-/** A keyed stream whose whole state is `position`. Its output says nothing of its key. */
+/** A keyed stream whose whole state is `position`. Its key cannot be worked out from its output. */
 export class Stream {
   position = 0;
   readonly #key: readonly number[];

@@ -8,7 +8,7 @@ export function oddSeries(z: number, last: number): number {
   return sum;
 }
 
-/** True for -0 too. */
+/** Whether `x` is below zero or is -0. */
 export function isNegative(x: number): boolean {
   return x < 0 || 1 / x < 0;
 }

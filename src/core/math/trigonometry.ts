@@ -25,7 +25,7 @@ function sine(x: number, shift: number): number {
   }
   if (!(x < Infinity)) return NaN;
   if (!longHalfPi) {
-    // Euler's series is shorter than the digits: π/2 = 1 + 1/3 + (1·2)/(3·5) + …
+    // Euler's series takes less code than 1,200 bits of digits: π/2 = 1 + 1/3 + (1·2)/(3·5) + …
     for (let term = 1n << HALF_PI_BITS, n = 1n; term; term = (term * n) / (2n * n++ + 1n)) longHalfPi += term;
   }
   // From a million up, a double has at most 33 bits after the point.

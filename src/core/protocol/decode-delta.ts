@@ -6,7 +6,7 @@ import type { TableLayout } from "../schema/layout.ts";
 import { FIRST_CELL, ID, type MutableRow, type Row, RowCursor, type Rows } from "../world/frame.ts";
 import { type Baseline, REPLACED, extrapolate, nextBaseline, spanRatio } from "./delta.ts";
 
-/** Hears of each row that left, as it was last seen. */
+/** Called for each row that left the snapshot, with its last values. */
 export type RemovalListener = (table: number, row: Row, reason: number) => void;
 
 interface Plan {

@@ -23,7 +23,10 @@ export function nextBaseline({ tick, frame }: Baseline, newTick: number, newFram
   return { tick: newTick, frame: newFrame, older: { tick, frame } };
 }
 
-/** How this snapshot's span compares with the last one's, since sends can be skipped. */
+/**
+ * The ticks that this snapshot covers, divided by those that the last one covered.
+ * It varies because sends can be skipped.
+ */
 export function spanRatio({ tick, older }: Baseline, newTick: number): number {
   return older && tick > older.tick ? (newTick - tick) / (tick - older.tick) : 0;
 }

@@ -27,7 +27,7 @@ interface Plan {
   readonly cell: number;
   readonly type: FieldType;
   readonly extrapolated: boolean;
-  /** For each candidate: the zigzagged miss of the prediction, or 1 for a changed value that is not counted. */
+  /** For each candidate: the zigzagged error of the prediction, or 1 for a changed value that is not counted. */
   readonly residuals: number[];
   order: number;
 }
@@ -37,7 +37,7 @@ function sameAccess(table: TableLayout, last: Row, next: Row): boolean {
   return !table.hasHiddenColumns || last.every((cell, index) => (cell === undefined) === (next[index] === undefined));
 }
 
-/** Most rows are the same object in all three frames, which shows without looking inside them. */
+/** Counts the run of rows that are the same object in all three frames. Most are, and need no comparison of cells. */
 function countUnchanged(older: Rows, back: number, last: Rows, from: number, next: Rows, to: number): number {
   const most = Math.min(older.length - back, last.length - from, next.length - to);
   let count = 0;
@@ -76,7 +76,7 @@ function residualOf(type: FieldType, value: number, guess: number): number {
   return zigzag(type.kind === "angle" ? wrapAngle(value - guess) : value - guess);
 }
 
-/** Roughly the bits that a residual takes. Zero is cheapest by more than its length, since its row may be skipped. */
+/** Estimates the bits that a residual takes. Zero gets a discount, since a row of zeros may be skipped altogether. */
 function roughCost(residual: number): number {
   return residual === 0 ? 0 : bitLength(residual) + 2;
 }
@@ -110,7 +110,7 @@ function planColumn(type: FieldType, cell: number, candidates: readonly Candidat
 
 const lengthCounts = /* @__PURE__ */ new Uint32Array(56);
 
-/** The mean extra length of a number that is this many bits too long for its order. */
+/** By how many bits a number's length exceeds the exp-Golomb order: the mean extra bits that its code then takes. */
 const extraBits = /* @__PURE__ */ Float64Array.from(
   { length: 56 },
   (_, over) => 2 * over - 2 + (over < 8 ? 4 / (1 << over) : 0),
@@ -215,7 +215,7 @@ function writeCells(out: BitWriter, plans: readonly (Plan | null)[], candidates:
 }
 
 /**
- * Every choice here depends on the visible values alone, so the bytes cannot give away what is hidden.
+ * Encodes a frame as a delta from the baseline. Only visible values affect the coding, so no hidden value can leak.
  * `existing` is the unfiltered frame, and serves only to tell a despawn from leaving the view.
  */
 export function encodeDelta(

@@ -34,7 +34,7 @@ export interface Hello {
   readonly version: number;
   readonly fingerprint: number;
   readonly token: string;
-  /** Names one run of a client, within which commands are numbered. A reloaded page has a new one. */
+  /** Identifies one client instance, within which commands are numbered. A reloaded page has a new one. */
   readonly stream: string;
   /** The last snapshot received, so that the events since can be sent again. */
   readonly resume?: readonly [epoch: number, tick: number];
@@ -63,7 +63,7 @@ export interface Packet {
   readonly check: LockstepCheck | null;
 }
 
-/** What a lockstep client says of its own simulation. */
+/** The state hashes that a lockstep client reports, so that the server can detect a desync. */
 export interface LockstepCheck {
   /** The hashes of the confirmed ticks that end at `lastTick`. */
   readonly lastTick: number;
@@ -91,7 +91,7 @@ export interface RosterNotice extends RosterEntry {
 
 export type Phase = "waiting" | "playing" | "ended";
 
-/** Starts the conversation afresh: the body is whole, and every other part of the notice is present. */
+/** Resets the client's state. With it, the body needs no baseline and every other part of the notice is present. */
 export interface Welcome {
   readonly id: string;
   readonly epoch: number;
@@ -122,11 +122,11 @@ export interface Notice {
 }
 
 export interface SentEvent {
-  /** How many ticks before the snapshot's it was emitted. */
+  /** The snapshot's tick minus the tick at which the event was emitted. */
   readonly age: number;
   readonly index: number;
   readonly payload: Packed;
-  /** If this client may have predicted it: how many ticks before the event its input was made for. */
+  /** The event's tick minus the tick of the input that caused it. Null if this client cannot have predicted it. */
   readonly lateTicks: number | null;
   /** Sent with `lateTicks`: the id of the entity whose `move` emitted it, or 0. */
   readonly mover: number;
@@ -135,18 +135,24 @@ export interface SentEvent {
 /** An entity whose spawn this client may have predicted. */
 export interface SentBirth {
   readonly table: number;
-  /** 0 for one that is gone already, which keeps the place of the same input's later spawns. */
+  /**
+   * 0 if the entity has already despawned.
+   * It is still listed, so that the same input's later spawns match in order.
+   */
   readonly id: number;
-  /** How many ticks before the snapshot's its input was made for. */
+  /** The snapshot's tick minus the tick of the input that spawned it. */
   readonly age: number;
 }
 
 /** Everything in a server's message but the body, which differs by mode. */
 export interface Header {
   notice?: Notice;
-  /** The newest packet received, and how long before the snapshot's tick was due it came. */
+  /** The serial of the newest packet received, and how long before this snapshot's tick was due that packet arrived. */
   report?: readonly [serial: number, ageMs: number];
-  /** To be sent back. It cannot be guessed, so it proves that the client is reading. */
+  /**
+   * A random number for the client to send back.
+   * It proves that the client is reading, which flow control relies on.
+   */
   receipt?: number;
   /** How many of this connection's presses have been applied or dropped. */
   pressesDone?: number;

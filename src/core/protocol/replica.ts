@@ -16,17 +16,17 @@ export interface GameEffect {
   readonly origin: number | null;
   /** An event's payload, or a spawn's id. */
   readonly value: Packed;
-  /** Tells one cause from another: the id of the entity whose `move` emitted an event, or in lockstep a description. */
+  /** Tells similar effects apart: the id of the entity whose `move` emitted an event, or in lockstep a description. */
   readonly source?: number | string;
   /** If that entity is itself only predicted: its real id is not known yet, but will be above this. */
   readonly sourceAbove?: number;
 }
 
-/** What newly confirmed ticks brought. */
+/** The effects and removals of the ticks that were just confirmed. */
 export interface Progress {
   readonly effects: GameEffect[];
   readonly removals: [table: number, row: Row, reason: number][];
-  /** Set once the confirmed world includes every tick that the server's count of presses does. */
+  /** The server's count of applied presses. It is set only once every tick that the count covers is confirmed. */
   pressesDone?: number;
   desync?: { readonly tick: number; readonly field: string };
 }
@@ -39,7 +39,10 @@ export interface Replica {
   /** Whether this client predicts at all. */
   readonly canPredict: boolean;
   receive(header: Header, body: BitReader | null): void;
-  /** Confirms what was received, up to `tick` if it takes work, and stops when `outOfTime` says. */
+  /**
+   * Confirms the ticks received.
+   * A replica that must simulate them may stop at `tick`, or when `outOfTime` returns true.
+   */
   confirm(tick: number, outOfTime: () => boolean): Progress | null;
   predicts(table: TableLayout, owner: number): boolean;
   /** Starts predicting from the newest confirmed frame. */

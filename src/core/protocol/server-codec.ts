@@ -75,7 +75,10 @@ export function decodePacket(layout: Layout, bytes: Uint8Array): wire.Packet {
   return { serial, tick, viewLag, receipt, inputs, commands, answered, check };
 }
 
-/** Most messages are a body alone, and one body after another is the same. A buffer for each costs more than encoding. */
+/**
+ * Caches the last message that had a body and no header.
+ * Many connections get the same one, and buffers are slow to make.
+ */
 let lastBodyOnly: { readonly body: Uint8Array | null; readonly message: Uint8Array } | undefined;
 
 /** The result may be shared, so it must not be changed. */

@@ -38,7 +38,7 @@ export interface ReplayPlayer<G extends Definition = Definition> {
 
 /** Turns may have been days apart, so they play at a steady pace. */
 const TURNS_A_SECOND = 1.5;
-/** A tab that was hidden picks up where it was, not minutes later. */
+/** The most that one `view` call advances, so that a tab which was hidden resumes where it was. */
 const MAX_STEP_MS = 1000;
 
 interface LoadedSegment {
@@ -137,7 +137,7 @@ class Player {
     return readWorld(this.#simulation.rules.game.layout.tables, frame, (id) => id);
   }
 
-  /** Whether a rule in this chapter rewinds to before its start, which its first frame alone cannot serve. */
+  /** Whether a rule may rewind to before this segment's start. If so, seeking must simulate from the segment before. */
   #rewindsBeforeStart(index: number): boolean {
     const { segment, rules } = this.#segments[index]!;
     const firstSecond = this.#segments
@@ -165,7 +165,7 @@ class Player {
       this.#position = state.tick;
       for (const event of this.#pendingEvents.splice(0))
         if (firesEvents && seeks === this.#seeks) this.#fire(event, state.tick);
-      // A listener may have sought or paused.
+      // A listener may have called `seek` or `pause`.
       if (seeks !== this.#seeks) return;
       if (firesEvents && this.paused) position = state.tick;
       const { segment, entries } = this.#segments[this.#segmentIndex]!;
@@ -173,7 +173,7 @@ class Player {
       const next = this.#segments[this.#segmentIndex + 1];
       if (entry) {
         this.#pendingEvents = this.#simulation.advance(entry[0]).events;
-        // Rules that changed under one version stray from the match, but only until its next stored frame.
+        // If the rules changed without a new version, playback diverges. Correct it at each segment's stored state.
         const { state: reached } = this.#simulation;
         if (reached.tick === segment.state.tick && hashState(reached) !== hashState(segment.state))
           this.#simulation.load(segment.state);

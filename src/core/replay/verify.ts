@@ -48,7 +48,7 @@ export function verifyReplay(rules: Rules | readonly Rules[], bytes: Uint8Array 
     let differsAt: number | null = null;
     let tick = startTick;
     const thrown = thrownBy(() => {
-      // Carrying on keeps the history that `ctx.rewind` reads.
+      // A segment that continues the previous one reuses the simulation, to keep the history that `ctx.rewind` reads.
       if (segment.start !== "previous" || index === 0)
         simulation = startOf(rulesFor(rules, segment), segment, undefined);
       for (const [record, hash] of recordsOf(segment)) {
@@ -81,7 +81,8 @@ export function verifyReplay(rules: Rules | readonly Rules[], bytes: Uint8Array 
 
     if (!failure) continue;
     const { record } = failure;
-    // `bot` and `interest` fail outside any record, and are not run here. `setup` was, and did not throw.
+    // A failure with no record came from `bot` or `interest`, which a replay does not run, or
+    // from `setup`, which it does.
     if (!record && !failure.message.includes(": in setup() ")) continue;
     const error = record && thrownBy(() => simulation.advance(record));
     if (error !== null) return { ok: true, ticks, error };

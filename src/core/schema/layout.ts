@@ -48,7 +48,7 @@ export interface Layout {
   readonly commands: readonly CommandLayout[];
   readonly events: readonly Message[];
   readonly timers: readonly Message[];
-  /** Equal on two sides that can understand each other. */
+  /** A hash of the layout. A client and a server can decode each other's messages only if theirs are equal. */
   readonly fingerprint: number;
 }
 
@@ -139,7 +139,7 @@ export function compileLayout(game: string, parts: Parts, settings: unknown): La
   };
   need(layout.presses.length <= MAX_PRESSES, at("input"), `has over ${MAX_PRESSES} presses`);
 
-  // Spelled out, so that a change to these internal objects cannot change what a released page computes.
+  // The fingerprint names each property that it hashes, so that a new internal one cannot make released pages mismatch.
   const describe = (type: FieldType): unknown[] => [
     [type.kind, type.low, type.high, type.step, type.divisor, type.access, type.names, type.initial],
     type.children.map(describe),

@@ -1,4 +1,4 @@
-// Between the plain values that rules use and their exact packed form.
+// Converts between the plain values that rules use and their exact packed form.
 import { type FieldType, type Packed, STICK_STEPS, wrapAngle } from "../codec/field-type.ts";
 import { fail } from "../errors.ts";
 
@@ -16,12 +16,15 @@ export type Leniency = typeof STATE | typeof PAYLOAD | typeof STRICT | typeof IN
 
 export type Plain = Record<string, unknown>;
 
-/** Gathers its path while it unwinds, so that a valid value pays nothing for one. */
+/**
+ * A value that does not fit its field.
+ * `path` is built as the error propagates, so valid values never pay for a path.
+ */
 export class InvalidValue extends Error {
   path = "";
 }
 
-/** These have no keys of their own, and would be stored as empty. */
+/** Whether the value is a Map or a Set. Those have no keys of their own, so they would be stored as empty objects. */
 export function isCollection(value: object): boolean {
   return value instanceof Map || value instanceof Set;
 }
@@ -108,7 +111,8 @@ export function pack(type: FieldType, value: unknown, leniency: Leniency): Packe
     case "string":
       if (typeof value !== "string") invalid(value, "a string");
       if (value.length > type.high) checkLength(Array.from(value).length, type);
-      // Half a surrogate pair has no UTF-8 form, so the server must not keep what a client cannot get.
+      // Replace lone surrogates.
+      // They have no UTF-8 form, so a client with a standard decoder would get a different value.
       return value.replace(/\p{Surrogate}/gu, "\uFFFD");
     case "stick":
       return packStick(asObject(value), leniency);

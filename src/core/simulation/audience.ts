@@ -9,7 +9,10 @@ import type { LiveWorld } from "../world/live-world.ts";
 /** An entity's table and row. It may have moved or despawned since. */
 export type Subject = readonly [table: number, row: Row];
 
-/** In mid-tick an entity must not be snapped, and may hold a value that a rule has yet to trim. That keeps its old cell. */
+/**
+ * Packs an entity in mid-tick without rounding the entity itself.
+ * A field that is invalid for now keeps its old cell.
+ */
 function currentRowOf({ columns }: TableLayout, entity: Plain, before: Row): Row {
   const row = before.slice() as MutableRow;
   columns.forEach(({ parents, name, type }, index) => {
@@ -34,7 +37,7 @@ function subjectWithId(tables: readonly TableLayout[], live: LiveWorld, id: numb
   return undefined;
 }
 
-/** The entity that an audience must see, if it names one. It throws for what is no audience. */
+/** The entity that an audience must see, if it names one. It throws `"bad_value"` for an invalid audience. */
 export function subjectOf(tables: readonly TableLayout[], live: LiveWorld, audience: Audience): Subject | undefined {
   const refuse = (): never =>
     fail("bad_value", "An audience is { seat }, { team } or { seeing: entity }, with an entity of this tick.");

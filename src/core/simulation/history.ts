@@ -24,7 +24,7 @@ export class History extends Timeline {
     return Math.min(this.windowTicks, Math.max(1, this.frames.length - 1));
   }
 
-  /** What a seat drew when it saw `viewTick`: the others in the past, and what it predicts in the present. */
+  /** The world as a seat drew it: other entities as of `viewTick`, and those that the seat predicts as they are now. */
   asSeenBy(seat: number, viewTick: number): unknown {
     const { layout, mode } = this.#rules.game;
     const { tick, frame: present } = this.newest;

@@ -25,8 +25,8 @@ interface QueuedPress extends StampedInput {
 }
 
 /**
- * Turns inputs that arrive whenever they like into exactly one a tick. The server runs it, and a client replays it.
- * Held values skip to the newest that is due, so a backlog never becomes delay. Presses wait their turn.
+ * Turns inputs that arrive at irregular times into exactly one a tick. The server runs it, and a client replays it.
+ * Held values skip to the newest that is due, so a backlog never becomes delay. Presses are queued.
  */
 export class InputQueue {
   #held: Packed;
@@ -54,7 +54,7 @@ export class InputQueue {
   }
 
   push(input: StampedInput, keepPress = true): void {
-    // A clock that snapped back takes back what it said of later ticks.
+    // If the client's clock jumped back, this input replaces those that it sent for the same or later ticks.
     while (this.#changes.length > 0 && this.#changes.at(-1)!.tick >= input.tick) this.#changes.pop();
     this.#changes.push(input);
     if ((this.#presses.at(-1)?.tick ?? 0) > input.tick) {

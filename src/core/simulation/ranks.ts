@@ -3,7 +3,7 @@ import type { Ending, Result, RosterEntry } from "../game/context.ts";
 
 export const MAX_REASON_LENGTH = 500;
 
-/** Numbers the ranks as a race does: 1, 1, 3. */
+/** The result of `ctx.end`. Tied players share a rank, and the next ranks are skipped: 1, 1, 3. */
 export function resultOf(roster: readonly RosterEntry[], teams: readonly string[], ending: Ending): Result {
   const { winner = null, ranks, reason = "" } = ending;
   for (const key in ending) {

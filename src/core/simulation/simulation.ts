@@ -53,7 +53,7 @@ export interface TickOutcome {
 /** A runaway loop should end its match before it fills memory. */
 const MAX_EVENTS_A_TICK = 10_000;
 
-/** A world and the one function that moves it. The server, lockstep clients and replays all run this. */
+/** Holds a world, which only `advance` moves on by a tick. The server, lockstep clients and replays all run this. */
 export class Simulation {
   state: State;
   /** Set once a test has the live objects, which it may change between ticks. */
@@ -116,7 +116,10 @@ export class Simulation {
     return this.#transact(this.state.tick, { elapsed: 0 }, () => this.#run("setup", this.rules.hooks.setup));
   }
 
-  /** Runs `migrate` within the current tick, as of `idle` later. The next record still covers that time. */
+  /**
+   * Runs `migrate` within the current tick, with the clock `idle` units ahead.
+   * The clock is then put back for the next record.
+   */
   migrate(old: OldMatch, idle: number): TickOutcome {
     const { tick, clock } = this.state;
     return this.#transact(tick, { elapsed: idle }, () => {
@@ -167,7 +170,7 @@ export class Simulation {
       this.load(before, this.history.frames);
       throw this.#toRuleError(error, tick);
     }
-    // What a test spawns between two ticks must take its id from the state that the next one starts with.
+    // A test may spawn between two ticks. The id must then come from the state that the next tick starts with.
     this.#draft = this.state;
     this.history.push({ tick, frame: this.state.frame }, this.history.windowTicks + 1);
     return this.#outcome;
@@ -260,7 +263,7 @@ export class Simulation {
     return refusal;
   }
 
-  /** Returns the function that takes back everything done after this call. */
+  /** Returns a function that undoes everything done after this call. */
   #savepoint(): () => void {
     const draft = { ...this.#draft };
     const { position } = this.#generator;

@@ -36,7 +36,7 @@ export interface State {
   readonly result: Result | null;
 }
 
-/** What stays the same for a whole match. */
+/** The values that stay the same for a whole match. */
 export interface Constants {
   readonly id: string;
   readonly key: readonly number[];

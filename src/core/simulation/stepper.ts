@@ -12,7 +12,7 @@ import type { EntityTable } from "../world/table.ts";
 export const NO_SEAT = -1;
 export const EVERY_SEAT = -2;
 
-/** Which client predicts what is running now, and the tick of the input behind it. */
+/** The seat whose client predicts the running hook, and the tick of the input that caused it. */
 export interface Cause {
   readonly seat: number;
   readonly origin: number;
@@ -39,7 +39,7 @@ export interface StepperHost {
   readonly salt: number;
   emit(event: Emitted): void;
   rewind(seat: number): unknown;
-  /** Sees what each hook returned. */
+  /** Called with each hook's return value. */
   returned?(name: string, result: unknown): void;
 }
 
@@ -128,7 +128,8 @@ export class Stepper {
         if (onlySeat !== undefined && !predicts(table, row[OWNER_CELL], onlySeat)) continue;
         const entity = entities.get(row[ID]);
         this.#mover = row[ID];
-        // A predicted spawn has no real id yet, so its owner's stream serves it.
+        // Entities that their owner predicts use the owner's random stream, because a
+        // predicted spawn has no real id yet.
         this.#streamId = row[table.predict === "owner" ? OWNER_CELL : ID];
         if (table.predict === "owner") this.cause = { seat: row[OWNER_CELL], origin };
         if (entity) this.call(name, hook, entity, this.#live.objects, this.#context);

@@ -1,4 +1,4 @@
-// Between a row and the plain object that rules and pages use.
+// Converts between a row and the plain object that rules and pages use.
 import { type FieldType, type Packed, same } from "../codec/field-type.ts";
 import type { TableLayout } from "../schema/layout.ts";
 import { InvalidValue, type Plain, STATE, asObject, pack, unpack } from "../schema/pack.ts";
@@ -28,7 +28,10 @@ export function identityOf(row: Row): Plain {
   return { id: row[ID], owner: row[OWNER_CELL] === NO_OWNER ? null : row[OWNER_CELL] };
 }
 
-/** Packs an object's fields and gives it the snapped values. It returns `before` itself if nothing changed. */
+/**
+ * Packs an object's fields into a row, and writes the rounded values back.
+ * It returns `before` itself if nothing changed.
+ */
 export function captureRow(table: TableLayout, object: Plain, before: Row): Row {
   const { columns } = table;
   let row = before as MutableRow;
@@ -41,7 +44,7 @@ export function captureRow(table: TableLayout, object: Plain, before: Row): Row 
       for (let depth = 0; depth < parents.length; depth++) holder = asObject(holder[parents[depth]!]);
       const value = holder[name];
       const old = before[FIRST_CELL + index];
-      // The commonest case by far, which is worth settling without a call. Zero goes on, since it may be -0.
+      // Fast path for the commonest case, an unchanged number. Zero takes the slow path, since it may be -0.
       if (
         type.kind === "fixed" &&
         value === ((old as number) * type.step) / type.divisor &&

@@ -4,7 +4,7 @@ import { type CellReader, captureRow, fill, identityOf, writableCell } from "./e
 import { type Frame, ID, type Row, initialFrame } from "./frame.ts";
 import { EntityTable, ReadonlyEntityTable, Slots } from "./table.ts";
 
-/** The plain objects that rules change, and the way from them to a frame and back. */
+/** The plain objects that rules change. `load` fills them from a frame, and `captureWorld` makes a frame of them. */
 export class LiveWorld {
   /** What rules are given as `world`. */
   readonly objects: Plain = {};
@@ -30,7 +30,7 @@ export class LiveWorld {
   }
 }
 
-/** Snaps every object and returns the frame. It throws `InvalidValue`. */
+/** Rounds every object's fields to their steps, and returns the frame. It throws `InvalidValue`. */
 export function captureWorld(tables: readonly TableLayout[], { slots, objects }: LiveWorld): Frame {
   const globals = slots[0]!;
   const row = captureRow(tables[0]!, objects, globals.rows[0]!);
@@ -43,7 +43,7 @@ export function deepFreeze(value: unknown): unknown {
   return value;
 }
 
-/** A list that did not change is not unpacked again for every drawn frame. */
+/** Caches unpacked values, so that an unchanged list is not unpacked again for every drawn frame. */
 const unpacked = /* @__PURE__ */ new WeakMap<object, unknown>();
 
 const readonlyCell: CellReader = (type, cell) => {

@@ -21,7 +21,7 @@ const IDENTITY = ["id", "owner", "key"];
 /** What a table holds between two captures. It is apart from the table so that authors cannot reach it. */
 export class Slots {
   rows: Rows = [];
-  /** The entities made so far. One that nobody asks for costs nothing. */
+  /** The entity objects, by row. Each is made only when it is first asked for. */
   entities: (Plain | undefined)[] = [];
   /** The places of the entities despawned since the last capture. */
   gone = new Set<number>();
@@ -122,10 +122,11 @@ export class EntityTable extends ReadonlyEntityTable {
 
   spawn(values: unknown = {}, options?: { owner?: number | null }): Plain {
     const { name, type } = this.#layout;
-    // Those despawned in this tick count, or a loop that replaces each entity that it meets would never end.
+    // The limit counts entities despawned in this tick. Otherwise a loop that replaces each entity would never end.
     if (this.#slots.rows.length >= MAX_TABLE_ENTITIES)
       fail("too_large", `${name} is at its limit of ${MAX_TABLE_ENTITIES} entities.`);
-    // A copy of another entity has an id as well as an owner, and both are ignored.
+    // An `owner` among the values is a mistake, unless they are a copy of an entity (with an `id`).
+    // Then both are ignored.
     const { id: copied, owner: misplaced } = (values ?? {}) as Plain;
     if (typeof options === "number" || (!options && misplaced !== undefined && !copied))
       fail("bad_value", `${name} takes an owner as in spawn(values, { owner: ctx.seat }).`);

@@ -12,7 +12,10 @@ import {
   findRow,
 } from "./frame.ts";
 
-/** No steady movement covers a tenth of a field's range in a tick from rest, nor this many units. */
+/**
+ * A change in one tick from rest is a teleport if it is over this many units, or over
+ * this share of the field's range.
+ */
 const JUMP_UNITS = 150;
 const JUMP_SHARE_OF_RANGE = 0.1;
 /** Something that is already fast may go this much faster without it counting as a jump. */
@@ -34,7 +37,10 @@ function jumpLimit(type: FieldType): number {
   return Math.min((type.high - type.low) * JUMP_SHARE_OF_RANGE, (JUMP_UNITS * type.divisor) / type.step);
 }
 
-/** When a coordinate jumps, the fields beside it must not slide. An `aim.x` says nothing of `x`. */
+/**
+ * Whether `other` teleports when `jumped` does.
+ * A jump in x, y or z covers the fields of the same object, and no others.
+ */
 export function jumpsWith(jumped: Column, other: Column): boolean {
   return jumped === other || (jumped.parents === other.parents && /^[xyz]$/.test(jumped.name));
 }

@@ -2,7 +2,7 @@ import type { TableLayout } from "../schema/layout.ts";
 import type { Plain } from "../schema/pack.ts";
 import type { LiveWorld } from "./live-world.ts";
 
-/** Copies a value as it is: unsnapped, and with an object that is in two places still one. */
+/** Copies a value deeply, without rounding. An object that is referred to twice is copied once. */
 function copy(value: unknown, copies: Map<unknown, unknown>): unknown {
   if (!value || typeof value !== "object") return value;
   if (copies.has(value)) return copies.get(value);
@@ -14,11 +14,11 @@ function copy(value: unknown, copies: Map<unknown, unknown>): unknown {
 
 /**
  * Remembers a world in mid-tick, and returns the function that puts it back.
- * A capture would be simpler, but it would snap and check values that a later rule may still mend.
+ * Capturing a frame would be simpler, but it would round and check values that a later rule may still correct.
  */
 export function rememberWorld(tables: readonly TableLayout[], live: LiveWorld, secret: Plain): () => void {
   const copies = new Map<unknown, unknown>();
-  // An entity is put back in place, so a field that holds one must go on holding that one.
+  // Entities are restored in place, so a field that refers to an entity must keep that object, not a copy.
   for (const { entities } of live.slots) for (const entity of entities) copies.set(entity, entity);
   const fieldsOf = (object: Plain, names: readonly string[]): Plain => {
     const fields: Plain = {};

@@ -1,4 +1,4 @@
-// What a lockstep tick did that rollback may do again, described so that each thing keeps one identity.
+// Describes a lockstep tick's events and spawns as GameEffects, so that each is recognised when rollback repeats it.
 import type { Packed } from "../../codec/field-type.ts";
 import type { Game } from "../../game/game.ts";
 import type { TickOutcome } from "../../simulation/simulation.ts";
@@ -8,14 +8,17 @@ import { ID, OWNER_CELL } from "../../world/frame.ts";
 import { isSmooth } from "../../world/timeline.ts";
 import type { GameEffect } from "../replica.ts";
 
-/** Two events are the same if one seat caused both, and they differ only in measures. */
+/**
+ * Two events count as the same if one seat caused both and their discrete fields are equal.
+ * Smooth and nested ones may differ.
+ */
 export function gameEffectOf({ layout }: Game, tick: number, { index, payload, cause }: Emitted): GameEffect {
   const fields = layout.events[index]!.type.children;
   const names = (payload as Packed[]).filter((_, at) => !isSmooth(fields[at]!) && fields[at]!.children.length === 0);
   return { kind: index, tick, origin: cause.origin, value: payload, source: JSON.stringify([cause.seat, names]) };
 }
 
-/** The events that this seat hears. */
+/** The events whose audience includes this seat. */
 export function eventsOf(game: Game, seat: number, { tick, roster }: State, { events }: TickOutcome): GameEffect[] {
   const player = entryOf(roster, seat);
   return events.filter(({ audience }) => addresses(audience, player)).map((event) => gameEffectOf(game, tick, event));

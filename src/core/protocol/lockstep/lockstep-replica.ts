@@ -12,7 +12,7 @@ import type { GameEffect, Progress, Replica } from "../replica.ts";
 import { eventsOf, spawnsOf } from "./game-effects.ts";
 import { type Checkpoint, EVIDENCE_SECONDS, decodeTurn } from "./turn-codec.ts";
 
-/** The most that one packet reports, and so the most that is kept for it. */
+/** The most state hashes that one packet reports. Older unreported ones are dropped. */
 const MAX_UNREPORTED_HASHES = 256;
 /** Past this, a client that simulates too slowly reconnects, which gives it a fresh frame. */
 const MAX_BACKLOG_SECONDS = 30;
@@ -91,7 +91,7 @@ export class LockstepReplica implements Replica {
 
   predict(tick: number, { values, presses, origin }: AppliedInput, _viewTick: number, effects: GameEffect[]): Frame {
     const simulation = this.#predicted!;
-    // The others are taken to hold what they last held.
+    // The other seats are predicted to keep their last held input.
     this.#advance(simulation, { elapsed: 1, inputs: [[this.#seat, values, presses, tick - origin]] }, effects);
     return simulation.state.frame;
   }
@@ -118,7 +118,8 @@ export class LockstepReplica implements Replica {
     try {
       this.#advance(simulation, record, progress.effects);
     } catch (error) {
-      // The server sends no tick that threw there, so this is a desync. Standing still shows in the hash.
+      // The server never sends a tick on which a rule threw, so this is a desync.
+      // Keep the old state: its hash reveals that.
       this.#ruleError ||= messageOf(error);
       simulation.load({ ...before, tick: before.tick + 1 });
     }

@@ -8,7 +8,7 @@ import type { SealedKit } from "../../schema/layout.ts";
 import { t } from "../../schema/t.ts";
 import { type Envelope, type Round, awaitsCommit, commitment, outcomeOf } from "./round.ts";
 
-/** The reveals that a seat still owes, by round. It is JSON, so that it can outlive a reload. */
+/** The reveals that a seat has yet to send, by round. It is JSON, so that it can outlive a reload. */
 export type Unrevealed = Record<number, Envelope>;
 
 /** 128 bits, so that a hash cannot be matched by trying every command. */
@@ -20,7 +20,7 @@ export class Sealer {
   #rounds: readonly Round[] = [];
   /** The hashes as they were published, before anything was revealed. */
   readonly #published = new Map<number, Round["commits"]>();
-  /** The rounds whose hash has been handed over since this was made. */
+  /** The rounds for which this Sealer has already produced a commit. */
   readonly #committed = new Set<number>();
   readonly #game: Game;
   readonly #matchId: string;
@@ -57,7 +57,10 @@ export class Sealer {
     });
   }
 
-  /** Judges a finished round by the hashes that were published first, so the server cannot swap one either. */
+  /**
+   * Checks a finished round against the hashes published before any reveal, so that even
+   * the server cannot swap a move.
+   */
   verify(round: Round): Reveal {
     const commits = this.#published.get(round.round) ?? round.commits;
     return outcomeOf(this.#matchId, this.#game.layout.commands[round.command]!.type, { ...round, commits });
@@ -71,7 +74,7 @@ export class Sealer {
     }
     if (!round.revealing || this.#published.has(round.round)) return undefined;
     this.#published.set(round.round, round.commits);
-    // The seat's hash may be that of the bot which stood in for its player, or the other way round.
+    // Reveal only if the published hash is this Sealer's. A player and a stand-in bot can both commit for one seat.
     const isOwn =
       envelope && round.commits.some(([seat, hash]) => seat === this.#seat && hash === this.#ownHash(round));
     return isOwn ? envelope : undefined;
@@ -83,7 +86,7 @@ export class Sealer {
   }
 }
 
-/** The whole of a `SealedKit`. The schema knows only its envelope. */
+/** A `SealedKit` with its Sealer. The schema layer may not import the Sealer, so its type has only `envelope`. */
 export interface Sealing extends SealedKit {
   readonly Sealer: typeof Sealer;
 }

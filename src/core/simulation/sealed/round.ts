@@ -23,7 +23,7 @@ export interface Round {
 /** What crosses the wire: `[round, hash, null]` commits, and `[round, salt, payload]` reveals. */
 export type Envelope = readonly [round: number, text: string, payload: Packed];
 
-/** Binding the match, round and seat stops one player from copying another's hash. */
+/** The hash that commits to a payload. It covers the match, round and seat, so one player cannot copy another's. */
 export function commitment(
   matchId: string,
   round: number,

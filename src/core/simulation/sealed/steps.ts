@@ -1,4 +1,4 @@
-// How rounds move on within a tick.
+// Advances sealed rounds within a tick: commits, reveals, departures and deadlines.
 import type { Packed } from "../../codec/field-type.ts";
 import { type Envelope, type Round, awaitsCommit, hasSent } from "./round.ts";
 
@@ -24,7 +24,7 @@ export function submit(
   return rounds.map((open) => (open === round ? changed : open));
 }
 
-/** Takes a seat that was given up out of every round, so that its next player inherits no move and no blame. */
+/** Takes a seat that was given up out of every round, so that its next player inherits no move and no fault. */
 export function withdraw(rounds: readonly Round[], seat: number): readonly Round[] {
   if (!rounds.some(({ seats }) => seats.includes(seat))) return rounds;
   return rounds.map((round) => ({
