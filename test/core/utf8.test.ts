@@ -8,9 +8,9 @@ import { decodeHello } from "../../src/core/protocol/server-codec.ts";
 import { MAX_REASON_LENGTH } from "../../src/core/simulation/ranks.ts";
 import { tagGame } from "../support/tag.ts";
 
-test("well-formed text has TextEncoder's bytes, and is read back", () => {
-  fc.assert(
-    fc.property(fc.string({ unit: "binary" }), (text) => {
+test("well-formed text has TextEncoder's bytes, and is read back", async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.string({ unit: "binary" }), async (text) => {
       expect(encodeUtf8(text)).toEqual(new TextEncoder().encode(text));
       expect(decodeUtf8(encodeUtf8(text))).toBe(text);
     }),
@@ -25,6 +25,17 @@ test.each([
   expect([...encodeUtf8(text)]).toEqual(bytes);
   expect(decodeUtf8(Uint8Array.from(bytes))).toBe(text);
   expect(new TextDecoder().decode(Uint8Array.from(bytes))).not.toBe(text);
+});
+
+test("a slice that ends in half an emoji has the same bytes after the engine has optimised the coder", () => {
+  const endings = new Set();
+  for (let run = 0; run < 5000; run++) {
+    // A whole pair too, so that the optimised code handles pairs itself.
+    encodeUtf8(`é😀${run}`);
+    const cut = `${"x".repeat(499)}😀${run}`.slice(0, 500);
+    endings.add(encodeUtf8(cut).slice(499).join());
+  }
+  expect([...endings]).toEqual([[0xed, 0xa0, 0xbd].join()]);
 });
 
 test("a replay verifies when the length limit has cut its result's reason in the middle of an emoji", async () => {

@@ -6,9 +6,9 @@
 /** Returns a plain array, which for a short text is much quicker to make than a buffer. */
 export function utf8Bytes(text: string): number[] {
   const bytes: number[] = [];
-  for (let index = 0; index < text.length; index++) {
-    const point = text.codePointAt(index)!;
-    if (point > 0xffff) index++;
+  // Not `text.codePointAt(index)`: once V8 has optimised it, it reads past the end of a slice that ends in half a pair.
+  for (const character of text) {
+    const point = character.codePointAt(0)!;
     let extra = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
     bytes.push(extra ? ((0xff80 >> extra) | (point >> (6 * extra))) & 0xff : point);
     while (extra-- > 0) bytes.push(0x80 | ((point >> (6 * extra)) & 0x3f));
