@@ -114,11 +114,13 @@ function bundle(contents: string) {
 
 test("math is small, and a bundle that does not use the kit holds none of it", () => {
   expect(gzipSync(bundle(`export { math } from "./math/index.ts";`)).length).toBeLessThan(1200);
-  expect(bundle(`import "./math/index.ts"; import "./math/fixed.ts"; import "./sha256.ts";`)).toBe("");
+  expect(bundle(`import "./math/index.ts"; import "./math/fixed.ts"; import "./codec/sha256.ts";`)).toBe("");
 });
 
 test("the kit uses no operation that is left to the engine", () => {
-  const code = bundle(`export * from "./math/index.ts"; export * from "./math/fixed.ts"; export * from "./sha256.ts";`);
+  const code = bundle(
+    `export * from "./math/index.ts"; export * from "./math/fixed.ts"; export * from "./codec/sha256.ts";`,
+  );
   const exact = ["abs", "ceil", "floor", "max", "min", "round", "sign", "sqrt", "LN2", "PI"];
   expect(code.match(/(?<=Math\.)\w+/g)!.filter((name) => !exact.includes(name))).toEqual([]);
   expect(code).not.toContain("**");

@@ -1,7 +1,6 @@
 import { need as needAt } from "../schema/compile.ts";
 import type { Shape, StateShape } from "../schema/fields.ts";
 import { type Layout, type SealedKit, compileLayout } from "../schema/layout.ts";
-import type { Plain } from "../schema/pack.ts";
 import type { ControlContext, MoveContext } from "./context.ts";
 import type { Definition, Entity, Input, Schema, TableName, World } from "./definition.ts";
 import { refuseUnknownSettings } from "./unknown-settings.ts";
@@ -170,7 +169,7 @@ export function defineGame<
   refuseUnknownSettings("bad_definition", definition, KEYS, (key) => `${name}: "${key}" is not part of a game`);
   for (const key in definition)
     need(
-      key === "control" || typeof (definition as Plain)[key] !== "function",
+      key === "control" || typeof definition[key as keyof typeof definition] !== "function",
       `${key} must be an object, not a function`,
     );
 
