@@ -1,7 +1,7 @@
 // What matching costs, how fair its matches are, and how many tickets one Lobby takes.
-import { type MatchingRules, matchTickets } from "../src/matchmaking/matcher.ts";
-import { type Sides, type Ticket, packSome, peopleIn } from "../src/matchmaking/teams.ts";
-import { WaitingList } from "../src/matchmaking/waiting-list.ts";
+import { WaitingList } from "../src/matchmaking/lobby/waiting-list.ts";
+import { type MatchingRules, matchTickets } from "../src/matchmaking/matcher/matcher.ts";
+import { type Sides, type Ticket, packSome, peopleIn } from "../src/matchmaking/matcher/teams.ts";
 import { startWorkerd } from "../test/worker/workerd.ts";
 
 /** Four against four, with a queue's default windows. */

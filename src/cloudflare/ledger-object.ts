@@ -3,8 +3,15 @@ import { DurableObject } from "cloudflare:workers";
 import type { Config } from "../http/config.ts";
 import type { PastMatch, Standing } from "../http/schemas.ts";
 import type { MatchReport } from "../match/ports.ts";
-import { type Finisher, NEW_RATING, type Rating, rateMatch, shownRating, winnersOf } from "../matchmaking/ratings.ts";
-import { openTables, readMeta, writeMeta } from "../matchmaking/tables.ts";
+import {
+  type Finisher,
+  NEW_RATING,
+  type Rating,
+  rateMatch,
+  shownRating,
+  winnersOf,
+} from "../matchmaking/ledger/ratings.ts";
+import { openTables, readMeta, writeMeta } from "../matchmaking/storage/migrations.ts";
 import { hex } from "./entropy.ts";
 
 const FORMAT = 1;

@@ -5,15 +5,15 @@ import type { Plain } from "../core/schema/pack.ts";
 import { type Config, hostedGame } from "../http/config.ts";
 import type { ListedMatch, QueueAnswer } from "../http/schemas.ts";
 import type { Entrant, Listing } from "../match/ports.ts";
-import { Directory, type Filter } from "../matchmaking/directory.ts";
-import { GivenSeats } from "../matchmaking/given-seats.ts";
+import { Directory, type Filter } from "../matchmaking/lobby/directory.ts";
+import { Queueing } from "../matchmaking/lobby/queueing.ts";
+import { QuickPlay } from "../matchmaking/lobby/quick-play.ts";
+import { GivenSeats } from "../matchmaking/lobby/seat-assignments.ts";
+import { WaitingList } from "../matchmaking/lobby/waiting-list.ts";
 import type { QueueEntry, QueueRequest } from "../matchmaking/queue-entry.ts";
-import { Queueing } from "../matchmaking/queueing.ts";
-import { QuickPlay } from "../matchmaking/quick-play.ts";
 import type { Place, Region } from "../matchmaking/regions.ts";
 import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
-import { Notes, keyValueStoreOf, openTables, readMeta, writeMeta } from "../matchmaking/tables.ts";
-import { WaitingList } from "../matchmaking/waiting-list.ts";
+import { Notes, keyValueStoreOf, openTables, readMeta, writeMeta } from "../matchmaking/storage/migrations.ts";
 
 const FORMAT = 1;
 const SCHEMA = `

@@ -3,13 +3,13 @@ import type { Context, MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { fail } from "../core/errors.ts";
 import type { Entrant } from "../match/ports.ts";
-import { displayName } from "../matchmaking/names.ts";
-import { RateLimiter, networkOf } from "../matchmaking/rate-limiter.ts";
 import { type Region, type Whereabouts, nearestRegion } from "../matchmaking/regions.ts";
 import { type Config, type HostedGame, hostedGame } from "./config.ts";
 import { RateLimited } from "./errors.ts";
 import { Identities } from "./identity.ts";
+import { displayName } from "./names.ts";
 import type { Account } from "./options.ts";
+import { RateLimiter, networkOf } from "./rate-limiter.ts";
 import type { Visitor } from "./schemas.ts";
 
 /** Chromium's own ceiling. Each preflight is a billed request. */

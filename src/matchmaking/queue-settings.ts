@@ -6,9 +6,9 @@ import type { Plain } from "../core/schema/pack.ts";
 import type { QueueSettings } from "../http/options.ts";
 import { botFillOf } from "../match/room/seating.ts";
 import { wholeOptions } from "./game-options.ts";
+import type { Queue } from "./lobby/waiting-list.ts";
 import type { QueueRequest } from "./queue-entry.ts";
 import { checkKeys, checkNumber, need } from "./settings.ts";
-import type { Queue } from "./waiting-list.ts";
 
 export interface HostedQueue extends Queue {
   readonly name: string;

@@ -5,9 +5,9 @@ import {
   type Listed,
   type Listing,
   OPEN_SILENCE_MS,
-} from "../../src/matchmaking/directory.ts";
+} from "../../src/matchmaking/lobby/directory.ts";
+import { AWAY_MS, GONE_MS, WaitingList } from "../../src/matchmaking/lobby/waiting-list.ts";
 import type { QueueEntry, QueueRequest } from "../../src/matchmaking/queue-entry.ts";
-import { AWAY_MS, GONE_MS, WaitingList } from "../../src/matchmaking/waiting-list.ts";
 
 function memoryShelf<Row>() {
   const rows = new Map<string, string>();

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { matchTickets } from "../../src/matchmaking/matcher.ts";
+import { matchTickets } from "../../src/matchmaking/matcher/matcher.ts";
+import { balance, peopleIn } from "../../src/matchmaking/matcher/teams.ts";
 import { sortedBy } from "../../src/matchmaking/sort.ts";
-import { balance, peopleIn } from "../../src/matchmaking/teams.ts";
 
 const RULES = {
   sideCount: 2,

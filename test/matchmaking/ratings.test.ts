@@ -1,6 +1,6 @@
 import { rate } from "openskill";
 import { expect, test } from "vitest";
-import { NEW_RATING, rateMatch, winnersOf } from "../../src/matchmaking/ratings.ts";
+import { NEW_RATING, rateMatch, winnersOf } from "../../src/matchmaking/ledger/ratings.ts";
 
 const one = (player: string | null, team: string | null, rank: number, left = false) => ({ player, team, rank, left });
 const fresh = () => NEW_RATING;

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { MAX_NAME_CODE_POINTS, displayName } from "../../src/http/names.ts";
 import { newCode, normaliseCode } from "../../src/matchmaking/codes.ts";
-import { MAX_NAME_CODE_POINTS, displayName } from "../../src/matchmaking/names.ts";
 
 test.each([
   ["lower case", "ab01xk"],

@@ -1,5 +1,5 @@
 // One matching pass over the tickets that may meet each other. Its cost is a bounded search for each ticket.
-import { sortedBy } from "./sort.ts";
+import { sortedBy } from "../sort.ts";
 import { type Sides, type Ticket, balance, packFull, packSome, peopleIn } from "./teams.ts";
 
 export interface MatchingRules {

@@ -1,17 +1,17 @@
 // A Lobby's quickPlay: promise a seat with no await in between, then ask the match for it.
-import { entropy } from "../cloudflare/entropy.ts";
-import { matchAt } from "../cloudflare/stubs.ts";
-import { fail } from "../core/errors.ts";
-import type { Pass } from "../core/protocol/messages.ts";
-import type { Plain } from "../core/schema/pack.ts";
-import type { HostedGame } from "../http/config.ts";
-import type { Entrant } from "../match/ports.ts";
-import { newCode } from "./codes.ts";
+import { entropy } from "../../cloudflare/entropy.ts";
+import { matchAt } from "../../cloudflare/stubs.ts";
+import { fail } from "../../core/errors.ts";
+import type { Pass } from "../../core/protocol/messages.ts";
+import type { Plain } from "../../core/schema/pack.ts";
+import type { HostedGame } from "../../http/config.ts";
+import type { Entrant } from "../../match/ports.ts";
+import { newCode } from "../codes.ts";
+import { wholeOptions } from "../game-options.ts";
+import type { Admission, Admitted, NewMatch } from "../match-service.ts";
+import type { Region } from "../regions.ts";
 import { type Directory, hasOptions } from "./directory.ts";
-import { wholeOptions } from "./game-options.ts";
-import type { GivenSeats } from "./given-seats.ts";
-import type { Admission, Admitted, NewMatch } from "./match-service.ts";
-import type { Region } from "./regions.ts";
+import type { GivenSeats } from "./seat-assignments.ts";
 
 /** Listings can be stale. After this many refusals a new match is surer than another try. */
 const MAX_REFUSALS = 4;

@@ -1,19 +1,19 @@
 // A Lobby's queues: the waiting list's decisions, carried to matches and to the worldwide Lobby.
-import { entropy } from "../cloudflare/entropy.ts";
-import { lobbyAt, matchAt } from "../cloudflare/stubs.ts";
-import { fail } from "../core/errors.ts";
-import type { Pass } from "../core/protocol/messages.ts";
-import type { HostedGame } from "../http/config.ts";
-import type { QueueAnswer } from "../http/schemas.ts";
-import { newCode } from "./codes.ts";
+import { entropy } from "../../cloudflare/entropy.ts";
+import { lobbyAt, matchAt } from "../../cloudflare/stubs.ts";
+import { fail } from "../../core/errors.ts";
+import type { Pass } from "../../core/protocol/messages.ts";
+import type { HostedGame } from "../../http/config.ts";
+import type { QueueAnswer } from "../../http/schemas.ts";
+import { newCode } from "../codes.ts";
+import type { Admitted } from "../match-service.ts";
+import { type QueueEntry, type QueueRequest, type Target, meanSkill, partyOf, poolOf } from "../queue-entry.ts";
+import { optionsOf } from "../queue-settings.ts";
+import { type Place, WORLD } from "../regions.ts";
+import { refusalOf, valueOf } from "../rpc.ts";
 import type { Directory } from "./directory.ts";
-import type { GivenSeats } from "./given-seats.ts";
-import { HeldRequests } from "./held-requests.ts";
-import type { Admitted } from "./match-service.ts";
-import { type QueueEntry, type QueueRequest, type Target, meanSkill, partyOf, poolOf } from "./queue-entry.ts";
-import { optionsOf } from "./queue-settings.ts";
-import { type Place, WORLD } from "./regions.ts";
-import { refusalOf, valueOf } from "./rpc.ts";
+import { HeldRequests } from "./long-polls.ts";
+import type { GivenSeats } from "./seat-assignments.ts";
 import type { WaitingList } from "./waiting-list.ts";
 
 /** Keeps one call to the worldwide Lobby small. The rest go with the next pass. */

@@ -1,10 +1,10 @@
 // Where a Lobby last sent each player, so that one who asks again after a reload gets the same seat.
-import { matchAt } from "../cloudflare/stubs.ts";
-import type { Game } from "../core/game/game.ts";
-import type { Pass } from "../core/protocol/messages.ts";
-import type { Entrant, Listing } from "../match/ports.ts";
-import type { Region } from "./regions.ts";
-import type { Notes } from "./tables.ts";
+import { matchAt } from "../../cloudflare/stubs.ts";
+import type { Game } from "../../core/game/game.ts";
+import type { Pass } from "../../core/protocol/messages.ts";
+import type { Entrant, Listing } from "../../match/ports.ts";
+import type { Region } from "../regions.ts";
+import type { Notes } from "../storage/migrations.ts";
 
 /** A seat in turns mode is kept for days. */
 const REMEMBER_MS = { turns: 30 * 86_400_000, other: 86_400_000 };

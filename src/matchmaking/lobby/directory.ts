@@ -1,6 +1,6 @@
 // What a Lobby knows of its region's matches, and which of their seats it has already promised.
-import type { KeyValueStore } from "./key-value-store.ts";
-import type { Opening } from "./matcher.ts";
+import type { Opening } from "../matcher/matcher.ts";
+import type { KeyValueStore } from "../storage/key-value-store.ts";
 
 type Options = Readonly<Record<string, unknown>>;
 

@@ -1,10 +1,10 @@
 // Everyone who waits in one Lobby's queues. Each step is stored before it is acted on, so it can be done again.
-import { fail } from "../core/errors.ts";
-import type { KeyValueStore } from "./key-value-store.ts";
-import { type MatchingRules, type Opening, matchTickets } from "./matcher.ts";
-import { type QueueEntry, type QueueRequest, type Stage, isSearching, partyOf, poolOf } from "./queue-entry.ts";
-import { commonestRegion } from "./regions.ts";
-import type { Ticket } from "./teams.ts";
+import { fail } from "../../core/errors.ts";
+import { type MatchingRules, type Opening, matchTickets } from "../matcher/matcher.ts";
+import type { Ticket } from "../matcher/teams.ts";
+import { type QueueEntry, type QueueRequest, type Stage, isSearching, partyOf, poolOf } from "../queue-entry.ts";
+import { commonestRegion } from "../regions.ts";
+import type { KeyValueStore } from "../storage/key-value-store.ts";
 
 export interface Queue extends MatchingRules {
   readonly worldwideAfterMs: number;
