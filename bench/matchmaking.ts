@@ -14,7 +14,7 @@ const RULES: MatchingRules = {
   skillWindowPerSecond: 0.5,
   startShortAfterMs: Infinity,
 };
-const PASS_INTERVAL_MS = 1_000;
+const MATCHING_INTERVAL_MS = 1_000;
 const LOBBY_SECONDS = 8;
 const LOBBY_PLAYERS = 2_000;
 
@@ -52,7 +52,7 @@ function timeWholePass(tickets: readonly Ticket[]): number {
   });
   let made = 0;
   const startMs = performance.now();
-  list.pass(
+  list.runMatching(
     new Map([["q", { ...RULES, worldwideAfterMs: Infinity }]]),
     new Map(),
     () => ({ code: String(made++), id: "" }),
@@ -139,7 +139,7 @@ function fairness(): void {
       drawTicket(random, (nowMs -= (1000 * Math.log(random())) / perSecond)),
     );
     return [
-      [`${perSecond} a second, edgetick`, playOut(arrivals, ours, PASS_INTERVAL_MS)],
+      [`${perSecond} a second, edgetick`, playOut(arrivals, ours, MATCHING_INTERVAL_MS)],
       [`${perSecond} a second, first come`, playOut(arrivals, firstComeFirstServed, 0)],
     ];
   });

@@ -5,15 +5,15 @@ import type { Plain } from "../core/schema/pack.ts";
 import { type Config, hostedGame } from "../http/config.ts";
 import type { ListedMatch, QueueAnswer } from "../http/schemas.ts";
 import type { Entrant, Listing } from "../match/ports.ts";
-import { Directory, type Filter } from "../matchmaking/lobby/directory.ts";
+import { Directory, type ListingFilter } from "../matchmaking/lobby/directory.ts";
 import { Queueing } from "../matchmaking/lobby/queueing.ts";
 import { QuickPlay } from "../matchmaking/lobby/quick-play.ts";
-import { GivenSeats } from "../matchmaking/lobby/seat-assignments.ts";
+import { SeatAssignments } from "../matchmaking/lobby/seat-assignments.ts";
 import { WaitingList } from "../matchmaking/lobby/waiting-list.ts";
 import type { QueueEntry, QueueRequest } from "../matchmaking/queue-entry.ts";
 import type { Place, Region } from "../matchmaking/regions.ts";
 import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
-import { Notes, keyValueStoreOf, openTables, readMeta, writeMeta } from "../matchmaking/storage/migrations.ts";
+import { ExpiringStore, keyValueStoreOf, openTables, readMeta, writeMeta } from "../matchmaking/storage/migrations.ts";
 
 const FORMAT = 1;
 const SCHEMA = `
@@ -23,7 +23,7 @@ const SCHEMA = `
 `;
 
 /** Gathering players for a moment gives closer matches than taking each as they come. */
-const PASS_INTERVAL_MS = 1_000;
+const MATCHING_INTERVAL_MS = 1_000;
 /** Stale rows are ignored when read, so deleting them can wait. */
 const SWEEP_INTERVAL_MS = 3_600_000;
 /** How long the members of a party are sent to the region of the first. */
@@ -32,7 +32,7 @@ const PARTY_HOME_MS = 3_600_000;
 export class LobbyObject<Env = unknown> extends DurableObject<Env> {
   readonly #directory: Directory;
   readonly #list: WaitingList;
-  readonly #notes: Notes;
+  readonly #notes: ExpiringStore;
   /** Null if a deploy has removed the game. */
   readonly #desks: { readonly quickPlay: QuickPlay; readonly queueing: Queueing } | null = null;
   #alarmAtMs = Infinity;
@@ -48,10 +48,10 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> {
     const [game, place] = readMeta(sql, "name")!.split("/") as [string, Place];
     this.#directory = new Directory(keyValueStoreOf(sql, "listings"));
     this.#list = new WaitingList(keyValueStoreOf(sql, "entries"), Date.now());
-    this.#notes = new Notes(sql);
+    this.#notes = new ExpiringStore(sql);
     if (!config.games.has(game)) return;
     const hosted = hostedGame(config, game);
-    const seats = new GivenSeats(hosted.rules.game, this.#notes);
+    const seats = new SeatAssignments(hosted.rules.game, this.#notes);
     this.#desks = {
       quickPlay: new QuickPlay(hosted, place as Region, this.#directory, seats),
       queueing: new Queueing(hosted, place, this.#list, this.#directory, seats),
@@ -60,12 +60,12 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> {
 
   /** A queue's match is heard only if this Lobby is keeping it for backfill. */
   async hear(listing: Listing, isPublic: boolean): Promise<void> {
-    if (!isPublic && !this.#directory.knows(listing.code)) return;
-    this.#directory.hear(listing, null, Date.now());
+    if (!isPublic && !this.#directory.has(listing.code)) return;
+    this.#directory.update(listing, null, Date.now());
     await this.#arm();
   }
 
-  list(filter: Filter, after: string, limit: number): { items: ListedMatch[]; cursor: string | null } {
+  list(filter: ListingFilter, after: string, limit: number): { items: ListedMatch[]; cursor: string | null } {
     const { items, cursor } = this.#directory.page(filter, after, limit, Date.now());
     const shown = items.map(({ code, phase, players, openSeats, hostName, options }) => ({
       code,
@@ -87,7 +87,7 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> {
   }
 
   queueNews(player: string, hold: boolean, id?: string): Promise<RpcResult<QueueAnswer>> {
-    return this.#answer(() => this.#desks!.queueing.news(player, hold, id));
+    return this.#answer(() => this.#desks!.queueing.status(player, hold, id));
   }
 
   cancel(player: string, id?: string): Promise<RpcResult<QueueAnswer>> {
@@ -112,7 +112,7 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> {
     this.#alarmAtMs = Infinity;
     if (!this.#desks) return;
     try {
-      this.#desks.queueing.pass();
+      this.#desks.queueing.runMatching();
       // The last alarm before a quiet spell always sweeps, and so learns whether another is needed.
       if (this.#list.size === 0 || Date.now() - this.#sweptAtMs >= SWEEP_INTERVAL_MS) {
         this.#sweptAtMs = Date.now();
@@ -137,8 +137,8 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> {
   async #arm(): Promise<void> {
     const nowMs = Date.now();
     const keepsAnything = this.#directory.size > 0 || this.#hasNotes;
-    const dueMs = nowMs + (this.#list.size > 0 ? PASS_INTERVAL_MS : keepsAnything ? SWEEP_INTERVAL_MS : Infinity);
-    const isOverdue = this.#alarmAtMs < nowMs - 5 * PASS_INTERVAL_MS;
+    const dueMs = nowMs + (this.#list.size > 0 ? MATCHING_INTERVAL_MS : keepsAnything ? SWEEP_INTERVAL_MS : Infinity);
+    const isOverdue = this.#alarmAtMs < nowMs - 5 * MATCHING_INTERVAL_MS;
     if (dueMs === Infinity || (this.#alarmAtMs <= dueMs && !isOverdue)) return;
     this.#alarmAtMs = dueMs;
     await this.ctx.storage.setAlarm(dueMs);

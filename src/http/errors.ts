@@ -39,7 +39,7 @@ export class RateLimited extends EdgetickError {
   }
 }
 
-function known(error: Error): EdgetickError {
+function asEdgetickError(error: Error): EdgetickError {
   if (error instanceof EdgetickError) return error;
   if (error instanceof HTTPException && error.status < 500) {
     return new EdgetickError("bad_request", `${error.message}. Send a JSON object, as application/json.`);
@@ -49,7 +49,7 @@ function known(error: Error): EdgetickError {
 }
 
 export function errorResponse(thrown: Error, c: Context): Response {
-  const error = known(thrown);
+  const error = asEdgetickError(thrown);
   const { code, message } = error;
   if (code === "misconfigured") console.error(message);
   if (error.cause) console.error(error.cause);

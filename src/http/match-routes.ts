@@ -64,7 +64,7 @@ const watch = createRoute({
   operationId: "watch",
   summary: "Spectate",
   security: SIGNED_IN,
-  request: { params: schemas.matchParams, body: body(schemas.visitor) },
+  request: { params: schemas.matchParams, body: body(schemas.playerBody) },
   responses: seated,
 });
 
@@ -74,7 +74,7 @@ const rematch = createRoute({
   operationId: "rematch",
   summary: "Take a seat in an ended match's successor",
   security: SIGNED_IN,
-  request: { params: schemas.matchParams, body: body(schemas.visitor) },
+  request: { params: schemas.matchParams, body: body(schemas.playerBody) },
   responses: seated,
 });
 

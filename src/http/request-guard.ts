@@ -10,7 +10,7 @@ import { Identities } from "./identity.ts";
 import { displayName } from "./names.ts";
 import type { Account } from "./options.ts";
 import { RateLimiter, networkOf } from "./rate-limiter.ts";
-import type { Visitor } from "./schemas.ts";
+import type { JoinBody } from "./schemas.ts";
 
 /** Chromium's own ceiling. Each preflight is a billed request. */
 const PREFLIGHT_CACHE_SECONDS = 7_200;
@@ -84,7 +84,7 @@ export class RequestGuard {
   }
 
   /** Checks someone who wants to enter a match. An old page is refused here, before it can take a seat. */
-  async entrant(c: Context, { name, team, version, fingerprint }: Visitor): Promise<Entrant> {
+  async entrant(c: Context, { name, team, version, fingerprint }: JoinBody): Promise<Entrant> {
     const { game } = this.game(c).rules;
     const account = await this.account(c);
     if ((version ?? game.version) !== game.version || (fingerprint ?? game.fingerprint) !== game.fingerprint) {

@@ -11,7 +11,7 @@ export const gameParams = z.object({ game: z.string() });
 export const matchParams = gameParams.extend({ code: z.string().max(200).describe("A join code, as it was typed.") });
 
 // Strict, since a misspelt `public`, or an option outside `options`, would give the wrong match in silence.
-export const visitor = z.strictObject({
+export const playerBody = z.strictObject({
   name: z.string().optional().describe("Shown to other players. It is cut to 32 code points."),
   region: region.optional().describe("Defaults to the nearest."),
   version: z.number().int().optional().describe("The page's version of the game. A different one is refused."),
@@ -21,10 +21,10 @@ export const visitor = z.strictObject({
     .optional()
     .describe("The fingerprint of the page's schema. A different one is refused."),
 });
-export const joinBody = visitor.extend({ team: z.string().max(200).optional() });
+export const joinBody = playerBody.extend({ team: z.string().max(200).optional() });
 export const quickPlayBody = joinBody.extend({ options: options.default({}) });
 export const createBody = quickPlayBody.extend({ public: z.boolean().default(false) });
-export const queueBody = visitor.extend({
+export const queueBody = playerBody.extend({
   queue: z.string().max(64).optional().describe("Defaults to the game's first queue."),
   properties: z.record(z.string().max(64), z.union([z.string(), z.number(), z.boolean()])).default({}),
   party: z.strictObject({ key: z.string().min(1).max(128), size: z.number().int().min(1) }).optional(),
@@ -131,7 +131,7 @@ export const listAnswer = z.object({ items: z.array(listedMatch), cursor });
 export const leaderboardAnswer = z.object({ items: z.array(standing), cursor });
 export const historyAnswer = z.object({ items: z.array(pastMatch), cursor, standing: z.union([standing, z.null()]) });
 
-export type Visitor = z.infer<typeof joinBody>;
+export type JoinBody = z.infer<typeof joinBody>;
 export type QueueAnswer = z.infer<typeof queueState>;
 export type ListedMatch = z.infer<typeof listedMatch>;
 export type Standing = z.infer<typeof standing>;

@@ -16,7 +16,7 @@ export interface QueueRequest {
 }
 
 /** The match that a group is going to. */
-export interface Target {
+export interface TargetMatch {
   readonly code: string;
   /** Null when the match is already running. */
   readonly newId: string | null;
@@ -27,7 +27,7 @@ export type Stage =
   | { readonly is: "waiting" }
   /** Being handed to the worldwide Lobby, and then held by it. */
   | { readonly is: "moving" | "moved" }
-  | { readonly is: "placing"; readonly target: Target; readonly side: number }
+  | { readonly is: "placing"; readonly target: TargetMatch; readonly side: number }
   /** The match could not be made, and the player has yet to hear why. */
   | { readonly is: "refused"; readonly code: string; readonly message: string }
   /** `told` is set once an answer has carried the pass, after which asking to queue starts a new wait. */

@@ -6,11 +6,11 @@ import type { Plain } from "../core/schema/pack.ts";
 import type { QueueSettings } from "../http/options.ts";
 import { botFillOf } from "../match/room/seating.ts";
 import { wholeOptions } from "./game-options.ts";
-import type { Queue } from "./lobby/waiting-list.ts";
+import type { QueueRules } from "./lobby/waiting-list.ts";
 import type { QueueRequest } from "./queue-entry.ts";
 import { checkKeys, checkNumber, need } from "./settings.ts";
 
-export interface HostedQueue extends Queue {
+export interface HostedQueue extends QueueRules {
   readonly name: string;
   readonly rated: boolean;
   readonly backfill: boolean;

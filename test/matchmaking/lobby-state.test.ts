@@ -1,15 +1,15 @@
 import { expect, test } from "vitest";
 import {
   Directory,
-  FULL_SILENCE_MS,
-  type Listed,
+  FULL_LISTING_TTL_MS,
+  type DirectoryEntry,
   type Listing,
-  OPEN_SILENCE_MS,
+  OPEN_LISTING_TTL_MS,
 } from "../../src/matchmaking/lobby/directory.ts";
 import { AWAY_MS, GONE_MS, WaitingList } from "../../src/matchmaking/lobby/waiting-list.ts";
 import type { QueueEntry, QueueRequest } from "../../src/matchmaking/queue-entry.ts";
 
-function memoryShelf<Row>() {
+function memoryStore<Row>() {
   const rows = new Map<string, string>();
   return {
     rows,
@@ -29,7 +29,7 @@ function queue(sideSize = 1) {
     skillWindowPerSecond: 0,
     startShortAfterMs: Infinity,
   };
-  const store = memoryShelf<QueueEntry>();
+  const store = memoryStore<QueueEntry>();
   const list = new WaitingList(store, 0);
   let made = 0;
   return {
@@ -52,7 +52,7 @@ function queue(sideSize = 1) {
         nowMs,
       ),
     pass: (nowMs: number) =>
-      list.pass(
+      list.runMatching(
         new Map([["q", { ...rules, worldwideAfterMs: 30_000 }]]),
         new Map(),
         () => ({ code: `M${++made}`, id: "id" }),
@@ -105,7 +105,7 @@ test("a silent player is passed over, and later dropped", () => {
   add("here", {}, AWAY_MS + 1);
   pass(AWAY_MS + 1);
   expect(stages("gone", "here")).toEqual(["waiting", "waiting"]);
-  list.seen("here", GONE_MS);
+  list.markSeen("here", GONE_MS);
   pass(GONE_MS + 1);
   expect([...store.rows.keys()]).toEqual(["here"]);
 });
@@ -114,7 +114,7 @@ test("a long wait goes worldwide, and a member who comes back follows the party 
   const { add, pass, stages, list } = queue(2);
   const party = { key: "k", size: 2 };
   for (const player of ["a", "b"]) add(player, { party });
-  for (const player of ["a", "b"]) list.seen(player, 29_000);
+  for (const player of ["a", "b"]) list.markSeen(player, 29_000);
   pass(29_999);
   expect(stages("a", "b")).toEqual(["waiting", "waiting"]);
   pass(30_000);
@@ -135,7 +135,7 @@ test("an answer about an earlier wait does not touch the player's next one", () 
   expect(stages("ada")).toEqual(["waiting"]);
 });
 
-const notice = (code: string, openSeats: number, more: Partial<Listing> = {}): Listing => ({
+const listing = (code: string, openSeats: number, more: Partial<Listing> = {}): Listing => ({
   code,
   revision: 1,
   phase: "playing",
@@ -149,37 +149,37 @@ const notice = (code: string, openSeats: number, more: Partial<Listing> = {}): L
 const NONE = new Set<string>();
 
 test("the fullest match is filled first, and no seat is promised twice", () => {
-  const directory = new Directory(memoryShelf<Listed>());
-  directory.hear(notice("A", 2), null, 0);
-  directory.hear(notice("B", 1), null, 0);
-  directory.hear(notice("C", 1, { options: { map: "sand" } }), null, 0);
-  directory.hear(notice("Q", 1), { pool: "p", skill: 25 }, 0);
+  const directory = new Directory(memoryStore<DirectoryEntry>());
+  directory.update(listing("A", 2), null, 0);
+  directory.update(listing("B", 1), null, 0);
+  directory.update(listing("C", 1, { options: { map: "sand" } }), null, 0);
+  directory.update(listing("Q", 1), { pool: "p", skill: 25 }, 0);
   expect([1, 2, 3, 4].map(() => directory.claim({ map: "ice" }, NONE, 0))).toEqual(["B", "A", "A", null]);
 });
 
-test("a notice that overtakes an answer does not count that seat twice", () => {
-  const directory = new Directory(memoryShelf<Listed>());
-  directory.hear(notice("A", 2), null, 0);
+test("a listing that overtakes an answer does not count that seat twice", () => {
+  const directory = new Directory(memoryStore<DirectoryEntry>());
+  directory.update(listing("A", 2), null, 0);
   directory.claim({}, NONE, 0);
-  directory.hear(notice("A", 1, { revision: 2 }), null, 0);
+  directory.update(listing("A", 1, { revision: 2 }), null, 0);
   expect(directory.claim({}, NONE, 0)).toBe("A");
 });
 
-test("a late notice does not bring an ended match back", () => {
-  const directory = new Directory(memoryShelf<Listed>());
-  directory.hear(notice("A", 0, { phase: "ended", revision: 3 }), null, 0);
-  directory.hear(notice("A", 2, { revision: 2 }), null, 0);
+test("a late listing does not bring an ended match back", () => {
+  const directory = new Directory(memoryStore<DirectoryEntry>());
+  directory.update(listing("A", 0, { phase: "ended", revision: 3 }), null, 0);
+  directory.update(listing("A", 2, { revision: 2 }), null, 0);
   expect([directory.claim({}, NONE, 0), directory.page({ options: {} }, "", 9, 0).items]).toEqual([null, []]);
 });
 
 test("the listing of a match that fell silent clears", () => {
-  const store = memoryShelf<Listed>();
+  const store = memoryStore<DirectoryEntry>();
   const directory = new Directory(store);
-  directory.hear(notice("OPEN", 2), null, 0);
-  directory.hear(notice("FULL", 0), null, 0);
-  expect(directory.claim({}, NONE, OPEN_SILENCE_MS + 1)).toBeNull();
-  directory.sweep(OPEN_SILENCE_MS + 1);
+  directory.update(listing("OPEN", 2), null, 0);
+  directory.update(listing("FULL", 0), null, 0);
+  expect(directory.claim({}, NONE, OPEN_LISTING_TTL_MS + 1)).toBeNull();
+  directory.sweep(OPEN_LISTING_TTL_MS + 1);
   expect([...store.rows.keys()]).toEqual(["FULL"]);
-  directory.sweep(FULL_SILENCE_MS + 1);
+  directory.sweep(FULL_LISTING_TTL_MS + 1);
   expect(store.rows.size).toBe(0);
 });

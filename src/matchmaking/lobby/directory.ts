@@ -22,24 +22,24 @@ export interface Backfill {
   readonly skill: number;
 }
 
-export interface Listed {
+export interface DirectoryEntry {
   readonly notice: Listing;
   readonly backfill: Backfill | null;
   readonly heardAtMs: number;
 }
 
-export interface Filter {
+export interface ListingFilter {
   readonly phase?: "waiting" | "playing" | undefined;
   readonly open?: boolean | undefined;
   readonly options: Options;
 }
 
 /** A match with open seats reports once a minute, so three missed reports mean that it is dead. */
-export const OPEN_SILENCE_MS = 190_000;
+export const OPEN_LISTING_TTL_MS = 190_000;
 /** A full match reports only changes. It stays listed this long for spectators. */
-export const FULL_SILENCE_MS = 2 * 3_600_000;
+export const FULL_LISTING_TTL_MS = 2 * 3_600_000;
 /** Each costs about 400 bytes of memory, and quickPlay reads them all. */
-const MAX_LISTED = 20_000;
+const MAX_LISTINGS = 20_000;
 
 export function hasOptions(options: Options, wanted: Options): boolean {
   return Object.keys(wanted).every((name) => JSON.stringify(options[name]) === JSON.stringify(wanted[name]));
@@ -53,38 +53,38 @@ interface Claims {
 }
 
 export class Directory {
-  readonly #store: KeyValueStore<Listed>;
-  readonly #listed = new Map<string, Listed>();
+  readonly #store: KeyValueStore<DirectoryEntry>;
+  readonly #entries = new Map<string, DirectoryEntry>();
   readonly #claims = new Map<string, Claims>();
 
-  constructor(store: KeyValueStore<Listed>) {
+  constructor(store: KeyValueStore<DirectoryEntry>) {
     this.#store = store;
-    for (const listed of store.all()) this.#listed.set(listed.notice.code, listed);
+    for (const entry of store.all()) this.#entries.set(entry.notice.code, entry);
   }
 
   get size(): number {
-    return this.#listed.size;
+    return this.#entries.size;
   }
 
   /** Takes a notice unless a later one came first. An ended match stays for a while, to outrank stragglers. */
-  hear(notice: Listing, backfill: Backfill | null, nowMs: number): void {
-    const known = this.#listed.get(notice.code);
-    if (known ? known.notice.revision > notice.revision : this.#listed.size >= MAX_LISTED) return;
-    const listed = { notice, backfill: known?.backfill ?? backfill, heardAtMs: nowMs };
-    this.#listed.set(notice.code, listed);
-    this.#store.put(notice.code, listed);
+  update(notice: Listing, backfill: Backfill | null, nowMs: number): void {
+    const known = this.#entries.get(notice.code);
+    if (known ? known.notice.revision > notice.revision : this.#entries.size >= MAX_LISTINGS) return;
+    const entry = { notice, backfill: known?.backfill ?? backfill, heardAtMs: nowMs };
+    this.#entries.set(notice.code, entry);
+    this.#store.put(notice.code, entry);
   }
 
-  knows(code: string): boolean {
-    return this.#listed.has(code);
+  has(code: string): boolean {
+    return this.#entries.has(code);
   }
 
-  forget(code: string): void {
-    if (this.#listed.delete(code)) this.#store.delete(code);
+  remove(code: string): void {
+    if (this.#entries.delete(code)) this.#store.delete(code);
   }
 
   sweep(nowMs: number): void {
-    for (const [code, listed] of this.#listed) if (isStale(listed, nowMs)) this.forget(code);
+    for (const [code, entry] of this.#entries) if (isStale(entry, nowMs)) this.remove(code);
   }
 
   /** Promises a seat in the fullest public match that has one. Call `release` once the match has answered. */
@@ -96,9 +96,9 @@ export class Directory {
       best = [code, this.#claims.get(code) ?? { pending: 0, free, options }];
     };
     for (const [code, { free, options }] of this.#claims) consider(code, free, options);
-    for (const [code, listed] of this.#listed) {
-      if (listed.backfill || this.#claims.has(code) || isStale(listed, nowMs)) continue;
-      consider(code, listed.notice.openSeats, listed.notice.options);
+    for (const [code, entry] of this.#entries) {
+      if (entry.backfill || this.#claims.has(code) || isStale(entry, nowMs)) continue;
+      consider(code, entry.notice.openSeats, entry.notice.options);
     }
     if (!best) return null;
     const [code, claims] = best;
@@ -121,13 +121,18 @@ export class Directory {
   }
 
   /** Public matches in the order of their codes, so that a page is not disturbed by others coming and going. */
-  page(filter: Filter, after: string, limit: number, nowMs: number): { items: Listing[]; cursor: string | null } {
+  page(
+    filter: ListingFilter,
+    after: string,
+    limit: number,
+    nowMs: number,
+  ): { items: Listing[]; cursor: string | null } {
     const found: Listing[] = [];
-    for (const listed of this.#listed.values()) {
-      const { code, phase, players, openSeats, options } = listed.notice;
-      if (listed.backfill || code <= after || phase === "ended" || players === 0 || isStale(listed, nowMs)) continue;
+    for (const entry of this.#entries.values()) {
+      const { code, phase, players, openSeats, options } = entry.notice;
+      if (entry.backfill || code <= after || phase === "ended" || players === 0 || isStale(entry, nowMs)) continue;
       if ((filter.phase ?? phase) !== phase || (filter.open ?? openSeats > 0) !== openSeats > 0) continue;
-      if (hasOptions(options, filter.options)) found.push(listed.notice);
+      if (hasOptions(options, filter.options)) found.push(entry.notice);
     }
     const items = found.sort((a, b) => (a.code < b.code ? -1 : 1)).slice(0, limit);
     return { items, cursor: found.length > limit ? items.at(-1)!.code : null };
@@ -136,9 +141,9 @@ export class Directory {
   /** The running matches that queues may fill, by pool. `teams` is empty for a game without them. */
   openings(teams: readonly string[], nowMs: number): Map<string, Opening[]> {
     const byPool = new Map<string, Opening[]>();
-    for (const listed of this.#listed.values()) {
-      const { notice, backfill } = listed;
-      if (!backfill || notice.phase !== "playing" || notice.openSeats === 0 || isStale(listed, nowMs)) continue;
+    for (const entry of this.#entries.values()) {
+      const { notice, backfill } = entry;
+      if (!backfill || notice.phase !== "playing" || notice.openSeats === 0 || isStale(entry, nowMs)) continue;
       const freeSeats = teams.length > 0 ? teams.map((team) => notice.openSeatsByTeam[team] ?? 0) : [notice.openSeats];
       if (!byPool.has(backfill.pool)) byPool.set(backfill.pool, []);
       byPool.get(backfill.pool)!.push({ code: notice.code, skill: backfill.skill, freeSeats });
@@ -147,7 +152,7 @@ export class Directory {
   }
 }
 
-function isStale({ notice, heardAtMs }: Listed, nowMs: number): boolean {
+function isStale({ notice, heardAtMs }: DirectoryEntry, nowMs: number): boolean {
   const isFull = notice.openSeats === 0 && notice.players > 0 && notice.phase !== "ended";
-  return nowMs - heardAtMs > (isFull ? FULL_SILENCE_MS : OPEN_SILENCE_MS);
+  return nowMs - heardAtMs > (isFull ? FULL_LISTING_TTL_MS : OPEN_LISTING_TTL_MS);
 }

@@ -4,7 +4,7 @@ const HOLD_MS = 4_000;
 const MAX_HELD_A_PLAYER = 8;
 
 /** Requests for a queue's news, each waiting until there is some. */
-export class HeldRequests {
+export class LongPolls {
   readonly #endings = new Map<string, Set<() => void>>();
 
   hold(player: string): Promise<void> {

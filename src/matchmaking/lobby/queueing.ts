@@ -7,13 +7,13 @@ import type { HostedGame } from "../../http/config.ts";
 import type { QueueAnswer } from "../../http/schemas.ts";
 import { newCode } from "../codes.ts";
 import type { Admitted } from "../match-service.ts";
-import { type QueueEntry, type QueueRequest, type Target, meanSkill, partyOf, poolOf } from "../queue-entry.ts";
+import { type QueueEntry, type QueueRequest, type TargetMatch, meanSkill, partyOf, poolOf } from "../queue-entry.ts";
 import { optionsOf } from "../queue-settings.ts";
 import { type Place, WORLD } from "../regions.ts";
 import { refusalOf, valueOf } from "../rpc.ts";
 import type { Directory } from "./directory.ts";
-import { HeldRequests } from "./long-polls.ts";
-import type { GivenSeats } from "./seat-assignments.ts";
+import { LongPolls } from "./long-polls.ts";
+import type { SeatAssignments } from "./seat-assignments.ts";
 import type { WaitingList } from "./waiting-list.ts";
 
 /** Keeps one call to the worldwide Lobby small. The rest go with the next pass. */
@@ -22,9 +22,9 @@ const MAX_MOVED_AT_ONCE = 2_000;
 const CANCELLED = { state: "cancelled" } as const;
 
 const isSettled = ({ stage }: QueueEntry): boolean => stage.is === "placed" || stage.is === "refused";
-const wayOf = (request: QueueRequest): string => `queue:${poolOf(request)}`;
+const scopeOf = (request: QueueRequest): string => `queue:${poolOf(request)}`;
 
-function targetOf({ stage }: QueueEntry): Target | undefined {
+function targetOf({ stage }: QueueEntry): TargetMatch | undefined {
   return stage.is === "placing" ? stage.target : undefined;
 }
 
@@ -33,25 +33,25 @@ export class Queueing {
   readonly #place: Place;
   readonly #list: WaitingList;
   readonly #directory: Directory;
-  readonly #given: GivenSeats;
+  readonly #assignments: SeatAssignments;
   /** The calls under way: to a match by its code, and to the worldwide Lobby under WORLD. */
   readonly #calls = new Map<string, Promise<void>>();
-  readonly #held = new HeldRequests();
+  readonly #polls = new LongPolls();
 
-  constructor(hosted: HostedGame, place: Place, list: WaitingList, directory: Directory, given: GivenSeats) {
+  constructor(hosted: HostedGame, place: Place, list: WaitingList, directory: Directory, assignments: SeatAssignments) {
     this.#hosted = hosted;
     this.#place = place;
     this.#list = list;
     this.#directory = directory;
-    this.#given = given;
+    this.#assignments = assignments;
   }
 
   /** A player who still has a seat from this queue gets it back, as after a reload. */
   async enter(request: QueueRequest, requeue: boolean): Promise<QueueAnswer> {
     const { id, player, name, queue } = request;
-    const last = this.#given.codeOf(wayOf(request), player);
-    const held = last && (await this.#given.reclaim(last, { player, name }));
-    if (!held) return this.#wait(request, requeue);
+    const last = this.#assignments.codeOf(scopeOf(request), player);
+    const held = last && (await this.#assignments.reclaim(last, { player, name }));
+    if (!held) return this.#enqueue(request, requeue);
     return {
       state: "matched",
       id,
@@ -63,34 +63,34 @@ export class Queueing {
   }
 
   /** With an `id`, it is about that wait alone. */
-  async news(player: string, hold: boolean, id?: string): Promise<QueueAnswer> {
-    if (this.#isOver(player, id)) return CANCELLED;
-    this.#list.seen(player, Date.now());
+  async status(player: string, hold: boolean, id?: string): Promise<QueueAnswer> {
+    if (this.#isStaleId(player, id)) return CANCELLED;
+    this.#list.markSeen(player, Date.now());
     const entry = this.#list.get(player);
     if (entry?.stage.is === "moved")
-      return this.#learn(entry, valueOf(await this.#world((lobby) => lobby.queueNews(player, hold))));
+      return this.#applyWorldAnswer(entry, valueOf(await this.#world((lobby) => lobby.queueNews(player, hold))));
     if (hold && entry && !isSettled(entry)) {
-      await this.#held.hold(player);
-      return this.news(player, false, id);
+      await this.#polls.hold(player);
+      return this.status(player, false, id);
     }
-    return this.#tell(player);
+    return this.#deliverStatus(player);
   }
 
   /** Answers "cancelled" only when no seat has been, or can be, taken for this player. */
   async cancel(player: string, id?: string): Promise<QueueAnswer> {
-    if (this.#isOver(player, id)) return CANCELLED;
+    if (this.#isStaleId(player, id)) return CANCELLED;
     const before = this.#list.get(player);
     const target = before && targetOf(before);
     if (target) await this.#seatGroup(target.code, this.#list.placing().get(target.code)!);
     if (this.#list.get(player)?.stage.is === "moving") await this.#handOver();
 
     const entry = this.#list.get(player);
-    if (!entry || isSettled(entry)) return this.#tell(player);
+    if (!entry || isSettled(entry)) return this.#deliverStatus(player);
     if (entry.stage.is === "moved")
-      return this.#learn(entry, valueOf(await this.#world((lobby) => lobby.cancel(player))));
+      return this.#applyWorldAnswer(entry, valueOf(await this.#world((lobby) => lobby.cancel(player))));
     if (entry.stage.is !== "waiting") fail("busy", "It is not yet known whether a match was made. Ask again.");
     this.#list.remove(entry);
-    this.#held.release(player);
+    this.#polls.release(player);
     return CANCELLED;
   }
 
@@ -104,7 +104,7 @@ export class Queueing {
   }
 
   /** Matches whoever can be, and starts or repeats every call that the stored stages ask for. It waits for none. */
-  pass(): void {
+  runMatching(): void {
     const { rules, queues } = this.#hosted;
     const nowMs = Date.now();
     const here =
@@ -112,40 +112,40 @@ export class Queueing {
         ? new Map([...queues].map(([name, queue]) => [name, { ...queue, worldwideAfterMs: Infinity }]))
         : queues;
     const newMatch = (): { code: string; id: string } => ({ code: newCode(entropy), id: crypto.randomUUID() });
-    this.#list.pass(here, this.#directory.openings(rules.game.teams, nowMs), newMatch, nowMs);
+    this.#list.runMatching(here, this.#directory.openings(rules.game.teams, nowMs), newMatch, nowMs);
     for (const [code, group] of this.#list.placing()) void this.#seatGroup(code, group);
     void this.#handOver();
   }
 
   #world: ReturnType<typeof lobbyAt> = (call) => lobbyAt(this.#hosted.rules.game.name, WORLD)(call);
 
-  #isOver(player: string, id: string | undefined): boolean {
+  #isStaleId(player: string, id: string | undefined): boolean {
     return id !== undefined && this.#list.get(player)?.id !== id;
   }
 
   /** A player has one entry. Asking again for the same keeps their place, and asking for another replaces it. */
-  async #wait(request: QueueRequest, requeue: boolean): Promise<QueueAnswer> {
+  async #enqueue(request: QueueRequest, requeue: boolean): Promise<QueueAnswer> {
     const { player } = request;
     const old = this.#list.get(player);
     if (old && !(old.stage.is === "placed" && old.stage.told)) {
       const isSame = partyOf(old) === partyOf(request);
       // Two tabs that each put their own wait back would never stop.
       if (requeue && !isSame) fail("replaced", "This player has entered another queue somewhere else.");
-      const answer = await (isSame ? this.news(player, false) : this.cancel(player));
-      return answer.state === "cancelled" ? this.#wait(request, false) : answer;
+      const answer = await (isSame ? this.status(player, false) : this.cancel(player));
+      return answer.state === "cancelled" ? this.#enqueue(request, false) : answer;
     }
     // Someone whose match never started has already done their waiting.
     const keepsPlace = requeue && old !== undefined && poolOf(old) === poolOf(request);
     this.#list.add(request, keepsPlace ? old.sinceMs : Date.now(), Date.now());
-    return this.#tell(player);
+    return this.#deliverStatus(player);
   }
 
-  #markTold(entry: QueueEntry, { code, seat, token }: Pass): void {
+  #markDelivered(entry: QueueEntry, { code, seat, token }: Pass): void {
     this.#list.advance(entry, { is: "placed", code, seat, token, told: true });
-    if (this.#place !== WORLD) this.#given.remember(wayOf(entry), entry.player, code);
+    if (this.#place !== WORLD) this.#assignments.remember(scopeOf(entry), entry.player, code);
   }
 
-  #tell(player: string): QueueAnswer {
+  #deliverStatus(player: string): QueueAnswer {
     const entry = this.#list.get(player);
     if (!entry) return CANCELLED;
     const { stage } = entry;
@@ -160,19 +160,19 @@ export class Queueing {
       worldwide: this.#place === WORLD,
     };
     if (stage.is !== "placed") return { state: this.#list.isGathering(entry) ? "gathering" : "searching", ...status };
-    if (!stage.told) this.#markTold(entry, stage);
+    if (!stage.told) this.#markDelivered(entry, stage);
     return { state: "matched", ...status, pass: { code: stage.code, seat: stage.seat, token: stage.token } };
   }
 
   /** Brings a moved entry in line with what the worldwide Lobby said, which may know the player by an older wait. */
-  #learn(entry: QueueEntry, answer: QueueAnswer): QueueAnswer {
+  #applyWorldAnswer(entry: QueueEntry, answer: QueueAnswer): QueueAnswer {
     if (answer.state === "cancelled") this.#list.remove(entry);
-    else if (answer.pass) this.#markTold(entry, answer.pass);
+    else if (answer.pass) this.#markDelivered(entry, answer.pass);
     return answer.state === "cancelled" ? answer : { ...answer, id: entry.id };
   }
 
   /** Runs `work` unless it is already running. A failure leaves the stages as they are, for the next pass. */
-  #once(key: string, work: () => Promise<void>): Promise<void> {
+  #singleFlight(key: string, work: () => Promise<void>): Promise<void> {
     const call =
       this.#calls.get(key) ??
       work()
@@ -185,28 +185,28 @@ export class Queueing {
   }
 
   #handOver(): Promise<void> {
-    return this.#once(WORLD, async () => {
+    return this.#singleFlight(WORLD, async () => {
       const entries = this.#list.moving().slice(0, MAX_MOVED_AT_ONCE);
       if (entries.length === 0) return;
       await this.#world((lobby) => lobby.adopt(entries));
       for (const entry of entries) {
         this.#list.advance(entry, { is: "moved" });
-        this.#held.release(entry.player);
+        this.#polls.release(entry.player);
       }
     });
   }
 
   #seatGroup(code: string, group: readonly QueueEntry[]): Promise<void> {
-    return this.#once(code, async () => {
+    return this.#singleFlight(code, async () => {
       const first = group[0]!;
       const answer = await this.#admit(group).catch((error: unknown): Admitted => {
         const refusal = refusalOf(error);
         if (refusal.code === "busy") throw error;
         return { refusal, listing: null };
       });
-      if (!answer.listing) this.#directory.forget(code);
+      if (!answer.listing) this.#directory.remove(code);
       else if (this.#hosted.queues.get(first.queue)?.backfill) {
-        this.#directory.hear(answer.listing, { pool: poolOf(first), skill: meanSkill(group) }, Date.now());
+        this.#directory.update(answer.listing, { pool: poolOf(first), skill: meanSkill(group) }, Date.now());
       }
       // A running match may have filled meanwhile. A new one that refuses, as when its setup throws, always will.
       const mayRetry = targetOf(first)!.newId === null || answer.refusal?.code === "code_taken";
@@ -215,7 +215,7 @@ export class Queueing {
           const { seat, token } = answer.value[index]!;
           this.#list.advance(entry, { is: "placed", code, seat, token, told: false });
         } else this.#list.advance(entry, mayRetry ? { is: "waiting" } : { is: "refused", ...answer.refusal });
-        this.#held.release(entry.player);
+        this.#polls.release(entry.player);
       });
     });
   }

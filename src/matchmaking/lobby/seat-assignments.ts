@@ -4,27 +4,31 @@ import type { Game } from "../../core/game/game.ts";
 import type { Pass } from "../../core/protocol/messages.ts";
 import type { Entrant, Listing } from "../../match/ports.ts";
 import type { Region } from "../regions.ts";
-import type { Notes } from "../storage/migrations.ts";
+import type { ExpiringStore } from "../storage/migrations.ts";
 
 /** A seat in turns mode is kept for days. */
-const REMEMBER_MS = { turns: 30 * 86_400_000, other: 86_400_000 };
+const ASSIGNMENT_TTL_MS = { turns: 30 * 86_400_000, other: 86_400_000 };
 
-/** A `way` is quickPlay's or one queue's, and each remembers its own. */
-export class GivenSeats {
+/** A `scope` is quickPlay's or one queue's, and each remembers its own. */
+export class SeatAssignments {
   readonly #game: Game;
-  readonly #notes: Notes;
+  readonly #store: ExpiringStore;
 
-  constructor(game: Game, notes: Notes) {
+  constructor(game: Game, store: ExpiringStore) {
     this.#game = game;
-    this.#notes = notes;
+    this.#store = store;
   }
 
-  remember(way: string, player: string, code: string): void {
-    this.#notes.set(`${way}:${player}`, code, this.#game.mode === "turns" ? REMEMBER_MS.turns : REMEMBER_MS.other);
+  remember(scope: string, player: string, code: string): void {
+    this.#store.set(
+      `${scope}:${player}`,
+      code,
+      this.#game.mode === "turns" ? ASSIGNMENT_TTL_MS.turns : ASSIGNMENT_TTL_MS.other,
+    );
   }
 
-  codeOf(way: string, player: string): string | undefined {
-    return this.#notes.get(`${way}:${player}`);
+  codeOf(scope: string, player: string): string | undefined {
+    return this.#store.get(`${scope}:${player}`);
   }
 
   /** The seat that a player still holds in that match, if it is still on. `region` places a match that is yet to be made. */

@@ -6,7 +6,7 @@ import { type QueueEntry, type QueueRequest, type Stage, isSearching, partyOf, p
 import { commonestRegion } from "../regions.ts";
 import type { KeyValueStore } from "../storage/key-value-store.ts";
 
-export interface Queue extends MatchingRules {
+export interface QueueRules extends MatchingRules {
   readonly worldwideAfterMs: number;
 }
 
@@ -21,11 +21,11 @@ const MAX_ENTRIES = 50_000;
 interface Party {
   readonly key: string;
   readonly pool: string;
-  members: Slot[];
+  members: TrackedEntry[];
 }
 
 /** An entry, with what is known of it only in memory. */
-interface Slot {
+interface TrackedEntry {
   entry: QueueEntry;
   /** After a restart, everyone gets the whole allowance again. */
   seenAtMs: number;
@@ -34,12 +34,12 @@ interface Slot {
 }
 
 interface ReadyParty extends Ticket {
-  readonly members: readonly Slot[];
+  readonly members: readonly TrackedEntry[];
 }
 
 export class WaitingList {
   readonly #store: KeyValueStore<QueueEntry>;
-  readonly #slots = new Map<string, Slot>();
+  readonly #byPlayer = new Map<string, TrackedEntry>();
   readonly #parties = new Map<string, Party>();
   readonly #waitingByQueue = new Map<string, number>();
 
@@ -49,21 +49,21 @@ export class WaitingList {
   }
 
   get size(): number {
-    return this.#slots.size;
+    return this.#byPlayer.size;
   }
 
   get(player: string): QueueEntry | undefined {
-    return this.#slots.get(player)?.entry;
+    return this.#byPlayer.get(player)?.entry;
   }
 
   moving(): QueueEntry[] {
-    return Array.from(this.#slots.values(), ({ entry }) => entry).filter(({ stage }) => stage.is === "moving");
+    return Array.from(this.#byPlayer.values(), ({ entry }) => entry).filter(({ stage }) => stage.is === "moving");
   }
 
   /** The groups whose seats are yet to be confirmed, by their match's code. */
   placing(): Map<string, QueueEntry[]> {
     const groups = new Map<string, QueueEntry[]>();
-    for (const { entry } of this.#slots.values())
+    for (const { entry } of this.#byPlayer.values())
       if (entry.stage.is === "placing") append(groups, entry.stage.target.code, entry);
     return groups;
   }
@@ -73,12 +73,12 @@ export class WaitingList {
   }
 
   isGathering({ player, party }: QueueEntry): boolean {
-    return (this.#slots.get(player)?.party?.members.length ?? Infinity) < (party?.size ?? 1);
+    return (this.#byPlayer.get(player)?.party?.members.length ?? Infinity) < (party?.size ?? 1);
   }
 
-  seen(player: string, nowMs: number): void {
-    const slot = this.#slots.get(player);
-    if (slot) slot.seenAtMs = nowMs;
+  markSeen(player: string, nowMs: number): void {
+    const tracked = this.#byPlayer.get(player);
+    if (tracked) tracked.seenAtMs = nowMs;
   }
 
   /** Starts a wait, in place of any entry that the player has. Throws "party_full" or "busy". */
@@ -102,16 +102,16 @@ export class WaitingList {
 
   /** Does nothing if that wait is over, as it may be after an await. */
   advance({ player, id }: QueueEntry, stage: Stage): void {
-    const slot = this.#slots.get(player);
-    if (slot?.entry.id === id) this.#advance(slot, stage);
+    const tracked = this.#byPlayer.get(player);
+    if (tracked?.entry.id === id) this.#advance(tracked, stage);
   }
 
   remove({ player, id }: QueueEntry): void {
-    const slot = this.#slots.get(player);
-    if (slot?.entry.id !== id) return;
-    this.#count(slot.entry, -1);
-    this.#leaveParty(slot);
-    this.#slots.delete(player);
+    const tracked = this.#byPlayer.get(player);
+    if (tracked?.entry.id !== id) return;
+    this.#count(tracked.entry, -1);
+    this.#leaveParty(tracked);
+    this.#byPlayer.delete(player);
     this.#store.delete(player);
   }
 
@@ -119,14 +119,14 @@ export class WaitingList {
    * Drops those who are gone, sets matched groups to "placing", and sets those who have waited long to "moving".
    * `newMatch` gives the code and id for a match that is to be made.
    */
-  pass(
-    queues: ReadonlyMap<string, Queue>,
+  runMatching(
+    queues: ReadonlyMap<string, QueueRules>,
     openings: ReadonlyMap<string, readonly Opening[]>,
     newMatch: () => { code: string; id: string },
     nowMs: number,
   ): void {
     const filling = new Set<string>();
-    for (const { entry, seenAtMs } of this.#slots.values()) {
+    for (const { entry, seenAtMs } of this.#byPlayer.values()) {
       if (entry.stage.is === "placing") filling.add(entry.stage.target.code);
       // A deploy may have removed the queue.
       if (nowMs - seenAtMs > GONE_MS || (isSearching(entry) && !queues.has(entry.queue))) this.remove(entry);
@@ -157,49 +157,51 @@ export class WaitingList {
         const seated = sides.map((side) => side.flatMap(({ members }) => members));
         const { code, id } = opening ? { code: opening.code, id: null } : newMatch();
         const target = { code, newId: id, region: commonestRegion(seated.flat().map(({ entry }) => entry.region)) };
-        seated.forEach((slots, side) => slots.forEach((slot) => this.#advance(slot, { is: "placing", target, side })));
+        seated.forEach((members, side) =>
+          members.forEach((tracked) => this.#advance(tracked, { is: "placing", target, side })),
+        );
       }
       for (const { members, sinceMs } of parties) if (nowMs - sinceMs >= queue.worldwideAfterMs) this.#move(members);
     }
   }
 
-  #move(members: readonly Slot[]): void {
-    for (const slot of members) if (slot.entry.stage.is === "waiting") this.#advance(slot, { is: "moving" });
+  #move(members: readonly TrackedEntry[]): void {
+    for (const tracked of members) if (tracked.entry.stage.is === "waiting") this.#advance(tracked, { is: "moving" });
   }
 
   #insert(entry: QueueEntry, seenAtMs: number): void {
-    const slot: Slot = { entry, seenAtMs, party: null };
-    this.#slots.set(entry.player, slot);
+    const tracked: TrackedEntry = { entry, seenAtMs, party: null };
+    this.#byPlayer.set(entry.player, tracked);
     this.#count(entry, 1);
-    if (isSearching(entry)) this.#joinParty(slot);
+    if (isSearching(entry)) this.#joinParty(tracked);
   }
 
-  #advance(slot: Slot, stage: Stage): void {
-    this.#count(slot.entry, -1);
-    slot.entry = { ...slot.entry, stage };
-    this.#count(slot.entry, 1);
-    if (!isSearching(slot.entry)) this.#leaveParty(slot);
-    else if (!slot.party) this.#joinParty(slot);
-    this.#store.put(slot.entry.player, slot.entry);
+  #advance(tracked: TrackedEntry, stage: Stage): void {
+    this.#count(tracked.entry, -1);
+    tracked.entry = { ...tracked.entry, stage };
+    this.#count(tracked.entry, 1);
+    if (!isSearching(tracked.entry)) this.#leaveParty(tracked);
+    else if (!tracked.party) this.#joinParty(tracked);
+    this.#store.put(tracked.entry.player, tracked.entry);
   }
 
   #count({ queue, stage }: QueueEntry, change: number): void {
     if (stage.is === "waiting") this.#waitingByQueue.set(queue, this.waitingIn(queue) + change);
   }
 
-  #joinParty(slot: Slot): void {
-    const key = partyOf(slot.entry);
-    const party = this.#parties.get(key) ?? { key, pool: poolOf(slot.entry), members: [] };
-    party.members = party.members.concat(slot);
-    this.#parties.set(key, (slot.party = party));
+  #joinParty(tracked: TrackedEntry): void {
+    const key = partyOf(tracked.entry);
+    const party = this.#parties.get(key) ?? { key, pool: poolOf(tracked.entry), members: [] };
+    party.members = party.members.concat(tracked);
+    this.#parties.set(key, (tracked.party = party));
   }
 
-  #leaveParty(slot: Slot): void {
-    const { party } = slot;
+  #leaveParty(tracked: TrackedEntry): void {
+    const { party } = tracked;
     if (!party) return;
-    slot.party = null;
+    tracked.party = null;
     if (party.members.length === 1) this.#parties.delete(party.key);
-    else party.members = party.members.filter((member) => member !== slot);
+    else party.members = party.members.filter((member) => member !== tracked);
   }
 }
 

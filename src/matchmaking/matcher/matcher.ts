@@ -34,47 +34,47 @@ const NEIGHBOURS_PER_SEAT = 8;
 const waitOrder = ({ sinceMs }: Ticket): number => sinceMs;
 
 /** A ticket with its links to the nearest in skill that are still unmatched. */
-interface Rung<T> extends Ticket {
+interface SkillNode<T> extends Ticket {
   readonly ticket: T;
-  below: Rung<T> | undefined;
-  above: Rung<T> | undefined;
-  taken: boolean;
+  below: SkillNode<T> | undefined;
+  above: SkillNode<T> | undefined;
+  matched: boolean;
 }
 
-/** Links tickets in order of skill. The rungs are made in that order too, so that neighbours lie close in memory. */
-function ladderOf<T extends Ticket>(tickets: readonly T[]): Rung<T>[] {
-  let below: Rung<T> | undefined;
+/** Links tickets in order of skill. The nodes are made in that order too, so that neighbours lie close in memory. */
+function linkBySkill<T extends Ticket>(tickets: readonly T[]): SkillNode<T>[] {
+  let below: SkillNode<T> | undefined;
   return sortedBy(sortedBy(tickets, waitOrder), ({ skill }) => skill).map((ticket) => {
     const { size, skill, sinceMs } = ticket;
-    const rung: Rung<T> = { ticket, size, skill, sinceMs, below, above: undefined, taken: false };
-    if (below) below.above = rung;
-    return (below = rung);
+    const node: SkillNode<T> = { ticket, size, skill, sinceMs, below, above: undefined, matched: false };
+    if (below) below.above = node;
+    return (below = node);
   });
 }
 
-function take(rung: Rung<unknown>): void {
-  rung.taken = true;
-  if (rung.below) rung.below.above = rung.above;
-  if (rung.above) rung.above.below = rung.below;
+function unlink(node: SkillNode<unknown>): void {
+  node.matched = true;
+  if (node.below) node.below.above = node.above;
+  if (node.above) node.above.below = node.below;
 }
 
-/** The first unmatched rung with at least that skill, or else the last one. */
-function rungNear<T>(ladder: readonly Rung<T>[], skill: number): Rung<T> | undefined {
-  let [low, high] = [0, ladder.length];
+/** The first unmatched node with at least that skill, or else the last one. */
+function nodeNear<T>(bySkill: readonly SkillNode<T>[], skill: number): SkillNode<T> | undefined {
+  let [low, high] = [0, bySkill.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (ladder[middle]!.skill < skill) low = middle + 1;
+    if (bySkill[middle]!.skill < skill) low = middle + 1;
     else high = middle;
   }
-  let [up, down] = [ladder[low], ladder[low - 1]];
-  while (up?.taken) up = up.above;
-  while (down?.taken) down = down.below;
+  let [up, down] = [bySkill[low], bySkill[low - 1]];
+  while (up?.matched) up = up.above;
+  while (down?.matched) down = down.below;
   return up ?? down;
 }
 
-/** Up to `limit` rungs from `start` outwards, nearest in skill first. */
-function around<T>(start: Rung<T> | undefined, skill: number, window: number, limit: number): Rung<T>[] {
-  const found: Rung<T>[] = [];
+/** Up to `limit` nodes from `start` outwards, nearest in skill first. */
+function nearest<T>(start: SkillNode<T> | undefined, skill: number, window: number, limit: number): SkillNode<T>[] {
+  const found: SkillNode<T>[] = [];
   for (let up = start, down = start?.below; found.length < limit;) {
     const upGap = up ? Math.abs(up.skill - skill) : Infinity;
     const downGap = down ? Math.abs(down.skill - skill) : Infinity;
@@ -102,17 +102,17 @@ export function matchTickets<T extends Ticket>(
   const limit = sideCount * sideSize * NEIGHBOURS_PER_SEAT;
   const windowOf = (ticket: Ticket): number =>
     rules.skillWindow + (rules.skillWindowPerSecond * Math.max(0, nowMs - ticket.sinceMs)) / 1000;
-  const ladder = ladderOf(tickets);
+  const bySkill = linkBySkill(tickets);
   const groups: Group<T>[] = [];
-  const commit = (sides: Sides<Rung<T>>, opening: Opening | null): void => {
-    for (const side of sides) side.forEach(take);
+  const commit = (sides: Sides<SkillNode<T>>, opening: Opening | null): void => {
+    for (const side of sides) side.forEach(unlink);
     groups.push({ sides: sides.map((side) => side.map(({ ticket }) => ticket)), opening });
   };
 
   for (const opening of openings) {
     const { skill, freeSeats } = opening;
-    const near = around(rungNear(ladder, skill), skill, Infinity, limit);
-    const willing = near.filter((rung) => Math.abs(rung.skill - skill) <= windowOf(rung));
+    const near = nearest(nodeNear(bySkill, skill), skill, Infinity, limit);
+    const willing = near.filter((node) => Math.abs(node.skill - skill) <= windowOf(node));
     const sides = packSome(
       willing.sort((a, b) => a.sinceMs - b.sinceMs),
       freeSeats,
@@ -120,9 +120,9 @@ export function matchTickets<T extends Ticket>(
     if (sides.some((side) => side.length > 0)) commit(sides, opening);
   }
 
-  for (const anchor of sortedBy(ladder, waitOrder)) {
-    if (anchor.taken) continue;
-    const candidates = around(anchor, anchor.skill, windowOf(anchor), limit);
+  for (const anchor of sortedBy(bySkill, waitOrder)) {
+    if (anchor.matched) continue;
+    const candidates = nearest(anchor, anchor.skill, windowOf(anchor), limit);
     let sides = packFull(candidates, sideCount, sideSize);
     if (!sides && nowMs - anchor.sinceMs >= rules.startShortAfterMs) {
       const some = packSome(candidates, new Array<number>(sideCount).fill(sideSize));

@@ -27,28 +27,28 @@ export function packFull<T extends Ticket>(
 ): Sides<T> | null {
   if (peopleIn(candidates) < sideCount * sideSize) return null;
   const sides: Sides<T> = Array.from({ length: sideCount }, () => []);
-  const rooms = sides.map(() => sideSize);
+  const freeSeats = sides.map(() => sideSize);
   /** For each pattern of free seats, the candidate from which it is known that they cannot be filled. */
-  const hopeless = new Map<string, number>();
+  const deadEnds = new Map<string, number>();
   let steps = 0;
 
   function place(index: number): boolean {
     const ticket = candidates[index]!;
-    return rooms.some((room, side) => {
-      if (room < ticket.size || rooms.indexOf(room) < side) return false;
-      rooms[side] = room - ticket.size;
+    return freeSeats.some((free, side) => {
+      if (free < ticket.size || freeSeats.indexOf(free) < side) return false;
+      freeSeats[side] = free - ticket.size;
       sides[side]!.push(ticket);
       if (fillFrom(index + 1)) return true;
       sides[side]!.pop();
-      rooms[side] = room;
+      freeSeats[side] = free;
       return false;
     });
   }
 
   function fillFrom(first: number): boolean {
-    if (rooms.every((room) => room === 0)) return true;
-    const pattern = rooms.toSorted((a, b) => a - b).join();
-    const end = hopeless.get(pattern) ?? candidates.length;
+    if (freeSeats.every((free) => free === 0)) return true;
+    const pattern = freeSeats.toSorted((a, b) => a - b).join();
+    const end = deadEnds.get(pattern) ?? candidates.length;
     // Where one party did not lead to a full match, a later one of its size cannot either.
     const triedSizes: number[] = [];
     for (let index = first; index < end && steps++ < MAX_PACKING_STEPS; index++) {
@@ -57,21 +57,21 @@ export function packFull<T extends Ticket>(
       if (place(index)) return true;
       triedSizes.push(size);
     }
-    hopeless.set(pattern, Math.min(first, end));
+    deadEnds.set(pattern, Math.min(first, end));
     return false;
   }
 
   return place(0) ? sides : null;
 }
 
-/** Seats whoever fits, in order, each on the side with most room. */
-export function packSome<T extends Ticket>(candidates: readonly T[], freeSeats: readonly number[]): Sides<T> {
-  const rooms = [...freeSeats];
-  const sides: Sides<T> = rooms.map(() => []);
+/** Seats whoever fits, in order, each on the side with the most free seats. */
+export function packSome<T extends Ticket>(candidates: readonly T[], capacities: readonly number[]): Sides<T> {
+  const freeSeats = [...capacities];
+  const sides: Sides<T> = freeSeats.map(() => []);
   for (const ticket of candidates) {
-    const side = rooms.indexOf(Math.max(...rooms));
-    if (rooms[side]! < ticket.size) continue;
-    rooms[side]! -= ticket.size;
+    const side = freeSeats.indexOf(Math.max(...freeSeats));
+    if (freeSeats[side]! < ticket.size) continue;
+    freeSeats[side]! -= ticket.size;
     sides[side]!.push(ticket);
   }
   return sides;

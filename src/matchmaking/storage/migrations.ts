@@ -38,7 +38,7 @@ export function keyValueStoreOf<Row>(sql: SqlStorage, table: string): KeyValueSt
 }
 
 /** Short-lived notes: a table of `key`, `value` and `until_ms`. */
-export class Notes {
+export class ExpiringStore {
   readonly #sql: SqlStorage;
 
   constructor(sql: SqlStorage) {
