@@ -150,7 +150,8 @@ function fairness(): void {
 /** The players are loops inside the Worker, so that HTTP and a second process do not take the Lobby's core. */
 const LOAD_WORKER = `
   import { createServer } from "../../src/cloudflare/index.ts";
-  import { lobbyAt, valueOf } from "../../src/cloudflare/stubs.ts";
+  import { lobbyAt } from "../../src/cloudflare/stubs.ts";
+  import { valueOf } from "../../src/matchmaking/rpc.ts";
   import { walk } from "./games.ts";
   const server = createServer({ games: [walk] });
   export const { Match, Lobby, Ledger } = server;

@@ -1,4 +1,4 @@
-/** Every connection needs a word four times a second, and a call to the platform costs the same for one as for many. */
+/** Random words, fetched in batches. Each connection needs four a second, and a batch costs about as much as one. */
 const pool = new Uint32Array(256);
 let unused = 0;
 

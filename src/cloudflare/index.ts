@@ -1,3 +1,4 @@
 export type { MatchReport } from "../match/ports.ts";
-export type { Account, Limits, QueueSettings, ServerOptions } from "../http/options.ts";
+export type { Account, Limits, ServerOptions } from "../http/options.ts";
+export type { QueueSettings } from "../matchmaking/queue-settings.ts";
 export { type Server, createServer } from "./server.ts";

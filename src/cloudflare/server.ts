@@ -3,9 +3,21 @@ import type { Hono } from "hono";
 import { createApp } from "../http/app.ts";
 import { configure } from "../http/config.ts";
 import type { ServerOptions } from "../http/options.ts";
+import type { HttpPorts } from "../http/ports.ts";
+import { type Whereabouts, nearestRegion } from "../matchmaking/regions.ts";
+import { entropy } from "./entropy.ts";
 import { LedgerObject } from "./ledger-object.ts";
 import { LobbyObject } from "./lobby-object.ts";
 import { MatchObject } from "./match-object.ts";
+import { checkExports, services } from "./stubs.ts";
+
+const HTTP_PORTS: HttpPorts = {
+  services,
+  checkServices: checkExports,
+  entropy,
+  addressOf: (request) => request.headers.get("cf-connecting-ip") ?? "",
+  regionOf: (request) => nearestRegion(request.cf as Whereabouts | undefined),
+};
 
 type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject<Env>;
 
@@ -26,9 +38,9 @@ export interface Server<Env extends object = object> {
  * export const { Match, Lobby, Ledger } = server;
  */
 export function createServer<Env extends object = object>(options: ServerOptions<Env>): Server<Env> {
-  const config = configure(options as ServerOptions);
+  const config = configure(options as ServerOptions, entropy);
   return {
-    app: createApp<Env>(config),
+    app: createApp<Env>(config, HTTP_PORTS),
     Match: class Match extends MatchObject<Env> {
       constructor(ctx: DurableObjectState, env: Env) {
         super(ctx, env, config);

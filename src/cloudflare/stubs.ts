@@ -1,19 +1,16 @@
 // How the Worker and the objects reach each other.
 import { exports } from "cloudflare:workers";
 import { EdgetickError, fail } from "../core/errors.ts";
+import type { HttpMatchService } from "../http/ports.ts";
 import { type Place, type Region, WORLD } from "../matchmaking/regions.ts";
-import type { LedgerObject } from "./ledger-object.ts";
-import type { LobbyObject } from "./lobby-object.ts";
-import type { MatchObject } from "./match-object.ts";
+import type { Caller, LedgerService, LobbyService, Remote, Services } from "../matchmaking/services.ts";
 
-/** A restart takes well under a second, and every call here is safe to repeat. */
+/** The waits before each retry. A restart takes well under a second, and every call is safe to repeat. */
 const RETRY_DELAYS_MS = [50, 200, 600];
-/** No game can have this name. */
-export const IDENTITY_LEDGER = "/identity";
 
 function namespaceOf(className: string): DurableObjectNamespace {
   const namespace = (exports as Record<string, DurableObjectNamespace | undefined> | undefined)?.[className];
-  // A class that is exported and not declared gets a stand-in here, which is a function of another kind.
+  // A class that is exported but not declared as a Durable Object appears as a LoopbackServiceStub.
   if (namespace && "idFromName" in namespace && namespace.constructor?.name !== "LoopbackServiceStub") return namespace;
   return fail(
     "misconfigured",
@@ -27,22 +24,14 @@ export function checkExports(): void {
   for (const className of ["Match", "Lobby", "Ledger"]) namespaceOf(className);
 }
 
-type Remote<Target> = {
-  readonly [Name in keyof Target]: Target[Name] extends (...args: infer Args) => infer Answer
-    ? (...args: Args) => Promise<Awaited<Answer>>
-    : never;
-};
-
-/** Runs one call on an object, and again on a fresh stub if the object restarted under it. */
-export type Caller<Target> = <Answer>(call: (target: Remote<Target>) => Promise<Answer>) => Promise<Answer>;
-
-function callerOf<Target>(className: string, name: string, locationHint?: Region): Caller<Target> {
+/** Each retry takes a fresh stub, since a stub stays broken once its object has restarted. */
+function callerOf<Service>(className: string, name: string, locationHint?: Region): Caller<Service> {
   return async (call) => {
     for (let attempt = 0; ; attempt++) {
       const namespace = namespaceOf(className);
       try {
         return await call(
-          namespace.get(namespace.idFromName(name), locationHint && { locationHint }) as unknown as Remote<Target>,
+          namespace.get(namespace.idFromName(name), locationHint && { locationHint }) as unknown as Remote<Service>,
         );
       } catch (error) {
         const { retryable, durableObjectReset, overloaded } = (error ?? {}) as Record<string, unknown>;
@@ -57,15 +46,17 @@ function callerOf<Target>(className: string, name: string, locationHint?: Region
   };
 }
 
-/** Only an object's first access places it, so whoever makes a match gives its players' region. */
-export function matchAt(game: string, code: string, region?: Region): Caller<MatchObject> {
+/** Cloudflare places an object on its first access, so the caller that makes a match passes its players' region. */
+export function matchAt(game: string, code: string, region?: Region): Caller<HttpMatchService> {
   return callerOf("Match", `${game}/${code}`, region);
 }
 
-export function lobbyAt(game: string, place: Place): Caller<LobbyObject> {
+export function lobbyAt(game: string, place: Place): Caller<LobbyService> {
   return callerOf("Lobby", `${game}/${place}`, place === WORLD ? undefined : place);
 }
 
-export function ledgerAt(game: string): Caller<LedgerObject> {
+export function ledgerAt(game: string): Caller<LedgerService> {
   return callerOf("Ledger", game);
 }
+
+export const services: Services<HttpMatchService> = { matchAt, lobbyAt, ledgerAt };

@@ -1,19 +1,19 @@
 import { OpenAPIHono, createRoute } from "@hono/zod-openapi";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { checkExports } from "../cloudflare/stubs.ts";
 import { EdgetickError, fail } from "../core/errors.ts";
 import type { Config } from "./config.ts";
 import { answers } from "./describe.ts";
 import { errorResponse } from "./errors.ts";
 import { addMatchRoutes } from "./match-routes.ts";
 import { addPlayerRoutes } from "./player-routes.ts";
+import type { HttpPorts } from "./ports.ts";
 import { addQueueRoutes } from "./queue-routes.ts";
 import { RequestGuard } from "./request-guard.ts";
 import { healthAnswer } from "./schemas.ts";
 
 const DOCUMENT = "/v1/openapi.json";
-/** Middleware keeps to these, so that an author's own routes are left alone, even under /v1. */
+/** Middleware applies only to these paths, so an author's own routes are left alone, even under /v1. */
 const OWN_PATHS = [DOCUMENT, "/v1/guests", "/v1/games/*"];
 
 const health = createRoute({
@@ -31,7 +31,7 @@ function noRoute(c: Context): Response {
   );
 }
 
-function createApi(config: Config): OpenAPIHono {
+function createApi(config: Config, ports: HttpPorts): OpenAPIHono {
   const api = new OpenAPIHono({
     defaultHook(result) {
       if (result.success) return;
@@ -39,7 +39,7 @@ function createApi(config: Config): OpenAPIHono {
       fail("bad_request", `${path.map(String).join(".").slice(0, 100) || "The body"}: ${message.slice(0, 200)}.`);
     },
   });
-  const guard = new RequestGuard(config);
+  const guard = new RequestGuard(config, ports);
   const { bodyBytes } = config.limits;
   const limitBody = bodyLimit({
     maxSize: bodyBytes,
@@ -49,21 +49,21 @@ function createApi(config: Config): OpenAPIHono {
   for (const path of [health.path, ...OWN_PATHS]) api.use(path, guard.origins());
   for (const path of OWN_PATHS) {
     api.use(path, (c, next) => {
-      checkExports();
+      ports.checkServices();
       guard.countRequest(c);
-      // Answers hold credentials, or are out of date at once.
+      // No answer may be cached: each holds credentials or changes quickly.
       c.header("Cache-Control", "no-store");
       return limitBody(c, next);
     });
   }
 
   api.openapi(health, (c) => {
-    checkExports();
+    ports.checkServices();
     return c.json({ ok: true as const, status: "ok" as const }, 200);
   });
-  addPlayerRoutes(api, guard);
-  addMatchRoutes(api, guard);
-  addQueueRoutes(api, guard);
+  addPlayerRoutes(api, guard, ports);
+  addMatchRoutes(api, guard, ports);
+  addQueueRoutes(api, guard, ports);
   api.openAPIRegistry.registerComponent("securitySchemes", "bearer", { type: "http", scheme: "bearer" });
   api.get(DOCUMENT, (c) => {
     // The address includes any prefix under which the author mounted the app.
@@ -74,10 +74,10 @@ function createApi(config: Config): OpenAPIHono {
   return api;
 }
 
-/** The API keeps its own error handler inside a plain app, whose handlers are the author's to replace. */
-export function createApp<Env extends object>(config: Config): Hono<{ Bindings: Env }> {
+/** Mounts the API in a plain Hono app. An author can replace that app's error handlers without affecting the API's. */
+export function createApp<Env extends object>(config: Config, ports: HttpPorts): Hono<{ Bindings: Env }> {
   const app = new Hono<{ Bindings: Env }>();
-  app.route("/", createApi(config));
+  app.route("/", createApi(config, ports));
   app.notFound(noRoute);
   return app;
 }

@@ -1,16 +1,10 @@
 // createServer's options, checked and with their defaults filled in.
-import { entropy } from "../cloudflare/entropy.ts";
 import { fail } from "../core/errors.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { MatchSettings } from "../match/ports.ts";
-import { type HostedQueue, compileQueue, largestSide } from "../matchmaking/queue-settings.ts";
+import { type HostedGame, hostGame } from "../matchmaking/queue-settings.ts";
 import { checkKeys, checkNumber, need } from "../matchmaking/settings.ts";
-import type { Limits, QueueSettings, ServerOptions } from "./options.ts";
-
-export interface HostedGame {
-  readonly rules: Rules;
-  readonly queues: ReadonlyMap<string, HostedQueue>;
-}
+import type { Limits, ServerOptions } from "./options.ts";
 
 export interface Config {
   readonly games: ReadonlyMap<string, HostedGame>;
@@ -43,14 +37,6 @@ const KEYS = [
   "alarmPerTick",
   "replayKeepDays",
 ] satisfies (keyof ServerOptions)[];
-
-function hostGame(rules: Rules, declared: Readonly<Record<string, QueueSettings>> | undefined): HostedGame {
-  const { seats, teams } = rules.game;
-  // Seats that cannot be split into equal teams leave no queue to offer by default.
-  const splits = largestSide(rules.game) * Math.max(1, teams.length) >= seats.min;
-  const queues = Object.entries(declared ?? (splits ? { default: {} } : {}));
-  return { rules, queues: new Map(queues.map(([name, settings]) => [name, compileQueue(rules, name, settings)])) };
-}
 
 function hostGames({ games, queues = {} }: ServerOptions): Map<string, HostedGame> {
   need(Array.isArray(games) && games.length > 0, "games", "must list at least one result of defineRules");
@@ -87,7 +73,8 @@ function originTest(origins: ServerOptions["origins"]): Config["allowsOrigin"] {
   return (origin) => allowed.includes(origin);
 }
 
-export function configure(options: ServerOptions): Config {
+/** Throws "bad_config", naming the setting. `entropy` gives matches their unguessable 32-bit integers. */
+export function configure(options: ServerOptions, entropy: () => number): Config {
   checkKeys("its argument", options, KEYS);
   const { authenticate, onResult, guests = !authenticate, alarmPerTick = false, replayKeepDays = 7 } = options;
   for (const [name, hook] of Object.entries({ authenticate, onResult })) {

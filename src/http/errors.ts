@@ -4,7 +4,7 @@ import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { EdgetickError } from "../core/errors.ts";
 
-/** A code that is not here is the caller's mistake: 400. */
+/** The HTTP status of each error code. Any other code is the caller's mistake, and gets 400. */
 const STATUS: Readonly<Record<string, ContentfulStatusCode>> = {
   unauthorized: 401,
   forbidden: 403,

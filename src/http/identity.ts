@@ -1,8 +1,8 @@
-// Who is asking: a guest whom this server signed for, or one of the author's own accounts.
+// Identifies the caller: a guest with a token that this server signed, or one of the author's own accounts.
 import type { Context } from "hono";
 import { sign, verify } from "hono/jwt";
-import { IDENTITY_LEDGER, ledgerAt } from "../cloudflare/stubs.ts";
 import { fail } from "../core/errors.ts";
+import type { Services } from "../matchmaking/services.ts";
 import type { Config } from "./config.ts";
 import type { Account } from "./options.ts";
 
@@ -11,6 +11,8 @@ const GUEST = "guest:";
 /** Each visit renews the token, so only a guest who stays away this long is forgotten. */
 const GUEST_LIFETIME_SECONDS = 365 * 86_400;
 const MAX_ID_LENGTH = 128;
+/** The name of the Ledger that holds the signing key. No game can have this name. */
+const IDENTITY_LEDGER = "/identity";
 
 function bearerOf(c: Context): string | undefined {
   return /^Bearer +(\S.*)$/i.exec(c.req.header("authorization") ?? "")?.[1];
@@ -18,13 +20,15 @@ function bearerOf(c: Context): string | undefined {
 
 export class Identities {
   readonly #config: Config;
+  readonly #services: Services;
   #key: CryptoKey | undefined;
 
-  constructor(config: Config) {
+  constructor(config: Config, services: Services) {
     this.#config = config;
+    this.#services = services;
   }
 
-  /** A token for the guest who shows a valid one, and otherwise for a new guest. */
+  /** Renews the request's guest token if it is valid, and otherwise issues one for a new guest. */
   async issueGuest(c: Context): Promise<string> {
     if (!this.#config.guests)
       fail("unauthorized", "This server takes no guests. Give createClient your account's token.");
@@ -47,7 +51,7 @@ export class Identities {
     try {
       account = await this.#config.authenticate?.(token, { request: c.req.raw, env: c.env });
     } catch (error) {
-      // Libraries refuse a token by throwing, and some quote it when they do.
+      // JWT libraries refuse a token by throwing, and some put the token in the message, so it is removed.
       console.warn(`authenticate refused a token by throwing: ${String(error).replaceAll(token, "(the token)")}`);
     }
     if (!account) return null;
@@ -69,7 +73,7 @@ export class Identities {
 
   async #guestOf(token: string): Promise<string | null> {
     if (!token.startsWith(GUEST)) return null;
-    // Outside the try, since a Ledger that cannot be reached must not turn a known guest into a new one.
+    // Fetch the key outside the try, so that an unreachable Ledger does not turn a known guest into a new one.
     const key = await this.#signingKey();
     try {
       return (await verify(token.slice(GUEST.length), key, "HS256")).sub as string;
@@ -78,10 +82,12 @@ export class Identities {
     }
   }
 
-  /** The key is cached, and not a promise of it, since a promise dies with the request that made it. */
+  /** Caches the key itself, not a promise of it: a Worker's pending promise never settles once its request has ended. */
   async #signingKey(): Promise<CryptoKey> {
     if (this.#key) return this.#key;
-    const secret = new TextEncoder().encode(await ledgerAt(IDENTITY_LEDGER)((ledger) => ledger.signingKey()));
+    const secret = new TextEncoder().encode(
+      await this.#services.ledgerAt(IDENTITY_LEDGER)((ledger) => ledger.signingKey()),
+    );
     return (this.#key = await crypto.subtle.importKey("raw", secret, { name: "HMAC", hash: "SHA-256" }, false, [
       "sign",
       "verify",

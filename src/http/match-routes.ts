@@ -1,9 +1,6 @@
-// The ways into a match, apart from queues.
+// The routes that make, list and enter matches. The queue's routes are in queue-routes.ts.
 import { type OpenAPIHono, createRoute, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
-import { entropy } from "../cloudflare/entropy.ts";
-import type { MatchObject } from "../cloudflare/match-object.ts";
-import { type Caller, lobbyAt, matchAt } from "../cloudflare/stubs.ts";
 import { fail } from "../core/errors.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import { CODE_LENGTH, newCode, normaliseCode } from "../matchmaking/codes.ts";
@@ -11,13 +8,15 @@ import { wantedOptions, wholeOptions } from "../matchmaking/game-options.ts";
 import type { Admission } from "../matchmaking/match-service.ts";
 import type { Region } from "../matchmaking/regions.ts";
 import { valueOf } from "../matchmaking/rpc.ts";
+import type { Caller } from "../matchmaking/services.ts";
 import { REFUSED, SIGNED_IN, answers, body } from "./describe.ts";
-import { type RequestGuard, isUpgrade, regionOf } from "./request-guard.ts";
+import type { HttpMatchService, HttpPorts } from "./ports.ts";
+import { type RequestGuard, isUpgrade } from "./request-guard.ts";
 import * as schemas from "./schemas.ts";
 
 const GAME = "/v1/games/{game}";
 const MATCH = `${GAME}/matches/{code}` as const;
-const seated = answers("A pass for the match's socket.", schemas.pass);
+const passResponses = answers("A pass for the match's socket.", schemas.pass);
 
 const quickPlay = createRoute({
   method: "post",
@@ -26,7 +25,7 @@ const quickPlay = createRoute({
   summary: "Take a seat in an open public match, or in a new one",
   security: SIGNED_IN,
   request: { params: schemas.gameParams, body: body(schemas.quickPlayBody) },
-  responses: seated,
+  responses: passResponses,
 });
 
 const create = createRoute({
@@ -36,7 +35,7 @@ const create = createRoute({
   summary: "Make a match and take its first seat",
   security: SIGNED_IN,
   request: { params: schemas.gameParams, body: body(schemas.createBody) },
-  responses: seated,
+  responses: passResponses,
 });
 
 const list = createRoute({
@@ -55,7 +54,7 @@ const join = createRoute({
   summary: "Take a seat, or return to the one that this player holds",
   security: SIGNED_IN,
   request: { params: schemas.matchParams, body: body(schemas.joinBody) },
-  responses: seated,
+  responses: passResponses,
 });
 
 const watch = createRoute({
@@ -65,7 +64,7 @@ const watch = createRoute({
   summary: "Spectate",
   security: SIGNED_IN,
   request: { params: schemas.matchParams, body: body(schemas.playerBody) },
-  responses: seated,
+  responses: passResponses,
 });
 
 const rematch = createRoute({
@@ -75,7 +74,7 @@ const rematch = createRoute({
   summary: "Take a seat in an ended match's successor",
   security: SIGNED_IN,
   request: { params: schemas.matchParams, body: body(schemas.playerBody) },
-  responses: seated,
+  responses: passResponses,
 });
 
 const replay = createRoute({
@@ -108,21 +107,22 @@ function codeOf(c: Context): string {
   return code ?? fail("not_found", `There is no match with that code. A code has ${CODE_LENGTH} letters and digits.`);
 }
 
-async function admit(game: string, code: string, admission: Admission, region?: Region): Promise<Pass> {
-  const [pass] = valueOf(await matchAt(game, code, region)((match) => match.admit(admission)));
-  return { code, ...pass! };
-}
-
-export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard): void {
+export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard, ports: HttpPorts): void {
+  const { matchAt, lobbyAt } = ports.services;
   const nameOf = (c: Context): string => guard.game(c).rules.game.name;
-  const matchOf = (c: Context): Caller<MatchObject> => matchAt(nameOf(c), codeOf(c));
+  const matchOf = (c: Context): Caller<HttpMatchService> => matchAt(nameOf(c), codeOf(c));
+
+  async function admit(game: string, code: string, admission: Admission, region?: Region): Promise<Pass> {
+    const [pass] = valueOf(await matchAt(game, code, region)((match) => match.admit(admission)));
+    return { code, ...pass! };
+  }
 
   api.openapi(quickPlay, async (c) => {
     const asked = c.req.valid("json");
     const entrant = await guard.entrant(c, asked);
     const wanted = wantedOptions(guard.game(c).rules.game, asked.options);
     return c.json(
-      valueOf(await lobbyAt(nameOf(c), regionOf(c, asked.region))((lobby) => lobby.quickPlay(entrant, wanted))),
+      valueOf(await lobbyAt(nameOf(c), guard.region(c, asked.region))((lobby) => lobby.quickPlay(entrant, wanted))),
       200,
     );
   });
@@ -132,14 +132,14 @@ export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard): void {
     const entrants = [await guard.entrant(c, asked)];
     const options = wholeOptions(guard.game(c).rules.game, asked.options);
     guard.countCreate(c);
-    const [game, region] = [nameOf(c), regionOf(c, asked.region)];
+    const [game, region] = [nameOf(c), guard.region(c, asked.region)];
     for (;;) {
-      const code = newCode(entropy);
+      const code = newCode(ports.entropy);
       const made = { game, id: crypto.randomUUID(), code, options, public: asked.public, region, queue: null };
       const answer = await matchAt(game, code, region)((match) => match.admit({ entrants, create: made, by: "code" }));
       if (answer.refusal?.code === "code_taken") continue;
       const [pass] = valueOf(answer);
-      // The match tells the Lobby too, but later, and whoever made it expects to see it listed at once.
+      // List the match now, so that its creator sees it at once. The match's own update reaches the Lobby later.
       if (made.public) await lobbyAt(game, region)((lobby) => lobby.hear(answer.listing!, true));
       return c.json({ code, ...pass! }, 200);
     }
@@ -148,7 +148,7 @@ export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard): void {
   api.openapi(list, async (c) => {
     const { region, cursor, limit, phase, open, options = {} } = c.req.valid("query");
     const filter = { phase, open: open && open === "true", options: wantedOptions(guard.game(c).rules.game, options) };
-    return c.json(await lobbyAt(nameOf(c), regionOf(c, region))((lobby) => lobby.list(filter, cursor, limit)), 200);
+    return c.json(await lobbyAt(nameOf(c), guard.region(c, region))((lobby) => lobby.list(filter, cursor, limit)), 200);
   });
 
   api.openapi(join, async (c) => {
@@ -166,7 +166,7 @@ export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard): void {
     const { player } = await guard.entrant(c, asked);
     const next = valueOf(await matchOf(c)((match) => match.rematch(player)));
     const admission: Admission = { entrants: [next.entrant], create: next.create, by: "code" };
-    return c.json(await admit(nameOf(c), next.create.code, admission, regionOf(c, asked.region)), 200);
+    return c.json(await admit(nameOf(c), next.create.code, admission, guard.region(c, asked.region)), 200);
   });
 
   api.openapi(replay, async (c) => {

@@ -7,7 +7,7 @@ export const MAX_NAME_CODE_POINTS = 32;
 const UNSAFE = /[\p{Cc}\p{Cs}\u202A-\u202E\u2066-\u2069\uFEFF]/gu;
 const VISIBLE = /[^\p{Z}\p{Cf}\p{M}\p{Default_Ignorable_Code_Point}]/u;
 
-/** A name as the others will see it. It is still plain text: whoever shows it must not treat it as markup. */
+/** Cleans a player's name for display. The result is plain text, and must not be shown as markup. */
 export function displayName(given: string | undefined, player: string): string {
   const text = (given ?? "")
     .replace(/[\t\n\r\u2028\u2029]+/g, " ")

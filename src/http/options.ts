@@ -1,38 +1,13 @@
 // What an author gives to createServer.
 import type { Rules } from "../core/game/rules.ts";
 import type { MatchReport } from "../match/ports.ts";
+import type { QueueSettings } from "../matchmaking/queue-settings.ts";
 
 export interface Account {
   /** Stable and unique, of 1 to 128 characters. `onResult` gets it back; other players never see it. */
   readonly id: string;
   /** Overrides the name that the client gives. */
   readonly name?: string | undefined;
-}
-
-export interface QueueSettings {
-  /** For a game with teams: the players on each. Defaults to as many as fit. */
-  readonly teamSize?: number;
-  /** For a game without teams: the players in a match. Defaults to `seats.max`. */
-  readonly seats?: number;
-  /**
-   * What each player must choose, with the values allowed. Only players who chose alike meet.
-   * A property that is named like one of the game's options sets that option.
-   */
-  readonly properties?: Readonly<Record<string, readonly (string | number | boolean)[]>>;
-  /** The options of this queue's matches. */
-  readonly options?: Readonly<Record<string, unknown>>;
-  /** Whether results change ratings. Default true. */
-  readonly rated?: boolean;
-  /** Whether waiting players take the empty seats of this queue's running matches. Defaults to the opposite of `rated`. */
-  readonly backfill?: boolean;
-  /** The largest gap in skill that a player accepts at first. Default 3; a newcomer's skill is 25. */
-  readonly skillWindow?: number;
-  /** How much that window widens for each second of waiting. Default 0.5. */
-  readonly skillWindowPerSecond?: number;
-  /** The wait after which a player is matched with other regions too. Default 30, and `Infinity` for never. */
-  readonly worldwideAfterSeconds?: number;
-  /** The wait after which a match starts with seats empty, for bots or backfill to take. By default it never does. */
-  readonly startShortAfterSeconds?: number;
 }
 
 export interface Limits {
@@ -59,7 +34,7 @@ export interface ServerOptions<Env = unknown> {
   readonly guests?: boolean;
   /** The pages that may use this server besides its own, such as `"https://example.com"`. By default any may. */
   readonly origins?: readonly string[] | ((origin: string) => boolean);
-  /** Hears of each ended match. It is retried until it succeeds, so tell repeats apart by `matchId`. */
+  /** Called with each ended match's result. It is retried until it succeeds, so tell repeats apart by `matchId`. */
   readonly onResult?: (result: MatchReport, context: { readonly env: Env }) => unknown;
   readonly limits?: Limits;
   /** Makes every tick its own alarm: the same match at about ten times the price. */

@@ -1,7 +1,7 @@
-// Identity and standings.
+// The routes for guest tokens, the leaderboard and a player's history.
 import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
-import { ledgerAt } from "../cloudflare/stubs.ts";
 import { SIGNED_IN, answers } from "./describe.ts";
+import type { HttpPorts } from "./ports.ts";
 import type { RequestGuard } from "./request-guard.ts";
 import * as schemas from "./schemas.ts";
 
@@ -33,7 +33,9 @@ const history = createRoute({
   responses: answers("One page, and the player's standing.", schemas.historyAnswer),
 });
 
-export function addPlayerRoutes(api: OpenAPIHono, guard: RequestGuard): void {
+export function addPlayerRoutes(api: OpenAPIHono, guard: RequestGuard, ports: HttpPorts): void {
+  const { ledgerAt } = ports.services;
+
   api.openapi(guest, async (c) => c.json({ token: await guard.identities.issueGuest(c) }, 200));
 
   api.openapi(leaderboard, async (c) => {

@@ -1,11 +1,11 @@
 import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
-import { ledgerAt, lobbyAt } from "../cloudflare/stubs.ts";
 import { fail } from "../core/errors.ts";
 import { checkProperties } from "../matchmaking/queue-settings.ts";
 import { WORLD } from "../matchmaking/regions.ts";
 import { valueOf } from "../matchmaking/rpc.ts";
 import { SIGNED_IN, answers, body } from "./describe.ts";
-import { type RequestGuard, regionOf } from "./request-guard.ts";
+import type { HttpPorts } from "./ports.ts";
+import type { RequestGuard } from "./request-guard.ts";
 import * as schemas from "./schemas.ts";
 
 const shared = {
@@ -22,7 +22,7 @@ const enter = createRoute({
   request: { params: schemas.gameParams, body: body(schemas.queueBody) },
 });
 
-const news = createRoute({
+const status = createRoute({
   ...shared,
   method: "get",
   operationId: "queueStatus",
@@ -38,7 +38,9 @@ const cancel = createRoute({
   request: { params: schemas.gameParams, query: schemas.queueQuery },
 });
 
-export function addQueueRoutes(api: OpenAPIHono, guard: RequestGuard): void {
+export function addQueueRoutes(api: OpenAPIHono, guard: RequestGuard, ports: HttpPorts): void {
+  const { lobbyAt, ledgerAt } = ports.services;
+
   api.openapi(enter, async (c) => {
     const asked = c.req.valid("json");
     const { player, name } = await guard.entrant(c, asked);
@@ -52,7 +54,7 @@ export function addQueueRoutes(api: OpenAPIHono, guard: RequestGuard): void {
     if (party && party.size > queue.sideSize)
       fail("bad_party", `A party in the queue "${queue.name}" has at most ${queue.sideSize} players.`);
 
-    const own = regionOf(c, asked.region);
+    const own = guard.region(c, asked.region);
     const [skill, region] = await Promise.all([
       ledgerAt(game)((ledger) => ledger.skillOf(player)),
       party ? lobbyAt(game, WORLD)((lobby) => lobby.homeOfParty(party.key, own)) : own,
@@ -64,7 +66,7 @@ export function addQueueRoutes(api: OpenAPIHono, guard: RequestGuard): void {
     );
   });
 
-  api.openapi(news, async (c) => {
+  api.openapi(status, async (c) => {
     const { region, id } = c.req.valid("query");
     const { id: player } = await guard.account(c);
     return c.json(

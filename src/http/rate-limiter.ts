@@ -15,7 +15,7 @@ export class RateLimiter {
   /** Spends one request and returns 0, or returns how many seconds the key must wait. */
   take(key: string, nowMs: number): number {
     const untilFullMs = (this.#fullAtMs.get(key) ?? 0) - nowMs;
-    // More than a bucket can owe means that the clock was set back, which must not lock anyone out.
+    // A debt larger than the whole bucket means that the clock was set back. Clear it, so nobody is locked out.
     const debtMs = untilFullMs > MINUTE_MS + this.#costMs ? 0 : Math.max(0, untilFullMs);
     // The slack is for rounding, which would otherwise refuse the last request of the allowance.
     const excessMs = debtMs + this.#costMs - MINUTE_MS - this.#costMs / 100;
@@ -26,7 +26,7 @@ export class RateLimiter {
   }
 }
 
-/** One household has a whole IPv6 /64, so it counts as one address. */
+/** The key under which an address is rate limited. One household has a whole IPv6 /64, so that counts as one address. */
 export function networkOf(address: string): string {
   if (!address.includes(":") || address.includes(".")) return address;
   const [head = [], tail = []] = address.split("::").map((part) => part.split(":").filter(Boolean));

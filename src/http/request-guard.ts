@@ -1,49 +1,50 @@
-// What a request must pass before it reaches an object: its origin, its rate, its identity and its version.
+// The checks on a request before it reaches an object: its origin, its rate, its identity and its version.
 import type { Context, MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { fail } from "../core/errors.ts";
 import type { Entrant } from "../match/ports.ts";
-import { type Region, type Whereabouts, nearestRegion } from "../matchmaking/regions.ts";
-import { type Config, type HostedGame, hostedGame } from "./config.ts";
+import type { HostedGame } from "../matchmaking/queue-settings.ts";
+import type { Region } from "../matchmaking/regions.ts";
+import { type Config, hostedGame } from "./config.ts";
 import { RateLimited } from "./errors.ts";
 import { Identities } from "./identity.ts";
 import { displayName } from "./names.ts";
 import type { Account } from "./options.ts";
+import type { HttpPorts } from "./ports.ts";
 import { RateLimiter, networkOf } from "./rate-limiter.ts";
 import type { JoinBody } from "./schemas.ts";
 
-/** Chromium's own ceiling. Each preflight is a billed request. */
+/** The longest that Chromium caches a preflight. Each preflight is a billed request. */
 const PREFLIGHT_CACHE_SECONDS = 7_200;
 
 export const isUpgrade = (c: Context): boolean => c.req.header("upgrade")?.toLowerCase() === "websocket";
-
-export function regionOf(c: Context, named: Region | undefined): Region {
-  return named ?? nearestRegion(c.req.raw.cf as Whereabouts | undefined);
-}
 
 function spend(limiter: RateLimiter, key: string, what: string): void {
   const waitSeconds = limiter.take(key, Date.now());
   if (waitSeconds > 0) throw new RateLimited(what, waitSeconds);
 }
 
-const addressOf = (c: Context): string => networkOf(c.req.header("cf-connecting-ip") ?? "");
-
 export class RequestGuard {
   readonly identities: Identities;
   readonly #config: Config;
+  readonly #ports: HttpPorts;
   readonly #byAddress: RateLimiter;
   readonly #byPlayer: RateLimiter;
   readonly #creates: RateLimiter;
 
-  constructor(config: Config) {
+  constructor(config: Config, ports: HttpPorts) {
     this.#config = config;
-    this.identities = new Identities(config);
+    this.#ports = ports;
+    this.identities = new Identities(config, ports.services);
     this.#byAddress = new RateLimiter(config.limits.requestsPerMinutePerAddress);
     this.#byPlayer = new RateLimiter(config.limits.requestsPerMinutePerPlayer);
     this.#creates = new RateLimiter(config.limits.createsPerMinutePerAddress);
   }
 
-  /** A browser does not apply CORS to a WebSocket, so a wrong origin is refused here and not merely left unanswered. */
+  /**
+   * Adds CORS headers, and refuses origins that are not allowed. Browsers do not apply CORS to a WebSocket, so leaving
+   * the headers out would not be enough.
+   */
   origins(): MiddlewareHandler {
     const { allowsOrigin } = this.#config;
     const headers = cors({
@@ -66,15 +67,20 @@ export class RequestGuard {
   }
 
   countRequest(c: Context): void {
-    spend(this.#byAddress, addressOf(c), "requests from this address");
+    spend(this.#byAddress, this.#networkOf(c), "requests from this address");
   }
 
   countCreate(c: Context): void {
-    spend(this.#creates, addressOf(c), "new matches from this address");
+    spend(this.#creates, this.#networkOf(c), "new matches from this address");
   }
 
   game(c: Context): HostedGame {
     return hostedGame(this.#config, c.req.param("game")!);
+  }
+
+  /** The region that the request names, or else the nearest. */
+  region(c: Context, named: Region | undefined): Region {
+    return named ?? this.#ports.regionOf(c.req.raw);
   }
 
   async account(c: Context): Promise<Account> {
@@ -83,7 +89,7 @@ export class RequestGuard {
     return account;
   }
 
-  /** Checks someone who wants to enter a match. An old page is refused here, before it can take a seat. */
+  /** Checks a player who wants to enter a match. A page with another version of the game is refused before it takes a seat. */
   async entrant(c: Context, { name, team, version, fingerprint }: JoinBody): Promise<Entrant> {
     const { game } = this.game(c).rules;
     const account = await this.account(c);
@@ -97,5 +103,9 @@ export class RequestGuard {
       fail("bad_team", `"${team}" is not a team of ${game.name}. It has ${game.teams.join(", ") || "none"}.`);
     }
     return { player: account.id, name: displayName(account.name ?? name, account.id), team };
+  }
+
+  #networkOf(c: Context): string {
+    return networkOf(this.#ports.addressOf(c.req.raw));
   }
 }

@@ -1,5 +1,6 @@
 // The shapes of the HTTP API, from which both its validation and its OpenAPI document come.
 import { z } from "@hono/zod-openapi";
+import type { HistoryPage, ListedMatch, Page, QueueAnswer, Standing } from "../matchmaking/answers.ts";
 import { REGIONS } from "../matchmaking/regions.ts";
 
 const region = z.enum(REGIONS).openapi("Region");
@@ -10,7 +11,7 @@ const cursor = z.string().nullable().describe("Gives the next page. Null on the 
 export const gameParams = z.object({ game: z.string() });
 export const matchParams = gameParams.extend({ code: z.string().max(200).describe("A join code, as it was typed.") });
 
-// Strict, since a misspelt `public`, or an option outside `options`, would give the wrong match in silence.
+// Bodies refuse unknown keys. Otherwise a misspelt `public`, or an option outside `options`, would give the wrong match.
 export const playerBody = z.strictObject({
   name: z.string().optional().describe("Shown to other players. It is cut to 32 code points."),
   region: region.optional().describe("Defaults to the nearest."),
@@ -64,6 +65,7 @@ export const listQuery = z.object({
     .describe("A JSON object of the values that a match must have."),
 });
 
+// `satisfies` checks that an answer's schema fits matchmaking's type for it. Each route's `c.json` checks the reverse.
 export const errorAnswer = z.object({ error: z.object({ code: z.string(), message: z.string() }) }).openapi("Error");
 export const healthAnswer = z.object({ ok: z.literal(true), status: z.literal("ok") });
 export const guestAnswer = z.object({ token: z.string() });
@@ -89,7 +91,7 @@ const queueState = z.union([
     worldwide: z.boolean(),
     pass: pass.optional(),
   }),
-]);
+]) satisfies z.ZodType<QueueAnswer>;
 export const queueAnswer = z.object({ region }).and(queueState).openapi("QueueStatus");
 
 const listedMatch = z
@@ -127,12 +129,12 @@ const pastMatch = z
   })
   .openapi("PastMatch");
 
-export const listAnswer = z.object({ items: z.array(listedMatch), cursor });
-export const leaderboardAnswer = z.object({ items: z.array(standing), cursor });
-export const historyAnswer = z.object({ items: z.array(pastMatch), cursor, standing: z.union([standing, z.null()]) });
+export const listAnswer = z.object({ items: z.array(listedMatch), cursor }) satisfies z.ZodType<Page<ListedMatch>>;
+export const leaderboardAnswer = z.object({ items: z.array(standing), cursor }) satisfies z.ZodType<Page<Standing>>;
+export const historyAnswer = z.object({
+  items: z.array(pastMatch),
+  cursor,
+  standing: z.union([standing, z.null()]),
+}) satisfies z.ZodType<HistoryPage>;
 
 export type JoinBody = z.infer<typeof joinBody>;
-export type QueueAnswer = z.infer<typeof queueState>;
-export type ListedMatch = z.infer<typeof listedMatch>;
-export type Standing = z.infer<typeof standing>;
-export type PastMatch = z.infer<typeof pastMatch>;

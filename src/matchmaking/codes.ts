@@ -1,4 +1,4 @@
-// Join codes: short enough to read aloud, and found however they are typed.
+// Join codes: short enough to read aloud, and tolerant of case, punctuation and lookalike characters.
 
 /** Crockford's base 32, which leaves out the letters that look like digits. */
 const ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
@@ -27,7 +27,7 @@ const LOOKALIKES: Readonly<Record<string, string>> = {
   Z: "Ζ",
 };
 
-/** Unicode lays out each script's digits in runs of ten that start at zero. */
+/** The value of a digit in any script. Unicode lays out each script's digits in runs of ten that start at zero. */
 function digitValue(digit: string): number {
   let before = 0;
   while (/\p{Nd}/u.test(String.fromCodePoint(digit.codePointAt(0)! - before - 1))) before++;
@@ -39,7 +39,7 @@ function plainCharacter(character: string): string {
   return Object.keys(LOOKALIKES).find((plain) => LOOKALIKES[plain]!.includes(character)) ?? character;
 }
 
-/** The code that someone meant, or null if the text cannot be one. */
+/** Converts typed text to a code's normal form. Returns null if the text cannot be a code. */
 export function normaliseCode(typed: string): string | null {
   // Decomposing turns full-width forms into plain ones. The long vowel mark is a Japanese keyboard's hyphen.
   const bare = typed.normalize("NFKD").replace(/[\p{Z}\p{P}\p{C}\p{M}`−ー]/gu, "");

@@ -13,7 +13,7 @@ export interface Admission {
   readonly by: "code" | "lobby" | "return";
 }
 
-/** The listing is as of the answer, refused or not. It is null when there is no match to list. */
+/** One pass for each entrant, or a refusal. Either way it has the match's current listing, or null if there is no match. */
 export type Admitted = RpcResult<Omit<Pass, "code">[]> & { readonly listing: Listing | null };
 
 export interface MatchService {

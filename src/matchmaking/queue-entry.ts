@@ -1,14 +1,14 @@
-// One player's wait in a queue, as a Lobby stores it.
+// One player's entry in a queue. Requests and entries pass between objects, so their keys keep their spelling.
 import type { Region } from "./regions.ts";
 
 /** What a player asks of a queue. */
 export interface QueueRequest {
-  /** Unique to this wait, so that handing it to another Lobby twice adds it once. */
+  /** Unique to this entry, so that handing it to another Lobby twice adds it once. */
   readonly id: string;
   readonly player: string;
   readonly name: string;
   readonly queue: string;
-  /** With their names in one fixed order. */
+  /** The keys are in the order that the queue declares, so equal choices give equal JSON. */
   readonly properties: Readonly<Record<string, string | number | boolean>>;
   readonly party: { readonly key: string; readonly size: number } | null;
   readonly skill: number;
@@ -18,19 +18,20 @@ export interface QueueRequest {
 /** The match that a group is going to. */
 export interface TargetMatch {
   readonly code: string;
-  /** Null when the match is already running. */
+  /** The id of the match to make. Null when the match is already running. */
   readonly newId: string | null;
   readonly region: Region;
 }
 
 export type Stage =
   | { readonly is: "waiting" }
-  /** Being handed to the worldwide Lobby, and then held by it. */
+  /** "moving" while it is being handed to the worldwide Lobby, and "moved" once that Lobby holds it. */
   | { readonly is: "moving" | "moved" }
+  /** Matched, and waiting for the match to confirm the seat. */
   | { readonly is: "placing"; readonly target: TargetMatch; readonly side: number }
-  /** The match could not be made, and the player has yet to hear why. */
+  /** The match could not be made. The entry stays until the player has been told why. */
   | { readonly is: "refused"; readonly code: string; readonly message: string }
-  /** `told` is set once an answer has carried the pass, after which asking to queue starts a new wait. */
+  /** Seated. `told` is set once an answer has carried the pass. Entering the queue after that makes a new entry. */
   | {
       readonly is: "placed";
       readonly code: string;
@@ -44,8 +45,9 @@ export interface QueueEntry extends QueueRequest {
   readonly stage: Stage;
 }
 
-/** Only players in the same pool may meet. */
+/** The key of a pool: a queue and a choice of properties. Only players in the same pool are matched together. */
 export const poolOf = ({ queue, properties }: QueueRequest): string => JSON.stringify([queue, properties]);
+/** The key that a party's members share. A player alone has a key of their own. */
 export const partyOf = (request: QueueRequest): string =>
   JSON.stringify([
     request.queue,

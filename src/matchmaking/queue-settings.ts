@@ -3,12 +3,41 @@ import { fail, messageOf } from "../core/errors.ts";
 import type { Game } from "../core/game/game.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { Plain } from "../core/schema/pack.ts";
-import type { QueueSettings } from "../http/options.ts";
 import { botFillOf } from "../match/room/seating.ts";
 import { wholeOptions } from "./game-options.ts";
-import type { QueueRules } from "./lobby/waiting-list.ts";
+import type { MatchingRules } from "./matcher/matcher.ts";
 import type { QueueRequest } from "./queue-entry.ts";
 import { checkKeys, checkNumber, need } from "./settings.ts";
+
+export interface QueueSettings {
+  /** For a game with teams: the players on each. Defaults to as many as fit. */
+  readonly teamSize?: number;
+  /** For a game without teams: the players in a match. Defaults to `seats.max`. */
+  readonly seats?: number;
+  /**
+   * What each player must choose, with the values allowed. Only players who chose alike meet.
+   * A property that is named like one of the game's options sets that option.
+   */
+  readonly properties?: Readonly<Record<string, readonly (string | number | boolean)[]>>;
+  /** The options of this queue's matches. */
+  readonly options?: Readonly<Record<string, unknown>>;
+  /** Whether results change ratings. Default true. */
+  readonly rated?: boolean;
+  /** Whether waiting players take the empty seats of this queue's running matches. Defaults to the opposite of `rated`. */
+  readonly backfill?: boolean;
+  /** The largest gap in skill that a player accepts at first. Default 3; a newcomer's skill is 25. */
+  readonly skillWindow?: number;
+  /** How much that window widens for each second of waiting. Default 0.5. */
+  readonly skillWindowPerSecond?: number;
+  /** The wait after which a player is matched with other regions too. Default 30, and `Infinity` for never. */
+  readonly worldwideAfterSeconds?: number;
+  /** The wait after which a match starts with seats empty, for bots or backfill to take. By default it never does. */
+  readonly startShortAfterSeconds?: number;
+}
+
+export interface QueueRules extends MatchingRules {
+  readonly worldwideAfterMs: number;
+}
 
 export interface HostedQueue extends QueueRules {
   readonly name: string;
@@ -16,6 +45,11 @@ export interface HostedQueue extends QueueRules {
   readonly backfill: boolean;
   readonly properties: NonNullable<QueueSettings["properties"]>;
   readonly options: Plain;
+}
+
+export interface HostedGame {
+  readonly rules: Rules;
+  readonly queues: ReadonlyMap<string, HostedQueue>;
 }
 
 const KEYS = [
@@ -37,12 +71,12 @@ export function optionsOf(game: Game, queue: HostedQueue, properties: QueueReque
   return wholeOptions(game, { ...queue.options, ...Object.fromEntries(chosen) });
 }
 
-/** The most that a queue can seat in equal teams. */
-export function largestSide({ seats, teams }: Game): number {
+/** The largest team size at which all the game's teams are equal. A game without teams counts as one team. */
+function largestSide({ seats, teams }: Game): number {
   return Math.floor(seats.max / Math.max(1, teams.length));
 }
 
-export function compileQueue(rules: Rules, name: string, settings: QueueSettings): HostedQueue {
+function compileQueue(rules: Rules, name: string, settings: QueueSettings): HostedQueue {
   const { game } = rules;
   const path = `queues.${game.name}.${name}`;
   need(/^[\w-]{1,64}$/.test(name), path, "must be named with 1 to 64 letters, digits, - or _");
@@ -92,7 +126,16 @@ export function compileQueue(rules: Rules, name: string, settings: QueueSettings
   return queue;
 }
 
-/** The player's choices in the queue's own order. Throws "bad_properties". */
+/** Compiles a game's queues. With none declared, it gets one named "default". */
+export function hostGame(rules: Rules, declared: Readonly<Record<string, QueueSettings>> | undefined): HostedGame {
+  const { seats, teams } = rules.game;
+  // A game gets no default queue if equal teams cannot reach its `seats.min`.
+  const splits = largestSide(rules.game) * Math.max(1, teams.length) >= seats.min;
+  const queues = Object.entries(declared ?? (splits ? { default: {} } : {}));
+  return { rules, queues: new Map(queues.map(([name, settings]) => [name, compileQueue(rules, name, settings)])) };
+}
+
+/** Checks a player's properties, and returns them in the order that the queue declares. Throws "bad_properties". */
 export function checkProperties(queue: HostedQueue, given: QueueRequest["properties"]): QueueRequest["properties"] {
   const refuse = (problem: string): never => fail("bad_properties", `The queue "${queue.name}" ${problem}.`);
   for (const name in given)

@@ -2,18 +2,18 @@
 export const REGIONS = ["wnam", "enam", "sam", "weur", "eeur", "apac", "oc", "afr", "me"] as const;
 export type Region = (typeof REGIONS)[number];
 
-/** The Lobby that takes, from every region, the players who have waited long. */
+/** The name of the worldwide Lobby, which takes players who have waited long from every region. */
 export const WORLD = "world";
 export type Place = Region | typeof WORLD;
 
-/** What Cloudflare says of a request's origin. It says nothing in local development. */
+/** Where a request came from, as Cloudflare reports it. Both fields are missing in local development. */
 export interface Whereabouts {
   readonly continent?: unknown;
   readonly longitude?: unknown;
 }
 
 export function nearestRegion({ continent, longitude }: Whereabouts = {}): Region {
-  // NaN when unknown, which falls to the busier half of each continent.
+  // An unknown longitude is NaN, which fails each comparison and so picks the busier half of the continent.
   const east = Number(longitude ?? Number.NaN);
   switch (continent) {
     case "NA":
@@ -33,7 +33,7 @@ export function nearestRegion({ continent, longitude }: Whereabouts = {}): Regio
   }
 }
 
-/** Where most of these players are. A tie goes to the first. */
+/** The region that occurs most often. A tie goes to the first. */
 export function commonestRegion(regions: readonly Region[]): Region {
   const count = (region: Region): number => regions.filter((other) => other === region).length;
   return [...new Set(regions)].reduce((best, region) => (count(region) > count(best) ? region : best));

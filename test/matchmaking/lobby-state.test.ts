@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
+import type { Listing } from "../../src/match/ports.ts";
 import {
   Directory,
-  FULL_LISTING_TTL_MS,
   type DirectoryEntry,
-  type Listing,
+  FULL_LISTING_TTL_MS,
   OPEN_LISTING_TTL_MS,
 } from "../../src/matchmaking/lobby/directory.ts";
 import { AWAY_MS, GONE_MS, WaitingList } from "../../src/matchmaking/lobby/waiting-list.ts";

@@ -33,7 +33,7 @@ test.each([
   [{ games: [duel], queues: { duel: { q: { properties: { map: ["lava"] } } } } }, 'options.map is "lava"'],
   [{ games: [duel], queues: { duel: { q: { properties: { mode: [] } } } } }, "properties.mode must list the values"],
 ])("a wrong setting (case %#) is refused by name", (options, message) => {
-  expect(() => configure(options as never)).toThrow(message);
+  expect(() => configure(options as never, () => 0)).toThrow(message);
 });
 
 test("a wrong setting stops the Worker at start-up", async () => {

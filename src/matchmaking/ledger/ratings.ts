@@ -23,11 +23,11 @@ export function shownRating(value: Rating): number {
   return Math.round(ordinal(value) * 100) / 100 + 0;
 }
 
-/** A team is one side, apart from those who left it, who lose alone. */
+/** Groups finishers into the sides that are rated. A team is one side, and a player who left is a side of their own. */
 function sidesOf(finishers: readonly Finisher[]): Finisher[][] {
   const sides = new Map<string | number, Finisher[]>();
   const seen = new Set<string>();
-  // Someone who left and came back is counted once, as they finished.
+  // A player who left and came back appears twice. Only the entry in which they stayed is counted.
   for (const [index, finisher] of finishers.toSorted((a, b) => Number(a.left) - Number(b.left)).entries()) {
     if (finisher.player !== null && seen.has(finisher.player)) continue;
     if (finisher.player !== null) seen.add(finisher.player);
@@ -39,7 +39,7 @@ function sidesOf(finishers: readonly Finisher[]): Finisher[][] {
 
 const rankOf = (side: readonly Finisher[]): number => Math.min(...side.map(({ rank }) => rank));
 
-/** Everyone on a side that came first, unless all did. */
+/** The players on the sides that came first. A draw between all sides has no winners. */
 export function winnersOf(finishers: readonly Finisher[]): (string | null)[] {
   const sides = sidesOf(finishers);
   const first = sides.filter((side) => rankOf(side) === 1);

@@ -1,51 +1,40 @@
-// What a Lobby knows of its region's matches, and which of their seats it has already promised.
+// The listings of one region's matches, and the seats in them that quickPlay has claimed.
+import type { Listing } from "../../match/ports.ts";
+import type { Page } from "../answers.ts";
 import type { Opening } from "../matcher/matcher.ts";
+import type { ListingFilter } from "../services.ts";
 import type { KeyValueStore } from "../storage/key-value-store.ts";
 
 type Options = Readonly<Record<string, unknown>>;
 
-/** What a match says of itself. */
-export interface Listing {
-  readonly code: string;
-  readonly revision: number;
-  readonly phase: "waiting" | "playing" | "ended";
-  readonly players: number;
-  readonly openSeats: number;
-  readonly openSeatsByTeam: Readonly<Record<string, number>>;
-  readonly hostName: string | null;
-  readonly options: Options;
-}
-
-/** Set for a queue's match that takes more players; the others in the directory are public. */
+/** Which queued players may fill a running match: those of this pool, near this skill. */
 export interface Backfill {
   readonly pool: string;
   readonly skill: number;
 }
 
 export interface DirectoryEntry {
-  readonly notice: Listing;
+  readonly listing: Listing;
+  /** Set for a queue's match that takes more players. Null for a public match. */
   readonly backfill: Backfill | null;
-  readonly heardAtMs: number;
-}
-
-export interface ListingFilter {
-  readonly phase?: "waiting" | "playing" | undefined;
-  readonly open?: boolean | undefined;
-  readonly options: Options;
+  readonly updatedAtMs: number;
 }
 
 /** A match with open seats reports once a minute, so three missed reports mean that it is dead. */
 export const OPEN_LISTING_TTL_MS = 190_000;
 /** A full match reports only changes. It stays listed this long for spectators. */
 export const FULL_LISTING_TTL_MS = 2 * 3_600_000;
-/** Each costs about 400 bytes of memory, and quickPlay reads them all. */
+/** A listing takes about 400 bytes of memory, and quickPlay reads them all. */
 const MAX_LISTINGS = 20_000;
 
 export function hasOptions(options: Options, wanted: Options): boolean {
   return Object.keys(wanted).every((name) => JSON.stringify(options[name]) === JSON.stringify(wanted[name]));
 }
 
-/** Seats promised while answers are awaited. Notices may or may not count them yet, so `free` is kept apart. */
+/**
+ * The seats claimed in one match, by admissions that it has not answered yet. A listing that arrives meanwhile may or
+ * may not count those seats, so `free` is counted here until the last answer.
+ */
 interface Claims {
   pending: number;
   free: number;
@@ -59,20 +48,20 @@ export class Directory {
 
   constructor(store: KeyValueStore<DirectoryEntry>) {
     this.#store = store;
-    for (const entry of store.all()) this.#entries.set(entry.notice.code, entry);
+    for (const entry of store.all()) this.#entries.set(entry.listing.code, entry);
   }
 
   get size(): number {
     return this.#entries.size;
   }
 
-  /** Takes a notice unless a later one came first. An ended match stays for a while, to outrank stragglers. */
-  update(notice: Listing, backfill: Backfill | null, nowMs: number): void {
-    const known = this.#entries.get(notice.code);
-    if (known ? known.notice.revision > notice.revision : this.#entries.size >= MAX_LISTINGS) return;
-    const entry = { notice, backfill: known?.backfill ?? backfill, heardAtMs: nowMs };
-    this.#entries.set(notice.code, entry);
-    this.#store.put(notice.code, entry);
+  /** Stores a listing, unless a later revision is known. An ended match is kept, so a late listing cannot revive it. */
+  update(listing: Listing, backfill: Backfill | null, nowMs: number): void {
+    const known = this.#entries.get(listing.code);
+    if (known ? known.listing.revision > listing.revision : this.#entries.size >= MAX_LISTINGS) return;
+    const entry = { listing, backfill: known?.backfill ?? backfill, updatedAtMs: nowMs };
+    this.#entries.set(listing.code, entry);
+    this.#store.put(listing.code, entry);
   }
 
   has(code: string): boolean {
@@ -87,7 +76,7 @@ export class Directory {
     for (const [code, entry] of this.#entries) if (isStale(entry, nowMs)) this.remove(code);
   }
 
-  /** Promises a seat in the fullest public match that has one. Call `release` once the match has answered. */
+  /** Claims a seat in the fullest public match that has one. Call `release` once the match has answered. */
   claim(wanted: Options, excluded: ReadonlySet<string>, nowMs: number): string | null {
     let best: [string, Claims] | undefined;
     const consider = (code: string, free: number, options: Options): void => {
@@ -98,7 +87,7 @@ export class Directory {
     for (const [code, { free, options }] of this.#claims) consider(code, free, options);
     for (const [code, entry] of this.#entries) {
       if (entry.backfill || this.#claims.has(code) || isStale(entry, nowMs)) continue;
-      consider(code, entry.notice.openSeats, entry.notice.options);
+      consider(code, entry.listing.openSeats, entry.listing.options);
     }
     if (!best) return null;
     const [code, claims] = best;
@@ -108,12 +97,15 @@ export class Directory {
     return code;
   }
 
-  /** Promises the first seat of a match that is about to be made, so that the next callers join it. */
+  /** Claims the first seat of a match that is about to be made, so that the next callers join it. */
   claimNew(code: string, seats: number, options: Options): void {
     this.#claims.set(code, { pending: 1, free: seats - 1, options });
   }
 
-  /** `unused` gives the seat back, when the match had room and still refused. Says whether this was the last claim. */
+  /**
+   * Ends one claim, and returns whether it was the match's last. `unused` frees the seat, for a match that had room and
+   * still refused the player.
+   */
   release(code: string, unused: boolean): boolean {
     const claims = this.#claims.get(code)!;
     if (unused) claims.free++;
@@ -121,18 +113,13 @@ export class Directory {
   }
 
   /** Public matches in the order of their codes, so that a page is not disturbed by others coming and going. */
-  page(
-    filter: ListingFilter,
-    after: string,
-    limit: number,
-    nowMs: number,
-  ): { items: Listing[]; cursor: string | null } {
+  page(filter: ListingFilter, after: string, limit: number, nowMs: number): Page<Listing> {
     const found: Listing[] = [];
     for (const entry of this.#entries.values()) {
-      const { code, phase, players, openSeats, options } = entry.notice;
+      const { code, phase, players, openSeats, options } = entry.listing;
       if (entry.backfill || code <= after || phase === "ended" || players === 0 || isStale(entry, nowMs)) continue;
       if ((filter.phase ?? phase) !== phase || (filter.open ?? openSeats > 0) !== openSeats > 0) continue;
-      if (hasOptions(options, filter.options)) found.push(entry.notice);
+      if (hasOptions(options, filter.options)) found.push(entry.listing);
     }
     const items = found.sort((a, b) => (a.code < b.code ? -1 : 1)).slice(0, limit);
     return { items, cursor: found.length > limit ? items.at(-1)!.code : null };
@@ -142,17 +129,18 @@ export class Directory {
   openings(teams: readonly string[], nowMs: number): Map<string, Opening[]> {
     const byPool = new Map<string, Opening[]>();
     for (const entry of this.#entries.values()) {
-      const { notice, backfill } = entry;
-      if (!backfill || notice.phase !== "playing" || notice.openSeats === 0 || isStale(entry, nowMs)) continue;
-      const freeSeats = teams.length > 0 ? teams.map((team) => notice.openSeatsByTeam[team] ?? 0) : [notice.openSeats];
+      const { listing, backfill } = entry;
+      if (!backfill || listing.phase !== "playing" || listing.openSeats === 0 || isStale(entry, nowMs)) continue;
+      const freeSeats =
+        teams.length > 0 ? teams.map((team) => listing.openSeatsByTeam[team] ?? 0) : [listing.openSeats];
       if (!byPool.has(backfill.pool)) byPool.set(backfill.pool, []);
-      byPool.get(backfill.pool)!.push({ code: notice.code, skill: backfill.skill, freeSeats });
+      byPool.get(backfill.pool)!.push({ code: listing.code, skill: backfill.skill, freeSeats });
     }
     return byPool;
   }
 }
 
-function isStale({ notice, heardAtMs }: DirectoryEntry, nowMs: number): boolean {
-  const isFull = notice.openSeats === 0 && notice.players > 0 && notice.phase !== "ended";
-  return nowMs - heardAtMs > (isFull ? FULL_LISTING_TTL_MS : OPEN_LISTING_TTL_MS);
+function isStale({ listing, updatedAtMs }: DirectoryEntry, nowMs: number): boolean {
+  const isFull = listing.openSeats === 0 && listing.players > 0 && listing.phase !== "ended";
+  return nowMs - updatedAtMs > (isFull ? FULL_LISTING_TTL_MS : OPEN_LISTING_TTL_MS);
 }

@@ -1,27 +1,28 @@
-// A Lobby's queues: the waiting list's decisions, carried to matches and to the worldwide Lobby.
-import { entropy } from "../../cloudflare/entropy.ts";
-import { lobbyAt, matchAt } from "../../cloudflare/stubs.ts";
+// A Lobby's queues. It answers players, and carries out the waiting list's decisions by calling matches and the
+// worldwide Lobby.
 import { fail } from "../../core/errors.ts";
 import type { Pass } from "../../core/protocol/messages.ts";
-import type { HostedGame } from "../../http/config.ts";
-import type { QueueAnswer } from "../../http/schemas.ts";
+import type { QueueAnswer } from "../answers.ts";
 import { newCode } from "../codes.ts";
-import type { Admitted } from "../match-service.ts";
+import type { Admission, Admitted } from "../match-service.ts";
 import { type QueueEntry, type QueueRequest, type TargetMatch, meanSkill, partyOf, poolOf } from "../queue-entry.ts";
-import { optionsOf } from "../queue-settings.ts";
+import { type HostedGame, optionsOf } from "../queue-settings.ts";
 import { type Place, WORLD } from "../regions.ts";
 import { refusalOf, valueOf } from "../rpc.ts";
+import type { Caller, LobbyService } from "../services.ts";
 import type { Directory } from "./directory.ts";
+import type { LobbyContext } from "./lobby-context.ts";
 import { LongPolls } from "./long-polls.ts";
 import type { SeatAssignments } from "./seat-assignments.ts";
 import type { WaitingList } from "./waiting-list.ts";
 
-/** Keeps one call to the worldwide Lobby small. The rest go with the next pass. */
+/** Keeps one call to the worldwide Lobby small. The other entries go after the next matching pass. */
 const MAX_MOVED_AT_ONCE = 2_000;
 
 const CANCELLED = { state: "cancelled" } as const;
 
 const isSettled = ({ stage }: QueueEntry): boolean => stage.is === "placed" || stage.is === "refused";
+/** Starts the stored key of each seat assignment, so it keeps its spelling. */
 const scopeOf = (request: QueueRequest): string => `queue:${poolOf(request)}`;
 
 function targetOf({ stage }: QueueEntry): TargetMatch | undefined {
@@ -34,19 +35,24 @@ export class Queueing {
   readonly #list: WaitingList;
   readonly #directory: Directory;
   readonly #assignments: SeatAssignments;
+  readonly #ports: LobbyContext["ports"];
   /** The calls under way: to a match by its code, and to the worldwide Lobby under WORLD. */
   readonly #calls = new Map<string, Promise<void>>();
-  readonly #polls = new LongPolls();
+  readonly #polls: LongPolls;
+  readonly #world: Caller<LobbyService>;
 
-  constructor(hosted: HostedGame, place: Place, list: WaitingList, directory: Directory, assignments: SeatAssignments) {
+  constructor({ hosted, place, directory, assignments, ports }: LobbyContext, list: WaitingList) {
     this.#hosted = hosted;
     this.#place = place;
     this.#list = list;
     this.#directory = directory;
     this.#assignments = assignments;
+    this.#ports = ports;
+    this.#polls = new LongPolls(ports.clock);
+    this.#world = ports.services.lobbyAt(hosted.rules.game.name, WORLD);
   }
 
-  /** A player who still has a seat from this queue gets it back, as after a reload. */
+  /** Enters a player. One who still holds a seat from this queue gets it back, as after a reload. */
   async enter(request: QueueRequest, requeue: boolean): Promise<QueueAnswer> {
     const { id, player, name, queue } = request;
     const last = this.#assignments.codeOf(scopeOf(request), player);
@@ -58,14 +64,14 @@ export class Queueing {
       waitedMs: 0,
       waiting: this.#list.waitingIn(queue),
       worldwide: false,
-      pass: held.seated,
+      pass: held.pass,
     };
   }
 
-  /** With an `id`, it is about that wait alone. */
+  /** The player's status. Asking marks them as present. With an `id`, the answer is "cancelled" for any other entry. */
   async status(player: string, hold: boolean, id?: string): Promise<QueueAnswer> {
     if (this.#isStaleId(player, id)) return CANCELLED;
-    this.#list.markSeen(player, Date.now());
+    this.#list.markSeen(player, this.#ports.clock.now());
     const entry = this.#list.get(player);
     if (entry?.stage.is === "moved")
       return this.#applyWorldAnswer(entry, valueOf(await this.#world((lobby) => lobby.queueNews(player, hold))));
@@ -76,7 +82,7 @@ export class Queueing {
     return this.#deliverStatus(player);
   }
 
-  /** Answers "cancelled" only when no seat has been, or can be, taken for this player. */
+  /** Removes the player's entry. It first finishes any call that may seat them, so "cancelled" means no seat is held. */
   async cancel(player: string, id?: string): Promise<QueueAnswer> {
     if (this.#isStaleId(player, id)) return CANCELLED;
     const before = this.#list.get(player);
@@ -94,49 +100,50 @@ export class Queueing {
     return CANCELLED;
   }
 
-  /** Takes over entries from a region's Lobby, which repeats them if it restarts before hearing back. */
+  /** Takes over entries from a region's Lobby. That Lobby sends them again if it restarts before it gets the answer. */
   adopt(entries: readonly QueueEntry[]): void {
     for (const entry of entries) {
       const known = this.#list.get(entry.player);
       if (known && (known.id === entry.id || !isSettled(known))) continue;
-      this.#list.adopt(entry, Date.now());
+      this.#list.adopt(entry, this.#ports.clock.now());
     }
   }
 
-  /** Matches whoever can be, and starts or repeats every call that the stored stages ask for. It waits for none. */
+  /** Runs one matching pass. Then starts, without awaiting them, the calls that `placing` and `moving` entries need. */
   runMatching(): void {
     const { rules, queues } = this.#hosted;
-    const nowMs = Date.now();
+    const nowMs = this.#ports.clock.now();
     const here =
       this.#place === WORLD
         ? new Map([...queues].map(([name, queue]) => [name, { ...queue, worldwideAfterMs: Infinity }]))
         : queues;
-    const newMatch = (): { code: string; id: string } => ({ code: newCode(entropy), id: crypto.randomUUID() });
+    const newMatch = (): { code: string; id: string } => ({
+      code: newCode(this.#ports.entropy.uint32),
+      id: this.#ports.entropy.uuid(),
+    });
     this.#list.runMatching(here, this.#directory.openings(rules.game.teams, nowMs), newMatch, nowMs);
     for (const [code, group] of this.#list.placing()) void this.#seatGroup(code, group);
     void this.#handOver();
   }
 
-  #world: ReturnType<typeof lobbyAt> = (call) => lobbyAt(this.#hosted.rules.game.name, WORLD)(call);
-
   #isStaleId(player: string, id: string | undefined): boolean {
     return id !== undefined && this.#list.get(player)?.id !== id;
   }
 
-  /** A player has one entry. Asking again for the same keeps their place, and asking for another replaces it. */
+  /** Adds the player's one entry. The same request again keeps their place, and a different one replaces the entry. */
   async #enqueue(request: QueueRequest, requeue: boolean): Promise<QueueAnswer> {
     const { player } = request;
     const old = this.#list.get(player);
     if (old && !(old.stage.is === "placed" && old.stage.told)) {
       const isSame = partyOf(old) === partyOf(request);
-      // Two tabs that each put their own wait back would never stop.
+      // A requeue never replaces a different entry, or two tabs would replace each other's for ever.
       if (requeue && !isSame) fail("replaced", "This player has entered another queue somewhere else.");
       const answer = await (isSame ? this.status(player, false) : this.cancel(player));
       return answer.state === "cancelled" ? this.#enqueue(request, false) : answer;
     }
-    // Someone whose match never started has already done their waiting.
+    // A player whose match never started keeps the time that they have already waited.
     const keepsPlace = requeue && old !== undefined && poolOf(old) === poolOf(request);
-    this.#list.add(request, keepsPlace ? old.sinceMs : Date.now(), Date.now());
+    this.#list.add(request, keepsPlace ? old.sinceMs : this.#ports.clock.now(), this.#ports.clock.now());
     return this.#deliverStatus(player);
   }
 
@@ -145,6 +152,7 @@ export class Queueing {
     if (this.#place !== WORLD) this.#assignments.remember(scopeOf(entry), entry.player, code);
   }
 
+  /** Builds the answer for a player, and records that their pass or refusal has been delivered. */
   #deliverStatus(player: string): QueueAnswer {
     const entry = this.#list.get(player);
     if (!entry) return CANCELLED;
@@ -155,7 +163,7 @@ export class Queueing {
     }
     const status = {
       id: entry.id,
-      waitedMs: Date.now() - entry.sinceMs,
+      waitedMs: this.#ports.clock.now() - entry.sinceMs,
       waiting: this.#list.waitingIn(entry.queue),
       worldwide: this.#place === WORLD,
     };
@@ -164,20 +172,23 @@ export class Queueing {
     return { state: "matched", ...status, pass: { code: stage.code, seat: stage.seat, token: stage.token } };
   }
 
-  /** Brings a moved entry in line with what the worldwide Lobby said, which may know the player by an older wait. */
+  /** Updates a moved entry from the worldwide Lobby's answer. That Lobby may hold an older id, so ours replaces it. */
   #applyWorldAnswer(entry: QueueEntry, answer: QueueAnswer): QueueAnswer {
     if (answer.state === "cancelled") this.#list.remove(entry);
     else if (answer.pass) this.#markDelivered(entry, answer.pass);
     return answer.state === "cancelled" ? answer : { ...answer, id: entry.id };
   }
 
-  /** Runs `work` unless it is already running. A failure leaves the stages as they are, for the next pass. */
+  /** Runs `work`, or joins the call under way for this key. After a failure, the next matching pass tries again. */
   #singleFlight(key: string, work: () => Promise<void>): Promise<void> {
     const call =
       this.#calls.get(key) ??
       work()
         .catch((error: unknown) =>
-          console.warn(`${this.#hosted.rules.game.name}: a queue could not reach ${key}, and will try again.`, error),
+          this.#ports.log.warn(
+            `${this.#hosted.rules.game.name}: a queue could not reach ${key}, and will try again.`,
+            error,
+          ),
         )
         .finally(() => this.#calls.delete(key));
     this.#calls.set(key, call);
@@ -206,9 +217,14 @@ export class Queueing {
       });
       if (!answer.listing) this.#directory.remove(code);
       else if (this.#hosted.queues.get(first.queue)?.backfill) {
-        this.#directory.update(answer.listing, { pool: poolOf(first), skill: meanSkill(group) }, Date.now());
+        this.#directory.update(
+          answer.listing,
+          { pool: poolOf(first), skill: meanSkill(group) },
+          this.#ports.clock.now(),
+        );
       }
-      // A running match may have filled meanwhile. A new one that refuses, as when its setup throws, always will.
+      // Players wait again if a running match has filled or the code was taken. Any other refusal by a new match, as when
+      // its setup throws, would happen again, so the players are told.
       const mayRetry = targetOf(first)!.newId === null || answer.refusal?.code === "code_taken";
       group.forEach((entry, index) => {
         if (!answer.refusal) {
@@ -238,10 +254,11 @@ export class Queueing {
       name,
       team: stage.is === "placing" ? game.teams[stage.side] : undefined,
     }));
-    return matchAt(
-      game.name,
-      code,
-      region,
-    )((match) => match.admit({ entrants, create: newId === null ? undefined : { ...create, id: newId }, by: "lobby" }));
+    const admission: Admission = {
+      entrants,
+      create: newId === null ? undefined : { ...create, id: newId },
+      by: "lobby",
+    };
+    return this.#ports.services.matchAt(game.name, code, region)((match) => match.admit(admission));
   }
 }

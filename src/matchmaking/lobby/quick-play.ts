@@ -1,20 +1,20 @@
-// A Lobby's quickPlay: promise a seat with no await in between, then ask the match for it.
-import { entropy } from "../../cloudflare/entropy.ts";
-import { matchAt } from "../../cloudflare/stubs.ts";
+// A Lobby's quickPlay. It claims a seat in the directory before it asks the match, so that racing players spread out.
 import { fail } from "../../core/errors.ts";
 import type { Pass } from "../../core/protocol/messages.ts";
 import type { Plain } from "../../core/schema/pack.ts";
-import type { HostedGame } from "../../http/config.ts";
 import type { Entrant } from "../../match/ports.ts";
 import { newCode } from "../codes.ts";
 import { wholeOptions } from "../game-options.ts";
 import type { Admission, Admitted, NewMatch } from "../match-service.ts";
+import type { HostedGame } from "../queue-settings.ts";
 import type { Region } from "../regions.ts";
 import { type Directory, hasOptions } from "./directory.ts";
+import type { LobbyContext } from "./lobby-context.ts";
 import type { SeatAssignments } from "./seat-assignments.ts";
 
-/** Listings can be stale. After this many refusals a new match is surer than another try. */
+/** A listing can be out of date. After this many matches have refused a player, they get a new match. */
 const MAX_REFUSALS = 4;
+/** Starts the stored key of each seat assignment, so it keeps its spelling. */
 const SCOPE = "seat";
 
 export class QuickPlay {
@@ -22,15 +22,19 @@ export class QuickPlay {
   readonly #region: Region;
   readonly #directory: Directory;
   readonly #assignments: SeatAssignments;
-  /** Matches whose making has not been confirmed. Whichever of their players arrives first makes them. */
+  readonly #ports: LobbyContext["ports"];
+  /** New matches that have not answered yet. Each admission carries the `create`, so the first to arrive makes the match. */
   readonly #pendingMatches = new Map<string, NewMatch>();
+  /** The call under way for each player. */
   readonly #inFlight = new Map<string, Promise<Pass>>();
 
-  constructor(hosted: HostedGame, region: Region, directory: Directory, assignments: SeatAssignments) {
+  constructor({ hosted, place, directory, assignments, ports }: LobbyContext) {
     this.#hosted = hosted;
-    this.#region = region;
+    // The routes never send quickPlay to the worldwide Lobby.
+    this.#region = place as Region;
     this.#directory = directory;
     this.#assignments = assignments;
+    this.#ports = ports;
   }
 
   /** A second call by a player whose first is still under way gets the same seat. */
@@ -45,13 +49,14 @@ export class QuickPlay {
   async #find(entrant: Entrant, wanted: Plain): Promise<Pass> {
     const last = this.#assignments.codeOf(SCOPE, entrant.player);
     const held = last && (await this.#assignments.reclaim(last, entrant, this.#region));
-    if (held && hasOptions(held.listing.options, wanted)) return held.seated;
+    if (held && hasOptions(held.listing.options, wanted)) return held.pass;
 
     const refusedBy = new Set<string>();
     for (;;) {
-      const open = refusedBy.size < MAX_REFUSALS ? this.#directory.claim(wanted, refusedBy, Date.now()) : null;
+      const open =
+        refusedBy.size < MAX_REFUSALS ? this.#directory.claim(wanted, refusedBy, this.#ports.clock.now()) : null;
       const code = open ?? this.#claimNew(wanted);
-      // Stored first, so that if this Lobby restarts, the retried call finds the seat and does not take a second.
+      // Store the assignment first, so that a call retried after a restart finds this seat and does not take a second.
       this.#assignments.remember(SCOPE, entrant.player, code);
       let answer: Admitted | undefined;
       try {
@@ -68,11 +73,11 @@ export class QuickPlay {
 
   #claimNew(wanted: Plain): string {
     const { game } = this.#hosted.rules;
-    const code = newCode(entropy);
+    const code = newCode(this.#ports.entropy.uint32);
     const options = wholeOptions(game, wanted);
     this.#pendingMatches.set(code, {
       game: game.name,
-      id: crypto.randomUUID(),
+      id: this.#ports.entropy.uuid(),
       code,
       options,
       public: true,
@@ -84,8 +89,9 @@ export class QuickPlay {
   }
 
   async #admit(code: string, admission: Admission): Promise<Admitted> {
-    const answer = await matchAt(this.#hosted.rules.game.name, code, this.#region)((match) => match.admit(admission));
-    if (answer.listing) this.#directory.update(answer.listing, null, Date.now());
+    const call = this.#ports.services.matchAt(this.#hosted.rules.game.name, code, this.#region);
+    const answer = await call((match) => match.admit(admission));
+    if (answer.listing) this.#directory.update(answer.listing, null, this.#ports.clock.now());
     else this.#directory.remove(code);
     return answer;
   }

@@ -1,33 +1,30 @@
-// Everyone who waits in one Lobby's queues. Each step is stored before it is acted on, so it can be done again.
+// The entries of one Lobby's queues. Each change of stage is stored before it is acted on, so a restart can repeat it.
 import { fail } from "../../core/errors.ts";
-import { type MatchingRules, type Opening, matchTickets } from "../matcher/matcher.ts";
+import { type Opening, matchTickets } from "../matcher/matcher.ts";
 import type { Ticket } from "../matcher/teams.ts";
 import { type QueueEntry, type QueueRequest, type Stage, isSearching, partyOf, poolOf } from "../queue-entry.ts";
+import type { QueueRules } from "../queue-settings.ts";
 import { commonestRegion } from "../regions.ts";
 import type { KeyValueStore } from "../storage/key-value-store.ts";
 
-export interface QueueRules extends MatchingRules {
-  readonly worldwideAfterMs: number;
-}
-
-/** A client asks for news every few seconds. One that has not for this long is not matched, since it may be gone. */
+/** A client polls every few seconds. A player who has not polled for this long may be gone, and is not matched. */
 export const AWAY_MS = 10_000;
-/** After this long it loses its place. */
+/** A player who has not polled for this long loses their entry. */
 export const GONE_MS = 45_000;
-/** About 25 MB of an isolate's 128. */
+/** This many entries take about 25 MB of an isolate's 128 MB. */
 const MAX_ENTRIES = 50_000;
 
-/** Those who search together. Someone alone is a party of one. */
+/** Players who search together. A player alone is a party of one. */
 interface Party {
   readonly key: string;
   readonly pool: string;
   members: TrackedEntry[];
 }
 
-/** An entry, with what is known of it only in memory. */
+/** A stored entry, with the state that is kept only in memory. */
 interface TrackedEntry {
   entry: QueueEntry;
-  /** After a restart, everyone gets the whole allowance again. */
+  /** When the player last polled. A restart sets it to the time of the restart. */
   seenAtMs: number;
   /** Null once the search is over. */
   party: Party | null;
@@ -81,7 +78,7 @@ export class WaitingList {
     if (tracked) tracked.seenAtMs = nowMs;
   }
 
-  /** Starts a wait, in place of any entry that the player has. Throws "party_full" or "busy". */
+  /** Adds an entry, in place of any that the player has. Throws "party_full" or "busy". */
   add(request: QueueRequest, sinceMs: number, nowMs: number): void {
     const others =
       this.#parties.get(partyOf(request))?.members.filter(({ entry }) => entry.player !== request.player) ?? [];
@@ -91,7 +88,7 @@ export class WaitingList {
     this.adopt({ ...request, sinceMs }, nowMs);
   }
 
-  /** Takes over a wait that another Lobby has checked. */
+  /** Adds an entry without checking its party or the size limit, as for one that another Lobby has accepted. */
   adopt(wait: Omit<QueueEntry, "stage">, nowMs: number): void {
     const entry: QueueEntry = { ...wait, stage: { is: "waiting" } };
     const old = this.get(entry.player);
@@ -100,7 +97,7 @@ export class WaitingList {
     this.#store.put(entry.player, entry);
   }
 
-  /** Does nothing if that wait is over, as it may be after an await. */
+  /** Sets an entry's stage. Does nothing if the entry was removed or replaced, as it may be during an await. */
   advance({ player, id }: QueueEntry, stage: Stage): void {
     const tracked = this.#byPlayer.get(player);
     if (tracked?.entry.id === id) this.#advance(tracked, stage);
@@ -116,7 +113,7 @@ export class WaitingList {
   }
 
   /**
-   * Drops those who are gone, sets matched groups to "placing", and sets those who have waited long to "moving".
+   * One matching pass. Drops players who are gone, sets matched groups to "placing", and sets long waits to "moving".
    * `newMatch` gives the code and id for a match that is to be made.
    */
   runMatching(
@@ -145,7 +142,7 @@ export class WaitingList {
         sinceMs = Math.max(sinceMs, entry.sinceMs);
         skills += entry.skill;
       }
-      // Someone who comes back to a party that has moved on follows it.
+      // A member who rejoins a party that has moved to the worldwide Lobby moves there too.
       if (hasMoved) this.#move(members);
       else if (isReady) append(pools, pool, { members, size, skill: skills / size, sinceMs });
     }

@@ -7,7 +7,7 @@ export interface MatchingRules {
   readonly sideSize: number;
   /** The fewest people with whom a match may start short. */
   readonly minPeople: number;
-  /** The most people who may start short with nobody on another side. */
+  /** The most people with whom a match may start short when they are all on one side. */
   readonly maxUnopposed: number;
   readonly skillWindow: number;
   readonly skillWindowPerSecond: number;
@@ -18,7 +18,7 @@ export interface MatchingRules {
 export interface Opening {
   readonly code: string;
   readonly skill: number;
-  /** For each side. */
+  /** The number of free seats on each side. */
   readonly freeSeats: readonly number[];
 }
 
@@ -33,7 +33,7 @@ const NEIGHBOURS_PER_SEAT = 8;
 
 const waitOrder = ({ sinceMs }: Ticket): number => sinceMs;
 
-/** A ticket with its links to the nearest in skill that are still unmatched. */
+/** A ticket in a doubly linked list of the unmatched tickets, in order of skill. */
 interface SkillNode<T> extends Ticket {
   readonly ticket: T;
   below: SkillNode<T> | undefined;
@@ -58,7 +58,7 @@ function unlink(node: SkillNode<unknown>): void {
   if (node.above) node.above.below = node.below;
 }
 
-/** The first unmatched node with at least that skill, or else the last one. */
+/** The first unmatched node with at least that skill, or else the last unmatched node. */
 function nodeNear<T>(bySkill: readonly SkillNode<T>[], skill: number): SkillNode<T> | undefined {
   let [low, high] = [0, bySkill.length];
   while (low < high) {
@@ -78,7 +78,7 @@ function nearest<T>(start: SkillNode<T> | undefined, skill: number, window: numb
   for (let up = start, down = start?.below; found.length < limit;) {
     const upGap = up ? Math.abs(up.skill - skill) : Infinity;
     const downGap = down ? Math.abs(down.skill - skill) : Infinity;
-    // Among equals, those below have waited longer.
+    // On a tie, take the node below: tickets of equal skill are linked longest wait first.
     const next = upGap < downGap || (upGap === downGap && up === start) ? up : down;
     if (!next || Math.min(upGap, downGap) > window) break;
     found.push(next);

@@ -3,23 +3,23 @@
 /** One player, or a party that must stay together. */
 export interface Ticket {
   readonly size: number;
-  /** The mean of its players. */
+  /** The mean skill of its players. */
   readonly skill: number;
   readonly sinceMs: number;
 }
 
 export type Sides<T extends Ticket> = T[][];
 
-/** Packing is NP-hard, so one search gives up here. Parties on ordinary teams need a small fraction of it. */
+/** Packing is NP-hard, so a search gives up after this many steps. Ordinary team sizes need far fewer. */
 const MAX_PACKING_STEPS = 20_000;
-/** Up to this many assignments are all tried. It covers five against five. */
+/** Balancing tries every assignment of tickets to sides when there are at most this many, as for five against five. */
 const MAX_ASSIGNMENTS = 1_024;
 
 export const peopleIn = (tickets: readonly Ticket[]): number => tickets.reduce((sum, { size }) => sum + size, 0);
 const strengthOf = (ticket: Ticket): number => ticket.size * ticket.skill;
 const totalOf = (side: readonly Ticket[]): number => side.reduce((sum, ticket) => sum + strengthOf(ticket), 0);
 
-/** Fills every seat, with the first candidate and then the earliest that will fit. Null if that cannot be done. */
+/** Fills every seat, using the first candidate and then the earliest that fit. Returns null if it cannot. */
 export function packFull<T extends Ticket>(
   candidates: readonly T[],
   sideCount: number,
@@ -28,7 +28,7 @@ export function packFull<T extends Ticket>(
   if (peopleIn(candidates) < sideCount * sideSize) return null;
   const sides: Sides<T> = Array.from({ length: sideCount }, () => []);
   const freeSeats = sides.map(() => sideSize);
-  /** For each pattern of free seats, the candidate from which it is known that they cannot be filled. */
+  /** For each pattern of free seats, the index from which the remaining candidates are known not to fill it. */
   const deadEnds = new Map<string, number>();
   let steps = 0;
 
@@ -49,7 +49,7 @@ export function packFull<T extends Ticket>(
     if (freeSeats.every((free) => free === 0)) return true;
     const pattern = freeSeats.toSorted((a, b) => a - b).join();
     const end = deadEnds.get(pattern) ?? candidates.length;
-    // Where one party did not lead to a full match, a later one of its size cannot either.
+    // If a party did not lead to a full match, a later party of the same size cannot either.
     const triedSizes: number[] = [];
     for (let index = first; index < end && steps++ < MAX_PACKING_STEPS; index++) {
       const { size } = candidates[index]!;
@@ -64,7 +64,7 @@ export function packFull<T extends Ticket>(
   return place(0) ? sides : null;
 }
 
-/** Seats whoever fits, in order, each on the side with the most free seats. */
+/** Seats each candidate that fits, in order, on the side with the most free seats. Seats may stay empty. */
 export function packSome<T extends Ticket>(candidates: readonly T[], capacities: readonly number[]): Sides<T> {
   const freeSeats = [...capacities];
   const sides: Sides<T> = freeSeats.map(() => []);
@@ -77,7 +77,7 @@ export function packSome<T extends Ticket>(candidates: readonly T[], capacities:
   return sides;
 }
 
-/** The totals add up to a constant, so the least sum of their squares is the most even. */
+/** The sum of the squares of the sides' total skills. Their plain sum is constant, so this is least when they are even. */
 const unevenness = (sides: Sides<Ticket>): number => sides.reduce((sum, side) => sum + totalOf(side) ** 2, 0);
 
 function bestOfAll<T extends Ticket>(start: Sides<T>, sideSize: number): Sides<T> {
@@ -105,7 +105,7 @@ function bestOfAll<T extends Ticket>(start: Sides<T>, sideSize: number): Sides<T
   return best;
 }
 
-/** Makes the exchange of equal parties that most narrows the gap between two sides, if there is one. */
+/** Swaps the two parties of equal size that most narrow the gap between two sides. Returns whether it swapped any. */
 function exchange<T extends Ticket>(one: T[], other: T[]): boolean {
   const gap = totalOf(one) - totalOf(other);
   let best: [number, number] | undefined;

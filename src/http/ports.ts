@@ -1,0 +1,24 @@
+// What the routes need from the platform that serves them.
+import type { MatchService } from "../matchmaking/match-service.ts";
+import type { Region } from "../matchmaking/regions.ts";
+import type { RpcResult } from "../matchmaking/rpc.ts";
+import type { Services } from "../matchmaking/services.ts";
+
+/** A match, with the two methods that only the routes call. Their names cross versions during a deploy. */
+export interface HttpMatchService extends MatchService {
+  replay(player: string): Promise<RpcResult<ReadableStream>>;
+  /** Answers a WebSocket upgrade. */
+  fetch(upgrade: Request): Promise<Response>;
+}
+
+export interface HttpPorts {
+  readonly services: Services<HttpMatchService>;
+  /** Throws "misconfigured" unless matches, Lobbies and Ledgers can all be reached. */
+  readonly checkServices: () => void;
+  /** Unguessable 32-bit integers, for join codes. */
+  readonly entropy: () => number;
+  /** The client's IP address, or "" if it is unknown. */
+  readonly addressOf: (request: Request) => string;
+  /** The region nearest to the client. */
+  readonly regionOf: (request: Request) => Region;
+}

@@ -1,0 +1,119 @@
+// One game's results, history and ratings. One more Ledger, of no game, holds the key that signs guests' tokens.
+import type { MatchReport } from "../../match/ports.ts";
+import type { HistoryPage, Page, Standing } from "../answers.ts";
+import type { Entropy, MatchmakingPorts } from "../ports.ts";
+import type { LedgerService } from "../services.ts";
+import { readOrCreateMeta } from "../storage/meta.ts";
+import { migrateTables } from "../storage/migrations.ts";
+import type { Sql } from "../storage/sql.ts";
+import { Leaderboard } from "./leaderboard.ts";
+import { Outbox, type ResultHook } from "./outbox.ts";
+import { type Finisher, rateMatch, shownRating, winnersOf } from "./ratings.ts";
+import { LEDGER_MIGRATIONS, REPORT_CODEC } from "./stored.ts";
+
+/** A Ledger holds 10 GB, so older results lose their report and history. Their ids stay, so none is counted twice. */
+const MAX_RESULTS_KEPT = 2_000_000;
+/** 256 bits, as HS256 requires. */
+const SIGNING_KEY_WORDS = 8;
+
+/** The host makes one each time the object starts, passes on the service's calls, and calls `alarm` when it is due. */
+export class Ledger implements LedgerService {
+  readonly #sql: Sql;
+  readonly #entropy: Entropy;
+  readonly #leaderboard: Leaderboard;
+  readonly #outbox: Outbox;
+
+  constructor(onResult: ResultHook | undefined, ports: Omit<MatchmakingPorts, "services">) {
+    migrateTables(ports.sql, "Ledger", LEDGER_MIGRATIONS);
+    this.#sql = ports.sql;
+    this.#entropy = ports.entropy;
+    this.#leaderboard = new Leaderboard(ports.sql);
+    this.#outbox = new Outbox(onResult, ports);
+  }
+
+  signingKey(): string {
+    const hexWord = (): string => this.#entropy.uint32().toString(16).padStart(8, "0");
+    return readOrCreateMeta(this.#sql, "signing_key", () =>
+      Array.from({ length: SIGNING_KEY_WORDS }, hexWord).join(""),
+    );
+  }
+
+  skillOf(player: string): number {
+    return this.#leaderboard.ratingOf(player).mu;
+  }
+
+  async record(report: MatchReport): Promise<void> {
+    this.#sql.transaction(() => {
+      const isNew = this.#sql.query("SELECT 1 FROM results WHERE match_id = ?", report.matchId).length === 0;
+      if (isNew) this.#apply(report);
+    });
+    await this.#outbox.scheduleAlarm();
+  }
+
+  leaderboard(offset: number, limit: number): Page<Standing> {
+    return this.#leaderboard.page(offset, limit);
+  }
+
+  history(player: string, before: number, limit: number): HistoryPage {
+    const rows = this.#sql.query<{ seq: number; rank: number | null; rating_change: number | null; report: string }>(
+      `SELECT seq, rank, rating_change, report FROM history JOIN results USING (seq)
+       WHERE player = ? AND seq < ? AND report IS NOT NULL ORDER BY seq DESC LIMIT ?`,
+      player,
+      before,
+      limit + 1,
+    );
+    const items = rows.slice(0, limit).map(({ rank, rating_change: ratingChange, report }) => {
+      const { code, queue, endedAtMs, outcome, reason, players } = REPORT_CODEC.decode(report);
+      const shown = players.map((other) => ({
+        name: other.name,
+        team: other.team,
+        rank: other.rank,
+        bot: other.player === null,
+      }));
+      return { code, queue, endedAtMs, outcome, reason, rank, ratingChange, players: shown };
+    });
+    const cursor = rows.length > limit ? String(rows[limit - 1]!.seq) : null;
+    return { items, cursor, standing: this.#leaderboard.standingOf(player) };
+  }
+
+  /** Delivers the results that are due to `onResult`, and sets the next alarm. */
+  async alarm(): Promise<void> {
+    await this.#outbox.deliverDue();
+    await this.#outbox.scheduleAlarm();
+  }
+
+  #apply(report: MatchReport): void {
+    const insert = "INSERT INTO results (match_id, report) VALUES (?, ?) RETURNING seq";
+    const { seq } = this.#sql.query<{ seq: number }>(insert, report.matchId, REPORT_CODEC.encode(report))[0]!;
+    this.#outbox.add(seq, report);
+
+    const leaderboard = this.#leaderboard;
+    const finishers = report.rated && report.outcome === "finished" ? (report.players as readonly Finisher[]) : [];
+    const ratings = rateMatch(finishers, (player) => leaderboard.ratingOf(player));
+    const winners = winnersOf(finishers);
+    // A player who left and came back is in the report twice. The entry in which they stayed is the one that counts.
+    const people = new Map(
+      report.players.toSorted((a, b) => Number(b.left) - Number(a.left)).map((entry) => [entry.player, entry]),
+    );
+    for (const [player, { name, rank }] of people) {
+      if (player === null) continue;
+      const next = ratings.get(player);
+      const change = next
+        ? Math.round((shownRating(next) - shownRating(leaderboard.ratingOf(player))) * 100) / 100
+        : null;
+      this.#sql.query("INSERT INTO history VALUES (?, ?, ?, ?)", player, seq, rank, change);
+      if (next) leaderboard.addMatch(player, name, next, winners.includes(player));
+    }
+    this.#prune(seq - MAX_RESULTS_KEPT);
+  }
+
+  /** Deletes one result's report and history, and keeps its id. */
+  #prune(seq: number): void {
+    const [old] = this.#sql.query<{ report: string | null }>("SELECT report FROM results WHERE seq = ?", seq);
+    if (!old?.report) return;
+    for (const { player } of REPORT_CODEC.decode(old.report).players) {
+      this.#sql.query("DELETE FROM history WHERE player = ? AND seq = ?", player, seq);
+    }
+    this.#sql.query("UPDATE results SET report = NULL WHERE seq = ?", seq);
+  }
+}

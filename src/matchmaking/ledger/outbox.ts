@@ -1,0 +1,71 @@
+// Delivers results to the author's `onResult`, at least once each, with exponential back-off.
+import type { MatchReport } from "../../match/ports.ts";
+import type { MatchmakingPorts } from "../ports.ts";
+import { REPORT_CODEC } from "./stored.ts";
+
+/** `onResult` is retried after 1 s, then twice as long each time, up to an hour. */
+const FIRST_RETRY_MS = 1_000;
+const MAX_RETRY_MS = 3_600_000;
+/** A hook that never settles would hold up every later result. */
+const HOOK_TIMEOUT_MS = 30_000;
+/** Bounds the subrequests of one alarm. */
+const MAX_DELIVERIES_AT_ONCE = 20;
+
+export type ResultHook = (report: MatchReport) => unknown;
+export type OutboxPorts = Pick<MatchmakingPorts, "alarm" | "clock" | "log" | "sql">;
+
+export class Outbox {
+  readonly #onResult: ResultHook | undefined;
+  readonly #ports: OutboxPorts;
+
+  constructor(onResult: ResultHook | undefined, ports: OutboxPorts) {
+    this.#onResult = onResult;
+    this.#ports = ports;
+  }
+
+  /** Stores a result for delivery, if there is a hook. Call it in the result's transaction, and then `scheduleAlarm`. */
+  add(seq: number, report: MatchReport): void {
+    const { sql, clock } = this.#ports;
+    if (this.#onResult)
+      sql.query("INSERT INTO outbox VALUES (?, ?, 0, ?)", seq, REPORT_CODEC.encode(report), clock.now());
+  }
+
+  async deliverDue(): Promise<void> {
+    const due = this.#ports.sql.query<{ seq: number; report: string; attempts: number }>(
+      "SELECT seq, report, attempts FROM outbox WHERE due_ms <= ? ORDER BY due_ms LIMIT ?",
+      this.#ports.clock.now(),
+      MAX_DELIVERIES_AT_ONCE,
+    );
+    await Promise.all(
+      due.map(({ seq, report, attempts }) => this.#deliver(seq, REPORT_CODEC.decode(report), attempts)),
+    );
+  }
+
+  /** Sets the alarm for the next delivery, if there is one. */
+  async scheduleAlarm(): Promise<void> {
+    const { sql, clock, alarm } = this.#ports;
+    const { dueMs } = sql.query<{ dueMs: number | null }>("SELECT min(due_ms) AS dueMs FROM outbox")[0]!;
+    if (dueMs !== null) await alarm.set(Math.max(dueMs, clock.now() + 1));
+  }
+
+  async #deliver(seq: number, report: MatchReport, attempts: number): Promise<void> {
+    const { sql, clock, log } = this.#ports;
+    let cancelTimeout = (): void => {};
+    const timeout = new Promise((_, reject) => {
+      cancelTimeout = clock.setTimer(HOOK_TIMEOUT_MS, () => reject(new Error(`It took over ${HOOK_TIMEOUT_MS} ms.`)));
+    });
+    try {
+      await Promise.race([this.#onResult?.(report), timeout]);
+      sql.query("DELETE FROM outbox WHERE seq = ?", seq);
+    } catch (error) {
+      const delayMs = Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** attempts);
+      log.error(
+        `${report.game}: onResult failed for match ${report.code}, and will be tried again in ${delayMs} ms.`,
+        error,
+      );
+      sql.query("UPDATE outbox SET attempts = attempts + 1, due_ms = ? WHERE seq = ?", clock.now() + delayMs, seq);
+    } finally {
+      cancelTimeout();
+    }
+  }
+}

@@ -1,0 +1,158 @@
+// One game's open matches and queues, in one region or worldwide.
+import type { Pass } from "../../core/protocol/messages.ts";
+import type { Plain } from "../../core/schema/pack.ts";
+import type { Entrant, Listing } from "../../match/ports.ts";
+import type { ListedMatch, Page, QueueAnswer } from "../answers.ts";
+import type { MatchmakingPorts } from "../ports.ts";
+import type { QueueEntry, QueueRequest } from "../queue-entry.ts";
+import type { HostedGame } from "../queue-settings.ts";
+import type { Place, Region } from "../regions.ts";
+import { type RpcResult, rpcResultOf } from "../rpc.ts";
+import type { ListingFilter, LobbyService } from "../services.ts";
+import { jsonTable } from "../storage/key-value-store.ts";
+import { readOrCreateMeta } from "../storage/meta.ts";
+import { migrateTables } from "../storage/migrations.ts";
+import { Directory } from "./directory.ts";
+import { ExpiringStore } from "./expiring-store.ts";
+import { Queueing } from "./queueing.ts";
+import { QuickPlay } from "./quick-play.ts";
+import { SeatAssignments } from "./seat-assignments.ts";
+import { DIRECTORY_ENTRY_CODEC, LOBBY_MIGRATIONS, QUEUE_ENTRY_CODEC } from "./stored.ts";
+import { WaitingList } from "./waiting-list.ts";
+
+/** The time between matching passes. Matching in batches gives closer skills than matching each player on arrival. */
+const MATCHING_INTERVAL_MS = 1_000;
+/** An alarm that is this late is taken as lost, and set again, so that the queues do not stall. */
+const ALARM_LOST_AFTER_MS = 5 * MATCHING_INTERVAL_MS;
+/** Expired rows are ignored when read, so deleting them can wait. */
+const SWEEP_INTERVAL_MS = 3_600_000;
+/** How long the members of a party are sent to the region of its first member. */
+const PARTY_HOME_TTL_MS = 3_600_000;
+
+interface Matchmakers {
+  readonly quickPlay: QuickPlay;
+  readonly queueing: Queueing;
+}
+
+/** The host makes one each time the object starts, passes on the service's calls, and calls `alarm` when it is due. */
+export class Lobby implements LobbyService {
+  readonly #ports: MatchmakingPorts;
+  readonly #directory: Directory;
+  readonly #list: WaitingList;
+  readonly #expiring: ExpiringStore;
+  /** Null if a deploy has removed the game. */
+  readonly #matchmakers: Matchmakers | null = null;
+  #alarmAtMs = Infinity;
+  #sweptAtMs = 0;
+  /** False once a sweep has found the expiring store empty. */
+  #hasExpiringRows = true;
+
+  /** `name` is `GAME/PLACE`. It is stored on first use, since an alarm may wake an object without giving its name. */
+  constructor(name: string | undefined, games: ReadonlyMap<string, HostedGame>, ports: MatchmakingPorts) {
+    const { sql, clock, services } = ports;
+    this.#ports = ports;
+    migrateTables(sql, "Lobby", LOBBY_MIGRATIONS);
+    const [game, place] = readOrCreateMeta(sql, "name", () => name!).split("/") as [string, Place];
+    this.#directory = new Directory(jsonTable(sql, "listings", DIRECTORY_ENTRY_CODEC));
+    this.#list = new WaitingList(jsonTable(sql, "entries", QUEUE_ENTRY_CODEC), clock.now());
+    this.#expiring = new ExpiringStore(sql, clock);
+    const hosted = games.get(game);
+    if (!hosted) return;
+    const assignments = new SeatAssignments(hosted.rules.game, this.#expiring, services);
+    const context = { hosted, place, directory: this.#directory, assignments, ports };
+    this.#matchmakers = { quickPlay: new QuickPlay(context), queueing: new Queueing(context, this.#list) };
+  }
+
+  async hear(listing: Listing, isPublic: boolean): Promise<void> {
+    if (!isPublic && !this.#directory.has(listing.code)) return;
+    this.#directory.update(listing, null, this.#ports.clock.now());
+    await this.#scheduleAlarm();
+  }
+
+  list(filter: ListingFilter, after: string, limit: number): Page<ListedMatch> {
+    const { items, cursor } = this.#directory.page(filter, after, limit, this.#ports.clock.now());
+    const shown = items.map(({ code, phase, players, openSeats, hostName, options }) => ({
+      code,
+      phase: phase as ListedMatch["phase"],
+      players,
+      openSeats,
+      hostName,
+      options,
+    }));
+    return { items: shown, cursor };
+  }
+
+  quickPlay(entrant: Entrant, wanted: Plain): Promise<RpcResult<Pass>> {
+    return this.#answer(({ quickPlay }) => quickPlay.seat(entrant, wanted));
+  }
+
+  enter(request: QueueRequest, requeue: boolean): Promise<RpcResult<QueueAnswer>> {
+    return this.#answer(({ queueing }) => queueing.enter(request, requeue));
+  }
+
+  queueNews(player: string, hold: boolean, id?: string): Promise<RpcResult<QueueAnswer>> {
+    return this.#answer(({ queueing }) => queueing.status(player, hold, id));
+  }
+
+  cancel(player: string, id?: string): Promise<RpcResult<QueueAnswer>> {
+    return this.#answer(({ queueing }) => queueing.cancel(player, id));
+  }
+
+  async adopt(entries: readonly QueueEntry[]): Promise<void> {
+    this.#requireMatchmakers().queueing.adopt(entries);
+    await this.#scheduleAlarm();
+  }
+
+  async homeOfParty(key: string, region: Region): Promise<Region> {
+    const home = (this.#expiring.get(`party:${key}`) ?? region) as Region;
+    this.#expiring.set(`party:${key}`, home, PARTY_HOME_TTL_MS);
+    this.#hasExpiringRows = true;
+    await this.#scheduleAlarm();
+    return home;
+  }
+
+  /** Runs a matching pass, deletes expired rows when that is due, and sets the next alarm. */
+  async alarm(): Promise<void> {
+    const { clock, log } = this.#ports;
+    this.#alarmAtMs = Infinity;
+    if (!this.#matchmakers) return;
+    try {
+      this.#matchmakers.queueing.runMatching();
+      // With the queues empty, always sweep: what remains decides whether another alarm is needed.
+      if (this.#list.size === 0 || clock.now() - this.#sweptAtMs >= SWEEP_INTERVAL_MS) {
+        this.#sweptAtMs = clock.now();
+        this.#directory.sweep(clock.now());
+        this.#hasExpiringRows = this.#expiring.sweep();
+      }
+    } catch (error) {
+      log.error("A Lobby's matching pass failed, and will be tried again.", error);
+    }
+    await this.#scheduleAlarm();
+  }
+
+  #requireMatchmakers(): Matchmakers {
+    if (this.#matchmakers) return this.#matchmakers;
+    throw new Error(
+      "This Lobby's game is not among createServer's games. Add it there, or wait for the deploy to finish.",
+    );
+  }
+
+  async #answer<Value>(work: (matchmakers: Matchmakers) => Promise<Value>): Promise<RpcResult<Value>> {
+    // Check the alarm before the work as well as after it, so that a long poll does not wait for a lost alarm.
+    void this.#scheduleAlarm();
+    const result = await rpcResultOf(() => work(this.#requireMatchmakers()));
+    await this.#scheduleAlarm();
+    return result;
+  }
+
+  /** Sets the alarm for the next matching pass, or else the next sweep. A Lobby that stores nothing sets none. */
+  async #scheduleAlarm(): Promise<void> {
+    const nowMs = this.#ports.clock.now();
+    const needsSweep = this.#directory.size > 0 || this.#hasExpiringRows;
+    const dueMs = nowMs + (this.#list.size > 0 ? MATCHING_INTERVAL_MS : needsSweep ? SWEEP_INTERVAL_MS : Infinity);
+    const isLost = this.#alarmAtMs < nowMs - ALARM_LOST_AFTER_MS;
+    if (dueMs === Infinity || (this.#alarmAtMs <= dueMs && !isLost)) return;
+    this.#alarmAtMs = dueMs;
+    await this.#ports.alarm.set(dueMs);
+  }
+}

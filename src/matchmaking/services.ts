@@ -1,0 +1,67 @@
+// What the routes and the other objects may ask of a Lobby and a Ledger, and how they reach one.
+// Method names and keys cross versions during a deploy, so they keep their spelling. Every call is safe to repeat.
+import type { Pass } from "../core/protocol/messages.ts";
+import type { Plain } from "../core/schema/pack.ts";
+import type { Entrant, Listing, MatchReport } from "../match/ports.ts";
+import type { HistoryPage, ListedMatch, Page, QueueAnswer, Standing } from "./answers.ts";
+import type { MatchService } from "./match-service.ts";
+import type { QueueEntry, QueueRequest } from "./queue-entry.ts";
+import type { Place, Region } from "./regions.ts";
+import type { RpcResult } from "./rpc.ts";
+
+export interface ListingFilter {
+  readonly phase?: "waiting" | "playing" | undefined;
+  /** Whether the match has an open seat. */
+  readonly open?: boolean | undefined;
+  /** The values that these options must have. */
+  readonly options: Readonly<Record<string, unknown>>;
+}
+
+export interface LobbyService {
+  /** Updates a match's listing. A queue's match is ignored unless this Lobby already lists it for backfill. */
+  hear(listing: Listing, isPublic: boolean): Promise<void>;
+  /** One page of the public matches whose codes sort after `after`. */
+  list(filter: ListingFilter, after: string, limit: number): Page<ListedMatch>;
+  /** Seats a player in an open public match with the wanted options, or in a new one. */
+  quickPlay(entrant: Entrant, wanted: Plain): Promise<RpcResult<Pass>>;
+  /** Puts a player in a queue. `requeue` keeps the time already waited, after a match that never started. */
+  enter(request: QueueRequest, requeue: boolean): Promise<RpcResult<QueueAnswer>>;
+  /** A player's queue status. With `hold` it is a long poll. With `id`, any other entry counts as cancelled. */
+  queueNews(player: string, hold: boolean, id?: string): Promise<RpcResult<QueueAnswer>>;
+  /** Takes a player out of the queue, or answers "matched" if it is too late. With `id`, any other entry stays. */
+  cancel(player: string, id?: string): Promise<RpcResult<QueueAnswer>>;
+  /** Worldwide Lobby only: takes over queue entries from a region's Lobby. */
+  adopt(entries: readonly QueueEntry[]): Promise<void>;
+  /** Worldwide Lobby only: the region where a party gathers, which is the region of its first member to ask. */
+  homeOfParty(key: string, region: Region): Promise<Region>;
+}
+
+export interface LedgerService {
+  /** The key that signs guests' tokens. It is made on first use, so there is no default secret and nothing to set up. */
+  signingKey(): string;
+  /** The estimate of a player's skill that queues match on. */
+  skillOf(player: string): number;
+  /** Applies a match's result once, however often it is delivered. */
+  record(report: MatchReport): Promise<void>;
+  leaderboard(offset: number, limit: number): Page<Standing>;
+  /** One page of a player's matches, newest first. `before` is the cursor of the previous page, as a number. */
+  history(player: string, before: number, limit: number): HistoryPage;
+}
+
+/** A service as another object sees it: every method returns a promise. */
+export type Remote<Service> = {
+  readonly [Name in keyof Service]: Service[Name] extends (...args: infer Args) => infer Answer
+    ? (...args: Args) => Promise<Awaited<Answer>>
+    : never;
+};
+
+/** Runs one call on an object. It repeats the call if the object restarts, and throws "busy" when it gives up. */
+export type Caller<Service> = <Answer>(call: (service: Remote<Service>) => Promise<Answer>) => Promise<Answer>;
+
+/** Finds objects by name. An object is made on its first use. */
+export interface Services<Match extends MatchService = MatchService> {
+  /** `region` says where to place the object, if this is its first use. */
+  readonly matchAt: (game: string, code: string, region?: Region) => Caller<Match>;
+  readonly lobbyAt: (game: string, place: Place) => Caller<LobbyService>;
+  readonly ledgerAt: (game: string) => Caller<LedgerService>;
+}
