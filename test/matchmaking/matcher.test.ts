@@ -2,7 +2,6 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { matchTickets } from "../../src/matchmaking/matcher/matcher.ts";
 import { balance, peopleIn } from "../../src/matchmaking/matcher/teams.ts";
-import { sortedBy } from "../../src/matchmaking/sort.ts";
 
 const RULES = {
   sideCount: 2,
@@ -110,12 +109,15 @@ test("a pass fills every seat it uses, uses no ticket twice, and leaves no match
   );
 });
 
-test("the bucket sort agrees with a stable sort", async () => {
+test("tickets choose in order of wait, then of skill, and equal ones in the order given", async () => {
   const key = fc.oneof(fc.integer({ min: -3, max: 3 }), fc.double({ min: -1e13, max: 1e13, noNaN: true }));
   await fc.assert(
-    fc.property(fc.array(key, { maxLength: 40 }), (keys) => {
-      const items = keys.map((value, index) => ({ value, index }));
-      expect(sortedBy(items, ({ value }) => value)).toEqual(items.toSorted((a, b) => a.value - b.value));
+    fc.property(fc.array(fc.tuple(key, key), { maxLength: 40 }), (keys) => {
+      const tickets = keys.map(([skill, sinceMs], index) => ({ ...ticket(skill, 1, sinceMs), index }));
+      const soloMatches = matchTickets(tickets, [], { ...RULES, sideCount: 1 }, 0);
+      expect(soloMatches.flatMap(({ sides }) => sides.flat())).toEqual(
+        tickets.toSorted((a, b) => a.sinceMs - b.sinceMs || a.skill - b.skill || a.index - b.index),
+      );
     }),
     { seed: 1, numRuns: 300 },
   );

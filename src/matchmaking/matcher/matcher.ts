@@ -1,5 +1,4 @@
 // One matching pass over the tickets that may meet each other. Its cost is a bounded search for each ticket.
-import { sortedBy } from "../sort.ts";
 import { type Sides, type Ticket, balance, packFull, packSome, peopleIn } from "./teams.ts";
 
 export interface MatchingRules {
@@ -31,7 +30,8 @@ export interface Group<T extends Ticket> {
 /** A search looks at this many neighbours in skill for each seat, which keeps a pass linear when few tickets fit. */
 const NEIGHBOURS_PER_SEAT = 8;
 
-const waitOrder = ({ sinceMs }: Ticket): number => sinceMs;
+const longestWaitFirst = (a: Ticket, b: Ticket): number => a.sinceMs - b.sinceMs;
+const lowestSkillFirst = (a: Ticket, b: Ticket): number => a.skill - b.skill || longestWaitFirst(a, b);
 
 /** A ticket in a doubly linked list of the unmatched tickets, in order of skill. */
 interface SkillNode<T> extends Ticket {
@@ -44,7 +44,7 @@ interface SkillNode<T> extends Ticket {
 /** Links tickets in order of skill. The nodes are made in that order too, so that neighbours lie close in memory. */
 function linkBySkill<T extends Ticket>(tickets: readonly T[]): SkillNode<T>[] {
   let below: SkillNode<T> | undefined;
-  return sortedBy(sortedBy(tickets, waitOrder), ({ skill }) => skill).map((ticket) => {
+  return tickets.toSorted(lowestSkillFirst).map((ticket) => {
     const { size, skill, sinceMs } = ticket;
     const node: SkillNode<T> = { ticket, size, skill, sinceMs, below, above: undefined, matched: false };
     if (below) below.above = node;
@@ -113,14 +113,11 @@ export function matchTickets<T extends Ticket>(
     const { skill, freeSeats } = opening;
     const near = nearest(nodeNear(bySkill, skill), skill, Infinity, limit);
     const willing = near.filter((node) => Math.abs(node.skill - skill) <= windowOf(node));
-    const sides = packSome(
-      willing.sort((a, b) => a.sinceMs - b.sinceMs),
-      freeSeats,
-    );
+    const sides = packSome(willing.sort(longestWaitFirst), freeSeats);
     if (sides.some((side) => side.length > 0)) commit(sides, opening);
   }
 
-  for (const anchor of sortedBy(bySkill, waitOrder)) {
+  for (const anchor of bySkill.toSorted(longestWaitFirst)) {
     if (anchor.matched) continue;
     const candidates = nearest(anchor, anchor.skill, windowOf(anchor), limit);
     let sides = packFull(candidates, sideCount, sideSize);
