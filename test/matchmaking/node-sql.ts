@@ -1,0 +1,23 @@
+import { readFileSync } from "node:fs";
+import { DatabaseSync } from "node:sqlite";
+import type { Sql, SqlValue } from "../../src/matchmaking/storage/sql.ts";
+
+/** The SQL port over Node's SQLite, in memory. It starts empty, or from a dump in test/fixtures. */
+export function nodeSql(fixture?: string): Sql {
+  const database = new DatabaseSync(":memory:");
+  if (fixture) database.exec(readFileSync(new URL(`../fixtures/${fixture}`, import.meta.url), "utf8"));
+  return {
+    query: <Row>(statement: string, ...values: SqlValue[]) => database.prepare(statement).all(...values) as Row[],
+    scan: <Row>(statement: string) => database.prepare(statement).iterate() as Iterable<Row>,
+    transaction(work) {
+      database.exec("BEGIN");
+      try {
+        work();
+        database.exec("COMMIT");
+      } catch (error) {
+        database.exec("ROLLBACK");
+        throw error;
+      }
+    },
+  };
+}
