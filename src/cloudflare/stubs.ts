@@ -46,7 +46,7 @@ function callerOf<Service>(className: string, name: string, locationHint?: Regio
   };
 }
 
-/** Cloudflare places an object on its first access, so the caller that makes a match passes its players' region. */
+/** Cloudflare places an object on its first access, so whoever makes a match passes its players' region. */
 export function matchAt(game: string, code: string, region?: Region): Caller<HttpMatchService> {
   return callerOf("Match", `${game}/${code}`, region);
 }

@@ -82,7 +82,9 @@ export class Identities {
     }
   }
 
-  /** Caches the key itself, not a promise of it: a Worker's pending promise never settles once its request has ended. */
+  /**
+   * Caches the key itself, not a promise of it: a Worker's pending promise never settles once its request has ended.
+   */
   async #signingKey(): Promise<CryptoKey> {
     if (this.#key) return this.#key;
     const secret = new TextEncoder().encode(

@@ -26,7 +26,9 @@ export class RateLimiter {
   }
 }
 
-/** The key under which an address is rate limited. One household has a whole IPv6 /64, so that counts as one address. */
+/**
+ * The key under which an address is rate limited. One household has a whole IPv6 /64, so that counts as one address.
+ */
 export function networkOf(address: string): string {
   if (!address.includes(":") || address.includes(".")) return address;
   const [head = [], tail = []] = address.split("::").map((part) => part.split(":").filter(Boolean));

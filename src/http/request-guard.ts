@@ -89,7 +89,10 @@ export class RequestGuard {
     return account;
   }
 
-  /** Checks a player who wants to enter a match. A page with another version of the game is refused before it takes a seat. */
+  /**
+   * Checks a player who wants to enter a match. A page with another version of the game is refused before it takes a
+   * seat.
+   */
   async entrant(c: Context, { name, team, version, fingerprint }: JoinBody): Promise<Entrant> {
     const { game } = this.game(c).rules;
     const account = await this.account(c);

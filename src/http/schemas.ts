@@ -11,7 +11,8 @@ const cursor = z.string().nullable().describe("Gives the next page. Null on the 
 export const gameParams = z.object({ game: z.string() });
 export const matchParams = gameParams.extend({ code: z.string().max(200).describe("A join code, as it was typed.") });
 
-// Bodies refuse unknown keys. Otherwise a misspelt `public`, or an option outside `options`, would give the wrong match.
+// Bodies refuse unknown keys. Otherwise a misspelt `public`, or an option outside `options`, would give the wrong
+// match.
 export const playerBody = z.strictObject({
   name: z.string().optional().describe("Shown to other players. It is cut to 32 code points."),
   region: region.optional().describe("Defaults to the nearest."),

@@ -13,7 +13,10 @@ export interface Admission {
   readonly by: "code" | "lobby" | "return";
 }
 
-/** One pass for each entrant, or a refusal. Either way it has the match's current listing, or null if there is no match. */
+/**
+ * One pass for each entrant, or a refusal. Either way it has the match's current listing, or null if there is no
+ * match.
+ */
 export type Admitted = RpcResult<Omit<Pass, "code">[]> & { readonly listing: Listing | null };
 
 export interface MatchService {

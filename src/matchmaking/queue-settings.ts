@@ -23,7 +23,10 @@ export interface QueueSettings {
   readonly options?: Readonly<Record<string, unknown>>;
   /** Whether results change ratings. Default true. */
   readonly rated?: boolean;
-  /** Whether waiting players take the empty seats of this queue's running matches. Defaults to the opposite of `rated`. */
+  /**
+   * Whether waiting players take the empty seats of this queue's running matches. Defaults to the opposite of
+   * `rated`.
+   */
   readonly backfill?: boolean;
   /** The largest gap in skill that a player accepts at first. Default 3; a newcomer's skill is 25. */
   readonly skillWindow?: number;

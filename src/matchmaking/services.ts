@@ -37,7 +37,9 @@ export interface LobbyService {
 }
 
 export interface LedgerService {
-  /** The key that signs guests' tokens. It is made on first use, so there is no default secret and nothing to set up. */
+  /**
+   * The key that signs guests' tokens. It is made on first use, so there is no default secret and nothing to set up.
+   */
   signingKey(): string;
   /** The estimate of a player's skill that queues match on. */
   skillOf(player: string): number;

@@ -9,8 +9,10 @@ import type { Caller, Remote, Services } from "../../src/matchmaking/services.ts
 import { VirtualClock } from "../../src/testing/virtual-clock.ts";
 import { nodeSql } from "./node-sql.ts";
 
-/** The delay of a call between objects, each way. */
-const HOP_MS = 20;
+/**
+ * The delay of a call, each way. It is long enough that VirtualClock lets promises settle first, so times are exact.
+ */
+const HOP_MS = 50;
 
 class SeatsOnlyMatch {
   readonly players: string[] = [];

@@ -39,7 +39,7 @@ test("two players queue, are seated together, and are rated once for their resul
   const { code } = ada.pass!;
   expect([bo.pass!.code, ada.pass!.seat! + bo.pass!.seat!]).toEqual([code, 1]);
   // One matching interval, and a round trip to the match.
-  expect(ada.waitedMs).toBe(1_040);
+  expect(ada.waitedMs).toBe(1_100);
 
   for (let delivery = 0; delivery < 2; delivery++) {
     await until(ledgerAt("duel")((ledger) => ledger.record(report(code, "ada", "bo"))));

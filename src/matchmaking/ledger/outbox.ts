@@ -23,7 +23,9 @@ export class Outbox {
     this.#ports = ports;
   }
 
-  /** Stores a result for delivery, if there is a hook. Call it in the result's transaction, and then `scheduleAlarm`. */
+  /**
+   * Stores a result for delivery, if there is a hook. Call it in the result's transaction, and then `scheduleAlarm`.
+   */
   add(seq: number, report: MatchReport): void {
     const { sql, clock } = this.#ports;
     if (this.#onResult)

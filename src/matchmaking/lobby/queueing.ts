@@ -82,7 +82,9 @@ export class Queueing {
     return this.#deliverStatus(player);
   }
 
-  /** Removes the player's entry. It first finishes any call that may seat them, so "cancelled" means no seat is held. */
+  /**
+   * Removes the player's entry. It first finishes any call that may seat them, so "cancelled" means no seat is held.
+   */
   async cancel(player: string, id?: string): Promise<QueueAnswer> {
     if (this.#isStaleId(player, id)) return CANCELLED;
     const before = this.#list.get(player);
@@ -223,8 +225,8 @@ export class Queueing {
           this.#ports.clock.now(),
         );
       }
-      // Players wait again if a running match has filled or the code was taken. Any other refusal by a new match, as when
-      // its setup throws, would happen again, so the players are told.
+      // Players wait again if a running match has filled or the code was taken. Any other refusal by a new match, as
+      // when its setup throws, would happen again, so the players are told.
       const mayRetry = targetOf(first)!.newId === null || answer.refusal?.code === "code_taken";
       group.forEach((entry, index) => {
         if (!answer.refusal) {

@@ -23,7 +23,10 @@ export class QuickPlay {
   readonly #directory: Directory;
   readonly #assignments: SeatAssignments;
   readonly #ports: LobbyContext["ports"];
-  /** New matches that have not answered yet. Each admission carries the `create`, so the first to arrive makes the match. */
+  /**
+   * New matches that have not answered yet. Each admission carries the `create`, so the first to arrive makes the
+   * match.
+   */
   readonly #pendingMatches = new Map<string, NewMatch>();
   /** The call under way for each player. */
   readonly #inFlight = new Map<string, Promise<Pass>>();

@@ -34,8 +34,8 @@ export class SeatAssignments {
   }
 
   /**
-   * The player's seat in that match, or null if they hold none or the match has ended. `region` places the Match object,
-   * since a restart may have come between storing the assignment and making the match.
+   * The player's seat in that match, or null if they hold none or the match has ended. `region` places the Match
+   * object, since a restart may have come between storing the assignment and making the match.
    */
   async reclaim(code: string, entrant: Entrant, region?: Region): Promise<{ pass: Pass; listing: Listing } | null> {
     const call = this.#services.matchAt(this.#game.name, code, region);

@@ -77,7 +77,10 @@ export function packSome<T extends Ticket>(candidates: readonly T[], capacities:
   return sides;
 }
 
-/** The sum of the squares of the sides' total skills. Their plain sum is constant, so this is least when they are even. */
+/**
+ * The sum of the squares of the sides' total skills. Their plain sum is constant, so this is least when they are
+ * even.
+ */
 const unevenness = (sides: Sides<Ticket>): number => sides.reduce((sum, side) => sum + totalOf(side) ** 2, 0);
 
 function bestOfAll<T extends Ticket>(start: Sides<T>, sideSize: number): Sides<T> {
