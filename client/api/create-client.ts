@@ -8,8 +8,8 @@ import { queryOf, request } from "../connection/http.ts";
 import type { Client, ClientOptions, QueueOptions, WatchOptions } from "./client.ts";
 import type { Match } from "./match.ts";
 import { gameOf, openMatch } from "./open-match.ts";
-import { type QueueServer, aborted } from "./queue.ts";
-import { Searches } from "./searches.ts";
+import { type QueueServer, aborted } from "./queue-wait.ts";
+import { QueueSearches } from "./queue-searches.ts";
 
 const ignore = (): void => {};
 const gameIn = (definition: Definition): Game => gameOf(definition as Game | Rules);
@@ -50,7 +50,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   /** Joins take turns, and wait for leaves, so that giving back a seat never undoes the join after it. */
   let joining: Promise<unknown> = Promise.resolve();
   let closing: Promise<unknown> | undefined;
-  const searches = new Searches();
+  const searches = new QueueSearches();
 
   async function token(): Promise<string> {
     if (given) return typeof given === "string" ? given : given();
@@ -115,11 +115,11 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   }
 
   function queue<G extends Definition>(definition: G, options: QueueOptions = {}): Promise<Match<G>> {
-    const { name: queueName, signal: _signal, onStatus: _onStatus, ...wish } = options;
+    const { name: queueName, signal: _signal, onStatus: _onStatus, ...criteria } = options;
     const server: QueueServer = {
       async enter(requeue) {
         await closing;
-        return call("PUT", definition, "queue", { ...wish, queue: queueName, requeue });
+        return call("PUT", definition, "queue", { ...criteria, queue: queueName, requeue });
       },
       ask: (method, wait) => call(method, definition, `queue${queryOf(wait)}`),
       open: (pass) => open(definition, pass),

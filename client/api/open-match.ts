@@ -79,7 +79,7 @@ function faceOf(session: Session, services: Services): Match {
       };
     },
     view: () => {
-      session.pump();
+      session.poll();
       return readWorld(tables, netcode.draw(environment.now()), netcode.predictor.keyOf);
     },
     setInput: (changes: unknown) => uplink.setInput(changes),
@@ -121,6 +121,6 @@ export function openMatch(
       if (session.status === "closed") reject(session.error);
       else resolve(faceOf(session, services));
     });
-    session.pump();
+    session.poll();
   });
 }

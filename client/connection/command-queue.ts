@@ -15,7 +15,7 @@ const MAX_BATCH_BYTES = MAX_MESSAGE_BYTES - 28 * 1024;
 /** A command's number and index take no more than this. */
 const OVERHEAD_BYTES = 8;
 
-interface Pending extends NumberedCommand {
+interface PendingCommand extends NumberedCommand {
   readonly bytes: number;
   readonly resolve: () => void;
   readonly reject: (error: EdgetickError) => void;
@@ -25,7 +25,7 @@ interface Pending extends NumberedCommand {
 export class CommandQueue {
   answered = 0;
   readonly #layout: Layout;
-  #pending: Pending[] = [];
+  #pending: PendingCommand[] = [];
   #sent = 0;
   #count = 0;
 

@@ -1,5 +1,5 @@
 import { LEAVE } from "../../src/core/protocol/messages.ts";
-import { Link } from "./link.ts";
+import { ReconnectingLink } from "./reconnecting-link.ts";
 import type { Environment } from "./ports.ts";
 
 /** Gives up a seat while its link is down. It resolves when the match closes the socket, or when a join would give up. */
@@ -13,7 +13,7 @@ export function leaveWhileOffline(environment: Environment, hello: Uint8Array): 
       if (nextMs < Infinity) cancel = environment.setTimer(poll, Math.ceil(nextMs - nowMs));
     };
     const opened = (): void => [hello, Uint8Array.of(LEAVE)].forEach((bytes) => link.send(bytes));
-    const link: Link = new Link(environment, { opened, message: () => {}, lost: poll, failed });
+    const link: ReconnectingLink = new ReconnectingLink(environment, { opened, message: () => {}, lost: poll, failed });
     poll();
   }).then(() => cancel?.());
 }

@@ -8,7 +8,7 @@ import type { StampedInput } from "../../src/core/simulation/input-queue.ts";
 import type { CommandQueue } from "./command-queue.ts";
 
 /** Keeps a run of large commands within the server's rate. */
-const BYTES_A_MS = 100;
+const COMMAND_BYTES_PER_MS = 100;
 /** A heavy stream is confirmed sooner than the heartbeat would, or flow control would stop it. */
 const CONFIRM_AFTER_BYTES = 16 * 1024;
 
@@ -119,7 +119,8 @@ export class Uplink {
       answered: this.#commands.answered,
       check: takeCheck(),
     });
-    if (commandsDue) this.#commandsFromMs = nowMs + Math.max(Math.min(20, 1000 / tickRate), bytes.length / BYTES_A_MS);
+    if (commandsDue)
+      this.#commandsFromMs = nowMs + Math.max(Math.min(20, 1000 / tickRate), bytes.length / COMMAND_BYTES_PER_MS);
     if (this.#receipt !== null) [this.#receipt, this.#unconfirmedBytes] = [null, 0];
     return bytes;
   }

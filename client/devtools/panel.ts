@@ -1,6 +1,6 @@
 import type { Definition } from "../../src/core/game/definition.ts";
 import type { Match } from "../api/match.ts";
-import type { Remote } from "../session/internals.ts";
+import type { Controls } from "../session/internals.ts";
 import { element, reading, toggle } from "./elements.ts";
 import { graph } from "./graph.ts";
 import { inspector } from "./inspector.ts";
@@ -110,7 +110,7 @@ function metersOf(match: Pick<Match, "stats" | "status" | "tick">): { rows: HTML
   return { rows: [roundTrip, down, up, corrections, mispredicted, delay, status].map(({ row }) => row), update };
 }
 
-function networkControls(controls: Remote): HTMLElement[] {
+function networkControls(controls: Controls): HTMLElement[] {
   const added = reading("Added latency");
   added.value.textContent = "0 ms";
   const slider = element("input", {
@@ -135,7 +135,7 @@ function networkControls(controls: Remote): HTMLElement[] {
   return [added.row, slider, element("div", { className: "row" }, stall, disconnect)];
 }
 
-function switches(controls: Remote): HTMLElement[] {
+function switches(controls: Controls): HTMLElement[] {
   // Nothing moves between the turns of a turn-based game, so there is nothing to predict or interpolate.
   if (controls.game.mode === "turns") return [];
   const predict = toggle("Predict", true, (on) => void controls.tune("predict", on));

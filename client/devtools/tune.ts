@@ -1,22 +1,25 @@
 // What the panel's controls do, on whichever thread plays the match.
-import { type Remote, type Tuning, remotes, sessionOf, workerDevtools } from "../session/internals.ts";
-import { Network } from "./network.ts";
+import { type Controls, type Tuning, workerControls, sessionOf, workerDevtools } from "../session/internals.ts";
+import { NetworkConditioner } from "./network-conditioner.ts";
 
-const networks = /* @__PURE__ */ new WeakMap<object, Network>();
+const networks = /* @__PURE__ */ new WeakMap<object, NetworkConditioner>();
 
 function tune(match: object, ...[control, value]: Tuning): void {
   const { environment, link, switches } = sessionOf(match);
   if (control === "predict" || control === "interpolate") return void (switches[control] = value);
-  if (!networks.has(match)) networks.set(match, new Network(environment, link));
+  if (!networks.has(match)) networks.set(match, new NetworkConditioner(environment, link));
   const network = networks.get(match)!;
   if (control === "latency") network.latencyMs = value;
   else network[control](value as number);
 }
 
 /** The controls of a match, whether this thread plays it or a Web Worker does. */
-export function controlsOf(match: object): Remote {
+export function controlsOf(match: object): Controls {
   return (
-    remotes.get(match) ?? { game: sessionOf(match).game, tune: async (...tuning) => (tune(match, ...tuning), true) }
+    workerControls.get(match) ?? {
+      game: sessionOf(match).game,
+      tune: async (...tuning) => (tune(match, ...tuning), true),
+    }
   );
 }
 

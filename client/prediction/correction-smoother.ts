@@ -16,7 +16,7 @@ const HALF_LIFE_MS = 80;
 const FADED_MS = 10 * HALF_LIFE_MS;
 
 /** The predicted rows as they are drawn, by key. */
-export type Drawn = Map<number, Row>;
+export type DrawnRows = Map<number, Row>;
 
 /** Hides corrections: the simulation changes at once, and the drawing keeps an offset that fades. */
 export class CorrectionSmoother {
@@ -30,8 +30,8 @@ export class CorrectionSmoother {
   }
 
   /** Notes where predicted entities are, before a correction. */
-  note(replica: Replica, frame: Frame): Drawn {
-    const drawn: Drawn = new Map();
+  note(replica: Replica, frame: Frame): DrawnRows {
+    const drawn: DrawnRows = new Map();
     this.#tables.forEach((table, index) => {
       for (const row of index > 0 ? frame[index]! : [])
         if (replica.predicts(table, row[OWNER_CELL])) drawn.set(this.#keyOf(row[ID]), row);
@@ -43,7 +43,7 @@ export class CorrectionSmoother {
    * Offsets each entity of the corrected frame, so that for now it is drawn where it was. However large, an error
    * fades unless the entity teleports in one of `histories`: the old prediction's frames, and the new one's.
    */
-  absorb(before: Drawn, frame: Frame, histories: readonly (readonly TickFrame[])[], nowMs: number): void {
+  absorb(before: DrawnRows, frame: Frame, histories: readonly (readonly TickFrame[])[], nowMs: number): void {
     for (const [key, { atMs }] of this.#offsets) if (nowMs - atMs > FADED_MS) this.#offsets.delete(key);
     this.#tables.forEach(({ columns }, index) => {
       for (const row of frame[index]!) {

@@ -1,9 +1,9 @@
 import type { GameEffect } from "../../src/core/protocol/replica.ts";
 
 /** A late input moves what it causes by a few ticks. Something this near is still the same thing. */
-const SLIP_SECONDS = 0.25;
+const MAX_SHIFT_SECONDS = 0.25;
 /** Past the window for late presses, something that the server has not done is not coming. */
-const PATIENCE_SECONDS = 1.25;
+const MAX_WAIT_SECONDS = 1.25;
 
 /** A predicted event or spawn that the server has neither confirmed nor denied. */
 export interface PendingPrediction {
@@ -27,7 +27,7 @@ export class PendingPredictions {
   }
 
   /** Call before predicting afresh from a confirmed frame. */
-  doubt(): void {
+  markStale(): void {
     for (const prediction of this.#pending) prediction.current = false;
   }
 
@@ -72,8 +72,8 @@ export class PendingPredictions {
       return prediction && Object.assign(prediction, { current: true, latest: effect });
     };
     const isNear = ({ tick }: GameEffect, { latest, firstTick }: PendingPrediction): boolean =>
-      Math.abs(tick - latest.tick) <= SLIP_SECONDS * this.#tickRate &&
-      tick - firstTick <= PATIENCE_SECONDS * this.#tickRate;
+      Math.abs(tick - latest.tick) <= MAX_SHIFT_SECONDS * this.#tickRate &&
+      tick - firstTick <= MAX_WAIT_SECONDS * this.#tickRate;
     return effects
       .map((effect) => claim(effect, ({ latest }) => latest.origin === effect.origin))
       .map((exact, index) => exact ?? claim(effects[index]!, (prediction) => isNear(effects[index]!, prediction)));

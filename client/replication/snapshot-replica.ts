@@ -17,9 +17,9 @@ import { Timeline } from "../../src/core/world/timeline.ts";
 /** Predicted spawns take ids from here, so that they sort after every real one, as they will when confirmed. */
 const FIRST_PREDICTED_ID = MAX_COUNTED / 2;
 /** With one send interval, more than drawing ever lags. It is a bound on what a hidden tab keeps. */
-const KEPT_SECONDS = 1;
+const HISTORY_SECONDS = 1;
 
-export interface MatchFacts {
+export interface PredictionContext {
   readonly id: string;
   readonly seat: number;
   readonly options: unknown;
@@ -31,7 +31,7 @@ export class SnapshotReplica implements Replica {
   readonly timeline: Timeline;
   readonly canPredict: boolean;
   readonly #game: Game;
-  readonly #facts: MatchFacts;
+  readonly #context: PredictionContext;
   readonly #optionsJson: string;
   readonly #live: LiveWorld;
   readonly #stepper: Stepper;
@@ -42,29 +42,29 @@ export class SnapshotReplica implements Replica {
   #viewTick = 0;
   #effects: GameEffect[] = [];
 
-  constructor(game: Game, facts: MatchFacts) {
+  constructor(game: Game, context: PredictionContext) {
     const { tables } = game.layout;
     this.#game = game;
-    this.#facts = facts;
-    this.#optionsJson = JSON.stringify(facts.options);
+    this.#context = context;
+    this.#optionsJson = JSON.stringify(context.options);
     this.#baseline = emptyBaseline(tables.length);
     this.timeline = new Timeline(tables);
-    this.canPredict = facts.seat >= 0 && (game.control !== undefined || game.move.some(Boolean));
-    const note = (kind: number, value: GameEffect["value"], source?: number): void => {
+    this.canPredict = context.seat >= 0 && (game.control !== undefined || game.move.some(Boolean));
+    const record = (kind: number, value: GameEffect["value"], source?: number): void => {
       const { facts: now, cause } = this.#stepper;
       const newestId = (): number => Math.max(...this.#baseline.frame.map((rows) => rows.at(-1)?.[ID] ?? 0));
       const sourceAbove = source! >= FIRST_PREDICTED_ID ? newestId() : undefined;
       this.#effects.push({ kind, value, tick: now.tick, origin: cause.origin, source, sourceAbove });
     };
     this.#live = new LiveWorld(tables, (table) => {
-      note(-table, this.#nextId);
+      record(-table, this.#nextId);
       return this.#nextId++;
     });
     this.#stepper = new Stepper(game, this.#live, {
-      salt: hashText(facts.id),
+      salt: hashText(context.id),
       emit: ({ index, payload, audience, mover }) => {
-        const player = facts.roster.find(({ seat }) => seat === facts.seat);
-        if (addresses(audience, player)) note(index, payload, mover);
+        const player = context.roster.find(({ seat }) => seat === context.seat);
+        if (addresses(audience, player)) record(index, payload, mover);
       },
       rewind: () => readWorld(tables, mergePredicted(this, tables, this.timeline.at(this.#viewTick), this.#frame)),
     });
@@ -90,7 +90,7 @@ export class SnapshotReplica implements Replica {
         rows.forEach((row) => findRow(frame[table]!, row[ID]) || progress.removals.push([table, row, HIDDEN])),
       );
     }
-    this.timeline.push({ tick, frame }, (KEPT_SECONDS + 1 / sendRate) * tickRate);
+    this.timeline.push({ tick, frame }, (HISTORY_SECONDS + 1 / sendRate) * tickRate);
     for (const { table, id, age } of births)
       progress.effects.push({ kind: -table, tick, origin: tick - age, value: id });
     for (const { age, index, payload, lateTicks, mover } of events) {
@@ -111,7 +111,7 @@ export class SnapshotReplica implements Replica {
   }
 
   predicts(table: TableLayout, owner: number): boolean {
-    return predicts(table, owner, this.#facts.seat);
+    return predicts(table, owner, this.#context.seat);
   }
 
   rollBack(): void {
@@ -120,7 +120,7 @@ export class SnapshotReplica implements Replica {
   }
 
   predict(tick: number, { values, presses, origin }: AppliedInput, viewTick: number, effects: GameEffect[]): Frame {
-    const { seat, roster } = this.#facts;
+    const { seat, roster } = this.#context;
     const before = this.#frame;
     this.#effects = effects;
     this.#viewTick = Math.min(viewTick, this.receivedTick);

@@ -25,9 +25,9 @@ export function dispatchTo({ game, listeners, counts, environment }: Audience): 
         predicted: prediction !== undefined,
         onCancel: (undo: () => void) => void prediction?.undo.push(undo),
       };
-      listeners.tellOrHold(`event ${kind}`, environment.now(), unpack(events[kind]!.type, value), info);
+      listeners.emitOrHold(`event ${kind}`, environment.now(), unpack(events[kind]!.type, value), info);
     },
-    cancelled: ({ undo }) => listeners.later(() => undo.forEach((call) => listeners.later(call))),
+    cancelled: ({ undo }) => listeners.defer(() => undo.forEach((call) => listeners.defer(call))),
     mispredicted: (field) => {
       counts.corrections++;
       counts.mispredicted = field;
@@ -44,14 +44,14 @@ export function dispatchTo({ game, listeners, counts, environment }: Audience): 
     confirmed: ({ removals, desync }) => {
       for (const [index, row, reason] of listeners.has("remove") ? removals : []) {
         const table = tables[index]!;
-        listeners.tell("remove", {
+        listeners.emit("remove", {
           table: table.name,
           entity: readEntity(table, row),
           reason: reason === HIDDEN ? "hidden" : "despawned",
         });
       }
-      if (desync) listeners.tell("desync", desync);
-      listeners.tell("snapshot");
+      if (desync) listeners.emit("desync", desync);
+      listeners.emit("snapshot");
     },
   };
 }

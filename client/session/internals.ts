@@ -8,14 +8,14 @@ export type Tuning =
   | readonly [control: "predict" | "interpolate", on: boolean];
 
 /** A page's way to a match that its Web Worker plays. */
-export interface Remote {
+export interface Controls {
   readonly game: Game;
   /** Resolves to false if the worker does not serve the dev tools. */
   tune(...tuning: Tuning): Promise<boolean>;
 }
 
 export const sessions = /* @__PURE__ */ new WeakMap<object, Session>();
-export const remotes = /* @__PURE__ */ new WeakMap<object, Remote>();
+export const workerControls = /* @__PURE__ */ new WeakMap<object, Controls>();
 /** Empty until `serveDevtools` is called, so that a worker which does not call it bundles none of the controls. */
 export const workerDevtools: { tune?: (match: object, ...tuning: Tuning) => void } = {};
 

@@ -24,7 +24,7 @@ export class Listeners {
   add(topic: string, listener: Listener): Unsubscribe {
     const own: Listener = (...args) => listener(...args);
     this.#byTopic.set(topic, [...(this.#byTopic.get(topic) ?? []), own]);
-    for (const [heldTopic, args] of this.#held) if (heldTopic === topic) this.tell(topic, ...args);
+    for (const [heldTopic, args] of this.#held) if (heldTopic === topic) this.emit(topic, ...args);
     this.#held = this.#held.filter(([heldTopic]) => heldTopic !== topic);
     return () =>
       void this.#byTopic.set(
@@ -37,20 +37,20 @@ export class Listeners {
     return this.#byTopic.has(topic);
   }
 
-  tell(topic: string, ...args: unknown[]): void {
-    this.later(() =>
+  emit(topic: string, ...args: unknown[]): void {
+    this.defer(() =>
       this.#byTopic.get(topic)?.forEach((listener) => this.#attempt(() => listener(...(args as never[])))),
     );
   }
 
-  /** As `tell`, but keeps it for the first listener if there has never been one. */
-  tellOrHold(topic: string, nowMs: number, ...args: unknown[]): void {
-    if (this.has(topic)) this.tell(topic, ...args);
+  /** As `emit`, but keeps it for the first listener if there has never been one. */
+  emitOrHold(topic: string, nowMs: number, ...args: unknown[]): void {
+    if (this.has(topic)) this.emit(topic, ...args);
     else if (nowMs > this.#holdUntilMs) this.#held = [];
     else if (this.#held.length < MAX_HELD_EVENTS) this.#held.push([topic, args]);
   }
 
-  later(call: () => void): void {
+  defer(call: () => void): void {
     this.#queue.push(call);
   }
 

@@ -4,9 +4,9 @@ import type { Header } from "../../src/core/protocol/messages.ts";
 import type { Progress, Replica } from "../../src/core/protocol/replica.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
 import type { Uplink } from "../connection/uplink.ts";
-import { Predictor, type PredictorListener } from "../prediction/predictor.ts";
+import { Predictor, type PredictorListener } from "../prediction/predict-and-reconcile.ts";
 import { mergePredicted } from "../replication/snapshot-replica.ts";
-import { InputClock, PlayoutClock } from "./clocks.ts";
+import { InputClock, InterpolationClock } from "../replication/interpolation-clock.ts";
 
 export const MAX_EXTRAPOLATION_MS = 100;
 /** A press is aimed at what was last drawn, if that was this recently. */
@@ -20,7 +20,7 @@ export interface NetcodeListener extends PredictorListener {
 export class Netcode {
   readonly replica: Replica;
   readonly predictor: Predictor;
-  readonly playout: PlayoutClock;
+  readonly playout: InterpolationClock;
   /** Dev tools turn these off to show what they do. */
   readonly switches: { predict: boolean; interpolate: boolean };
   rttMs = 0;
@@ -44,7 +44,7 @@ export class Netcode {
     this.#listener = listener;
     this.predictor = new Predictor(game, replica, listener);
     this.#input = new InputClock(game.tickRate);
-    this.playout = new PlayoutClock(game.tickRate, game.sendRate);
+    this.playout = new InterpolationClock(game.tickRate, game.sendRate);
     this.#tickMs = 1000 / game.tickRate;
   }
 

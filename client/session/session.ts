@@ -20,7 +20,7 @@ import type { Sealer, Sealing, Unrevealed } from "../../src/core/simulation/seal
 import type { Player, Status } from "../api/match.ts";
 import { CommandQueue } from "../connection/command-queue.ts";
 import { leaveWhileOffline } from "../connection/leave-while-offline.ts";
-import { Link } from "../connection/link.ts";
+import { ReconnectingLink } from "../connection/reconnecting-link.ts";
 import type { Environment } from "../connection/ports.ts";
 import { Uplink } from "../connection/uplink.ts";
 import { SnapshotReplica } from "../replication/snapshot-replica.ts";
@@ -37,7 +37,7 @@ export class Session {
   readonly environment: Environment;
   readonly listeners: Listeners;
   readonly uplink: Uplink;
-  readonly link: Link;
+  readonly link: ReconnectingLink;
   readonly pass: Pass;
   readonly seat: number;
   readonly switches = { predict: true, interpolate: true };
@@ -85,7 +85,7 @@ export class Session {
       stream,
       capabilities: CAPABILITIES.length > 0 ? CAPABILITIES : undefined,
     };
-    this.link = new Link(environment, {
+    this.link = new ReconnectingLink(environment, {
       opened: (nowMs) => {
         this.uplink.connected(nowMs);
         const resume =
@@ -107,7 +107,7 @@ export class Session {
   }
 
   /** Does everything that is due. Timers, messages and drawing all call it, so a hidden tab still keeps up. */
-  pump(): void {
+  poll(): void {
     const { environment, link, netcode } = this;
     const nowMs = environment.now();
     let nextMs = Infinity;
@@ -131,7 +131,7 @@ export class Session {
     this.#timer.cancel();
     const fire = (): void => {
       this.#timer.atMs = Infinity;
-      this.pump();
+      this.poll();
     };
     this.#timer = {
       atMs,
@@ -187,7 +187,7 @@ export class Session {
     if (status === this.status || this.status === "closed") return;
     this.status = status;
     if (this.isOver) this.#commands.rejectAll(this.error ?? new EdgetickError(status, `The match has ${status}.`));
-    this.listeners.tell("status", status);
+    this.listeners.emit("status", status);
   }
 
   #receive(bytes: Uint8Array, nowMs: number): void {
@@ -205,7 +205,7 @@ export class Session {
       this.environment.reportError(error);
       return this.link.drop();
     }
-    this.pump();
+    this.poll();
   }
 
   #welcome({ id, epoch, options }: Welcome): void {
@@ -242,11 +242,11 @@ export class Session {
         ({ seat }) => !left.includes(seat) && !roster.some((entry) => entry.seat === seat),
       );
       this.roster = [...kept, ...roster].sort((a, b) => a.seat - b.seat);
-      this.listeners.tell("roster", this.roster);
+      this.listeners.emit("roster", this.roster);
     }
     if (notice.answered) this.#answers.push([this.netcode.replica.receivedTick, notice]);
     for (const round of finishedRounds) {
-      this.listeners.tellOrHold(`reveal ${round.command}`, nowMs, this.#sealer!.verify(round));
+      this.listeners.emitOrHold(`reveal ${round.command}`, nowMs, this.#sealer!.verify(round));
     }
     if (!rounds) return;
     // A refused reveal shows in the round's outcome, so its own answer is of no interest.

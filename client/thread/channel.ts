@@ -10,13 +10,13 @@ export interface ThreadPort {
 }
 
 /** Cloning an error would lose its class and its code. */
-export type SentError = readonly [code: string | null, message: string];
+export type SerializedError = readonly [code: string | null, message: string];
 
-export function sendable(error: unknown): SentError {
+export function serializeError(error: unknown): SerializedError {
   return [error instanceof EdgetickError ? error.code : null, messageOf(error)];
 }
 
-export function revived([code, message]: SentError): Error {
+export function deserializeError([code, message]: SerializedError): Error {
   return code === null ? new Error(message) : new EdgetickError(code, message);
 }
 
@@ -30,13 +30,13 @@ export function plainCopy<Value>(value: Value): Value {
 /** A call with id 0 wants no answer. */
 type Message =
   | { readonly id: number; readonly method: string; readonly args: unknown[] }
-  | { readonly id: number; readonly value?: unknown; readonly error?: SentError };
+  | { readonly id: number; readonly value?: unknown; readonly error?: SerializedError };
 
 type Methods<Side> = { [Name in keyof Side]: (...args: never[]) => unknown };
 
 export interface Channel<Far extends Methods<Far>> {
-  tell<Name extends keyof Far>(method: Name, ...args: Parameters<Far[Name]>): void;
-  ask<Name extends keyof Far>(method: Name, ...args: Parameters<Far[Name]>): Promise<Awaited<ReturnType<Far[Name]>>>;
+  notify<Name extends keyof Far>(method: Name, ...args: Parameters<Far[Name]>): void;
+  call<Name extends keyof Far>(method: Name, ...args: Parameters<Far[Name]>): Promise<Awaited<ReturnType<Far[Name]>>>;
   /** Rejects every call that waits, and every later one. */
   fail(error: Error): void;
 }
@@ -58,19 +58,19 @@ export function openChannel<Far extends Methods<Far>>(port: ThreadPort, near: ob
       if (id === 0) return void run();
       return void new Promise((resolve) => resolve(run())).then(
         (value) => post({ id, value }),
-        (error: unknown) => post({ id, error: sendable(error) }),
+        (error: unknown) => post({ id, error: serializeError(error) }),
       );
     }
     const [resolve, reject] = waiting.get(id) ?? [];
     waiting.delete(id);
-    if (message.error) reject?.(revived(message.error));
+    if (message.error) reject?.(deserializeError(message.error));
     else resolve?.(message.value as never);
   });
   port.start?.();
 
   return {
-    tell: (method, ...args) => post({ id: 0, method: method as string, args }),
-    ask: (method, ...args) =>
+    notify: (method, ...args) => post({ id: 0, method: method as string, args }),
+    call: (method, ...args) =>
       new Promise((resolve, reject) => {
         if (failure) return reject(failure);
         post({ id: ++lastId, method: method as string, args });

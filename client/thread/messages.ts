@@ -3,12 +3,12 @@ import type { Frame } from "../../src/core/world/frame.ts";
 import type { ClientOptions, QueueStatus } from "../api/client.ts";
 import type { Match } from "../api/match.ts";
 import type { Tuning } from "../session/internals.ts";
-import type { SentError } from "./channel.ts";
+import type { SerializedError } from "./channel.ts";
 
 export type MatchSummary = Pick<Match, "code" | "seat" | "status" | "result" | "roster" | "options" | "locked">;
 
 /** An event, a reveal, a removal or a desync. A predicted event has a serial number, which a cancellation names. */
-export type News =
+export type Notification =
   | readonly [topic: string, value: unknown, tick?: number, serial?: number]
   | readonly [topic: "cancel", serial: number];
 
@@ -18,7 +18,7 @@ export interface Update {
   readonly sentAtMs: number;
   /** Those that changed. */
   readonly facts: Partial<MatchSummary>;
-  readonly error: SentError | null;
+  readonly error: SerializedError | null;
   readonly time: number;
   readonly stats: Match["stats"];
   /** Confirmed frames, each coded against the one sent before it. */
@@ -34,7 +34,7 @@ export interface Update {
   readonly predicted: { readonly tick: number; readonly frames: readonly [Frame, Frame] } | null;
   /** The entities whose key is not their id. */
   readonly keys: ReadonlyMap<number, number>;
-  readonly news: readonly News[];
+  readonly notifications: readonly Notification[];
 }
 
 export type Action = "command" | "setReady" | "setTeam" | "start" | "setLocked" | "kick";

@@ -7,17 +7,17 @@ import type { Match } from "../api/match.ts";
 import { CommandQueue } from "../connection/command-queue.ts";
 import type { Environment, Services } from "../connection/ports.ts";
 import { Uplink } from "../connection/uplink.ts";
-import { remotes } from "../session/internals.ts";
+import { workerControls } from "../session/internals.ts";
 import { Listeners } from "../session/listeners.ts";
-import { type Channel, plainCopy, revived } from "./channel.ts";
-import type { Action, MatchSummary, News, Update, WorkerSide } from "./messages.ts";
+import { type Channel, plainCopy, deserializeError } from "./channel.ts";
+import type { Action, MatchSummary, Notification, Update, WorkerSide } from "./messages.ts";
 import { Playback } from "./playback.ts";
 
 /** A prediction is settled within about a second, so only the newest events can still be cancelled. */
 const MAX_CANCELLABLE_EVENTS = 1000;
 
 /** What a mirror needs from the page. */
-export interface Surroundings extends Pick<Environment, "now" | "reportError">, Services {
+export interface PageEnvironment extends Pick<Environment, "now" | "reportError">, Services {
   isHidden(): boolean;
 }
 
@@ -27,7 +27,7 @@ export class Mirror {
   readonly #game: Game;
   readonly #number: number;
   readonly #channel: Channel<WorkerSide>;
-  readonly #page: Surroundings;
+  readonly #page: PageEnvironment;
   readonly #listeners: Listeners;
   readonly #playback: Playback;
   readonly #undos = new Map<number, (() => void)[]>();
@@ -37,7 +37,7 @@ export class Mirror {
   #receivedAtMs = 0;
   #wasHidden = false;
 
-  constructor(game: Game, number: number, channel: Channel<WorkerSide>, page: Surroundings) {
+  constructor(game: Game, number: number, channel: Channel<WorkerSide>, page: PageEnvironment) {
     this.#game = game;
     this.#number = number;
     this.#channel = channel;
@@ -45,51 +45,51 @@ export class Mirror {
     this.#listeners = new Listeners(page.now(), (error) => page.reportError(error));
     this.#playback = new Playback(game);
     this.match = this.#face();
-    remotes.set(this.match, { game, tune: (...tuning) => channel.ask("tune", number, tuning) });
+    workerControls.set(this.match, { game, tune: (...tuning) => channel.call("tune", number, tuning) });
   }
 
   receive(update: Update): void {
-    const { facts, error, frames, news } = update;
+    const { facts, error, frames, notifications } = update;
     const listeners = this.#listeners;
     this.#acknowledge(1);
     if (this.#facts.status === "closed") return;
     [this.#latest, this.#receivedAtMs] = [update, this.#page.now()];
-    this.#error = error && (revived(error) as EdgetickError);
+    this.#error = error && (deserializeError(error) as EdgetickError);
     Object.assign(this.#facts, facts);
     this.#playback.receive(update, this.#receivedAtMs);
-    if (facts.roster) listeners.tell("roster", facts.roster);
-    for (const item of news) this.#announce(item);
-    if (frames.length > 0) listeners.tell("snapshot");
-    if (facts.status) listeners.tell("status", facts.status);
+    if (facts.roster) listeners.emit("roster", facts.roster);
+    for (const item of notifications) this.#announce(item);
+    if (frames.length > 0) listeners.emit("snapshot");
+    if (facts.status) listeners.emit("status", facts.status);
     listeners.drain();
   }
 
   #acknowledge(count: number): void {
     this.#wasHidden = this.#page.isHidden();
-    this.#channel.tell("seen", this.#number, count, this.#wasHidden);
+    this.#channel.notify("seen", this.#number, count, this.#wasHidden);
   }
 
-  #announce([topic, value, tick, serial]: News): void {
+  #announce([topic, value, tick, serial]: Notification): void {
     const listeners = this.#listeners;
     if (topic === "cancel") {
-      return listeners.later(() => this.#undos.get(value as number)?.forEach((undo) => listeners.later(undo)));
+      return listeners.defer(() => this.#undos.get(value as number)?.forEach((undo) => listeners.defer(undo)));
     }
-    if (topic === "remove" || topic === "desync") return listeners.tell(topic, value);
-    if (tick === undefined) return listeners.tellOrHold(topic, this.#receivedAtMs, value);
+    if (topic === "remove" || topic === "desync") return listeners.emit(topic, value);
+    if (tick === undefined) return listeners.emitOrHold(topic, this.#receivedAtMs, value);
     const undos: (() => void)[] = [];
     if (serial) {
       this.#undos.set(serial, undos);
       if (this.#undos.size > MAX_CANCELLABLE_EVENTS) this.#undos.delete(this.#undos.keys().next().value!);
     }
     const info = { tick, predicted: serial !== undefined, onCancel: (undo: () => void) => void undos.push(undo) };
-    listeners.tellOrHold(topic, this.#receivedAtMs, value, info);
+    listeners.emitOrHold(topic, this.#receivedAtMs, value, info);
   }
 
   #close(how: "leave" | "disconnect"): void {
     if (this.#facts.status === "closed") return;
-    this.#channel.tell("close", this.#number, how);
+    this.#channel.notify("close", this.#number, how);
     this.#facts.status = "closed";
-    this.#listeners.tell("status", "closed");
+    this.#listeners.emit("status", "closed");
     this.#listeners.drain();
   }
 
@@ -111,7 +111,7 @@ export class Mirror {
     const act =
       (action: Action) =>
       (...args: unknown[]): Promise<void> =>
-        channel.ask("act", number, action, plainCopy(args));
+        channel.call("act", number, action, plainCopy(args));
 
     const readings = {
       code: () => facts.code,
@@ -149,11 +149,11 @@ export class Mirror {
       },
       setInput: (changes: unknown) => {
         checker.setInput(changes);
-        channel.tell("setInput", number, plainCopy(changes));
+        channel.notify("setInput", number, plainCopy(changes));
       },
       press: (name: string) => {
         checker.press(name, null);
-        channel.tell("press", number, name, playback.viewTick(page.now()));
+        channel.notify("press", number, name, playback.viewTick(page.now()));
       },
       on: (name: string, listener: () => void) => listen(`event ${indexOfName(events, name, "events")}`)(listener),
       onReveal: (name: string, listener: () => void) =>

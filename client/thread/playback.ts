@@ -11,7 +11,7 @@ import { MAX_EXTRAPOLATION_MS } from "../session/netcode.ts";
 import type { Update } from "./messages.ts";
 
 /** More than drawing ever lags. */
-const KEPT_SECONDS = 1;
+const HISTORY_SECONDS = 1;
 /** The worker runs a lockstep tick just as it is needed, so the page leaves it a tick in which to do that. */
 const LOCKSTEP_LAG_TICKS = 1;
 /** Own entities carry on this far when the worker is late with their next tick. */
@@ -53,7 +53,7 @@ export class Playback {
     this.#clock = clock;
     for (const [tick, delta] of frames) {
       this.#baseline = decodeDelta(layout.tables, this.#baseline, new BitReader(delta));
-      this.timeline.push({ tick, frame: this.#baseline.frame }, KEPT_SECONDS * tickRate);
+      this.timeline.push({ tick, frame: this.#baseline.frame }, HISTORY_SECONDS * tickRate);
     }
     this.#predicted.frames =
       predicted?.frames.map((frame, index) => ({ tick: predicted.tick - 1 + index, frame })) ?? [];

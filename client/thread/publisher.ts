@@ -4,15 +4,15 @@ import { type Frame, ID, type TickFrame } from "../../src/core/world/frame.ts";
 import type { Match } from "../api/match.ts";
 import { sessionOf } from "../session/internals.ts";
 import type { Session } from "../session/session.ts";
-import { sendable } from "./channel.ts";
-import type { MatchSummary, News, Update } from "./messages.ts";
+import { serializeError } from "./channel.ts";
+import type { MatchSummary, Notification, Update } from "./messages.ts";
 
 /** Covers a slow frame. A page that is frozen gets no more than this, and then one update that catches it up. */
 export const MAX_UNSEEN_UPDATES = 8;
 /** A hidden page draws nothing, but may still play a sound or change its title. */
 export const HIDDEN_UPDATE_EVERY_MS = 250;
 /** What waits for a page that is not listening. Past it the oldest is dropped. */
-const MAX_WAITING_NEWS = 10_000;
+const MAX_WAITING_NOTIFICATIONS = 10_000;
 
 const FACTS = ["code", "seat", "status", "result", "roster", "options", "locked"] as const;
 
@@ -24,7 +24,7 @@ export class Publisher {
   readonly #told: Record<string, unknown> = {};
   #baseline: Baseline;
   #lastFrame: TickFrame | undefined;
-  #news: News[] = [];
+  #notifications: Notification[] = [];
   #unseen = 0;
   #hidden = false;
   #changed = false;
@@ -79,25 +79,26 @@ export class Publisher {
     this.#post({
       sentAtMs: this.#sentAtMs,
       facts: this.#changedFacts(),
-      error: match.error && sendable(match.error),
+      error: match.error && serializeError(match.error),
       time: match.time,
       stats: match.stats,
       frames: this.#newFrames(),
       clock: netcode.ticking && !Number.isNaN(others) ? { atMs, others, own } : null,
       predicted,
       keys: this.#keys([netcode.replica.timeline.newest.frame, ...(predicted?.frames ?? [])]),
-      news: this.#news.splice(0).slice(-MAX_WAITING_NEWS),
+      notifications: this.#notifications.splice(0).slice(-MAX_WAITING_NOTIFICATIONS),
     });
     this.#cancelTimer();
     // Prediction moves on at each tick, whether or not a snapshot comes.
     if (predicted && this.#session.link.isUp) this.#lookAgainAt(atMs + ((predicted.tick - own) * 1000) / game.tickRate);
   }
 
-  #note(news?: News): void {
-    if (news && this.#news.push(news) > 2 * MAX_WAITING_NEWS) this.#news = this.#news.slice(-MAX_WAITING_NEWS);
+  #note(notifications?: Notification): void {
+    if (notifications && this.#notifications.push(notifications) > 2 * MAX_WAITING_NOTIFICATIONS)
+      this.#notifications = this.#notifications.slice(-MAX_WAITING_NOTIFICATIONS);
     this.#changed = true;
     // After the other listeners, so that a tick and its events make one update.
-    this.#session.listeners.later(() => this.#publishIfDue());
+    this.#session.listeners.defer(() => this.#publishIfDue());
   }
 
   #publishIfDue(): void {
@@ -111,7 +112,7 @@ export class Publisher {
     const { environment } = this.#session;
     const look = (): void => {
       this.#changed = true;
-      this.#session.pump();
+      this.#session.poll();
       this.#publishIfDue();
     };
     this.#cancelTimer();

@@ -25,7 +25,7 @@ export function serve(definitions: readonly Definition[], port: ThreadPort, conn
     get: () => kept.get(key) ?? null,
     set: (text) => {
       kept.set(key, text);
-      channel.tell("keep", key, text);
+      channel.notify("keep", key, text);
     },
   });
 
@@ -34,13 +34,13 @@ export function serve(definitions: readonly Definition[], port: ThreadPort, conn
     for (const [number, publisher] of publishers) if (publisher.match === match) return number;
     const number = ++lastNumber;
     const { name } = sessionOf(match).game;
-    publishers.set(number, new Publisher(match, (update) => channel.tell("update", number, name, update)));
+    publishers.set(number, new Publisher(match, (update) => channel.notify("update", number, name, update)));
     return number;
   }
 
   const side: WorkerSide = {
     configure(url, options) {
-      client = connect(url, { ...options, token: () => channel.ask("token") }, storeAt);
+      client = connect(url, { ...options, token: () => channel.call("token") }, storeAt);
     },
     async enter(request, { way, game, fingerprint, code, options, kept: stored }) {
       const index = games.findIndex(({ name, layout }) => name === game && layout.fingerprint === fingerprint);
@@ -52,7 +52,7 @@ export function serve(definitions: readonly Definition[], port: ThreadPort, conn
         );
       for (const [key, text] of stored) if (!kept.has(key)) kept.set(key, text);
       const { signal } = requests.set(request, new AbortController()).get(request)!;
-      const onStatus = (status: QueueStatus): void => channel.tell("queueStatus", request, status);
+      const onStatus = (status: QueueStatus): void => channel.notify("queueStatus", request, status);
       const given = { ...options, signal };
       try {
         let match: Match;

@@ -6,11 +6,11 @@ import type { Client, ClientOptions, QueueOptions } from "../api/client.ts";
 import { baseOf, createClient } from "../api/create-client.ts";
 import type { Match } from "../api/match.ts";
 import { gameOf } from "../api/open-match.ts";
-import { aborted } from "../api/queue.ts";
+import { aborted } from "../api/queue-wait.ts";
 import { storeOf } from "../connection/environment.ts";
 import { type Channel, type ThreadPort, openChannel, plainCopy } from "./channel.ts";
 import type { JoinRequest, PageSide, WorkerSide } from "./messages.ts";
-import { Mirror, type Surroundings } from "./mirror.ts";
+import { Mirror, type PageEnvironment } from "./mirror.ts";
 
 /** A match's client keeps its items under its socket's address. */
 const MATCH_KEY_PREFIX = "edgetick:ws";
@@ -18,9 +18,9 @@ const MATCH_KEY_PREFIX = "edgetick:ws";
 const WORKER_START_MS = 20_000;
 
 type Area = Parameters<typeof storeOf>[0];
-type Page = Omit<Surroundings, "rematch" | "replay">;
+type Page = Omit<PageEnvironment, "rematch" | "replay">;
 
-function keptItems(area: Area): JoinRequest["kept"] {
+function storedItems(area: Area): JoinRequest["kept"] {
   try {
     return area ? Object.entries<string>(window[area]).filter(([key]) => key.startsWith(MATCH_KEY_PREFIX)) : [];
   } catch {
@@ -36,14 +36,14 @@ export function attach(port: ThreadPort, own: Client, url: string, settings: Cli
   const mirrors = new Map<number, Mirror>();
   const statusListeners = new Map<number, QueueOptions["onStatus"]>();
   // A closed match can still ask for a rematch, so the worker keeps it for as long as the page does.
-  const closedMatches = new FinalizationRegistry((number: number) => channel.tell("forget", number));
+  const closedMatches = new FinalizationRegistry((number: number) => channel.notify("forget", number));
   let lastMatch = 0;
   let lastRequest = 0;
 
   function mirrorFor(number: number, game: Game): Mirror {
     const mirror: Mirror = new Mirror(game, number, channel, {
       ...page,
-      rematch: async () => mirrors.get(await channel.ask("rematch", number))!.match,
+      rematch: async () => mirrors.get(await channel.call("rematch", number))!.match,
       replay: () => own.replay(game, mirror.match.code),
     });
     mirror.match.onStatus((status) => {
@@ -64,7 +64,7 @@ export function attach(port: ThreadPort, own: Client, url: string, settings: Cli
     },
   };
   const channel: Channel<WorkerSide> = openChannel(port, side);
-  const served = channel.ask("configure", url, { name, region }).catch((error: Error) => channel.fail(error));
+  const served = channel.call("configure", url, { name, region }).catch((error: Error) => channel.fail(error));
   port.addEventListener("error", (event) => {
     // Once the worker has spoken, an error there is one uncaught throw, which the browser has already shown.
     if (lastMatch > 0) return;
@@ -97,7 +97,7 @@ export function attach(port: ThreadPort, own: Client, url: string, settings: Cli
   ): Promise<Match<G>> {
     const game = gameOf(definition as unknown as Game | Rules);
     const request = ++lastRequest;
-    const abort = (): void => channel.tell("abort", request);
+    const abort = (): void => channel.notify("abort", request);
     if (!signal?.aborted) await whenServed(signal);
     if (signal?.aborted) throw aborted();
     games.set(game.name, game);
@@ -110,9 +110,9 @@ export function attach(port: ThreadPort, own: Client, url: string, settings: Cli
         fingerprint: game.fingerprint,
         code,
         options: plainCopy(options),
-        kept: keptItems(area),
+        kept: storedItems(area),
       };
-      const [number, returning] = await channel.ask("enter", request, entry);
+      const [number, returning] = await channel.call("enter", request, entry);
       const match = mirrors.get(number)?.match;
       // The abort and the answer can cross. A queue's match stands even so, as it does without a worker.
       if (match && (!signal?.aborted || way === "queue")) return match as unknown as Match<G>;

@@ -23,7 +23,7 @@ export interface LinkListener {
 }
 
 /** Keeps one socket to the match open: it notices silence, and retries with jittered back-off. */
-export class Link {
+export class ReconnectingLink {
   /** Whether the match has answered on the current socket. */
   isUp = false;
   /** The two ends of the current connection. Only dev tools reach for them. */

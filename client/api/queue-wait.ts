@@ -7,7 +7,7 @@ import type { Match } from "./match.ts";
 /** The server keeps a silent player's place for about this long, so trying for longer is no use. */
 const MAX_FAILED_POLLS = 30;
 const RETRY_MS = 1_000;
-const PASSING = ["unreachable", "busy", "rate_limited", "internal"];
+const TRANSIENT_ERROR_CODES = ["unreachable", "busy", "rate_limited", "internal"];
 
 export type QueueAnswer = { readonly region: string } & (
   | { readonly state: "cancelled" }
@@ -52,7 +52,8 @@ export async function waitInQueue(
         answer = (await next) ?? answer;
         failures = 0;
       } catch (error) {
-        if (!PASSING.includes((error as EdgetickError).code) || ++failures > MAX_FAILED_POLLS) throw error;
+        if (!TRANSIENT_ERROR_CODES.includes((error as EdgetickError).code) || ++failures > MAX_FAILED_POLLS)
+          throw error;
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
     }

@@ -1,19 +1,19 @@
 // A worse network for one match: added latency, stalls and outages. Like TCP, it loses nothing and keeps the order.
-import type { Link } from "../connection/link.ts";
+import type { ReconnectingLink } from "../connection/reconnecting-link.ts";
 import type { Environment, Socket, SocketListener } from "../connection/ports.ts";
 
 /** What a browser reports for a connection that broke. */
 const ABNORMAL_CLOSE = 1006;
 
-export class Network {
+export class NetworkConditioner {
   /** Added to the round trip, half in each direction. */
   latencyMs = 0;
   readonly #environment: Environment;
-  readonly #link: Link;
+  readonly #link: ReconnectingLink;
   #stalledUntilMs = -Infinity;
   #offlineUntilMs = -Infinity;
 
-  constructor(environment: Environment, link: Link) {
+  constructor(environment: Environment, link: ReconnectingLink) {
     const connect = environment.connect.bind(environment);
     this.#environment = environment;
     this.#link = link;

@@ -3,7 +3,7 @@ import type { GameEffect, Progress, Replica } from "../../src/core/protocol/repl
 import { InputQueue, type StampedInput } from "../../src/core/simulation/input-queue.ts";
 import { type Frame, ID, OWNER_CELL, findRow, rowDifference } from "../../src/core/world/frame.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
-import { CorrectionSmoother, type Drawn } from "./correction-smoother.ts";
+import { CorrectionSmoother, type DrawnRows } from "./correction-smoother.ts";
 import { type PendingPrediction, PendingPredictions } from "./pending-predictions.ts";
 
 /** With no word from the server for this long, prediction stands still. It bounds the cost of a replay. */
@@ -57,7 +57,7 @@ export class Predictor {
   reset(newEpoch: boolean): void {
     this.#unconfirmed = new InputQueue(this.#game.layout.input.initial);
     this.#active = false;
-    this.#pendingPredictions.doubt();
+    this.#pendingPredictions.markStale();
     if (!newEpoch) return;
     this.#keys.clear();
     this.cancelPending();
@@ -87,9 +87,9 @@ export class Predictor {
     const replica = this.#replica;
     const { frames, newest: confirmed } = replica.timeline;
     const oldFrames = this.#timeline.frames;
-    const drawn: Drawn | null = this.#active ? this.#smoother.note(replica, this.#at(from)) : null;
+    const drawn: DrawnRows | null = this.#active ? this.#smoother.note(replica, this.#at(from)) : null;
     if (this.#active && progress) this.#compare(confirmed.tick, confirmed.frame);
-    this.#pendingPredictions.doubt();
+    this.#pendingPredictions.markStale();
     if (progress) this.#confirm(progress);
     this.#unconfirmed.settle(confirmed.tick, progress?.pressesDone);
     this.#predictedKeys = new Map();

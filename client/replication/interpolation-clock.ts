@@ -67,12 +67,12 @@ const MAX_LATENESS_MS = 250;
 /** The delay rises by at most this in each stretch of time, so that one stall is one step. */
 const RISE_MS = 40;
 const RISE_EVERY_MS = 100;
-const FALL_MS_A_SECOND = 5;
-const FALL_SHARE_A_SECOND = 0.25;
+const FALL_MS_PER_SECOND = 5;
+const FALL_SHARE_PER_SECOND = 0.25;
 const MARGIN_MS = 8;
 
 /** Draws the others just late enough that the next snapshot has nearly always come. */
-export class PlayoutClock extends SteeredClock {
+export class InterpolationClock extends SteeredClock {
   #arrivals: [atMs: number, offsetMs: number][] = [];
   #floorMs = Number.NaN;
   #ceilingMs = Number.NaN;
@@ -95,7 +95,7 @@ export class PlayoutClock extends SteeredClock {
     while (this.#arrivals[0]![0] < nowMs - FLOOR_WINDOW_MS) this.#arrivals.shift();
     const floorMs = this.#arrivals.reduce((least, [, offset]) => Math.min(least, offset), Infinity);
     let ceilingMs = Number.isNaN(this.#ceilingMs) ? offsetMs : this.#ceilingMs;
-    ceilingMs -= seconds * (FALL_MS_A_SECOND + FALL_SHARE_A_SECOND * Math.max(0, ceilingMs - floorMs));
+    ceilingMs -= seconds * (FALL_MS_PER_SECOND + FALL_SHARE_PER_SECOND * Math.max(0, ceilingMs - floorMs));
     if (offsetMs > ceilingMs && nowMs - this.#risenAtMs >= RISE_EVERY_MS) {
       ceilingMs = Math.min(offsetMs, ceilingMs + RISE_MS);
       this.#risenAtMs = nowMs;
