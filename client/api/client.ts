@@ -1,4 +1,4 @@
-// The public face of a client: the ways into a match, and what the server knows of past ones.
+// The public types of a client: joining a match, and reading lists, ratings and past matches.
 import type { Result } from "../../src/core/game/context.ts";
 import type { Definition, GivenOptions, Options, Team } from "../../src/core/game/definition.ts";
 import type { Match } from "./match.ts";
@@ -9,7 +9,10 @@ export type Region = "wnam" | "enam" | "sam" | "weur" | "eeur" | "apac" | "oc" |
 export interface ClientOptions {
   /** Shown to the other players. */
   readonly name?: string | null | undefined;
-  /** An account's token for the server's `authenticate`, or another client's `token()`. A function is asked each time. */
+  /**
+   * An account's token for the server's `authenticate`, or another client's `token()`.
+   * A function is asked each time.
+   */
   readonly token?: string | (() => string | Promise<string>) | undefined;
   /** What counts as one guest: this tab (the default), this browser across visits, or this client alone. */
   readonly identity?: "tab" | "device" | "client" | undefined;
@@ -22,12 +25,12 @@ export interface WatchOptions {
 }
 
 export interface JoinOptions<G extends Definition = Definition> extends WatchOptions {
-  /** A wish, honoured while that team has room. */
+  /** The preferred team. The player gets it if it has room. */
   readonly team?: Team<G> | undefined;
 }
 
 export interface QuickPlayOptions<G extends Definition = Definition> extends JoinOptions<G> {
-  /** Only a match with these values will do, and a new one gets them. */
+  /** Joins only a match with these options. A new match is created with them. */
   readonly options?: GivenOptions<G> | undefined;
 }
 
@@ -41,7 +44,7 @@ export interface QueueStatus {
   /** `"gathering"` waits for the rest of the party, and `"matched"` for the others to connect. */
   readonly state: "gathering" | "searching" | "matched";
   readonly waitedMs: number;
-  /** The people in this queue where the search is, this player included. */
+  /** How many people are in this queue in the region being searched, this player included. */
   readonly waiting: number;
   /** Whether the search has widened from this player's region to all of them. */
   readonly worldwide: boolean;
@@ -55,7 +58,10 @@ export interface QueueOptions {
   /** Friends who give the same unguessable `key` and `size` wait for each other, and play on one team. */
   readonly party?: { readonly key: string; readonly size: number } | undefined;
   readonly onStatus?: ((status: QueueStatus) => void) | undefined;
-  /** Aborting cancels, and `queue` rejects with code `"aborted"`. If the match was already made, it resolves instead. */
+  /**
+   * Aborting cancels, and `queue` rejects with code `"aborted"`.
+   * If the match was already made, it resolves instead.
+   */
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -124,9 +130,9 @@ export interface Client {
   create<G extends Definition>(game: G, options?: CreateOptions<G>): Promise<Match<G>>;
   /** Takes a seat by join code, however it was typed, or returns to the seat that this player holds. */
   join<G extends Definition>(game: G, code: string, options?: JoinOptions<G>): Promise<Match<G>>;
-  /** Spectates: no seat, and nothing hidden. */
+  /** Joins as a spectator. Spectators have no seat, and get no hidden fields or secrets. */
   watch<G extends Definition>(game: G, code: string, options?: WatchOptions): Promise<Match<G>>;
-  /** Waits for players of like skill, and resolves when play starts. If the others never show, it waits again. */
+  /** Waits for players of like skill, and resolves when play starts. If the others never connect, it waits again. */
   queue<G extends Definition>(game: G, options?: QueueOptions): Promise<Match<G>>;
   /** The public matches of this region. */
   list<G extends Definition>(game: G, options?: ListOptions<G>): Promise<Page<ListedMatch<G>>>;

@@ -3,7 +3,8 @@ import type { Definition } from "../../src/core/game/definition.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import type { Rules } from "../../src/core/game/rules.ts";
 import type { Pass } from "../../src/core/protocol/messages.ts";
-import { environmentOf, storeOf } from "../connection/environment.ts";
+import { environmentOf } from "../connection/environment.ts";
+import { storageAreaOf, storeOf } from "../connection/storage.ts";
 import { queryOf, request } from "../connection/http.ts";
 import type { Client, ClientOptions, QueueOptions, WatchOptions } from "./client.ts";
 import type { Match } from "./match.ts";
@@ -11,19 +12,18 @@ import { gameOf, openMatch } from "./open-match.ts";
 import { type QueueServer, aborted } from "./queue-wait.ts";
 import { QueueSearches } from "./queue-searches.ts";
 
-const ignore = (): void => {};
-const gameIn = (definition: Definition): Game => gameOf(definition as Game | Rules);
-/** An empty code, or one of dots, would change the path's shape. The server is left to say that it is no code. */
+/** A code that is empty or all dots would change the route, so it is sent as "-", which the server refuses. */
 const matchPath = (code: string, action: string): string =>
   `matches/${encodeURIComponent(code).replace(/^\.*$/, "-")}/${action}`;
 
+/** The root of the HTTP API at a server's address. */
 export function baseOf(url: string | URL): string {
   try {
     // A page may give a path on its own origin, and "" for the origin itself.
     const { origin, pathname } = new URL(String(url).trim().replace(/^ws/, "http") || "/", globalThis.location?.href);
     if (origin.startsWith("http")) return `${origin}${pathname.replace(/\/+$/, "")}/v1/`;
   } catch {
-    // It is refused below, with the addresses of other schemes.
+    // An address that does not parse fails below, as one with another scheme does.
   }
   return fail("bad_url", `"${String(url)}" is not an address such as https://example.com.`);
 }
@@ -39,22 +39,25 @@ export function createClient(url: string | URL, settings: ClientOptions = {}): C
   return clientWithStores(url, settings, storeOf);
 }
 
-/** A Web Worker has no storage, so there `storeAt` reaches the page's. */
+/** As `createClient`, with the storage given. A Web Worker has none, so its `storeAt` uses the page's. */
 export function clientWithStores(url: string | URL, settings: ClientOptions, storeAt: typeof storeOf): Client {
   const { name, region, identity, token: given } = settings;
   const base = baseOf(url);
   if (!globalThis.WebSocket) fail("unsupported", "There is no WebSocket here. Use Node 22 or later.");
-  const area = identity === "client" ? null : identity === "device" ? "localStorage" : "sessionStorage";
+  const area = storageAreaOf(identity);
   const stored = storeAt(area, `edgetick:${base}`);
   let guest: Promise<string> | undefined;
-  /** Joins take turns, and wait for leaves, so that giving back a seat never undoes the join after it. */
+  /**
+   * Joins run one at a time and wait for earlier leaves, so that a late leave cannot give up the
+   * seat of a newer join.
+   */
   let joining: Promise<unknown> = Promise.resolve();
   let closing: Promise<unknown> | undefined;
   const searches = new QueueSearches();
 
   async function token(): Promise<string> {
     if (given) return typeof given === "string" ? given : given();
-    // Showing the stored token renews it: the same player, with a later expiry.
+    // Sending the stored token renews it: the same player, with a later expiry.
     return (guest ??= request<{ token: string }>("POST", `${base}guests`, stored.get()).then(
       (answer) => (stored.set(answer.token), answer.token),
       (error: unknown) => {
@@ -64,10 +67,10 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
     ));
   }
 
-  const urlOf = (definition: Definition, path: string): string => `${base}games/${gameIn(definition).name}/${path}`;
+  const urlOf = (definition: Definition, path: string): string => `${base}games/${gameOf(definition).name}/${path}`;
 
   async function call<Answer>(method: string, definition: Definition, path: string, extra?: object): Promise<Answer> {
-    const { version, fingerprint } = gameIn(definition);
+    const { version, fingerprint } = gameOf(definition);
     const body = extra && { name: name ?? undefined, region, version, fingerprint, ...extra };
     return request(method, urlOf(definition, path), await token(), body);
   }
@@ -78,7 +81,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   function open(definition: Definition, pass: Pass): Promise<Match> {
     const address = urlOf(definition, matchPath(pass.code, "socket")).replace("http", "ws");
     const environment = environmentOf(address, storeAt(area, `edgetick:${address}`), (closed) => {
-      closing = Promise.all([closing, closed]).then(ignore);
+      closing = Promise.all([closing, closed]).then(() => {});
     });
     return openMatch(definition as Game | Rules, pass, environment, {
       rematch: () => enter(definition, matchPath(pass.code, "rematch")),
@@ -98,9 +101,9 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
       const join = async (): Promise<void> => {
         await Promise.all([token(), closing]);
         if (signal?.aborted) return;
-        // A request that has left may take a seat whatever we do, so it is seen through and the seat given back.
+        // A request that was sent may take a seat even if it is aborted, so it is completed and the seat is then left.
         const pass = await call<Pass>("POST", definition, path, extra);
-        // A seat that the player already had is not this join's to give up.
+        // An aborted join does not give up a seat that the player already had.
         if (signal?.aborted && pass.returning) return;
         const match = await open(definition, pass);
         if (!signal?.aborted) resolve(match as unknown as Match<G>);
@@ -124,7 +127,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
       ask: (method, wait) => call(method, definition, `queue${queryOf(wait)}`),
       open: (pass) => open(definition, pass),
     };
-    return searches.join(gameIn(definition).name, server, options) as unknown as Promise<Match<G>>;
+    return searches.join(gameOf(definition).name, server, options) as unknown as Promise<Match<G>>;
   }
 
   return {

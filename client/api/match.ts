@@ -1,6 +1,6 @@
-// The public face of a joined match.
+// The public types of a joined match.
 import type { EdgetickError } from "../../src/core/errors.ts";
-import type { Result, RevealOf, RosterEntry } from "../../src/core/game/context.ts";
+import type { Result, RevealOf } from "../../src/core/game/context.ts";
 import type {
   CommandName,
   CommandShape,
@@ -18,31 +18,10 @@ import type {
   View,
 } from "../../src/core/game/definition.ts";
 import type { PayloadArgument, Value } from "../../src/core/schema/fields.ts";
+import type { Unsubscribe } from "../session/listeners.ts";
+import type { Player, Stats, Status } from "../session/match-source.ts";
 
-export type Status = "connecting" | "waiting" | "playing" | "reconnecting" | "ended" | "closed";
-
-export interface Player<TeamName extends string = string> extends RosterEntry<TeamName> {
-  readonly host: boolean;
-  readonly ready: boolean;
-  /** Whether this player has asked for a rematch. */
-  readonly rematch: boolean;
-}
-
-export interface Stats {
-  readonly rttMs: number;
-  /** Message payloads since joining. */
-  readonly bytesDown: number;
-  readonly bytesUp: number;
-  readonly snapshots: number;
-  /** Snapshots that disagreed with the prediction; in lockstep, rollbacks that changed the world. */
-  readonly corrections: number;
-  /** The field that last mispredicted, such as `players[3].x`. */
-  readonly mispredicted: string | null;
-  /** How far behind the newest snapshot's usual arrival the others are drawn. */
-  readonly interpolationDelayMs: number;
-  /** Whether the last `view()` had run out of snapshots and held the others still. */
-  readonly starved: boolean;
-}
+export type { Player, Stats, Status, Unsubscribe };
 
 export interface EventInfo {
   readonly tick: number;
@@ -68,9 +47,6 @@ export interface Desync {
   readonly field: string;
 }
 
-/** Call it to stop listening. */
-export type Unsubscribe = () => void;
-
 export interface Match<G extends Definition = Definition> {
   readonly code: string;
   /** This player's seat. It is -1 for a spectator, who owns nothing. */
@@ -95,9 +71,12 @@ export interface Match<G extends Definition = Definition> {
   view(): View<G>;
   /** Holds these values until they are changed. A partial object changes only what it names. */
   setInput(input: HeldInput<G>): void;
-  /** Counts once, however briefly the key was down. */
+  /** Sends one press. It counts exactly once, however briefly the key was down. */
   press(name: PressName<G>): void;
-  /** Runs exactly once. It rejects with code `"refused"` and the rule's reason as the message. */
+  /**
+   * Sends a command, which runs exactly once.
+   * A refusal rejects with code `"refused"` and the rule's reason as the message.
+   */
   command<Name extends CommandName<G>>(name: Name, ...rest: PayloadArgument<CommandShape<G, Name>>): Promise<void>;
 
   on<Name extends EventName<G>>(
@@ -115,14 +94,15 @@ export interface Match<G extends Definition = Definition> {
   /** Called when this lockstep client differed from the server and was repaired. */
   onDesync(listener: (desync: Desync) => void): Unsubscribe;
 
+  /** Tells the waiting room whether this player is ready. */
   setReady(ready: boolean): Promise<void>;
-  /** In the waiting room only. The rules see it as `leave` and then `join`. */
+  /** Changes team, in the waiting room only. The rules see it as `leave` and then `join`. */
   setTeam(team: Team<G>): Promise<void>;
-  /** For the host. */
+  /** Starts play. Only the host may. */
   start(): Promise<void>;
-  /** For the host. */
+  /** Stops others from joining, or lets them again. Only the host may. */
   setLocked(locked: boolean): Promise<void>;
-  /** For the host. The player cannot come back to this match. */
+  /** Removes a player, who cannot come back to this match. Only the host may. */
   kick(seat: number): Promise<void>;
   /** Once the match has ended, joins its successor. Everyone who asks gets the same one. */
   rematch(): Promise<Match<G>>;

@@ -9,7 +9,10 @@ interface Search {
   readonly listeners: Set<QueueOptions["onStatus"]>;
 }
 
-/** A client's searches, one for each game. A second tap on Play shares the first one's, and another criteria replaces it. */
+/**
+ * A client's searches, one for each game.
+ * A call with the same criteria shares the search, and any other replaces it.
+ */
 export class QueueSearches {
   readonly #byGame = new Map<string, Search>();
 
@@ -18,18 +21,17 @@ export class QueueSearches {
     if (signal?.aborted) throw aborted();
     const criteria = JSON.stringify([name, properties, party]);
     const earlier = this.#byGame.get(game);
-    const search =
-      earlier?.criteria === criteria && !earlier.cancel.signal.aborted ? earlier : this.#start(game, criteria, server);
+    const isShared = earlier?.criteria === criteria && !earlier.cancel.signal.aborted;
+    const search = isShared ? earlier : this.#start(game, criteria, server, earlier);
     search.listeners.add(onStatus);
     signal?.addEventListener("abort", () => search.cancel.abort());
     return search.match;
   }
 
-  #start(game: string, criteria: string, server: QueueServer): Search {
-    const earlier = this.#byGame.get(game);
+  #start(game: string, criteria: string, server: QueueServer, earlier: Search | undefined): Search {
     const cancel = new AbortController();
     const listeners: Search["listeners"] = new Set();
-    // Apart from the search, so that a listener that throws cannot strand the player in the queue.
+    // Listeners run in microtasks, so that one which throws cannot end the search and leave the player queued.
     const notify = (status: QueueStatus): void =>
       listeners.forEach((listener) => queueMicrotask(() => listener?.(status)));
     earlier?.cancel.abort();

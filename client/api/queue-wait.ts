@@ -16,7 +16,7 @@ export type QueueAnswer = { readonly region: string } & (
 
 export interface QueueServer {
   enter(requeue: boolean): Promise<QueueAnswer>;
-  /** GET waits a few seconds for news, and DELETE cancels. */
+  /** GET waits a few seconds for a change of status, and DELETE cancels. */
   ask(method: "GET" | "DELETE", wait: { region: string; id: string }): Promise<QueueAnswer>;
   open(pass: Pass): Promise<Match>;
 }
@@ -33,7 +33,8 @@ export async function waitInQueue(
   const abort = new Promise<void>((resolve) => signal.addEventListener("abort", () => resolve()));
   for (let requeue = false; !signal.aborted; requeue = true) {
     let answer = await server.enter(requeue);
-    // The server also says "cancelled" of a place that lapsed, as in a laptop's sleep. That player enters again.
+    // The server also answers "cancelled" when a place has expired, as after a laptop sleeps.
+    // The player then enters again.
     for (let failures = 0; answer.state !== "cancelled";) {
       const { pass, region, id, ...status } = answer;
       onStatus(status);

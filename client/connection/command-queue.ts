@@ -23,9 +23,11 @@ interface PendingCommand extends NumberedCommand {
 
 /** Commands that have had no answer. Each is sent again on every new connection, and the server runs it once. */
 export class CommandQueue {
+  /** The number of the newest command that has been answered. */
   answered = 0;
   readonly #layout: Layout;
   #pending: PendingCommand[] = [];
+  /** How many of the pending commands have been sent on this connection. */
   #sent = 0;
   #count = 0;
 
@@ -51,7 +53,7 @@ export class CommandQueue {
     );
   }
 
-  /** As many unsent commands as fit in one message. */
+  /** Returns as many unsent commands as fit in one message, and marks them as sent. */
   takeBatch(): NumberedCommand[] {
     const first = this.#sent;
     let bytes = 0;
@@ -63,6 +65,7 @@ export class CommandQueue {
     this.#sent = 0;
   }
 
+  /** Resolves or rejects the commands that a notice answers. */
   settle({ answered = 0, refusals = [] }: Notice): void {
     this.answered = Math.max(this.answered, answered);
     while (this.#pending.length > 0 && this.#pending[0]!.number <= answered) {

@@ -1,29 +1,8 @@
 // The real clock, timers, randomness and WebSocket. Pages, Web Workers and Node all have these globals.
-import type { Environment } from "./ports.ts";
+import type { Environment, Store } from "./ports.ts";
 
 /** A close on a dead link is never answered, and the next join should not wait on it for long. */
 const CLOSE_WAIT_MS = 2_000;
-
-export interface Store {
-  get(): string | null;
-  set(text: string): void;
-}
-
-/** One item of a page's storage. Where there is no storage, or it throws, nothing is kept. */
-export function storeOf(area: "sessionStorage" | "localStorage" | null, key: string): Store {
-  const use = <Value>(action: (storage: Storage) => Value): Value | null => {
-    try {
-      // Through `window`, since Node's own storage is shared by every client in the process.
-      return area && action(window[area]);
-    } catch {
-      return null;
-    }
-  };
-  return {
-    get: () => use((storage) => storage.getItem(key)),
-    set: (text) => use((storage) => (text ? storage.setItem(key, text) : storage.removeItem(key))),
-  };
-}
 
 function setTimer(callback: () => void, delayMs: number): () => void {
   const timer = setTimeout(callback, delayMs);
@@ -31,9 +10,9 @@ function setTimer(callback: () => void, delayMs: number): () => void {
 }
 
 /** `onClosing` gets a promise that resolves once the server has seen a close, and so all that was sent before it. */
-export function environmentOf(url: string, kept: Store, onClosing: (closed: Promise<void>) => void): Environment {
+export function environmentOf(url: string, store: Store, onClosing: (closed: Promise<void>) => void): Environment {
   return {
-    kept,
+    kept: store,
     onClosing,
     setTimer,
     now: () => performance.now(),

@@ -1,9 +1,12 @@
 import { EdgetickError, fail } from "../../src/core/errors.ts";
 
-/** Well past the longest that the server holds a request, so that only a dead link meets it. */
+/** Much longer than the server ever holds a request, so that only a dead connection times out. */
 const REQUEST_TIMEOUT_MS = 30_000;
 
-/** Resolves to the answer's JSON, or to its bytes if it is a file. Rejects with the server's error, or "unreachable". */
+/**
+ * Resolves to the answer's JSON, or to its bytes if it is a file.
+ * Rejects with the server's error, or "unreachable".
+ */
 export async function request<Answer>(
   method: string,
   url: string,

@@ -2,7 +2,10 @@ import { LEAVE } from "../../src/core/protocol/messages.ts";
 import { ReconnectingLink } from "./reconnecting-link.ts";
 import type { Environment } from "./ports.ts";
 
-/** Gives up a seat while its link is down. It resolves when the match closes the socket, or when a join would give up. */
+/**
+ * Gives up a seat while the session is disconnected: opens a new socket, and sends the hello and a leave.
+ * Resolves when the match closes that socket, or when connecting has failed for as long as a join may take.
+ */
 export function leaveWhileOffline(environment: Environment, hello: Uint8Array): Promise<void> {
   let cancel: (() => void) | undefined;
   return new Promise<unknown>((failed) => {

@@ -11,8 +11,14 @@ export interface Socket {
   close(code?: number): void;
 }
 
+/** One stored item of text. */
+export interface Store {
+  get(): string | null;
+  set(text: string): void;
+}
+
 export interface Environment {
-  /** Makes the next join wait until the server has heard of a leave. */
+  /** Takes a promise that resolves once the server has received a leave. The next join waits for it. */
   onClosing?(done: Promise<void>): void;
   /** Monotonic milliseconds. */
   now(): number;
@@ -24,8 +30,11 @@ export interface Environment {
   connect(listener: SocketListener): Socket;
   /** Shows the author an error that one of their listeners threw, without stopping the netcode. */
   reportError(error: unknown): void;
-  /** Text that should outlive a page reload: the salts of sealed commands not yet revealed. */
-  readonly kept?: { get(): string | null; set(text: string): void };
+  /**
+   * Stores the salts of sealed commands that are not yet revealed, so that they outlive a page reload.
+   * The released client reads it under this name, and the simulator gives both clients the same environment.
+   */
+  readonly kept?: Store;
 }
 
 /** The parts of a match's API that go over HTTP. */

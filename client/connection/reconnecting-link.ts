@@ -1,41 +1,41 @@
 import { EdgetickError } from "../../src/core/errors.ts";
 import { CLOSE_CODES, PING } from "../../src/core/protocol/close-codes.ts";
 import type { Environment, Socket, SocketListener } from "./ports.ts";
-
-/** Longer than the worst stalls of a cellular link, and than a strict lockstep turn can wait. */
-const SILENCE_MS = 6000;
-/** While nothing ticks, pings show both ends that the link is alive, without waking the match. */
-const PING_EVERY_MS = 15_000;
-const FIRST_RETRY_MS = 150;
-/** A restart takes seconds, so retries stay quick for a while. A longer outage gets a gentler pace. */
-const QUICK_RETRY_MS = 1000;
-const QUICK_RETRIES = 40;
-const SLOW_RETRY_MS = 10_000;
-/** A join that has not connected by then fails. A match that was joined is retried for as long as it is open. */
-const GIVE_UP_JOIN_MS = 20_000;
+import { GIVE_UP_JOIN_MS, PING_EVERY_MS, SILENCE_MS, retryDelayMs } from "./reconnect-policy.ts";
 
 export interface LinkListener {
   opened(nowMs: number): void;
   message(bytes: Uint8Array, nowMs: number): void;
+  /** The socket was lost, and the link will try again. */
   lost(): void;
-  /** The server said not to come back, or was never reached. */
+  /** The link has closed for good: the server refused this client, or a join never reached it. */
   failed(error: EdgetickError): void;
 }
 
-/** Keeps one socket to the match open: it notices silence, and retries with jittered back-off. */
+/** There is no socket. While `"waiting"`, the next one opens at `dueMs`. Once `"closed"`, none ever does. */
+interface Disconnected {
+  readonly name: "waiting" | "closed";
+  readonly socket?: undefined;
+  readonly dueMs: number;
+}
+
+/** There is a socket. It is `"connecting"` until the match's first message, and `"up"` from then on. */
+interface Connected {
+  name: "connecting" | "up";
+  readonly socket: Socket;
+  /** The socket's receiving end, for the dev tools to delay. */
+  readonly listener: SocketListener;
+  /** When the socket counts as dead, unless something arrives first. */
+  dueMs: number;
+}
+
+/** Keeps one socket to the match open: it detects silence, and reconnects with jittered back-off. */
 export class ReconnectingLink {
-  /** Whether the match has answered on the current socket. */
-  isUp = false;
-  /** The two ends of the current connection. Only dev tools reach for them. */
-  socket: Socket | null = null;
-  socketListener!: SocketListener;
+  state: Disconnected | Connected = { name: "waiting", dueMs: -Infinity };
   readonly #environment: Environment;
   readonly #listener: LinkListener;
   #retries = 0;
-  #retryAtMs = -Infinity;
   #giveUpAtMs: number;
-  /** When the socket counts as dead unless something arrives. */
-  #deadAtMs = Infinity;
   #pingAtMs = 0;
 
   constructor(environment: Environment, listener: LinkListener) {
@@ -44,28 +44,29 @@ export class ReconnectingLink {
     this.#giveUpAtMs = environment.now() + GIVE_UP_JOIN_MS;
   }
 
-  send(data: Uint8Array | string): void {
-    this.socket?.send(data);
-    // While idle, a command that went into a dead link should not wait for the next ping to find that out.
-    if (data !== PING) this.#pingAtMs = 0;
+  get isUp(): boolean {
+    return this.state.name === "up";
+  }
+
+  send(bytes: Uint8Array): void {
+    this.state.socket?.send(bytes);
+    // An idle link pings after each send, so that a command sent into a dead socket is noticed soon.
+    this.#pingAtMs = 0;
   }
 
   /** Does what is due, and returns when it next has something to do. `idle` means that no snapshots are expected. */
   poll(nowMs: number, idle: boolean): number {
-    if (this.socket && nowMs >= this.#deadAtMs) this.drop();
-    if (!this.socket && nowMs >= this.#retryAtMs) this.#connect(nowMs);
-    if (!this.socket) return this.#retryAtMs;
-    if (!this.isUp) return this.#deadAtMs;
-    if (idle && nowMs >= this.#pingAtMs) {
-      this.send(PING);
+    if (this.state.socket && nowMs >= this.state.dueMs) this.drop();
+    if (!this.state.socket && nowMs >= this.state.dueMs) this.#connect(nowMs);
+    const { state } = this;
+    if (state.name !== "up") return state.dueMs;
+    if (idle) {
+      if (nowMs < this.#pingAtMs) return Math.min(this.#pingAtMs, state.dueMs);
+      state.socket.send(PING);
       this.#pingAtMs = nowMs + PING_EVERY_MS;
-    } else if (idle) return Math.min(this.#pingAtMs, this.#deadAtMs);
-    this.expectAnswer(nowMs);
-    return this.#deadAtMs;
-  }
-
-  expectAnswer(nowMs: number): void {
-    this.#deadAtMs = Math.min(this.#deadAtMs, nowMs + SILENCE_MS);
+    }
+    // A snapshot or a pong is now expected.
+    return (state.dueMs = Math.min(state.dueMs, nowMs + SILENCE_MS));
   }
 
   /** Closes the socket, and tries again after a pause. */
@@ -80,33 +81,34 @@ export class ReconnectingLink {
         ),
       );
     }
-    const ceilingMs =
-      this.#retries < QUICK_RETRIES ? Math.min(QUICK_RETRY_MS, FIRST_RETRY_MS * 1.5 ** this.#retries) : SLOW_RETRY_MS;
-    this.#retries++;
-    this.#retryAtMs = nowMs + ceilingMs * (0.5 + (this.#environment.entropy() >>> 0) / 2 ** 33);
+    this.state = { name: "waiting", dueMs: nowMs + retryDelayMs(this.#retries++, this.#environment.entropy()) };
     this.#listener.lost();
   }
 
   /** Closes the socket for good. */
   close(): void {
-    const socket = this.socket;
-    [this.socket, this.isUp, this.#retryAtMs] = [null, false, Infinity];
+    const { socket } = this.state;
+    this.state = { name: "closed", dueMs: Infinity };
     socket?.close(1000);
   }
 
   #connect(nowMs: number): void {
     const environment = this.#environment;
-    this.socketListener = {
-      open: () => socket === this.socket && this.#listener.opened(environment.now()),
+    // Each callback first checks that its socket is still the current one.
+    const listener: SocketListener = {
+      open: () => state === this.state && this.#listener.opened(environment.now()),
       message: (data) => {
-        if (socket !== this.socket) return;
-        this.#deadAtMs = Infinity;
+        if (state !== this.state) return;
+        state.dueMs = Infinity;
         if (typeof data === "string") return;
-        [this.isUp, this.#retries, this.#giveUpAtMs] = [true, 0, Infinity];
+        state.name = "up";
+        this.#retries = 0;
+        this.#giveUpAtMs = Infinity;
         this.#listener.message(data, environment.now());
       },
       close: (code, reason) => {
-        if (socket !== this.socket) return;
+        if (state !== this.state) return;
+        // The codes below `silent` are final. Any other close is worth a retry.
         const [name] =
           Object.entries(CLOSE_CODES).find(([, known]) => known === code && code < CLOSE_CODES.silent) ?? [];
         if (!name) return this.drop();
@@ -114,7 +116,13 @@ export class ReconnectingLink {
         this.#listener.failed(new EdgetickError(name, reason || name));
       },
     };
-    const socket: Socket = environment.connect(this.socketListener);
-    [this.socket, this.#deadAtMs, this.#pingAtMs] = [socket, nowMs + SILENCE_MS, 0];
+    const state: Connected = {
+      name: "connecting",
+      socket: environment.connect(listener),
+      listener,
+      dueMs: nowMs + SILENCE_MS,
+    };
+    this.state = state;
+    this.#pingAtMs = 0;
   }
 }

@@ -1,25 +1,32 @@
 import { type Packed, same } from "../../src/core/codec/field-type.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import { encodePacket } from "../../src/core/protocol/client-codec.ts";
-import { HEARTBEAT_MS, type LockstepCheck } from "../../src/core/protocol/messages.ts";
-import { indexOfName } from "../../src/core/schema/layout.ts";
-import { INPUT, type Plain, RAW_INPUT, naming, overlay, pack, unpack } from "../../src/core/schema/pack.ts";
+import { HEARTBEAT_MS, type Header, type LockstepCheck } from "../../src/core/protocol/messages.ts";
+import { INPUT, pack, unpack } from "../../src/core/schema/pack.ts";
 import type { StampedInput } from "../../src/core/simulation/input-queue.ts";
 import type { CommandQueue } from "./command-queue.ts";
+import { changeHeldInput } from "./held-input.ts";
 
 /** Keeps a run of large commands within the server's rate. */
 const COMMAND_BYTES_PER_MS = 100;
-/** A heavy stream is confirmed sooner than the heartbeat would, or flow control would stop it. */
+/**
+ * After this many bytes a receipt is sent without waiting for the heartbeat, or the server's flow
+ * control would pause.
+ */
 const CONFIRM_AFTER_BYTES = 16 * 1024;
 
-/** Everything that a client sends once it is welcomed, and when. */
+/**
+ * Builds the packets that a client sends after the welcome (inputs, commands and receipts), and
+ * decides when each goes.
+ */
 export class Uplink {
-  /** The server lowers a large match's message rate through this. */
+  /** Inputs are sent at most once in this many ticks. The server raises it in a large match. */
   inputEvery = 1;
   readonly #game: Game;
   readonly #commands: CommandQueue;
-  /** The held values as they were given. */
-  #raw: Packed;
+  readonly #sendsEveryTick: boolean;
+  /** The held values as they were given, before rounding. */
+  #held: Packed;
   #lastStamped: Packed;
   /** One entry for each tick to come; two presses of one key never share a tick. */
   #presses: [bits: number, viewTick: number][] = [];
@@ -27,29 +34,25 @@ export class Uplink {
   #receipt: number | null = null;
   #unconfirmedBytes = 0;
   #serial = 0;
-  /** By serial. */
+  /** When each packet was sent, by its serial number. */
   readonly sentAtMs: number[] = [];
   #sentTick = 0;
   #commandsFromMs = 0;
 
-  constructor(game: Game, commands: CommandQueue) {
+  constructor(game: Game, commands: CommandQueue, sendsEveryTick: boolean) {
+    this.#sendsEveryTick = sendsEveryTick;
     this.#game = game;
     this.#commands = commands;
-    this.#raw = this.#lastStamped = game.layout.input.initial;
+    this.#held = this.#lastStamped = game.layout.input.initial;
   }
 
   setInput(changes: unknown): void {
-    const { input, presses } = this.#game.layout;
-    const path = presses.some((name) => name in Object(changes)) ? "A press goes through match.press: input" : "input";
-    this.#raw = naming(path, "bad_value", () =>
-      pack(input, overlay(input, unpack(input, this.#raw) as Plain, changes), RAW_INPUT),
-    );
+    this.#held = changeHeldInput(this.#game.layout, this.#held, changes);
   }
 
-  /** `viewTick` is what was on screen, or null if nothing is being played, which makes the press stale. */
-  press(name: string, viewTick: number | null): void {
-    const bit = 1 << indexOfName(this.#game.layout.presses, name, "presses");
-    if (viewTick === null) return;
+  /** Queues a press, by its place in the layout. `viewTick` is the tick that was on screen. */
+  press(index: number, viewTick: number): void {
+    const bit = 1 << index;
     const free = this.#presses.find(([bits]) => !(bits & bit));
     if (free) free[0] |= bit;
     else if (this.#presses.length < this.#game.tickRate) this.#presses.push([bit, viewTick]);
@@ -61,35 +64,39 @@ export class Uplink {
     this.sentAtMs[0] = nowMs;
   }
 
-  /** The server has a new, neutral input queue. */
-  welcomed(): void {
-    this.#lastStamped = this.#game.layout.input.initial;
-    [this.#inputs, this.#presses, this.#receipt, this.inputEvery] = [[], [], null, 1];
-    this.#commands.sendAgain();
-  }
-
-  received(bytes: number, receipt: number | undefined): void {
+  /** Takes what concerns sending from a server's message, which was `bytes` long. */
+  receive({ notice, receipt }: Header, bytes: number): void {
+    if (notice?.welcome) {
+      // The server starts each connection with an empty input queue and neutral input.
+      this.#lastStamped = this.#game.layout.input.initial;
+      this.#inputs = [];
+      this.#presses = [];
+      this.#receipt = null;
+      this.inputEvery = 1;
+      this.#commands.sendAgain();
+    }
     this.#unconfirmedBytes += bytes;
     this.#receipt = receipt ?? this.#receipt;
+    this.inputEvery = notice?.inputEvery ?? this.inputEvery;
   }
 
-  /** The input for this tick, if it says anything new. After a jump of the clock it is restated. */
+  /** Queues and returns this tick's input, or null if nothing has changed. `restate` sends it even so. */
   stamp(tick: number, viewLag: number, restate: boolean): StampedInput | null {
     const [presses = 0, viewTick = tick - viewLag] = this.#presses.shift() ?? [];
     const type = this.#game.layout.input;
-    const values = pack(type, unpack(type, this.#raw), INPUT);
+    const values = pack(type, unpack(type, this.#held), INPUT);
     if (!presses && !restate && same(values, this.#lastStamped)) return null;
     const input = { tick, values: (this.#lastStamped = values), presses, viewLag: tick - viewTick };
     this.#inputs.push(input);
     return input;
   }
 
-  /** When something could next be sent other than on a tick. */
+  /** When the unsent commands may go. They need not wait for a tick. */
   get dueMs(): number {
     return this.#commands.hasUnsent ? this.#commandsFromMs : Infinity;
   }
 
-  /** A packet, if one is due. `tick` is null while the match is not ticking, and `onTick` if it has just moved. */
+  /** Returns a packet if one is due. `tick` is null while the match is not ticking. `onTick` is true on a new tick. */
   flush(
     tick: number | null,
     onTick: boolean,
@@ -97,11 +104,10 @@ export class Uplink {
     nowMs: number,
     takeCheck: () => LockstepCheck | null,
   ): Uint8Array | null {
-    const { layout, tickRate, mode, lockstep } = this.#game;
+    const { layout, tickRate } = this.#game;
     const maySend = tick === null || (onTick && Math.abs(tick - this.#sentTick) >= this.inputEvery);
     const isSilent = nowMs - this.sentAtMs[this.#serial]! >= HEARTBEAT_MS;
-    const confirmsEveryTurn = mode === "lockstep" && lockstep.strictMs;
-    const wantsTick = tick !== null && (this.#inputs.length > 0 || isSilent || confirmsEveryTurn);
+    const wantsTick = tick !== null && (this.#inputs.length > 0 || isSilent || this.#sendsEveryTick);
     const wantsReceipt = this.#receipt !== null && (tick === null || this.#unconfirmedBytes >= CONFIRM_AFTER_BYTES);
     const commandsDue = this.dueMs <= nowMs && (maySend || this.inputEvery === 1);
     if (!commandsDue && !(maySend && (wantsTick || wantsReceipt))) return null;
@@ -121,7 +127,8 @@ export class Uplink {
     });
     if (commandsDue)
       this.#commandsFromMs = nowMs + Math.max(Math.min(20, 1000 / tickRate), bytes.length / COMMAND_BYTES_PER_MS);
-    if (this.#receipt !== null) [this.#receipt, this.#unconfirmedBytes] = [null, 0];
+    if (this.#receipt !== null) this.#unconfirmedBytes = 0;
+    this.#receipt = null;
     return bytes;
   }
 }

@@ -6,10 +6,9 @@ import type { Environment, Socket, SocketListener } from "../connection/ports.ts
 const ABNORMAL_CLOSE = 1006;
 
 export class NetworkConditioner {
-  /** Added to the round trip, half in each direction. */
-  latencyMs = 0;
   readonly #environment: Environment;
   readonly #link: ReconnectingLink;
+  #latencyMs = 0;
   #stalledUntilMs = -Infinity;
   #offlineUntilMs = -Infinity;
 
@@ -21,10 +20,18 @@ export class NetworkConditioner {
       environment.now() < this.#offlineUntilMs
         ? { send() {}, close: environment.setTimer(() => listener.close(ABNORMAL_CLOSE, ""), 0) }
         : this.#interpose(connect(listener), listener);
-    if (link.socket) this.#interpose(link.socket, link.socketListener);
+    if (link.state.socket) this.#interpose(link.state.socket, link.state.listener);
   }
 
-  /** Holds everything in both directions, and then delivers it at once. A stall cannot be extended, which bounds the backlog. */
+  /** Adds this much to the round trip, half in each direction. */
+  latency(addedMs: number): void {
+    this.#latencyMs = addedMs;
+  }
+
+  /**
+   * Holds everything in both directions, and then delivers it at once.
+   * A stall cannot be extended, which bounds the backlog.
+   */
   stall(durationMs: number): void {
     const nowMs = this.#environment.now();
     if (nowMs >= this.#stalledUntilMs) this.#stalledUntilMs = nowMs + durationMs;
@@ -36,7 +43,10 @@ export class NetworkConditioner {
     if (this.#link.isUp) this.#link.drop();
   }
 
-  /** It changes both ends in place, so that a socket which is already open need not be replaced. */
+  /**
+   * Delays both ends of a socket.
+   * It patches them in place, so that a socket which is already open need not be replaced.
+   */
   #interpose(socket: Socket, listener: SocketListener): Socket {
     this.#delay(socket, ["send", "close"]);
     this.#delay(listener, ["open", "message", "close"]);
@@ -51,7 +61,7 @@ export class NetworkConditioner {
     }
   }
 
-  /** One direction of one socket. Only the head of its queue has a timer, so nothing overtakes. */
+  /** A delay queue for one direction of one socket. Only its head has a timer, so the order is kept. */
   #lane(): (deliver: () => void) => void {
     const environment = this.#environment;
     const queue: { readonly dueMs: number; readonly deliver: () => void }[] = [];
@@ -64,7 +74,7 @@ export class NetworkConditioner {
       }
     };
     return (deliver) => {
-      if (queue.push({ dueMs: environment.now() + this.latencyMs / 2, deliver }) === 1) drain();
+      if (queue.push({ dueMs: environment.now() + this.#latencyMs / 2, deliver }) === 1) drain();
     };
   }
 }

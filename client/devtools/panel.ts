@@ -1,6 +1,7 @@
 import type { Definition } from "../../src/core/game/definition.ts";
 import type { Match } from "../api/match.ts";
-import type { Controls } from "../session/internals.ts";
+import { strategyOf } from "../replication/mode-strategy.ts";
+import type { Controls } from "../thread/controls.ts";
 import { element, reading, toggle } from "./elements.ts";
 import { graph } from "./graph.ts";
 import { inspector } from "./inspector.ts";
@@ -137,7 +138,7 @@ function networkControls(controls: Controls): HTMLElement[] {
 
 function switches(controls: Controls): HTMLElement[] {
   // Nothing moves between the turns of a turn-based game, so there is nothing to predict or interpolate.
-  if (controls.game.mode === "turns") return [];
+  if (strategyOf(controls.game).eventDriven) return [];
   const predict = toggle("Predict", true, (on) => void controls.tune("predict", on));
   const interpolate = toggle("Interpolate", true, (on) => void controls.tune("interpolate", on));
   return [element("div", { className: "row" }, predict, interpolate)];

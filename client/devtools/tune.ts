@@ -1,16 +1,16 @@
 // What the panel's controls do, on whichever thread plays the match.
-import { type Controls, type Tuning, workerControls, sessionOf, workerDevtools } from "../session/internals.ts";
+import { sessionOf } from "../session/internals.ts";
+import { type Controls, type Tuning, workerControls, workerDevtools } from "../thread/controls.ts";
 import { NetworkConditioner } from "./network-conditioner.ts";
 
 const networks = /* @__PURE__ */ new WeakMap<object, NetworkConditioner>();
 
 function tune(match: object, ...[control, value]: Tuning): void {
-  const { environment, link, switches } = sessionOf(match);
-  if (control === "predict" || control === "interpolate") return void (switches[control] = value);
+  const { environment, link, netcode } = sessionOf(match);
+  if (control === "predict") return void (netcode.predictor.enabled = value);
+  if (control === "interpolate") return void (netcode.interpolator.enabled = value);
   if (!networks.has(match)) networks.set(match, new NetworkConditioner(environment, link));
-  const network = networks.get(match)!;
-  if (control === "latency") network.latencyMs = value;
-  else network[control](value as number);
+  networks.get(match)![control](value as number);
 }
 
 /** The controls of a match, whether this thread plays it or a Web Worker does. */

@@ -12,7 +12,7 @@ import {
 import { distance, isSmooth, jumpsIn, jumpsWith, keepInRange } from "../../src/core/world/timeline.ts";
 
 const HALF_LIFE_MS = 80;
-/** By now a thousandth is left, and the entity is drawn exactly where it is. */
+/** After this long a thousandth of an offset is left, and it is dropped. */
 const FADED_MS = 10 * HALF_LIFE_MS;
 
 /** The predicted rows as they are drawn, by key. */
@@ -29,8 +29,8 @@ export class CorrectionSmoother {
     this.#keyOf = keyOf;
   }
 
-  /** Notes where predicted entities are, before a correction. */
-  note(replica: Replica, frame: Frame): DrawnRows {
+  /** Returns where the predicted entities are. Call it before a correction, and pass the result to `absorb`. */
+  capture(replica: Replica, frame: Frame): DrawnRows {
     const drawn: DrawnRows = new Map();
     this.#tables.forEach((table, index) => {
       for (const row of index > 0 ? frame[index]! : [])

@@ -1,22 +1,23 @@
 import type { GameEffect } from "../../src/core/protocol/replica.ts";
 
-/** A late input moves what it causes by a few ticks. Something this near is still the same thing. */
+/** A late input shifts its effects by a few ticks, so an effect this near to a prediction counts as the same one. */
 const MAX_SHIFT_SECONDS = 0.25;
-/** Past the window for late presses, something that the server has not done is not coming. */
+/** Just over the time for which the server accepts a late press. An older prediction is not matched by nearness. */
 const MAX_WAIT_SECONDS = 1.25;
 
 /** A predicted event or spawn that the server has neither confirmed nor denied. */
 export interface PendingPrediction {
+  /** The effect as it was last predicted. */
   latest: GameEffect;
   readonly firstTick: number;
   /** For a spawn: its key in `view()`. */
   readonly key: number;
   readonly undo: (() => void)[];
-  /** Whether the current prediction still has it. */
+  /** Whether an effect has been paired with it since the last `markStale`. */
   current: boolean;
 }
 
-/** Keeps one identity for each predicted thing, however often its tick is simulated again. */
+/** Keeps one identity for each predicted event or spawn, however often its tick is simulated again. */
 export class PendingPredictions {
   #pending: PendingPrediction[] = [];
   #lastKey = 0;
@@ -26,19 +27,19 @@ export class PendingPredictions {
     this.#tickRate = tickRate;
   }
 
-  /** Call before predicting afresh from a confirmed frame. */
+  /** Marks every prediction as unpaired. Call it before predicting again from a confirmed frame. */
   markStale(): void {
     for (const prediction of this.#pending) prediction.current = false;
   }
 
-  /** Gives each confirmed effect the prediction that foretold it, if one did, and forgets those predictions. */
+  /** Returns the prediction of each confirmed effect, if it had one, and forgets those predictions. */
   confirm(effects: readonly GameEffect[]): (PendingPrediction | undefined)[] {
     const found = this.#pair(effects);
     this.#pending = this.#pending.filter((prediction) => !prediction.current);
     return found;
   }
 
-  /** Gives each predicted effect its prediction. `isNew` is true the first time that it is predicted. */
+  /** Calls `each` with the prediction of each effect. `isNew` is true the first time that an effect is predicted. */
   predict(effects: readonly GameEffect[], each: (prediction: PendingPrediction, isNew: boolean) => void): void {
     this.#pair(effects).forEach((known, index) => {
       const latest = effects[index]!;
@@ -55,7 +56,10 @@ export class PendingPredictions {
     return denied;
   }
 
-  /** First by the input that caused it, in order; then, for what is left, by being near in time. */
+  /**
+   * Pairs effects with stale predictions: first by the input that caused them, and then the rest by
+   * nearness in time.
+   */
   #pair(effects: readonly GameEffect[]): (PendingPrediction | undefined)[] {
     const claim = (
       effect: GameEffect,

@@ -6,23 +6,33 @@ import { Timeline } from "../../src/core/world/timeline.ts";
 import { CorrectionSmoother, type DrawnRows } from "./correction-smoother.ts";
 import { type PendingPrediction, PendingPredictions } from "./pending-predictions.ts";
 
-/** With no word from the server for this long, prediction stands still. It bounds the cost of a replay. */
+/** Prediction stops this far ahead of the confirmed tick, which bounds the cost of a reconciliation. */
 const MAX_AHEAD_SECONDS = 1.5;
-/** A link that is down for longer is given up on, and its inputs with it. */
+/**
+ * Unconfirmed inputs older than this are dropped.
+ * By then the link has been replaced, and they will never be confirmed.
+ */
 const MAX_QUEUED_SECONDS = 10;
 
 export interface PredictorListener {
-  /** An event to fire: a predicted one comes with its prediction. */
+  /** Fires an event. A predicted one comes with its prediction. */
   event(effect: GameEffect, prediction?: PendingPrediction): void;
   cancelled(prediction: PendingPrediction): void;
-  mispredicted(field: string): void;
   threw(error: unknown): void;
 }
 
-/** Runs this client's inputs ahead of the confirmed world, and again whenever that moves. */
+/**
+ * Predicts by running this client's inputs ahead of the confirmed world, and reconciles each time
+ * that world moves on.
+ */
 export class Predictor {
   /** The newest tick that has been given input. */
   tick = 0;
+  /** Set only by the dev tools. When false, nothing is predicted. */
+  enabled = true;
+  /** How many confirmed frames differed from their prediction, and the field that did so last. */
+  corrections = 0;
+  mispredicted: string | null = null;
   readonly #game: Game;
   readonly #replica: Replica;
   readonly #listener: PredictorListener;
@@ -32,6 +42,10 @@ export class Predictor {
   /** The inputs that the confirmed world does not yet include, and what is left of them at the predicted tick. */
   #unconfirmed: InputQueue;
   #ahead: InputQueue;
+  /**
+   * The `key` that `view()` gives a predicted spawn: by its real id once confirmed, and until then
+   * by its predicted id.
+   */
   readonly #keys = new Map<number, number>();
   #predictedKeys = new Map<number, number>();
   #active = false;
@@ -53,7 +67,10 @@ export class Predictor {
 
   readonly keyOf = (id: number): number => this.#predictedKeys.get(id) ?? this.#keys.get(id) ?? id;
 
-  /** A new connection has heard none of the old inputs. After a restart, ids may also be given out again. */
+  /**
+   * Forgets the inputs, which a new connection never received.
+   * A new epoch may reuse ids, so it also forgets the keys.
+   */
   reset(newEpoch: boolean): void {
     this.#unconfirmed = new InputQueue(this.#game.layout.input.initial);
     this.#active = false;
@@ -63,13 +80,19 @@ export class Predictor {
     this.cancelPending();
   }
 
-  /** Cancels what is no longer predicted and `isPast` confirming. By default nothing more will be confirmed. */
+  /**
+   * Cancels each stale prediction for which `isPast` says that it is too late to be confirmed.
+   * By default, all of them.
+   */
   cancelPending(isPast: (effect: GameEffect) => boolean = () => true): void {
     for (const prediction of this.#pendingPredictions.takeDenied(isPast)) this.#listener.cancelled(prediction);
   }
 
-  addInput(input: StampedInput): void {
-    this.#unconfirmed.settle(input.tick - MAX_QUEUED_SECONDS * this.#game.tickRate);
+  /** Moves on to a new tick. `input` is null when it has not changed. */
+  addInput(tick: number, input: StampedInput | null): void {
+    this.tick = tick;
+    if (!input) return;
+    this.#unconfirmed.settle(tick - MAX_QUEUED_SECONDS * this.#game.tickRate);
     this.#unconfirmed.push(input);
     if (this.#active) this.#ahead.push(input);
   }
@@ -80,14 +103,15 @@ export class Predictor {
   }
 
   /**
-   * Starts again from the newest confirmed frame. `from` and `to` are where own entities were being drawn and will
-   * be; they differ when the clock has jumped. `to` is null to stop predicting.
+   * Rolls back to the newest confirmed frame, replays the unconfirmed inputs, and smooths the difference.
+   * `from` and `to` are the ticks at which own entities were drawn and will be. They differ when the clock has jumped,
+   * and `to` is null to stop predicting.
    */
   reconcile(progress: Progress | null, from: number, to: number | null, viewLag: number, nowMs: number): void {
     const replica = this.#replica;
     const { frames, newest: confirmed } = replica.timeline;
     const oldFrames = this.#timeline.frames;
-    const drawn: DrawnRows | null = this.#active ? this.#smoother.note(replica, this.#at(from)) : null;
+    const drawn: DrawnRows | null = this.#active ? this.#smoother.capture(replica, this.#at(from)) : null;
     if (this.#active && progress) this.#compare(confirmed.tick, confirmed.frame);
     this.#pendingPredictions.markStale();
     if (progress) this.#confirm(progress);
@@ -121,7 +145,10 @@ export class Predictor {
       for (const row of predicted[index]!) {
         const real = this.#replica.predicts(table, row[OWNER_CELL]) && findRow(confirmed[index]!, row[ID]);
         const field = real && rowDifference(table, row, real);
-        if (field) return this.#listener.mispredicted(field);
+        if (!field) continue;
+        this.corrections++;
+        this.mispredicted = field;
+        return;
       }
     }
   }
@@ -131,7 +158,7 @@ export class Predictor {
     this.#pendingPredictions.confirm(effects).forEach((prediction, index) => {
       const effect = effects[index]!;
       if (effect.kind >= 0 && !prediction) this.#listener.event(effect);
-      // A spawn with no id is already gone, and only keeps the place of those after it.
+      // A spawn with id 0 has already despawned. It is sent only so that later spawns pair with the right predictions.
       if (effect.kind < 0 && prediction && effect.value) this.#keys.set(effect.value as number, prediction.key);
     });
   }

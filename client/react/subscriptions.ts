@@ -35,7 +35,7 @@ export function useWorld<G extends Definition, Selection>(
   match: Match<G>,
   select: (world: ConfirmedWorld<G>) => Selection,
 ): Selection {
-  // Only a cache: whichever render wrote it last, the answer holds the data of this world and this `select`.
+  // Writing this ref during a render is safe: it is only a cache, and is checked against the world and `select`.
   const cache = useRef<{ world: ConfirmedWorld<G>; select: typeof select; selection: Selection } | null>(null);
   return useMatchValue(match, "onSnapshot", () => {
     const world = match.confirmed;

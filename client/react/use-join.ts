@@ -10,7 +10,7 @@ export interface Joining<G extends Definition = Definition> {
   readonly error: EdgetickError | null;
 }
 
-const UNDER_WAY = { match: null, error: null };
+const STILL_JOINING = { match: null, error: null };
 
 function asEdgetickError(error: unknown): EdgetickError {
   return error instanceof EdgetickError ? error : new EdgetickError("join_failed", messageOf(error), { cause: error });
@@ -60,5 +60,5 @@ export function useJoin<G extends Definition>(
   }, keys);
 
   // The render in which `deps` change comes before the clean-up, and must not show the old match.
-  return settled?.keys.every((key, index) => Object.is(key, keys[index])) ? settled.joining : UNDER_WAY;
+  return settled?.keys.every((key, index) => Object.is(key, keys[index])) ? settled.joining : STILL_JOINING;
 }

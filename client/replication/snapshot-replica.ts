@@ -10,15 +10,20 @@ import type { GameEffect, Progress, Replica } from "../../src/core/protocol/repl
 import type { TableLayout } from "../../src/core/schema/layout.ts";
 import type { AppliedInput } from "../../src/core/simulation/input-queue.ts";
 import { Stepper, addresses, predicts } from "../../src/core/simulation/stepper.ts";
-import { type Frame, ID, OWNER_CELL, type Row, RowCursor, findRow } from "../../src/core/world/frame.ts";
+import { type Frame, ID, findRow } from "../../src/core/world/frame.ts";
 import { LiveWorld, readWorld } from "../../src/core/world/live-world.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
+import { mergePredicted } from "./merge-predicted.ts";
 
 /** Predicted spawns take ids from here, so that they sort after every real one, as they will when confirmed. */
 const FIRST_PREDICTED_ID = MAX_COUNTED / 2;
-/** With one send interval, more than drawing ever lags. It is a bound on what a hidden tab keeps. */
+/**
+ * Frames are kept for this long plus one send interval: more than drawing ever lags, and a bound on
+ * a hidden tab's memory.
+ */
 const HISTORY_SECONDS = 1;
 
+/** What predicted code reads besides the world. */
 export interface PredictionContext {
   readonly id: string;
   readonly seat: number;
@@ -85,7 +90,7 @@ export class SnapshotReplica implements Replica {
     ));
     if (notice?.welcome) {
       this.timeline.frames = [];
-      // What became of an entity while the link was down is not known.
+      // An entity that went while the link was down may or may not have despawned, so it is reported as hidden.
       before.frame.forEach((rows, table) =>
         rows.forEach((row) => findRow(frame[table]!, row[ID]) || progress.removals.push([table, row, HIDDEN])),
       );
@@ -124,7 +129,7 @@ export class SnapshotReplica implements Replica {
     const before = this.#frame;
     this.#effects = effects;
     this.#viewTick = Math.min(viewTick, this.receivedTick);
-    // A fresh copy, as on the server, so that code which sorts a list of the options leaves no trace in them.
+    // A fresh copy, as on the server, so that code which sorts a list of the options does not change them.
     Object.assign(this.#stepper.facts, { tick, options: JSON.parse(this.#optionsJson), roster });
     this.#live.load(before);
     this.#stepper.control(seat, values, presses, origin);
@@ -140,23 +145,4 @@ export class SnapshotReplica implements Replica {
   takeCheck(): null {
     return null;
   }
-}
-
-/** The world as a player sees it: what it predicts from one frame, and everything else from the other. */
-export function mergePredicted(
-  replica: Pick<Replica, "predicts">,
-  tables: readonly TableLayout[],
-  others: Frame,
-  predicted: Frame,
-): Frame {
-  return tables.map((table, index) => {
-    const [before, after] = [others[index]!, predicted[index]!];
-    if (before === after) return before;
-    const isOwn = (row: Row | undefined): boolean => !!row && replica.predicts(table, row[OWNER_CELL]);
-    // One that has just changed hands, either way, is shown as predicted until both frames agree.
-    const cursor = new RowCursor(before);
-    const own = after.filter((row) => isOwn(row) || isOwn(cursor.seek(row[ID])));
-    const rest = before.filter((row) => !isOwn(row) && !findRow(own, row[ID]));
-    return [...rest, ...own].sort((a, b) => a[ID] - b[ID]);
-  });
 }

@@ -7,17 +7,10 @@ import type { Environment } from "../connection/ports.ts";
 import type { Listeners } from "./listeners.ts";
 import type { NetcodeListener } from "./netcode.ts";
 
-interface Audience {
-  readonly game: Game;
-  readonly listeners: Listeners;
-  readonly counts: { corrections: number; mispredicted: string | null };
-  readonly environment: Environment;
-}
-
-/** Passes what the netcode finds on to the author, as plain values. */
-export function dispatchTo({ game, listeners, counts, environment }: Audience): NetcodeListener {
+/** Turns the netcode's events, removals and errors into calls to the author's listeners, with plain values. */
+export function createEventDispatch(game: Game, listeners: Listeners, environment: Environment): NetcodeListener {
   const { tables, events } = game.layout;
-  let lastThrow = "";
+  let lastReported = "";
   return {
     event: ({ kind, tick, value }, prediction) => {
       const info = {
@@ -25,21 +18,17 @@ export function dispatchTo({ game, listeners, counts, environment }: Audience): 
         predicted: prediction !== undefined,
         onCancel: (undo: () => void) => void prediction?.undo.push(undo),
       };
-      listeners.emitOrHold(`event ${kind}`, environment.now(), unpack(events[kind]!.type, value), info);
+      listeners.emitOrHold(`event ${kind}`, unpack(events[kind]!.type, value), info);
     },
     cancelled: ({ undo }) => listeners.defer(() => undo.forEach((call) => listeners.defer(call))),
-    mispredicted: (field) => {
-      counts.corrections++;
-      counts.mispredicted = field;
-    },
     threw: (error) => {
       const text = error instanceof InvalidValue ? `${error.path} ${error.message}.` : messageOf(error);
       const hint = "Predicted code reads hidden fields as their defaults, and does not find unseen entities.";
-      if (text !== lastThrow)
+      if (text !== lastReported)
         environment.reportError(
           new EdgetickError("rule_error", `Prediction failed: ${text} ${hint}`, { cause: error }),
         );
-      lastThrow = text;
+      lastReported = text;
     },
     confirmed: ({ removals, desync }) => {
       for (const [index, row, reason] of listeners.has("remove") ? removals : []) {

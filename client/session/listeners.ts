@@ -1,4 +1,7 @@
-import type { Unsubscribe } from "../api/match.ts";
+import type { Environment } from "../connection/ports.ts";
+
+/** Call it to stop listening. */
+export type Unsubscribe = () => void;
 
 /** Events that come before a page has had the chance to listen are held, up to this many and for this long. */
 const MAX_HELD_EVENTS = 1000;
@@ -10,15 +13,15 @@ type Call = readonly [topic: string, args: unknown[]];
 /** The author's callbacks. They run after the netcode has settled, so they may call anything on the match. */
 export class Listeners {
   readonly #byTopic = new Map<string, Listener[]>();
-  readonly #report: (error: unknown) => void;
+  readonly #environment: Pick<Environment, "now" | "reportError">;
   readonly #holdUntilMs: number;
   readonly #queue: (() => void)[] = [];
   #held: Call[] = [];
   #draining = false;
 
-  constructor(nowMs: number, report: (error: unknown) => void) {
-    this.#holdUntilMs = nowMs + HOLD_MS;
-    this.#report = report;
+  constructor(environment: Pick<Environment, "now" | "reportError">) {
+    this.#holdUntilMs = environment.now() + HOLD_MS;
+    this.#environment = environment;
   }
 
   add(topic: string, listener: Listener): Unsubscribe {
@@ -33,20 +36,22 @@ export class Listeners {
       );
   }
 
+  /** Whether the topic has ever had a listener. */
   has(topic: string): boolean {
     return this.#byTopic.has(topic);
   }
 
+  /** Queues a call to the topic's listeners for the next `drain`. */
   emit(topic: string, ...args: unknown[]): void {
     this.defer(() =>
       this.#byTopic.get(topic)?.forEach((listener) => this.#attempt(() => listener(...(args as never[])))),
     );
   }
 
-  /** As `emit`, but keeps it for the first listener if there has never been one. */
-  emitOrHold(topic: string, nowMs: number, ...args: unknown[]): void {
+  /** As `emit`, but if the topic has never had a listener, holds the call for its first one. */
+  emitOrHold(topic: string, ...args: unknown[]): void {
     if (this.has(topic)) this.emit(topic, ...args);
-    else if (nowMs > this.#holdUntilMs) this.#held = [];
+    else if (this.#environment.now() > this.#holdUntilMs) this.#held = [];
     else if (this.#held.length < MAX_HELD_EVENTS) this.#held.push([topic, args]);
   }
 
@@ -54,6 +59,7 @@ export class Listeners {
     this.#queue.push(call);
   }
 
+  /** Runs the queued calls, and any that they queue. */
   drain(): void {
     if (this.#draining) return;
     this.#draining = true;
@@ -66,7 +72,7 @@ export class Listeners {
     try {
       call();
     } catch (error) {
-      this.#report(error);
+      this.#environment.reportError(error);
     }
   }
 }

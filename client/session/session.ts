@@ -1,6 +1,5 @@
 import type { Packed } from "../../src/core/codec/field-type.ts";
 import { EdgetickError, fail } from "../../src/core/errors.ts";
-import type { Result } from "../../src/core/game/context.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import type { Rules } from "../../src/core/game/rules.ts";
 import { randomHex } from "../../src/core/math/random.ts";
@@ -13,180 +12,212 @@ import {
   type Notice,
   PROTOCOL_VERSION,
   type Pass,
-  type Phase,
   type Welcome,
 } from "../../src/core/protocol/messages.ts";
 import type { Sealer, Sealing, Unrevealed } from "../../src/core/simulation/sealed/kit.ts";
-import type { Player, Status } from "../api/match.ts";
+import { readWorld } from "../../src/core/world/live-world.ts";
+import type { Timeline } from "../../src/core/world/timeline.ts";
+import { type ModeStrategy, strategyOf } from "../replication/mode-strategy.ts";
+import type { MatchSource, Stats, Status } from "./match-source.ts";
+import { RoomState } from "./room-state.ts";
 import { CommandQueue } from "../connection/command-queue.ts";
 import { leaveWhileOffline } from "../connection/leave-while-offline.ts";
 import { ReconnectingLink } from "../connection/reconnecting-link.ts";
 import type { Environment } from "../connection/ports.ts";
 import { Uplink } from "../connection/uplink.ts";
 import { SnapshotReplica } from "../replication/snapshot-replica.ts";
-import { dispatchTo } from "./event-dispatch.ts";
+import { createEventDispatch } from "./event-dispatch.ts";
 import { Listeners } from "./listeners.ts";
 import { Netcode } from "./netcode.ts";
 
 /** A lockstep client that has fallen behind catches up for this long in each frame, so that drawing goes on. */
 const CATCH_UP_BUDGET_MS = 8;
 
-/** One player's side of one match: it joins the link to the netcode, and keeps what the server has said. */
-export class Session {
+/** One player's side of one match. It joins the link to the netcode, and owns the status and the only timer. */
+export class Session implements MatchSource {
   readonly game: Game;
   readonly environment: Environment;
   readonly listeners: Listeners;
-  readonly uplink: Uplink;
   readonly link: ReconnectingLink;
   readonly pass: Pass;
-  readonly seat: number;
-  readonly switches = { predict: true, interpolate: true };
-  readonly counts = { bytesDown: 0, bytesUp: 0, snapshots: 0, corrections: 0, mispredicted: null as string | null };
+  readonly room: RoomState;
   /** Made by the first welcome, before the author has the match. */
   netcode!: Netcode;
-  id = "";
-  options: unknown;
-  roster: readonly Player[] = [];
-  locked = false;
   status: Status = "connecting";
   error: EdgetickError | null = null;
-  result: Result | null = null;
-  /** The seconds of play at a tick, and when that was heard. */
-  clock = { seconds: 0, tick: 0, atMs: 0 };
-  phase: Phase = "waiting";
   readonly #rules: Rules | undefined;
+  readonly #strategy: ModeStrategy;
   readonly #hello: Hello;
   readonly #commands: CommandQueue;
+  readonly #uplink: Uplink;
+  readonly #traffic = { bytesDown: 0, bytesUp: 0, snapshots: 0 };
+  /** The server's last report of the time of play, with the tick and the local time at which it came. */
+  #reportedTime: readonly [seconds: number, tick: number, atMs: number] = [0, 0, 0];
   /** Answers to commands, each held until `confirmed` has reached the tick that it came with. Only lockstep lags. */
   #answers: [tick: number, notice: Notice][] = [];
   #sealer: Sealer | undefined;
-  #epoch: number | undefined;
-  #timer = { atMs: Infinity, cancel: (): void => {} };
+  #timerAtMs = Infinity;
+  #cancelTimer: (() => void) | undefined;
 
   constructor(game: Game, rules: Rules | undefined, pass: Pass, environment: Environment) {
-    if (game.mode === "lockstep" && !rules)
+    this.#strategy = strategyOf(game);
+    if (this.#strategy.simulates && !rules)
       fail("bad_definition", `${game.name} is a lockstep game: pass its rules, not the game.`);
     this.game = game;
     this.#rules = rules;
     this.environment = environment;
     this.pass = pass;
-    this.seat = pass.seat ?? -1;
-    this.listeners = new Listeners(environment.now(), (error) => environment.reportError(error));
+    this.room = new RoomState(pass);
+    this.listeners = new Listeners(environment);
     this.#commands = new CommandQueue(game.layout);
-    this.uplink = new Uplink(game, this.#commands);
-    const { name, version, layout } = game;
-    const stream = randomHex(() => environment.entropy(), 2);
+    this.#uplink = new Uplink(game, this.#commands, this.#strategy.sendsEveryTick);
     this.#hello = {
       protocol: PROTOCOL_VERSION,
-      game: name,
-      version,
-      fingerprint: layout.fingerprint,
+      game: game.name,
+      version: game.version,
+      fingerprint: game.layout.fingerprint,
       token: pass.token,
-      stream,
+      stream: randomHex(() => environment.entropy(), 2),
       capabilities: CAPABILITIES.length > 0 ? CAPABILITIES : undefined,
     };
     this.link = new ReconnectingLink(environment, {
       opened: (nowMs) => {
-        this.uplink.connected(nowMs);
-        const resume =
-          this.#epoch === undefined ? undefined : ([this.#epoch, this.netcode.replica.receivedTick] as const);
+        this.#uplink.connected(nowMs);
+        const resume = this.netcode && ([this.room.epoch, this.netcode.replica.receivedTick] as const);
         this.#send(encodeHello({ ...this.#hello, resume }));
       },
       message: (bytes, nowMs) => this.#receive(bytes, nowMs),
       lost: () => {
         if (this.status === "ended") this.link.close();
         else if (this.netcode) this.#setStatus("reconnecting");
-        this.wakeAt(environment.now());
+        this.wake();
       },
-      failed: (error) => this.close(error),
+      failed: (error) => this.#close(error),
     });
   }
 
-  get isOver(): boolean {
-    return this.status === "ended" || this.status === "closed";
+  get timeline(): Timeline {
+    return this.netcode.replica.timeline;
+  }
+
+  get time(): number {
+    const [seconds, tick, atMs] = this.#reportedTime;
+    const { phase } = this.room;
+    if (this.#strategy.eventDriven) return seconds + (phase === "playing" ? (this.environment.now() - atMs) / 1000 : 0);
+    return phase === "waiting" ? 0 : seconds + (this.timeline.newest.tick - tick) / this.game.tickRate;
+  }
+
+  get stats(): Stats {
+    const { predictor, interpolator, rttMs } = this.netcode;
+    return {
+      ...this.#traffic,
+      corrections: predictor.corrections,
+      mispredicted: predictor.mispredicted,
+      rttMs,
+      interpolationDelayMs: interpolator.clock.delayMs,
+      starved: interpolator.starved,
+    };
   }
 
   /** Does everything that is due. Timers, messages and drawing all call it, so a hidden tab still keeps up. */
   poll(): void {
-    const { environment, link, netcode } = this;
+    const { environment, link, netcode, room } = this;
     const nowMs = environment.now();
     let nextMs = Infinity;
     if (netcode && (link.isUp || this.status === "ended")) {
       const packet = netcode.advance(nowMs, () => environment.now() - nowMs > CATCH_UP_BUDGET_MS);
-      if (packet && !this.isOver) this.#send(packet);
+      if (packet && !this.#isOver) this.#send(packet);
       nextMs = netcode.nextMs(nowMs);
-      const { tick } = netcode.replica.timeline.newest;
+      const { tick } = this.timeline.newest;
       while (this.#answers[0] && this.#answers[0][0] <= tick) this.#commands.settle(this.#answers.shift()![1]);
-      // A lockstep match has ended for this client when its own simulation has got there.
-      const caughtUp = tick === netcode.replica.receivedTick;
-      if (this.phase !== "ended" || caughtUp) this.#setStatus(this.phase);
-      if (this.isOver) netcode.predictor.cancelPending();
+      // A lockstep match ends for this client only when its own simulation has reached the last tick.
+      if (room.phase !== "ended" || tick === netcode.replica.receivedTick) this.#setStatus(room.phase);
+      if (this.#isOver) netcode.predictor.cancelPending();
     }
-    this.wakeAt(Math.min(nextMs, link.poll(nowMs, !netcode?.ticking)));
+    this.#pollAt(Math.min(nextMs, link.poll(nowMs, !netcode?.ticking)));
     this.listeners.drain();
   }
 
-  wakeAt(atMs: number): void {
-    if (atMs >= this.#timer.atMs) return;
-    this.#timer.cancel();
-    const fire = (): void => {
-      this.#timer.atMs = Infinity;
-      this.poll();
-    };
-    this.#timer = {
-      atMs,
-      cancel: this.environment.setTimer(fire, Math.max(1, Math.ceil(atMs - this.environment.now()))),
-    };
+  wake(): void {
+    this.#pollAt(this.environment.now());
+  }
+
+  view(): unknown {
+    this.poll();
+    return readWorld(this.game.layout.tables, this.netcode.draw(this.environment.now()), this.netcode.predictor.keyOf);
+  }
+
+  setInput(changes: unknown): void {
+    this.#uplink.setInput(changes);
+  }
+
+  /** A press outside play is dropped, since it would be stale by the time that play starts. */
+  press(index: number, viewTick = this.netcode.interpolator.tickOnScreen(this.environment.now())): void {
+    if (this.status === "playing") this.#uplink.press(index, viewTick);
   }
 
   command(index: number, payload: Packed): Promise<void> {
-    if (this.isOver) fail(this.status, `The match has ${this.status}.`);
-    if (this.seat < 0) fail("forbidden", "A spectator cannot send commands.");
+    if (this.#isOver) fail(this.status, `The match has ${this.status}.`);
+    if (this.room.seat < 0) fail("forbidden", "A spectator cannot send commands.");
     const { kit } = this.game.layout.commands[index]!;
     const answer = this.#commands.add(
       index,
       kit ? this.#sealer!.commit(index, payload, () => this.environment.entropy()) : payload,
     );
-    if (kit) this.#keepSalts();
-    this.wakeAt(this.environment.now());
+    if (kit) this.#storeSalts();
+    this.wake();
     return answer;
   }
 
-  /** Closes at the player's wish. */
   quit(givesUpSeat: boolean): void {
     if (this.status === "closed") return;
     if (this.link.isUp) {
-      // Commands that were issued before leaving still go, ahead of it and without waiting their turn.
-      while (this.#commands.hasUnsent) this.#send(this.uplink.flush(null, false, 0, Infinity, () => null)!);
+      // Unsent commands go first, ignoring the rate limit, so that they run before the leave.
+      while (this.#commands.hasUnsent) this.#send(this.#uplink.flush(null, false, 0, Infinity, () => null)!);
       if (givesUpSeat) this.#send(Uint8Array.of(LEAVE));
-    } else if (givesUpSeat && this.game.mode === "turns" && this.seat >= 0 && !this.isOver) {
-      // In the other modes the seat soon expires, but here the others would wait for good.
-      const said = leaveWhileOffline(this.environment, encodeHello(this.#hello));
-      this.environment.onClosing?.(said);
+    } else if (givesUpSeat && this.#strategy.eventDriven && this.room.seat >= 0 && !this.#isOver) {
+      // A ticking match soon frees a silent seat. An event-driven one does not, so the others would wait for ever.
+      const left = leaveWhileOffline(this.environment, encodeHello(this.#hello));
+      this.environment.onClosing?.(left);
     }
-    this.close(null);
+    this.#close(null);
   }
 
-  /** `error` is null when the player chose to go. A match that has ended stays so when the server lets go. */
-  close(error: EdgetickError | null): void {
+  get #isOver(): boolean {
+    return this.status === "ended" || this.status === "closed";
+  }
+
+  #pollAt(atMs: number): void {
+    if (atMs >= this.#timerAtMs) return;
+    this.#cancelTimer?.();
+    const fire = (): void => {
+      this.#timerAtMs = Infinity;
+      this.poll();
+    };
+    this.#timerAtMs = atMs;
+    this.#cancelTimer = this.environment.setTimer(fire, Math.max(1, Math.ceil(atMs - this.environment.now())));
+  }
+
+  /** `error` is null when the player chose to go. An ended match stays "ended" when the server closes its socket. */
+  #close(error: EdgetickError | null): void {
     this.link.close();
-    this.#timer.cancel();
-    this.#timer.atMs = Infinity;
-    if (error && this.isOver) return;
+    this.#cancelTimer?.();
+    this.#timerAtMs = Infinity;
+    if (error && this.#isOver) return;
     this.error = error;
     this.#setStatus("closed");
     this.listeners.drain();
   }
 
   #send(bytes: Uint8Array): void {
-    this.counts.bytesUp += bytes.length;
+    this.#traffic.bytesUp += bytes.length;
     this.link.send(bytes);
   }
 
   #setStatus(status: Status): void {
     if (status === this.status || this.status === "closed") return;
     this.status = status;
-    if (this.isOver) this.#commands.rejectAll(this.error ?? new EdgetickError(status, `The match has ${status}.`));
+    if (this.#isOver) this.#commands.rejectAll(this.error ?? new EdgetickError(status, `The match has ${status}.`));
     this.listeners.emit("status", status);
   }
 
@@ -195,66 +226,57 @@ export class Session {
       const { header, body } = decodeMessage(this.game.layout, bytes);
       const { notice } = header;
       if (notice?.welcome) this.#welcome(notice.welcome);
-      this.counts.bytesDown += bytes.length;
-      this.counts.snapshots += body ? 1 : 0;
-      this.uplink.received(bytes.length, header.receipt);
+      this.#traffic.bytesDown += bytes.length;
+      if (body) this.#traffic.snapshots++;
+      this.#uplink.receive(header, bytes.length);
       this.netcode.receive(header, body, nowMs);
       if (notice) this.#notice(notice, nowMs);
     } catch (error) {
-      // What follows builds on this message, so only a fresh start can mend it.
+      // Later messages are deltas against this one, so only a new connection can recover.
       this.environment.reportError(error);
       return this.link.drop();
     }
     this.poll();
   }
 
-  #welcome({ id, epoch, options }: Welcome): void {
-    const { game, seat } = this;
-    [this.id, this.options, this.roster, this.locked, this.#answers] = [id, options, [], false, []];
-    const replica = (): Netcode["replica"] =>
-      game.mode === "lockstep"
-        ? new (this.#rules as RulesWithReplica).LockstepReplica(this.#rules!, seat)
-        : new SnapshotReplica(game, this);
-    this.netcode ??= new Netcode(game, replica(), this.uplink, this.switches, dispatchTo(this));
-    this.netcode.predictor.reset(epoch !== this.#epoch);
-    this.uplink.welcomed();
-    this.#epoch = epoch;
-    if (!game.sealing) return;
-    const [keptFor, kept] = JSON.parse(this.environment.kept?.get() ?? "[]") as [string?, Unrevealed?];
-    this.#sealer = new (game.sealing as Sealing).Sealer(
+  #welcome(welcome: Welcome): void {
+    const { game, room, environment } = this;
+    const isNewEpoch = welcome.epoch !== room.epoch;
+    room.welcome(welcome);
+    this.#answers = [];
+    this.netcode ??= new Netcode(
       game,
-      id,
-      seat,
-      this.#sealer?.unrevealed ?? (keptFor === id ? kept : {}),
+      this.#strategy,
+      // The lockstep replica comes with the rules, so that other games do not bundle the simulation.
+      this.#strategy.simulates
+        ? new (this.#rules as RulesWithReplica).LockstepReplica(this.#rules!, room.seat)
+        : new SnapshotReplica(game, room),
+      this.#uplink,
+      createEventDispatch(game, this.listeners, environment),
     );
+    this.netcode.predictor.reset(isNewEpoch);
+    if (!game.sealing) return;
+    const [storedId, stored] = JSON.parse(environment.kept?.get() ?? "[]") as [string?, Unrevealed?];
+    const unrevealed = this.#sealer?.unrevealed ?? (storedId === room.id ? stored : {});
+    this.#sealer = new (game.sealing as Sealing).Sealer(game, room.id, room.seat, unrevealed);
   }
 
   #notice(notice: Notice, nowMs: number): void {
-    const { roster = [], left = [], rounds, finishedRounds = [] } = notice;
-    this.phase = notice.phase ?? this.phase;
-    this.locked = notice.locked ?? this.locked;
-    this.result = notice.result ?? this.result;
-    this.uplink.inputEvery = notice.inputEvery ?? this.uplink.inputEvery;
-    if (notice.time !== undefined)
-      this.clock = { seconds: notice.time, tick: this.netcode.replica.receivedTick, atMs: nowMs };
-    if (notice.roster || notice.locked !== undefined) {
-      const kept = this.roster.filter(
-        ({ seat }) => !left.includes(seat) && !roster.some((entry) => entry.seat === seat),
-      );
-      this.roster = [...kept, ...roster].sort((a, b) => a.seat - b.seat);
-      this.listeners.emit("roster", this.roster);
-    }
-    if (notice.answered) this.#answers.push([this.netcode.replica.receivedTick, notice]);
+    const { time, rounds, finishedRounds = [] } = notice;
+    const tick = this.netcode.replica.receivedTick;
+    if (time !== undefined) this.#reportedTime = [time, tick, nowMs];
+    if (this.room.receive(notice)) this.listeners.emit("roster", this.room.roster);
+    if (notice.answered) this.#answers.push([tick, notice]);
     for (const round of finishedRounds) {
-      this.listeners.emitOrHold(`reveal ${round.command}`, nowMs, this.#sealer!.verify(round));
+      this.listeners.emitOrHold(`reveal ${round.command}`, this.#sealer!.verify(round));
     }
     if (!rounds) return;
-    // A refused reveal shows in the round's outcome, so its own answer is of no interest.
+    // A refused reveal shows in the round's outcome, so its own answer is ignored.
     for (const [index, envelope] of this.#sealer!.update(rounds)) this.#commands.add(index, envelope).catch(() => {});
-    this.#keepSalts();
+    this.#storeSalts();
   }
 
-  #keepSalts(): void {
-    this.environment.kept?.set(JSON.stringify([this.id, this.#sealer!.unrevealed]));
+  #storeSalts(): void {
+    this.environment.kept?.set(JSON.stringify([this.room.id, this.#sealer!.unrevealed]));
   }
 }

@@ -9,7 +9,7 @@ export interface ThreadPort {
   start?(): void;
 }
 
-/** Cloning an error would lose its class and its code. */
+/** An error as it is posted. A structured clone would lose its class and its code. */
 export type SerializedError = readonly [code: string | null, message: string];
 
 export function serializeError(error: unknown): SerializedError {
@@ -20,7 +20,10 @@ export function deserializeError([code, message]: SerializedError): Error {
   return code === null ? new Error(message) : new EdgetickError(code, message);
 }
 
-/** What an author passes may be a proxy, such as a framework's reactive state, and that cannot be posted. */
+/**
+ * A deep copy that can be posted.
+ * An author's value may be a proxy, such as a framework's reactive state, which cannot.
+ */
 export function plainCopy<Value>(value: Value): Value {
   if (Array.isArray(value)) return Array.from(value, plainCopy) as Value;
   if (!value || typeof value !== "object" || ArrayBuffer.isView(value) || isCollection(value)) return value;
@@ -35,6 +38,7 @@ type Message =
 type Methods<Side> = { [Name in keyof Side]: (...args: never[]) => unknown };
 
 export interface Channel<Far extends Methods<Far>> {
+  /** Calls a method on the other thread, and wants no answer. */
   notify<Name extends keyof Far>(method: Name, ...args: Parameters<Far[Name]>): void;
   call<Name extends keyof Far>(method: Name, ...args: Parameters<Far[Name]>): Promise<Awaited<ReturnType<Far[Name]>>>;
   /** Rejects every call that waits, and every later one. */
@@ -45,7 +49,7 @@ export function openChannel<Far extends Methods<Far>>(port: ThreadPort, near: ob
   const waiting = new Map<number, [resolve: (value: never) => void, reject: (error: Error) => void]>();
   let lastId = 0;
   let failure: Error | undefined;
-  // Under one key, so that the author's own messages can share the port.
+  // Every message is under one key, so that the author's own messages can share the port.
   const post = (edgetick: Message): void => port.postMessage({ edgetick });
 
   port.addEventListener("message", (event) => {

@@ -1,11 +1,10 @@
 // What a page and its Web Worker say to each other. A match is named by a number that the worker gives it.
+import type { Packed } from "../../src/core/codec/field-type.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
 import type { ClientOptions, QueueStatus } from "../api/client.ts";
-import type { Match } from "../api/match.ts";
-import type { Tuning } from "../session/internals.ts";
+import type { RoomSummary, Stats, Status } from "../session/match-source.ts";
+import type { Tuning } from "./controls.ts";
 import type { SerializedError } from "./channel.ts";
-
-export type MatchSummary = Pick<Match, "code" | "seat" | "status" | "result" | "roster" | "options" | "locked">;
 
 /** An event, a reveal, a removal or a desync. A predicted event has a serial number, which a cancellation names. */
 export type Notification =
@@ -16,14 +15,15 @@ export type Notification =
 export interface Update {
   /** On the worker's clock. */
   readonly sentAtMs: number;
-  /** Those that changed. */
-  readonly facts: Partial<MatchSummary>;
+  /** Only the fields that changed. The first update has them all. */
+  readonly room: Partial<RoomSummary>;
+  readonly status: Status;
   readonly error: SerializedError | null;
   readonly time: number;
-  readonly stats: Match["stats"];
+  readonly stats: Stats;
   /** Confirmed frames, each coded against the one sent before it. */
   readonly frames: readonly (readonly [tick: number, delta: Uint8Array])[];
-  /** Where the others and own entities were to be drawn at `atMs`. Null while nothing ticks. */
+  /** The ticks at which the others and own entities are drawn at `atMs`. Null while nothing ticks. */
   readonly clock: {
     readonly atMs: number;
     /** Null while the dev tools have interpolation off. */
@@ -37,40 +37,38 @@ export interface Update {
   readonly notifications: readonly Notification[];
 }
 
-export type Action = "command" | "setReady" | "setTeam" | "start" | "setLocked" | "kick";
-
 export interface JoinRequest {
-  readonly way: "quickPlay" | "create" | "join" | "watch" | "queue";
+  readonly method: "quickPlay" | "create" | "join" | "watch" | "queue";
   readonly game: string;
   readonly fingerprint: number;
   readonly code: string | undefined;
   readonly options: object;
   /** The page's stored items that a match's client reads, since a worker has no storage of its own. */
-  readonly kept: readonly (readonly [key: string, text: string])[];
+  readonly stored: readonly (readonly [key: string, text: string])[];
 }
 
 /** What the worker does for the page. */
 export interface WorkerSide {
   configure(url: string, options: Pick<ClientOptions, "name" | "region">): void;
   /** Answers after the match's first update, and says whether the player already had the seat. */
-  enter(request: number, entry: JoinRequest): Promise<readonly [match: number, returning: boolean]>;
+  enter(request: number, join: JoinRequest): Promise<readonly [match: number, returning: boolean]>;
   abort(request: number): void;
   rematch(match: number): Promise<number>;
-  act(match: number, action: Action, args: unknown[]): Promise<void>;
+  command(match: number, index: number, payload: Packed): Promise<void>;
   setInput(match: number, changes: unknown): void;
-  press(match: number, name: string, tickOnScreen: number): void;
-  close(match: number, how: "leave" | "disconnect"): void;
+  press(match: number, index: number, tickOnScreen: number): void;
+  quit(match: number, givesUpSeat: boolean): void;
   /** Answers false if the worker does not serve the dev tools. */
   tune(match: number, tuning: Tuning): boolean;
-  /** The page has taken `count` more updates. */
-  seen(match: number, count: number, hidden: boolean): void;
+  /** Says that the page has received `count` more updates, and whether it is hidden. */
+  acknowledge(match: number, count: number, hidden: boolean): void;
   forget(match: number): void;
 }
 
 /** What the page does for the worker. */
 export interface PageSide {
   token(): Promise<string>;
-  keep(key: string, text: string): void;
+  store(key: string, text: string): void;
   queueStatus(request: number, status: QueueStatus): void;
   update(match: number, game: string, update: Update): void;
 }

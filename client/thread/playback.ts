@@ -6,17 +6,17 @@ import type { TableLayout } from "../../src/core/schema/layout.ts";
 import { predicts } from "../../src/core/simulation/stepper.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
-import { mergePredicted } from "../replication/snapshot-replica.ts";
-import { MAX_EXTRAPOLATION_MS } from "../session/netcode.ts";
+import { mergePredicted } from "../replication/merge-predicted.ts";
+import type { ModeStrategy } from "../replication/mode-strategy.ts";
 import type { Update } from "./messages.ts";
 
-/** More than drawing ever lags. */
+/** Frames are kept for this long, which is more than drawing ever lags. */
 const HISTORY_SECONDS = 1;
-/** The worker runs a lockstep tick just as it is needed, so the page leaves it a tick in which to do that. */
+/** The worker runs a lockstep tick just as it is needed, so the page draws one tick later to give it time. */
 const LOCKSTEP_LAG_TICKS = 1;
-/** Own entities carry on this far when the worker is late with their next tick. */
+/** Own entities are extrapolated this far when the worker is late with their next tick. */
 const OWN_OVERRUN_TICKS = 0.5;
-/** A change in the worker's clock is spread over about this long, unless it is this many ticks. */
+/** A change in the worker's clock is spread over about this long, unless it is `JUMP_TICKS` or more. */
 const EASING_MS = 100;
 const JUMP_TICKS = 3;
 
@@ -25,6 +25,7 @@ export class Playback {
   readonly timeline: Timeline;
   starved = false;
   readonly #game: Game;
+  readonly #strategy: ModeStrategy;
   readonly #predicted: Timeline;
   readonly #tickMs: number;
   #baseline: Baseline;
@@ -33,9 +34,10 @@ export class Playback {
   #offsetMs = Infinity;
   #shown = { position: Number.NaN, atMs: 0 };
 
-  constructor(game: Game) {
+  constructor(game: Game, strategy: ModeStrategy) {
     const { tables } = game.layout;
     this.#game = game;
+    this.#strategy = strategy;
     this.timeline = new Timeline(tables);
     this.#predicted = new Timeline(tables);
     this.#baseline = emptyBaseline(tables.length);
@@ -44,7 +46,7 @@ export class Playback {
 
   /** How much later than on the worker the others are drawn. */
   get lagMs(): number {
-    return this.#game.mode === "lockstep" ? LOCKSTEP_LAG_TICKS * this.#tickMs : 0;
+    return this.#strategy.simulates ? LOCKSTEP_LAG_TICKS * this.#tickMs : 0;
   }
 
   receive({ sentAtMs, frames, clock, predicted }: Update, nowMs: number): void {
@@ -59,8 +61,8 @@ export class Playback {
       predicted?.frames.map((frame, index) => ({ tick: predicted.tick - 1 + index, frame })) ?? [];
   }
 
-  /** Where the others are drawn now. */
-  viewTick(nowMs: number): number {
+  /** Moves the page's clock to `nowMs`, and returns the tick at which the others are drawn. */
+  advance(nowMs: number): number {
     const newest = this.timeline.newest.tick;
     this.starved = false;
     if (!this.#clock || this.#clock.others === null) return newest;
@@ -69,19 +71,19 @@ export class Playback {
     const coasted = this.#shown.position + elapsedMs / this.#tickMs;
     const error = target - coasted;
     const position = Math.abs(error) < JUMP_TICKS ? coasted + error * Math.min(1, elapsedMs / EASING_MS) : target;
-    const limit = newest + (this.#game.mode === "lockstep" ? 0 : MAX_EXTRAPOLATION_MS / this.#tickMs);
+    const limit = newest + this.#strategy.extrapolationTicks;
     this.#shown = { position, atMs: nowMs };
     this.starved = position > limit;
     return Math.min(position, limit);
   }
 
   draw(seat: number, nowMs: number): Frame {
-    const { layout, mode } = this.#game;
-    const others = this.timeline.at(this.viewTick(nowMs));
+    const { layout } = this.#game;
+    const others = this.timeline.at(this.advance(nowMs));
     if (this.#predicted.frames.length === 0) return others;
     const ownTick = this.#clock ? this.#clock.own + this.#ticksSinceClock(nowMs) : Infinity;
     const own = this.#predicted.at(Math.min(ownTick, this.#predicted.newest.tick + OWN_OVERRUN_TICKS), true);
-    if (mode === "lockstep") return own;
+    if (this.#strategy.simulates) return own;
     const replica = { predicts: (table: TableLayout, owner: number) => predicts(table, owner, seat) };
     return mergePredicted(replica, layout.tables, others, own);
   }

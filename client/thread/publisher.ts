@@ -2,30 +2,34 @@ import { type Baseline, emptyBaseline, nextBaseline } from "../../src/core/proto
 import { encodeDelta } from "../../src/core/protocol/encode-delta.ts";
 import { type Frame, ID, type TickFrame } from "../../src/core/world/frame.ts";
 import type { Match } from "../api/match.ts";
+import { strategyOf } from "../replication/mode-strategy.ts";
+import type { RoomSummary } from "../session/match-source.ts";
 import { sessionOf } from "../session/internals.ts";
 import type { Session } from "../session/session.ts";
 import { serializeError } from "./channel.ts";
-import type { MatchSummary, Notification, Update } from "./messages.ts";
+import type { Notification, Update } from "./messages.ts";
 
-/** Covers a slow frame. A page that is frozen gets no more than this, and then one update that catches it up. */
-export const MAX_UNSEEN_UPDATES = 8;
+/** Backpressure: enough updates to cover a slow frame. A frozen page gets no more, and later one that catches it up. */
+export const MAX_UNACKNOWLEDGED_UPDATES = 8;
 /** A hidden page draws nothing, but may still play a sound or change its title. */
 export const HIDDEN_UPDATE_EVERY_MS = 250;
-/** What waits for a page that is not listening. Past it the oldest is dropped. */
+/** Bounds the notifications that wait for a frozen page. Beyond it the oldest are dropped. */
 const MAX_WAITING_NOTIFICATIONS = 10_000;
 
-const FACTS = ["code", "seat", "status", "result", "roster", "options", "locked"] as const;
+const ROOM_FIELDS = ["code", "seat", "result", "roster", "options", "locked"] as const;
 
 /** The worker's side of one match: it tells the page what changes, no faster than the page takes it. */
 export class Publisher {
   readonly match: Match;
-  readonly #session: Session;
+  readonly session: Session;
+  /** For each table, whether the page needs its predicted rows. */
+  readonly #isPredicted: readonly boolean[];
   readonly #post: (update: Update) => void;
-  readonly #told: Record<string, unknown> = {};
+  readonly #sentRoom: Record<string, unknown> = {};
   #baseline: Baseline;
   #lastFrame: TickFrame | undefined;
   #notifications: Notification[] = [];
-  #unseen = 0;
+  #unacknowledged = 0;
   #hidden = false;
   #changed = false;
   #sentAtMs = -Infinity;
@@ -35,7 +39,9 @@ export class Publisher {
     const session = sessionOf(match);
     const { events, commands, tables } = session.game.layout;
     this.match = match;
-    this.#session = session;
+    this.session = session;
+    const { simulates } = strategyOf(session.game);
+    this.#isPredicted = tables.map(({ predict }) => simulates || Boolean(predict));
     this.#post = post;
     this.#baseline = emptyBaseline(tables.length);
 
@@ -43,46 +49,42 @@ export class Publisher {
     events.forEach(({ name }, index) =>
       match.on(name, (event, { tick, predicted, onCancel }) => {
         const own = predicted ? ++serial : undefined;
-        if (own) onCancel(() => this.#note(["cancel", own]));
-        this.#note([`event ${index}`, event, tick, own]);
+        if (own) onCancel(() => this.#markChanged(["cancel", own]));
+        this.#markChanged([`event ${index}`, event, tick, own]);
       }),
     );
     commands.forEach(({ name, kit }, index) => {
-      if (kit) match.onReveal(name as never, (reveal) => this.#note([`reveal ${index}`, reveal]));
+      if (kit) match.onReveal(name as never, (reveal) => this.#markChanged([`reveal ${index}`, reveal]));
     });
-    match.onRemove((removal) => this.#note(["remove", removal]));
-    match.onDesync((desync) => this.#note(["desync", desync]));
-    for (const topic of ["status", "roster", "snapshot"]) session.listeners.add(topic, () => this.#note());
+    match.onRemove((removal) => this.#markChanged(["remove", removal]));
+    match.onDesync((desync) => this.#markChanged(["desync", desync]));
+    for (const topic of ["status", "roster", "snapshot"]) session.listeners.add(topic, () => this.#markChanged());
     this.publish();
   }
 
-  press(name: string, tickOnScreen: number): void {
-    this.#session.uplink.press(name, this.match.status === "playing" ? tickOnScreen : null);
-  }
-
-  seen(count: number, hidden: boolean): void {
-    this.#unseen -= count;
+  acknowledge(count: number, hidden: boolean): void {
+    this.#unacknowledged -= count;
     this.#hidden = hidden;
     this.#publishIfDue();
   }
 
   /** Sends an update now, so that the page has it before the answer to a call. */
   publish(): void {
-    const { match } = this;
-    const { environment, netcode, game } = this.#session;
+    const { environment, netcode, game, status, error, time, stats } = this.session;
     const [own, atMs] = netcode.ownClock;
-    const others = netcode.switches.interpolate ? netcode.playout.position : null;
+    const others = netcode.interpolator.enabled ? netcode.interpolator.clock.position : null;
     const predicted = this.#hidden ? null : this.#predicted();
     this.#changed = false;
-    this.#unseen++;
+    this.#unacknowledged++;
     this.#sentAtMs = environment.now();
     this.#post({
       sentAtMs: this.#sentAtMs,
-      facts: this.#changedFacts(),
-      error: match.error && serializeError(match.error),
-      time: match.time,
-      stats: match.stats,
-      frames: this.#newFrames(),
+      room: this.#takeRoomChanges(),
+      status,
+      error: error && serializeError(error),
+      time,
+      stats,
+      frames: this.#takeNewFrames(),
       clock: netcode.ticking && !Number.isNaN(others) ? { atMs, others, own } : null,
       predicted,
       keys: this.#keys([netcode.replica.timeline.newest.frame, ...(predicted?.frames ?? [])]),
@@ -90,47 +92,48 @@ export class Publisher {
     });
     this.#cancelTimer();
     // Prediction moves on at each tick, whether or not a snapshot comes.
-    if (predicted && this.#session.link.isUp) this.#lookAgainAt(atMs + ((predicted.tick - own) * 1000) / game.tickRate);
+    if (predicted && this.session.link.isUp) this.#publishAt(atMs + ((predicted.tick - own) * 1000) / game.tickRate);
   }
 
-  #note(notifications?: Notification): void {
-    if (notifications && this.#notifications.push(notifications) > 2 * MAX_WAITING_NOTIFICATIONS)
+  #markChanged(notification?: Notification): void {
+    if (notification && this.#notifications.push(notification) > 2 * MAX_WAITING_NOTIFICATIONS)
       this.#notifications = this.#notifications.slice(-MAX_WAITING_NOTIFICATIONS);
     this.#changed = true;
-    // After the other listeners, so that a tick and its events make one update.
-    this.#session.listeners.defer(() => this.#publishIfDue());
+    // It publishes after the other listeners have run, so that a tick and its events make one update.
+    this.session.listeners.defer(() => this.#publishIfDue());
   }
 
   #publishIfDue(): void {
-    if (!this.#changed || this.#unseen >= MAX_UNSEEN_UPDATES) return;
+    if (!this.#changed || this.#unacknowledged >= MAX_UNACKNOWLEDGED_UPDATES) return;
     const dueMs = this.#hidden ? this.#sentAtMs + HIDDEN_UPDATE_EVERY_MS : -Infinity;
-    if (dueMs <= this.#session.environment.now()) this.publish();
-    else this.#lookAgainAt(dueMs);
+    if (dueMs <= this.session.environment.now()) this.publish();
+    else this.#publishAt(dueMs);
   }
 
-  #lookAgainAt(atMs: number): void {
-    const { environment } = this.#session;
-    const look = (): void => {
+  #publishAt(atMs: number): void {
+    const { environment } = this.session;
+    const fire = (): void => {
       this.#changed = true;
-      this.#session.poll();
+      this.session.poll();
       this.#publishIfDue();
     };
     this.#cancelTimer();
-    this.#cancelTimer = environment.setTimer(look, Math.max(1, Math.ceil(atMs - environment.now())));
+    this.#cancelTimer = environment.setTimer(fire, Math.max(1, Math.ceil(atMs - environment.now())));
   }
 
-  #changedFacts(): Partial<MatchSummary> {
-    const changed = FACTS.filter((name) => this.#told[name] !== this.match[name]);
-    return Object.fromEntries(changed.map((name) => [name, (this.#told[name] = this.match[name])]));
+  #takeRoomChanges(): Partial<RoomSummary> {
+    const { room } = this.session;
+    const changed = ROOM_FIELDS.filter((name) => this.#sentRoom[name] !== room[name]);
+    return Object.fromEntries(changed.map((name) => [name, (this.#sentRoom[name] = room[name])]));
   }
 
-  #newFrames(): Update["frames"] {
-    const { game, netcode } = this.#session;
+  #takeNewFrames(): Update["frames"] {
+    const { game, netcode } = this.session;
     const { frames } = netcode.replica.timeline;
     const unsent = frames.slice(frames.indexOf(this.#lastFrame!) + 1);
     this.#lastFrame = frames.at(-1);
     return (this.#hidden ? unsent.slice(-1) : unsent).map(({ tick, frame }) => {
-      // Deltas are numbered in order, since ticks can go back after a restart.
+      // Deltas are numbered by a counter and not by tick, since ticks can go back after a restart.
       const number = this.#baseline.tick + 1;
       const delta = encodeDelta(game.layout.tables, this.#baseline, number, frame, frame);
       this.#baseline = nextBaseline(this.#baseline, number, frame);
@@ -139,19 +142,19 @@ export class Publisher {
   }
 
   #predicted(): Update["predicted"] {
-    const { game, netcode } = this.#session;
+    const { game, netcode } = this.session;
     const { predictor } = netcode;
     const [own, atMs] = netcode.ownClock;
     if (!predictor.isActive) return null;
     const drawn = (tick: number): Frame =>
       predictor
         .draw(tick, atMs + ((tick - own) * 1000) / game.tickRate)
-        .map((rows, table) => (game.mode === "lockstep" || game.layout.tables[table]!.predict ? rows : []));
+        .map((rows, table) => (this.#isPredicted[table] ? rows : []));
     return { tick: predictor.tick, frames: [drawn(predictor.tick - 1), drawn(predictor.tick)] };
   }
 
   #keys(frames: readonly Frame[]): Map<number, number> {
-    const { game, netcode } = this.#session;
+    const { game, netcode } = this.session;
     const keys = new Map<number, number>();
     game.layout.tables.forEach(({ predict }, table) => {
       for (const row of predict || game.lockstep.rollback ? frames.flatMap((frame) => frame[table]!) : []) {

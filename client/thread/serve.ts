@@ -1,34 +1,34 @@
 import { fail } from "../../src/core/errors.ts";
 import type { Definition } from "../../src/core/game/definition.ts";
-import type { Game } from "../../src/core/game/game.ts";
-import type { Rules } from "../../src/core/game/rules.ts";
 import type { Client, QueueStatus } from "../api/client.ts";
 import { clientWithStores } from "../api/create-client.ts";
 import type { Match } from "../api/match.ts";
 import { gameOf } from "../api/open-match.ts";
-import type { Store } from "../connection/environment.ts";
-import { sessionOf, workerDevtools } from "../session/internals.ts";
+import type { Store } from "../connection/ports.ts";
+import { workerDevtools } from "./controls.ts";
+import { sessionOf } from "../session/internals.ts";
 import { type Channel, type ThreadPort, openChannel } from "./channel.ts";
 import type { PageSide, WorkerSide } from "./messages.ts";
 import { Publisher } from "./publisher.ts";
 
 /** Serves a page over a port, with the client that `connect` makes from the page's settings, identity and storage. */
 export function serve(definitions: readonly Definition[], port: ThreadPort, connect: typeof clientWithStores): void {
-  const games = definitions.map((definition) => gameOf(definition as Game | Rules));
+  const games = definitions.map(gameOf);
   const publishers = new Map<number, Publisher>();
   const requests = new Map<number, AbortController>();
-  const kept = new Map<string, string>();
+  const storedItems = new Map<string, string>();
   let client: Client;
   let lastNumber = 0;
 
   const storeAt = (_area: unknown, key: string): Store => ({
-    get: () => kept.get(key) ?? null,
+    get: () => storedItems.get(key) ?? null,
     set: (text) => {
-      kept.set(key, text);
-      channel.notify("keep", key, text);
+      storedItems.set(key, text);
+      channel.notify("store", key, text);
     },
   });
 
+  /** Starts publishing a match to the page, and returns its number. */
   function adopt(match: Match): number {
     // Two calls to `queue` can share one match.
     for (const [number, publisher] of publishers) if (publisher.match === match) return number;
@@ -42,7 +42,7 @@ export function serve(definitions: readonly Definition[], port: ThreadPort, conn
     configure(url, options) {
       client = connect(url, { ...options, token: () => channel.call("token") }, storeAt);
     },
-    async enter(request, { way, game, fingerprint, code, options, kept: stored }) {
+    async enter(request, { method, game, fingerprint, code, options, stored }) {
       const index = games.findIndex(({ name, layout }) => name === game && layout.fingerprint === fingerprint);
       const definition =
         definitions[index] ??
@@ -50,15 +50,15 @@ export function serve(definitions: readonly Definition[], port: ThreadPort, conn
           "bad_definition",
           `The Web Worker was not given this definition of ${game}. Pass it to serveThreadedClient.`,
         );
-      for (const [key, text] of stored) if (!kept.has(key)) kept.set(key, text);
+      for (const [key, text] of stored) if (!storedItems.has(key)) storedItems.set(key, text);
       const { signal } = requests.set(request, new AbortController()).get(request)!;
       const onStatus = (status: QueueStatus): void => channel.notify("queueStatus", request, status);
       const given = { ...options, signal };
       try {
         let match: Match;
-        if (way === "queue") match = await client.queue(definition, { ...given, onStatus });
-        else if (way === "join" || way === "watch") match = await client[way](definition, code!, given);
-        else match = await client[way](definition, given);
+        if (method === "queue") match = await client.queue(definition, { ...given, onStatus });
+        else if (method === "join" || method === "watch") match = await client[method](definition, code!, given);
+        else match = await client[method](definition, given);
         return [adopt(match), sessionOf(match).pass.returning === true];
       } finally {
         requests.delete(request);
@@ -66,23 +66,23 @@ export function serve(definitions: readonly Definition[], port: ThreadPort, conn
     },
     abort: (request) => requests.get(request)?.abort(),
     rematch: async (number) => adopt(await publishers.get(number)!.match.rematch()),
-    async act(number, action, args) {
+    async command(number, index, payload) {
       const publisher = publishers.get(number)!;
       try {
-        await (publisher.match[action] as (...args: unknown[]) => Promise<void>)(...args);
+        await publisher.session.command(index, payload);
       } finally {
         publisher.publish();
       }
     },
-    setInput: (number, changes) => publishers.get(number)?.match.setInput(changes as never),
-    press: (number, name, tickOnScreen) => publishers.get(number)?.press(name, tickOnScreen),
-    close: (number, how) => publishers.get(number)?.match[how](),
+    setInput: (number, changes) => publishers.get(number)?.session.setInput(changes),
+    press: (number, index, tickOnScreen) => publishers.get(number)?.session.press(index, tickOnScreen),
+    quit: (number, givesUpSeat) => publishers.get(number)?.session.quit(givesUpSeat),
     tune(number, tuning) {
       const match = publishers.get(number)?.match;
       if (match) workerDevtools.tune?.(match, ...tuning);
       return workerDevtools.tune !== undefined;
     },
-    seen: (number, count, hidden) => publishers.get(number)?.seen(count, hidden),
+    acknowledge: (number, count, hidden) => publishers.get(number)?.acknowledge(count, hidden),
     forget: (number) => void publishers.delete(number),
   };
   const channel: Channel<PageSide> = openChannel(port, side);

@@ -127,10 +127,11 @@ describe("drawing", () => {
     const { sim, ada, bob } = await pair();
     for (const { match } of [ada, bob]) match.setInput(RIGHT);
     const xsOf = (world) => [...world.players].map(({ x }) => x);
-    Object.assign(sessionOf(ada.match).switches, { predict: false, interpolate: false });
+    const { predictor, interpolator } = sessionOf(ada.match).netcode;
+    predictor.enabled = interpolator.enabled = false;
     await sim.run(1010);
     expect(xsOf(ada.match.view())).toEqual(xsOf(ada.match.confirmed));
-    Object.assign(sessionOf(ada.match).switches, { predict: true, interpolate: true });
+    predictor.enabled = interpolator.enabled = true;
     await sim.run(200);
     const [own, other] = xsOf(ada.match.view());
     expect(own).toBeGreaterThan(xsOf(ada.match.confirmed)[0]);
@@ -259,7 +260,8 @@ describe("lag compensation", () => {
     const { sim, ada, bob } = await pair(rules);
     bob.match.setInput(RIGHT);
     await sim.run(1500);
-    sessionOf(ada.match).uplink.press("fire", sim.tick + ticks);
+    const session = sessionOf(ada.match);
+    session.press(session.game.layout.presses.indexOf("fire"), sim.tick + ticks);
     await sim.run(500);
     // The shooter's control runs before the target has moved, so the present is the end of the tick before.
     expect(sim.world.missedBy).toBeCloseTo(behind, 1);

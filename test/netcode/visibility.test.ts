@@ -239,7 +239,7 @@ test("a client that talks but never reads is sent a bounded amount, and is then 
   const { environment, link } = sessionOf(ada.match);
   await sim.run(1000);
   // Its own silence timer would reconnect it, so that is held off.
-  link.expectAnswer = () => {};
+  link.poll = () => Infinity;
   await sim.run(100);
   const closes = [];
   const [{ snapshots }, startedAt] = [ada.match.stats, environment.now()];

@@ -1,9 +1,37 @@
-// The two clocks of a client, both in fractional ticks: where it gives input, and where it draws the others.
+// The two clocks of a client, both in fractional ticks: one for giving input, and one for drawing the others.
 
-/** A clock that chases a target by running a little fast or slow, and jumps when it is far off. */
+/** An error fades over about this long, so that noise in the target barely changes the speed. */
+const SETTLING_MS = 400;
+
+// The input clock.
+/** A stall spoils one sample, and the median of this many ignores two. */
+const MEDIAN_SAMPLES = 5;
+/** Jitter is measured over this many samples, about six seconds. A link with more jitter gets a longer lead. */
+const SPREAD_SAMPLES = 24;
+/** Bounds that extra lead, since all of it is input delay. */
+const MAX_EXTRA_SLACK_MS = 80;
+
+// The interpolation clock.
+/** The quickest arrival within this window is taken as the link's delay without jitter: the floor. */
+const FLOOR_WINDOW_MS = 2000;
+/** Beyond this, a late snapshot is a stall, which no buffer should be sized for. */
+const MAX_LATENESS_MS = 250;
+/**
+ * The delay rises by at most `RISE_MS` in each `RISE_EVERY_MS`, so that the burst after a stall
+ * raises it only once.
+ */
+const RISE_MS = 40;
+const RISE_EVERY_MS = 100;
+/** While snapshots are on time, the delay falls by a fixed amount and by a share of its excess over the floor. */
+const FALL_MS_PER_SECOND = 5;
+const FALL_SHARE_PER_SECOND = 0.25;
+/** Added to the delay, for jitter that has not been measured yet. */
+const MARGIN_MS = 8;
+
+/** A clock in fractional ticks. It follows a target by running a little fast or slow, and jumps when it is far off. */
 class SteeredClock {
   /** NaN until it has a target. */
-  position = Number.NaN;
+  position = NaN;
   protected readonly tickMs: number;
   #atMs = 0;
 
@@ -11,8 +39,8 @@ class SteeredClock {
     this.tickMs = 1000 / tickRate;
   }
 
-  /** Returns whether it jumped. `slowest` and `fastest` are shares of normal speed. */
-  protected chase(target: number, nowMs: number, slowest: number, fastest: number, jumpMs: number): boolean {
+  /** Advances to `nowMs`, and returns whether it jumped. `slowest` and `fastest` are shares of normal speed. */
+  protected steer(target: number, nowMs: number, slowest: number, fastest: number, jumpMs: number): boolean {
     const elapsedMs = nowMs - this.#atMs;
     const coasted = this.position + elapsedMs / this.tickMs;
     const error = target - coasted;
@@ -25,25 +53,24 @@ class SteeredClock {
   }
 }
 
-/** An error fades over about this long, so that noise in the target barely changes the speed. */
-const SETTLING_MS = 400;
-/** A stall spoils one sample, and the median of this many ignores two. */
-const MEDIAN_SAMPLES = 5;
-/** The spread of this many, about six seconds' worth, widens the slack on a link that is often late. */
-const SPREAD_SAMPLES = 24;
-const MAX_EXTRA_SLACK_MS = 80;
-
-/** Keeps inputs arriving about one tick before the server needs them. */
+/**
+ * The tick that input is given for.
+ * It runs ahead, so that inputs arrive about one tick before the server needs them.
+ */
 export class InputClock extends SteeredClock {
   /** For each report: the server's tick when a packet arrived, less the local time in ticks when it was sent. */
   #offsets: number[] = [];
-  #lead = Number.NaN;
+  #lead = NaN;
 
-  /** The sample does not depend on how this clock was steered, so the loop cannot oscillate. */
+  /**
+   * Takes the server's report of when a packet arrived.
+   * That does not depend on steering, so the clock cannot oscillate.
+   */
   report(arrivalTick: number, sentAtMs: number): void {
     this.#offsets = [...this.#offsets, arrivalTick - sentAtMs / this.tickMs].slice(-SPREAD_SAMPLES);
     const sorted = (count: number): number[] => this.#offsets.slice(-count).sort((a, b) => a - b);
-    const [recent, all] = [sorted(MEDIAN_SAMPLES), sorted(SPREAD_SAMPLES)];
+    const recent = sorted(MEDIAN_SAMPLES);
+    const all = sorted(SPREAD_SAMPLES);
     const spread = all.length < 8 ? 0 : all.at(-3)! - all[all.length >> 1]!;
     const extra = Math.min(MAX_EXTRA_SLACK_MS / this.tickMs, Math.max(0, spread - 0.5));
     this.#lead = recent[(recent.length - 1) >> 1]! + 1 + extra;
@@ -51,31 +78,24 @@ export class InputClock extends SteeredClock {
 
   reset(): void {
     this.#offsets = [];
-    this.#lead = this.position = Number.NaN;
+    this.#lead = this.position = NaN;
   }
 
-  /** `extraTicks` covers inputs that wait to be sent together. */
+  /** Returns whether the clock jumped. `extraTicks` is more lead, for inputs that wait to be sent together. */
   advance(nowMs: number, extraTicks: number): boolean {
-    return this.chase(nowMs / this.tickMs + this.#lead + extraTicks, nowMs, 0.95, 1.05, 120);
+    return this.steer(nowMs / this.tickMs + this.#lead + extraTicks, nowMs, 0.95, 1.05, 120);
   }
 }
 
-/** The earliest recent arrival stands for the link without queueing. */
-const FLOOR_WINDOW_MS = 2000;
-/** Beyond this, a late snapshot is a stall, which no buffer should be sized for. */
-const MAX_LATENESS_MS = 250;
-/** The delay rises by at most this in each stretch of time, so that one stall is one step. */
-const RISE_MS = 40;
-const RISE_EVERY_MS = 100;
-const FALL_MS_PER_SECOND = 5;
-const FALL_SHARE_PER_SECOND = 0.25;
-const MARGIN_MS = 8;
-
-/** Draws the others just late enough that the next snapshot has nearly always come. */
+/**
+ * The tick at which the others are drawn: an adaptive jitter buffer, just late enough that the next
+ * snapshot has come.
+ */
 export class InterpolationClock extends SteeredClock {
   #arrivals: [atMs: number, offsetMs: number][] = [];
-  #floorMs = Number.NaN;
-  #ceilingMs = Number.NaN;
+  /** The least and the most that a snapshot is expected to arrive after its tick, on the local clock. */
+  #floorMs = NaN;
+  #ceilingMs = NaN;
   #risenAtMs = -Infinity;
   readonly #intervalMs: number;
 
@@ -106,10 +126,10 @@ export class InterpolationClock extends SteeredClock {
 
   reset(): void {
     this.#arrivals = [];
-    this.#floorMs = this.#ceilingMs = this.position = Number.NaN;
+    this.#floorMs = this.#ceilingMs = this.position = NaN;
   }
 
   advance(nowMs: number): void {
-    this.chase((nowMs - this.#ceilingMs - this.#intervalMs - MARGIN_MS) / this.tickMs, nowMs, 0.8, 1.1, 400);
+    this.steer((nowMs - this.#ceilingMs - this.#intervalMs - MARGIN_MS) / this.tickMs, nowMs, 0.8, 1.1, 400);
   }
 }

@@ -1,0 +1,92 @@
+import { type RoomAction, indexOfName } from "../../src/core/schema/layout.ts";
+import { STRICT, packAt } from "../../src/core/schema/pack.ts";
+import type { Frame } from "../../src/core/world/frame.ts";
+import { readWorld } from "../../src/core/world/live-world.ts";
+import type { Services } from "../connection/ports.ts";
+import type { MatchSource } from "../session/match-source.ts";
+import type { Match, Unsubscribe } from "./match.ts";
+
+/**
+ * Builds the public `Match`, with or without a Web Worker. It checks the author's names and payloads.
+ * Every member is an own, enumerable property and none uses `this`, so a match can be destructured
+ * or put behind a proxy.
+ */
+export function createMatchFacade(source: MatchSource, services: Services): Match {
+  const { game, room, timeline, listeners } = source;
+  const { tables, events, commands, presses } = game.layout;
+  let confirmedFrame: Frame | undefined;
+  let confirmedWorld: unknown;
+
+  const listen =
+    (topic: string) =>
+    (listener: (...args: never[]) => void): Unsubscribe => {
+      // Held events are delivered after the caller's code has finished, so that every listener it adds gets them.
+      source.wake();
+      return listeners.add(topic, listener);
+    };
+  const send = async (index: number, given: unknown): Promise<void> =>
+    source.command(index, packAt(commands[index]!.type, given, STRICT, commands[index]!.name, "bad_command"));
+  // The layout's last command is the built-in one that carries room actions.
+  const act = (action: RoomAction, value: number | boolean = 0): Promise<void> =>
+    send(commands.length - 1, { action, value: Number(value) });
+  const commandIndex = (name: string): number => indexOfName(commands.slice(0, -1), name, "commands");
+
+  const match: { readonly [Name in keyof Match]: unknown } = {
+    code: room.code,
+    seat: room.seat,
+    get status() {
+      return source.status;
+    },
+    get error() {
+      return source.error;
+    },
+    get result() {
+      return room.result;
+    },
+    get roster() {
+      return room.roster;
+    },
+    get options() {
+      return room.options;
+    },
+    get locked() {
+      return room.locked;
+    },
+    get confirmed() {
+      const { frame } = timeline.newest;
+      if (confirmedFrame !== frame) confirmedWorld = readWorld(tables, frame);
+      confirmedFrame = frame;
+      return confirmedWorld;
+    },
+    get tick() {
+      return timeline.newest.tick;
+    },
+    get time() {
+      return source.time;
+    },
+    get stats() {
+      return source.stats;
+    },
+    view: () => source.view(),
+    setInput: (changes: unknown) => source.setInput(changes),
+    press: (name: string) => source.press(indexOfName(presses, name, "presses")),
+    command: async (name: string, payload: unknown = {}) => send(commandIndex(name), payload),
+    on: (name: string, listener: () => void) => listen(`event ${indexOfName(events, name, "events")}`)(listener),
+    onReveal: (name: string, listener: () => void) => listen(`reveal ${commandIndex(name)}`)(listener),
+    onStatus: listen("status"),
+    onRoster: listen("roster"),
+    onSnapshot: listen("snapshot"),
+    onRemove: listen("remove"),
+    onDesync: listen("desync"),
+    setReady: (ready: boolean) => act("ready", ready),
+    setTeam: async (team: string) => act("team", indexOfName(game.teams, team, "teams")),
+    start: () => act("start"),
+    setLocked: (locked: boolean) => act("lock", locked),
+    kick: (seat: number) => act("kick", seat),
+    rematch: () => services.rematch(),
+    replay: () => services.replay(),
+    leave: () => source.quit(true),
+    disconnect: () => source.quit(false),
+  };
+  return match as Match;
+}

@@ -1,0 +1,25 @@
+// When a socket counts as dead, and when the next one is tried.
+
+/**
+ * A socket this silent is dead.
+ * It is longer than the worst cellular stall, and than a strict lockstep turn can wait.
+ */
+export const SILENCE_MS = 6000;
+/** While nothing ticks, pings show both ends that the link is alive, without waking the match. */
+export const PING_EVERY_MS = 15_000;
+const FIRST_RETRY_MS = 150;
+/** A restart takes seconds, so retries stay quick for a while. After that they slow down. */
+const QUICK_RETRY_MS = 1000;
+const QUICK_RETRIES = 40;
+const SLOW_RETRY_MS = 10_000;
+/** A join that has not connected by then fails. A match that was joined is retried for as long as it is open. */
+export const GIVE_UP_JOIN_MS = 20_000;
+
+/**
+ * The pause after `retries` failures in a row.
+ * `random` is 32 bits, which spread out the clients of a restarted match.
+ */
+export function retryDelayMs(retries: number, random: number): number {
+  const ceilingMs = retries < QUICK_RETRIES ? Math.min(QUICK_RETRY_MS, FIRST_RETRY_MS * 1.5 ** retries) : SLOW_RETRY_MS;
+  return ceilingMs * (0.5 + (random >>> 0) / 2 ** 33);
+}
