@@ -1,13 +1,52 @@
+import { posix } from "node:path";
 import { expect, test } from "vitest";
-import { realtimeBundle } from "./support/realtime-bundle.ts";
+import { filesExporting, realtimeBundle } from "./support/realtime-bundle.ts";
 
 /** Just above today's size, so that growth is a decision. docs/performance.md says how it compares. */
 const BUDGET_GZIP_BYTES = 22_200;
 
-test("a realtime game's share of edgetick stays within its budget, and holds nothing that only a server needs", async () => {
-  const { gzipBytes, inputs } = await realtimeBundle();
+/** Every folder that has code in the bundle. A subfolder counts as a folder of its own. */
+const FOLDERS = [
+  "client/api",
+  "client/connection",
+  "client/prediction",
+  "client/replication",
+  "client/session",
+  "src/core",
+  "src/core/codec",
+  "src/core/game",
+  "src/core/math",
+  "src/core/protocol",
+  "src/core/schema",
+  "src/core/simulation",
+  "src/core/world",
+];
+
+/** Exports that a realtime page does not need, by who does. Some of them share a folder with what it does need. */
+const UNWANTED = {
+  "the server": ["Authority", "encodeDelta", "encodeMessage", "decodePacket"],
+  "the rules": ["defineRules", "checkRules", "Simulation", "History", "ruleActions"],
+  lockstep: ["LockstepReplica", "decodeTurn", "readRecord"],
+  "sealed commands": ["Sealer", "commitment", "sha256"],
+  "storage and replays": ["readSegment", "decodeReplay", "playReplay", "verifyReplay"],
+  "tests and tools": ["simulate", "mountDevtools", "NetworkConditioner"],
+};
+
+const { gzipBytes, files } = await realtimeBundle();
+
+test("a realtime game's share of edgetick stays within its budget", () => {
   expect(gzipBytes).toBeLessThanOrEqual(BUDGET_GZIP_BYTES);
-  const unwanted =
-    /node_modules|src\/(match|worker|testing)|lockstep|sealed|storage|replay|simulation|encode-delta|devtools|thread/;
-  expect([...inputs.keys()].filter((path) => unwanted.test(path))).toEqual([]);
+});
+
+test("the bundle takes code from each listed folder, and from no other folder or package", () => {
+  expect([...new Set(files.map((path) => posix.dirname(path)))].sort()).toEqual(FOLDERS);
+});
+
+test.each(Object.entries(UNWANTED))("the bundle holds nothing that is only for %s", (_, symbols) => {
+  expect(symbols.flatMap(filesExporting).filter((path) => files.includes(path))).toEqual([]);
+});
+
+test("looking for an export finds one that is bundled, and fails for one that does not exist", () => {
+  expect(files).toContain(filesExporting("SnapshotReplica")[0]);
+  expect(() => filesExporting("Snapshot")).toThrow("exports Snapshot");
 });

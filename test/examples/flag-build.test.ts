@@ -7,6 +7,7 @@ import { afterAll, expect, test } from "vitest";
 import { buildExamples } from "../../scripts/build-examples.ts";
 import { ROOT } from "../../scripts/entry-points.js";
 import { OFFLINE_ENV } from "../../src/cli/launcher/offline.js";
+import { filesExporting } from "../support/realtime-bundle.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "edgetick-flag-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
@@ -17,14 +18,15 @@ test("flag's page holds no rules and no server code, and its replay viewer holds
     Object.entries(Object.values(outputs).find(({ entryPoint }) => entryPoint === entry)!.inputs)
       .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
       .map(([path]) => path);
-  const serverSide = /rules\.ts|bot\.ts|worker|src\/match|simulation|server-side|encode-delta|node_modules/;
+  const serverSide = /rules\.ts|bot\.ts|worker|src\/match|node_modules/;
+  const serverCore = ["Authority", "Simulation", "encodeMessage", "encodeDelta"].flatMap(filesExporting);
 
   const page = filesIn("examples/flag/main.ts");
   expect(page).toEqual(expect.arrayContaining(["examples/flag/game.ts", "client/devtools/panel.ts"]));
-  expect(page.filter((path) => serverSide.test(path))).toEqual([]);
+  expect(page.filter((path) => serverSide.test(path) || serverCore.includes(path))).toEqual([]);
 
   const viewer = filesIn("examples/flag/replay.ts");
-  expect(viewer).toEqual(expect.arrayContaining(["examples/flag/rules.ts", "client/client.ts"]));
+  expect(viewer).toEqual(expect.arrayContaining(["examples/flag/rules.ts", "client/api/create-client.ts"]));
   expect(viewer.filter((path) => path.includes("devtools"))).toEqual([]);
 });
 

@@ -5,10 +5,10 @@ import { serveDevtools } from "edgetick/devtools";
 import { simulate } from "edgetick/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { controlsOf } from "../../client/devtools/tune.ts";
-import { HIDDEN_UPDATE_EVERY_MS, MAX_UNSEEN_UPDATES } from "../../client/thread/publisher.ts";
+import { HIDDEN_UPDATE_EVERY_MS, MAX_UNACKNOWLEDGED_UPDATES } from "../../client/thread/publisher.ts";
 import { serve } from "../../client/thread/serve.ts";
 import { attach } from "../../client/thread/threaded-client.ts";
-import { realtimeBundle } from "../support/realtime-bundle.ts";
+import { filesExporting, realtimeBundle } from "../support/realtime-bundle.ts";
 import { BULLET_SPEED, RIGHT, SPEED, STILL, plain, tagGame, tagRules } from "../support/tag.ts";
 import { drawFor, lockstepTag, stepsOf } from "./support.ts";
 
@@ -106,13 +106,32 @@ describe.each([
   });
 });
 
-test("the page's match has every member of a match, with the same facts", async () => {
+test("the page's match has every member of a match, with the same values", async () => {
   const { match, player } = await threaded(tagRules());
   expect(Object.keys(match).sort()).toEqual(Object.keys(player.match).sort());
   for (const name of ["code", "seat", "status", "error", "result", "roster", "options", "locked"])
     expect(match[name]).toEqual(player.match[name]);
   expect(match.time).toBeCloseTo(player.match.time, 0);
 });
+
+test.each(["with", "without"])(
+  "a match %s a worker can be destructured, spread and put behind a proxy",
+  async (form) => {
+    const { sim, match: threadedMatch, other } = await threaded(tagRules());
+    const match = form === "with" ? threadedMatch : other.match;
+    const proxy = new Proxy(match, {});
+    const { setInput, command, view, onSnapshot } = proxy;
+    const ticks = [];
+    onSnapshot(() => ticks.push(proxy.tick));
+    setInput(RIGHT);
+    await sim.until(command("say", { text: "hi" }));
+    await sim.run(500);
+    expect(view().players.of(proxy.seat).x).toBeGreaterThan(100 + SPEED / 4);
+    expect({ ...proxy }).toMatchObject({ status: "playing", tick: ticks.at(-1), confirmed: { said: ["hi"] } });
+    proxy.leave();
+    expect(proxy.status).toBe("closed");
+  },
+);
 
 test("the dev tools' controls reach a worker once it serves them", async () => {
   const { sim, match, other } = await threaded(tagRules());
@@ -179,7 +198,7 @@ test("a hidden page gets a few messages a second and a frozen one a handful, and
   await sim.run(5000);
   void other.match.command("say", { text: "late" });
   await sim.run(5000);
-  expect(page.received).toBeLessThanOrEqual(MAX_UNSEEN_UPDATES);
+  expect(page.received).toBeLessThanOrEqual(MAX_UNACKNOWLEDGED_UPDATES);
 
   const { frozen } = page;
   Object.assign(page, { hidden: false, frozen: null });
@@ -287,7 +306,8 @@ describe("joining through a worker", () => {
 });
 
 test("a page that uses no worker bundles none of this", async () => {
-  const inputs = [...(await realtimeBundle()).inputs.keys()];
-  expect(inputs).toContain("client/client.ts");
-  expect(inputs.filter((path) => path.includes("thread"))).toEqual([]);
+  const { files } = await realtimeBundle();
+  expect(files).toContain(filesExporting("createClient")[0]);
+  const symbols = ["createThreadedClient", "serveThreadedClient", "Mirror", "Publisher", "Playback", "openChannel"];
+  expect(symbols.flatMap(filesExporting).filter((path) => files.includes(path))).toEqual([]);
 });

@@ -1,5 +1,8 @@
+import { globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
+import { ROOT } from "../../scripts/entry-points.js";
 
 /** What a realtime page imports from the two entry points. */
 const ENTRY = `
@@ -7,12 +10,23 @@ const ENTRY = `
   export { createClient } from "./client/index.ts";
 `;
 
+/** The bundle's gzipped size, and the source files that have any code in it. */
 export async function realtimeBundle() {
-  const resolveDir = new URL("../..", import.meta.url).pathname;
   const options = { bundle: true, minify: true, format: "esm", target: "es2022", write: false, metafile: true };
-  const { outputFiles, metafile } = await build({ ...options, stdin: { contents: ENTRY, resolveDir } });
-  const inputs = Object.entries(Object.values(metafile.outputs)[0].inputs).filter(
-    ([, { bytesInOutput }]) => bytesInOutput > 0,
-  );
-  return { gzipBytes: gzipSync(outputFiles[0].contents, { level: 9 }).length, inputs: new Map(inputs) };
+  const stdin = { contents: ENTRY, resolveDir: ROOT };
+  const { outputFiles, metafile } = await build({ ...options, absWorkingDir: ROOT, stdin });
+  const files = Object.entries(Object.values(metafile.outputs)[0].inputs)
+    .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
+    .map(([path]) => path);
+  return { gzipBytes: gzipSync(outputFiles[0].contents, { level: 9 }).length, files };
+}
+
+/** The source files that export a symbol, wherever they have moved to. It throws if there is none, so a rename fails. */
+export function filesExporting(symbol: string): string[] {
+  const declaration = new RegExp(`^export (async )?(class|function|const) ${symbol}\\b`, "m");
+  const files = globSync("{src,client}/**/*.ts", { cwd: ROOT })
+    .filter((path) => declaration.test(readFileSync(join(ROOT, path), "utf8")))
+    .map((path) => path.replaceAll("\\", "/"));
+  if (files.length === 0) throw new Error(`Nothing in src/ or client/ exports ${symbol}. Give the test its new name.`);
+  return files;
 }
