@@ -8,7 +8,16 @@ import { TSC } from "./tsc.js";
 
 // A project also emits the files that it imports, so importers come first, and each part's own build overwrites theirs.
 const PUBLISHED = ["src/cli", "src/cloudflare", "src/testing", "client", "src"];
-const UNPUBLISHED = ["examples", "examples/tsconfig.worker.json", "bench", "scripts", "templates", "test/types"];
+// These are only checked: src/http is emitted with the Worker that imports it.
+const UNPUBLISHED = [
+  "src/http",
+  "examples",
+  "examples/tsconfig.worker.json",
+  "bench",
+  "scripts",
+  "templates",
+  "test/types",
+];
 
 /**
  * Goes on after a failure, so that one run shows every error.

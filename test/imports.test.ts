@@ -11,6 +11,7 @@ const dependencies = Object.keys(JSON.parse(readFileSync(join(ROOT, "package.jso
 const CORE = "errors.ts codec/ math/ schema/ world/ game/ simulation/ protocol/ formats/ replay/"
   .split(" ")
   .map((name) => `src/core/${name}`);
+const CLIENT = "connection replication prediction session api thread".split(" ").map((name) => `client/${name}/`);
 const HTTP_PACKAGES = ["hono", "@hono/zod-openapi", "zod"];
 
 /** What each part may import besides itself: other parts, and packages. A file is in the first part that holds it. */
@@ -28,16 +29,22 @@ const ALLOWED: Record<string, { parts: string[]; packages?: string[] }> = {
     parts: [...CORE, "src/match/", "src/runtime/", "src/matchmaking/", "src/http/", "src/cloudflare/lifecycle/"],
     packages: ["cloudflare:workers", "openskill", ...HTTP_PACKAGES],
   },
-  "src/testing/": { parts: [...CORE, "src/match/", "src/runtime/", "src/cloudflare/lifecycle/", "client/"] },
+  "src/testing/": { parts: [...CORE, "src/match/", "src/runtime/", "src/cloudflare/lifecycle/", ...CLIENT] },
   // It runs in a fresh clone, before any package is installed.
   "src/cli/launcher/": { parts: [], packages: ["node:"] },
   "src/cli/": {
-    parts: [...CORE, "src/match/", "src/testing/", "src/cli/launcher/", "client/"],
+    parts: [...CORE, "src/match/", "src/cloudflare/lifecycle/", "src/testing/", "src/cli/launcher/", ...CLIENT],
     packages: ["node:", ...dependencies],
   },
-  "client/react/": { parts: [...CORE, "client/"], packages: ["react"] },
-  "client/devtools/": { parts: [...CORE, "client/"] },
-  "client/": { parts: CORE },
+  "client/connection/": { parts: CORE },
+  "client/replication/": { parts: CORE },
+  "client/prediction/": { parts: CORE },
+  "client/session/": { parts: [...CORE, ...CLIENT.slice(0, 3)] },
+  "client/api/": { parts: [...CORE, ...CLIENT.slice(0, 4)] },
+  "client/thread/": { parts: [...CORE, ...CLIENT.slice(0, 5)] },
+  "client/react/": { parts: [...CORE, "client/api/"], packages: ["react"] },
+  "client/devtools/": { parts: [...CORE, ...CLIENT] },
+  "client/index.ts": { parts: [...CORE, ...CLIENT] },
   "examples/": { parts: [], packages: [...Object.keys(ENTRY_POINTS), "react", "react-dom"] },
 };
 
@@ -88,7 +95,7 @@ describe("layers", () => {
       ...Object.values(ALLOWED).flatMap(({ parts }) => parts),
       ...MODE_FREE_PARTS,
     ];
-    return [...new Set(named)].filter((part) => !files.some(({ path }) => partOf(path) === part));
+    return [...new Set(named)].filter((part) => !files.some(({ path }) => path.startsWith(part)));
   };
 
   test("imports go one way", () => {
@@ -130,9 +137,10 @@ describe("layers", () => {
     ["src/cli/a.ts", `import { a } from "../cloudflare/a.ts";`],
     ["src/cli/a.ts", `import { a } from "../../scripts/a.js";`],
     ["src/cli/launcher/a.js", `import { Command } from "commander";`],
-    ["client/a.ts", `const load = () => import("../src/match/a.ts");`],
-    ["client/a.ts", `import { useMatch } from "./react/index.ts";`],
-    ["client/a.ts", `import { useState } from "react";`],
+    ["client/api/a.ts", `const load = () => import("../../src/match/a.ts");`],
+    ["client/prediction/a.ts", `import { a } from "../session/a.ts";`],
+    ["client/api/a.ts", `import { useMatch } from "../react/index.ts";`],
+    ["client/api/a.ts", `import { useState } from "react";`],
     ["examples/flag/a.tsx", `import { t } from "../../src/index.ts"; const a = <p />;`],
     ["examples/flag/a.ts", `import { t } from "edgetick/dist/src/index.js";`],
     ["src/elsewhere/a.ts", `export {};`],

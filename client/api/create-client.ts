@@ -4,13 +4,13 @@ import type { Game } from "../../src/core/game/game.ts";
 import type { Rules } from "../../src/core/game/rules.ts";
 import type { Pass } from "../../src/core/protocol/messages.ts";
 import { environmentOf } from "../connection/environment.ts";
-import { storageAreaOf, storeOf } from "../connection/storage.ts";
 import { queryOf, request } from "../connection/http.ts";
+import { storageAreaOf, storeOf } from "../connection/storage.ts";
 import type { Client, ClientOptions, QueueOptions, WatchOptions } from "./client.ts";
 import type { Match } from "./match.ts";
 import { gameOf, openMatch } from "./open-match.ts";
-import { type QueueServer, aborted } from "./queue-wait.ts";
 import { QueueSearches } from "./queue-searches.ts";
+import { type QueueServer, aborted } from "./queue-wait.ts";
 
 /** A code that is empty or all dots would change the route, so it is sent as "-", which the server refuses. */
 const matchPath = (code: string, action: string): string =>

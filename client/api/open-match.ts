@@ -1,5 +1,5 @@
-import type { Definition } from "../../src/core/game/definition.ts";
 import { fail } from "../../src/core/errors.ts";
+import type { Definition } from "../../src/core/game/definition.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import type { Rules } from "../../src/core/game/rules.ts";
 import type { Pass } from "../../src/core/protocol/messages.ts";

@@ -1,6 +1,6 @@
 import { LEAVE } from "../../src/core/protocol/messages.ts";
-import { ReconnectingLink } from "./reconnecting-link.ts";
 import type { Environment } from "./ports.ts";
+import { ReconnectingLink } from "./reconnecting-link.ts";
 
 /**
  * Gives up a seat while the session is disconnected: opens a new socket, and sends the hello and a leave.

@@ -1,6 +1,6 @@
 // A worse network for one match: added latency, stalls and outages. Like TCP, it loses nothing and keeps the order.
-import type { ReconnectingLink } from "../connection/reconnecting-link.ts";
 import type { Environment, Socket, SocketListener } from "../connection/ports.ts";
+import type { ReconnectingLink } from "../connection/reconnecting-link.ts";
 
 /** What a browser reports for a connection that broke. */
 const ABNORMAL_CLOSE = 1006;

@@ -17,18 +17,18 @@ import {
 import type { Sealer, Sealing, Unrevealed } from "../../src/core/simulation/sealed/kit.ts";
 import { readWorld } from "../../src/core/world/live-world.ts";
 import type { Timeline } from "../../src/core/world/timeline.ts";
-import { type ModeStrategy, strategyOf } from "../replication/mode-strategy.ts";
-import type { MatchSource, Stats, Status } from "./match-source.ts";
-import { RoomState } from "./room-state.ts";
 import { CommandQueue } from "../connection/command-queue.ts";
 import { leaveWhileOffline } from "../connection/leave-while-offline.ts";
-import { ReconnectingLink } from "../connection/reconnecting-link.ts";
 import type { Environment } from "../connection/ports.ts";
+import { ReconnectingLink } from "../connection/reconnecting-link.ts";
 import { Uplink } from "../connection/uplink.ts";
+import { type ModeStrategy, strategyOf } from "../replication/mode-strategy.ts";
 import { SnapshotReplica } from "../replication/snapshot-replica.ts";
 import { createEventDispatch } from "./event-dispatch.ts";
 import { Listeners } from "./listeners.ts";
+import type { MatchSource, Stats, Status } from "./match-source.ts";
 import { Netcode } from "./netcode.ts";
+import { RoomState } from "./room-state.ts";
 
 /** A lockstep client that has fallen behind catches up for this long in each frame, so that drawing goes on. */
 const CATCH_UP_BUDGET_MS = 8;

@@ -3,8 +3,8 @@ import type { Packed } from "../../src/core/codec/field-type.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
 import type { ClientOptions, QueueStatus } from "../api/client.ts";
 import type { RoomSummary, Stats, Status } from "../session/match-source.ts";
-import type { Tuning } from "./controls.ts";
 import type { SerializedError } from "./channel.ts";
+import type { Tuning } from "./controls.ts";
 
 /** An event, a reveal, a removal or a desync. A predicted event has a serial number, which a cancellation names. */
 export type Notification =

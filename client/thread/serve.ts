@@ -5,9 +5,9 @@ import { clientWithStores } from "../api/create-client.ts";
 import type { Match } from "../api/match.ts";
 import { gameOf } from "../api/open-match.ts";
 import type { Store } from "../connection/ports.ts";
-import { workerDevtools } from "./controls.ts";
 import { sessionOf } from "../session/internals.ts";
 import { type Channel, type ThreadPort, openChannel } from "./channel.ts";
+import { workerDevtools } from "./controls.ts";
 import type { PageSide, WorkerSide } from "./messages.ts";
 import { Publisher } from "./publisher.ts";
 

@@ -3,13 +3,13 @@ import type { Definition } from "../../src/core/game/definition.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import type { Client, ClientOptions, QueueOptions } from "../api/client.ts";
 import { baseOf, createClient } from "../api/create-client.ts";
+import { createMatchFacade } from "../api/match-facade.ts";
 import type { Match } from "../api/match.ts";
 import { gameOf } from "../api/open-match.ts";
 import { aborted } from "../api/queue-wait.ts";
 import { type StorageArea, storageAreaOf, storeOf } from "../connection/storage.ts";
-import { createMatchFacade } from "../api/match-facade.ts";
-import { workerControls } from "./controls.ts";
 import { type Channel, type ThreadPort, openChannel, plainCopy } from "./channel.ts";
+import { workerControls } from "./controls.ts";
 import type { JoinRequest, PageSide, Update, WorkerSide } from "./messages.ts";
 import { Mirror, type PageEnvironment } from "./mirror.ts";
 

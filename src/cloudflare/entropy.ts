@@ -7,7 +7,3 @@ export function entropy(): number {
   if (unused === 0) unused = crypto.getRandomValues(pool).length;
   return pool[--unused]!;
 }
-
-export function hex(bytes: Uint8Array): string {
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-}

@@ -6,11 +6,12 @@ import { SEGMENT_PREFIX } from "../core/formats/rows.ts";
 import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import { type Config, hostedGame } from "../http/config.ts";
+import type { HttpMatchService } from "../http/ports.ts";
 import type { Authority } from "../match/authority.ts";
 import type { ConnectionId, Entrant } from "../match/ports.ts";
 import { successorOf } from "../match/room/admission.ts";
 import { newCode } from "../matchmaking/codes.ts";
-import type { Admission, Admitted, MatchService, NewMatch } from "../matchmaking/match-service.ts";
+import type { Admission, Admitted, NewMatch } from "../matchmaking/match-service.ts";
 import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
 import { entropy } from "./entropy.ts";
 import { DurableMatch } from "./lifecycle/durable-match.ts";
@@ -29,7 +30,7 @@ function noSuchMatch(): EdgetickError {
   return new EdgetickError("not_found", "There is no match with that code. Check it, or the match may be over.");
 }
 
-export class MatchObject<Env = unknown> extends DurableObject<Env> implements MatchService {
+export class MatchObject<Env = unknown> extends DurableObject<Env> implements HttpMatchService {
   readonly #config: Config;
   readonly #ids = new WeakMap<WebSocket, ConnectionId>();
   #contents: Contents = { is: "empty" };

@@ -1,3 +1,4 @@
+import { hex } from "../../codec/hex.ts";
 import { BitWriter } from "../../codec/bits.ts";
 import type { FieldType, Packed } from "../../codec/field-type.ts";
 import { sha256 } from "../../codec/sha256.ts";
@@ -35,7 +36,7 @@ export function commitment(
   const out = new BitWriter();
   out.append(encodeUtf8(`${matchId}\n${round}\n${seat}\n${salt}\n`));
   writeValue(out, type, payload);
-  return Array.from(sha256(out.finish()), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return hex(sha256(out.finish()));
 }
 
 /** Checks each reveal against its hash. The server and every client do this for themselves. */

@@ -1,0 +1,133 @@
+// The runner on the plainest ports: timers and memory, with no alarm and no hibernation. A page would have the same.
+import { expect, test } from "vitest";
+import { openMatch } from "../../client/api/open-match.ts";
+import { PING, PONG } from "../../src/core/protocol/close-codes.ts";
+import { checkInvariants } from "../../src/match/check-invariants.ts";
+import { MatchRunner } from "../../src/runtime/match-runner.ts";
+import { TIMER_SCHEDULER } from "../../src/runtime/timer-scheduler.ts";
+import { VirtualClock } from "../../src/testing/virtual-clock.ts";
+import { RIGHT, tagRules } from "../support/tag.ts";
+import { ENDS_ON_REQUEST, HOUR_MS, diceRules } from "./support.ts";
+
+const INIT = { id: "a", code: "AAAAAA", key: [1], options: {}, public: false, region: "local", queue: null };
+
+function inMemory(rules) {
+  const clock = new VirtualClock();
+  const soon = (task) => clock.at(clock.nowMs + 5, task);
+  const [listeners, rows, reports, crashes, calls] = [new Map(), new Map(), [], [], []];
+  let words = 0;
+  const settings = { replayKeepMs: HOUR_MS, entropy: () => ++words };
+  const close = (id, code, reason) => {
+    const listener = listeners.get(id);
+    if (listeners.delete(id)) soon(() => listener.close(code, reason));
+  };
+  const ports = {
+    clock: { now: () => clock.nowMs, setTimer: (callback, atMs) => clock.at(atMs, callback) },
+    scheduler: TIMER_SCHEDULER,
+    storage: {
+      write({ put }, onStored) {
+        calls.push(`${clock.nowMs} write`);
+        soon(() => (put.forEach((bytes, key) => rows.set(key, bytes)), onStored()));
+      },
+      erase: () => rows.clear(),
+    },
+    sockets: {
+      send(id, data) {
+        calls.push(`${clock.nowMs} ${data === PONG ? PONG : "send"}`);
+        const listener = listeners.get(id);
+        soon(() => listener.message(data));
+      },
+      close,
+      closeAll: (code, reason) => [...listeners.keys()].forEach((id) => close(id, code, reason)),
+    },
+    services: {
+      publishListing() {},
+      deliverReport: (report, onDelivered) => (reports.push(report), soon(onDelivered)),
+      log: (line) => expect.fail(line),
+      crashed: (error) => crashes.push(error),
+    },
+  };
+  const host = { rows, reports, crashes, calls, runner: MatchRunner.create(rules, settings, INIT, ports) };
+  const run = async (ms) => {
+    await clock.runUntil(clock.nowMs + ms, () => false);
+    if (!host.runner.isStopped) checkInvariants(host.runner.authority.inside);
+  };
+  function connect(listener) {
+    const id = String(++words);
+    soon(() => (listeners.set(id, listener), host.runner.open(id), listener.open()));
+    return {
+      send: (data) => soon(() => host.runner.receive(id, data)),
+      close: () => soon(() => host.runner.closed(id)),
+    };
+  }
+  async function join(player) {
+    const [pass] = host.runner.request((authority, nowMs) => authority.admit([{ player, name: player }], nowMs));
+    const setTimer = (callback, ms) => clock.at(clock.nowMs + ms, callback);
+    const environment = { now: () => clock.nowMs, setTimer, entropy: () => ++words, connect, reportError: expect.fail };
+    const joining = openMatch(rules, { code: INIT.code, ...pass }, environment, {});
+    await run(200);
+    return joining;
+  }
+  const restore = () => (host.runner = MatchRunner.restore(rules, settings, rows, ports));
+  return Object.assign(host, { run, join, restore });
+}
+
+test("a match on timers alone ticks, reports its result and deletes itself", async () => {
+  const host = inMemory(tagRules({ tickRate: 10 }, ENDS_ON_REQUEST));
+  const ada = await host.join("Ada");
+  const { tick } = ada;
+  ada.setInput(RIGHT);
+  await host.run(100_000);
+  expect([ada.tick - tick, ada.confirmed.players.of(0).x > 100]).toEqual([1000, true]);
+  ada.command("say", { text: "end" }).catch(() => {});
+  await host.run(500);
+  expect([ada.status, host.reports.length, host.rows.size > 0]).toEqual(["ended", 1, true]);
+  await host.run(HOUR_MS);
+  expect([host.runner.isStopped, host.rows.size, host.crashes]).toEqual([true, 0, []]);
+});
+
+test("with no platform to answer pings, the match does, and its turn timers still run", async () => {
+  const host = inMemory(diceRules());
+  const [ada] = [await host.join("Ada"), await host.join("Bea")];
+  const statuses = [];
+  ada.onStatus((status) => statuses.push(status));
+  await host.run(HOUR_MS + 1000);
+  expect([ada.confirmed.rolls, statuses.filter((status) => status !== "playing")]).toEqual([[0], []]);
+  expect(host.calls.filter((call) => call.endsWith(PONG)).length, PING).toBeGreaterThan(400);
+});
+
+test("a tick's messages leave before its write begins", async () => {
+  const host = inMemory(tagRules({ tickRate: 10 }));
+  await host.join("Ada");
+  host.calls.length = 0;
+  await host.run(5000);
+  const writes = host.calls.filter((call) => call.endsWith("write"));
+  expect(writes).toHaveLength(5);
+  for (const write of writes) expect(host.calls[host.calls.indexOf(write) - 1]).toBe(write.replace("write", "send"));
+});
+
+test("a throw in the engine stops the runner and fails its requests, and its players return to the restored match", async () => {
+  const host = inMemory(tagRules());
+  const ada = await host.join("Ada");
+  const broken = host.runner;
+  broken.request((authority, nowMs) => authority.watch("Fan", nowMs));
+  const waiting = broken.whenDurable().catch((error) => error.message);
+  broken.authority.wake = () => expect.fail("planted");
+  broken.wake();
+  expect([broken.isStopped, host.crashes.length, await waiting]).toEqual([true, 1, expect.stringContaining("stopped")]);
+  host.restore();
+  await host.run(2000);
+  expect(ada.status).toBe("playing");
+});
+
+test.each([
+  ["a seat that is connected with no connection", ({ room }) => room.seats[1].connect()],
+  ["a connection that is not subscribed", ({ room, broadcaster }) => broadcaster.unsubscribe(room.seats[0])],
+  ["a tick that the journal missed", ({ simulation }) => simulation.advance({ elapsed: 1 })],
+])("the invariants notice %s", async (_, spoil) => {
+  const host = inMemory(tagRules());
+  await host.join("Ada");
+  host.runner.request((authority, nowMs) => authority.admit([{ player: "Bea", name: "Bea" }], nowMs));
+  spoil(host.runner.authority.inside);
+  expect(() => checkInvariants(host.runner.authority.inside)).toThrow("invariant");
+});
