@@ -1,4 +1,7 @@
 // Server CPU for the same live game. All the servers run at once, so other load on the machine falls on all alike.
+// First, because a client library may note the global WebSocket as it loads.
+import { WatchedSocket, trafficOf } from "./live/sockets.ts";
+
 import { Client as ColyseusClient } from "@colyseus/sdk";
 import { createClient } from "edgetick/client";
 import { once } from "node:events";
@@ -6,7 +9,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PLAYERS, type Steering, TICK_RATE, WORLD, randomSteering } from "./live/constants.ts";
 import { walk } from "./live/games.ts";
 import { type Server, startBareObject, startColyseus, startEdgetick } from "./live/servers.ts";
-import { WatchedSocket, trafficOf } from "./live/sockets.ts";
 import { playEveryTick } from "./live/ticking.ts";
 import type { ColyseusInput } from "./peers/colyseus-server.ts";
 import { cpuMs, median, times, verdict } from "./support/measure.ts";

@@ -1,11 +1,13 @@
 // Some of the large match's players, in a process of their own. It answers each of its parent's two orders once.
+// First, because a client library may note the global WebSocket as it loads.
+import { WatchedSocket, trafficOf } from "./sockets.ts";
+
 import { createClient } from "edgetick/client";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { seeded } from "../workloads.ts";
 import { TICK_RATE, randomSteering } from "./constants.ts";
 import { largeMatch } from "./games.ts";
-import { WatchedSocket, trafficOf } from "./sockets.ts";
 import { playEveryTick } from "./ticking.ts";
 
 export interface JoinOrder {

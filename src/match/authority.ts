@@ -19,7 +19,7 @@ const REPORT_WAKE_MS = 1000;
 /**
  * One match, with no I/O and no knowledge of a platform. Its caller is a MatchRunner, which repeats three steps:
  *
- * 1. Tell it of one event: `admit`, `watch`, `rematch`, `open`, `receive`, `closed`, `wake`, `stored` or `reported`.
+ * 1. Tell it of one event: `admit`, `watch`, `rematch`, `open`, `receive`, `heard`, `closed`, `wake`, `stored` or `reported`.
  * 2. Call `poll`. When a timer fires, this is the first step.
  * 3. Carry out the effects that `poll` returned.
  */
@@ -67,7 +67,7 @@ export class Authority {
     for (const socket of sockets) {
       if (mustReconnect)
         connections.close(connections.open(socket.id, nowMs), "silent", "The match has restarted.", nowMs);
-      else handshake.resume(socket, nowMs);
+      else handshake.takeBack(socket, nowMs);
     }
     if (opened.migrated) writes.request(BLOCKING);
     if (wereConnected.some(({ isConnected }) => !isConnected)) writes.request(ROUTINE);

@@ -5,6 +5,7 @@ import { MAX_REASON_LENGTH } from "../core/simulation/ranks.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
 import { type State, type TickRecord, hashState } from "../core/simulation/state.ts";
 import type { PendingTick, TickRecordBuilder } from "./inputs/tick-record-builder.ts";
+import { BrokenInvariant } from "./invariant.ts";
 import type { Journal } from "./persistence/journal.ts";
 import { BLOCKING, ROUTINE, type WriteScheduler } from "./persistence/write-scheduler.ts";
 import type { Broadcaster } from "./replication/broadcaster.ts";
@@ -69,6 +70,7 @@ export class TickExecutor {
 
   /** Ends this match on a throw from the author's code, so that the throw reaches no other match. */
   endOnError(error: unknown, nowMs: number): void {
+    if (error instanceof BrokenInvariant) throw error;
     const { rules, state } = this.#context.simulation;
     const known = error instanceof EdgetickError && ["rule_error", "too_large"].includes(error.code);
     const message = known ? error.message : `${rules.game.name}: after tick ${state.tick}: ${messageOf(error)}`;

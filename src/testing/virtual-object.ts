@@ -49,7 +49,7 @@ export class VirtualObject {
   #socketCount = 0;
   #wokeAtMs = 0;
   #activeAtMs = 0;
-  /** While the match is out of memory: the world as a test last had it, and the copy that the test is shown now. */
+  /** While the match is out of memory: the simulation that holds a test's edits, and a copy opened for the test to read. */
   #edited: Simulation | null = null;
   #shown: OpenedMatch | null = null;
 

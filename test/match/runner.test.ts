@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { openMatch } from "../../client/api/open-match.ts";
 import { PING, PONG } from "../../src/core/protocol/close-codes.ts";
 import { checkInvariants } from "../../src/match/check-invariants.ts";
+import { BrokenInvariant } from "../../src/match/invariant.ts";
 import { MatchRunner } from "../../src/runtime/match-runner.ts";
 import { TIMER_SCHEDULER } from "../../src/runtime/timer-scheduler.ts";
 import { VirtualClock } from "../../src/testing/virtual-clock.ts";
@@ -130,4 +131,13 @@ test.each([
   host.runner.request((authority, nowMs) => authority.admit([{ player: "Bea", name: "Bea" }], nowMs));
   spoil(host.runner.authority.inside);
   expect(() => checkInvariants(host.runner.authority.inside)).toThrow("invariant");
+});
+
+test("a broken invariant in mid-tick restarts the match, and is not blamed on the game", async () => {
+  const host = inMemory(tagRules());
+  await host.join("Ada");
+  const { broadcaster, room } = host.runner.authority.inside;
+  broadcaster.ticked = () => room.seats[0].connect();
+  await host.run(100);
+  expect([host.crashes, room.lifecycle.ended]).toEqual([[expect.any(BrokenInvariant)], null]);
 });

@@ -7,6 +7,12 @@ export const ALARM_EVERY_MS = 10_000;
 /** Longer than the worst documented alarm delay, a minute, so that a late alarm does not pause play. */
 export const LEASE_MS = 90_000;
 
+/** `alarmAtMs` is when the alarm that grants or renews the lease is due. */
+type Lease =
+  | { readonly is: "none" }
+  | { readonly is: "requested"; readonly alarmAtMs: number }
+  | { readonly is: "held"; readonly alarmAtMs: number; readonly untilMs: number };
+
 /**
  * Schedules a match in a Durable Object. Only an alarm starts its ticks or keeps them going: each alarm grants a lease,
  * under which ticks run on timers. A match that is not ticking has only an alarm, so that it can hibernate.
@@ -15,9 +21,7 @@ export class AlarmLease implements Scheduler {
   readonly #alarm: Alarm;
   readonly #alarmPerTick: boolean;
   #isInAlarm = false;
-  #leaseUntilMs = -Infinity;
-  /** When the alarm that starts or renews the lease is due. Null while the match wants no ticks. */
-  #renewAtMs: number | null = null;
+  #lease: Lease = { is: "none" };
 
   /** With `alarmPerTick`, every tick is its own alarm. */
   constructor(alarm: Alarm, alarmPerTick: boolean) {
@@ -32,21 +36,25 @@ export class AlarmLease implements Scheduler {
 
   permit(nowMs: number): TickPermit {
     if (this.#isInAlarm) return "run";
-    if (nowMs > this.#leaseUntilMs) return "stop";
+    if (this.#lease.is !== "held" || nowMs > this.#lease.untilMs) return "stop";
     return this.#alarmPerTick ? "wait" : "run";
   }
 
   plan({ clock, nextTickMs, deadlineMs, helloDeadlineMs }: Schedule, nowMs: number): number {
-    const isRunning = clock === "running";
-    if (!isRunning) this.#leaseUntilMs = -Infinity;
-    else if (this.#isInAlarm) [this.#leaseUntilMs, this.#renewAtMs] = [nowMs + LEASE_MS, nowMs + ALARM_EVERY_MS];
-    if (clock === "none" || (!isRunning && this.#isInAlarm)) this.#renewAtMs = null;
+    const lease = (this.#lease = this.#nextLease(clock, nowMs));
     this.#isInAlarm = false;
-
-    const ticksByAlarm = isRunning && this.#alarmPerTick;
-    if (clock === "none") this.#alarm.moveTo(deadlineMs, nowMs);
-    else this.#alarm.moveTo(ticksByAlarm ? nextTickMs : (this.#renewAtMs ??= nowMs + 1), nowMs);
+    if (lease.is === "none") this.#alarm.moveTo(deadlineMs, nowMs);
+    else this.#alarm.moveTo(lease.is === "held" && this.#alarmPerTick ? nextTickMs : lease.alarmAtMs, nowMs);
     // The wait for a hello is a timer, so that a stranger's sockets cannot cause billed writes of the alarm.
-    return isRunning && !ticksByAlarm ? nextTickMs : helloDeadlineMs;
+    return lease.is === "held" && !this.#alarmPerTick ? nextTickMs : helloDeadlineMs;
+  }
+
+  #nextLease(clock: Schedule["clock"], nowMs: number): Lease {
+    const lease = this.#lease;
+    if (clock === "none") return { is: "none" };
+    if (clock === "running")
+      return this.#isInAlarm ? { is: "held", alarmAtMs: nowMs + ALARM_EVERY_MS, untilMs: nowMs + LEASE_MS } : lease;
+    // An alarm that is still on its way will do. Otherwise ask for one now.
+    return { is: "requested", alarmAtMs: lease.is === "none" || this.#isInAlarm ? nowMs + 1 : lease.alarmAtMs };
   }
 }

@@ -25,6 +25,8 @@ export function messagesASecond({ tickRate }: Game): number {
  * greeting ──▶ joining ──▶ idle ◀──▶ ticking        Any state can become closed.
  *     ╰──▶ resumed ─┴───────╯
  * ```
+ * A connection that must be welcomed again goes back to `joining`.
+ *
  * - `greeting`: it has not said hello.
  * - `joining`: its hello was accepted, and it waits for its welcome.
  * - `resumed`: it stayed open while the match was out of memory, and has neither spoken nor been welcomed since.

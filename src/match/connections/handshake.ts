@@ -39,7 +39,7 @@ export class Handshake {
   }
 
   /** Takes back a socket that stayed open while the match was out of memory. It needs no new hello. */
-  resume({ id, attachment, heardAtMs }: SurvivingSocket, nowMs: number): void {
+  takeBack({ id, attachment, heardAtMs }: SurvivingSocket, nowMs: number): void {
     const connection = this.#connections.open(id, nowMs, (attachment && heardAtMs) ?? nowMs);
     if (!attachment) return;
     const participant = this.#room.participantWith(attachment.token);

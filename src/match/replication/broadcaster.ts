@@ -127,7 +127,7 @@ export class Broadcaster {
     this.#sends.push([id, text]);
   }
 
-  /** Starts every client afresh, for when what it was sent can no longer be built on. */
+  /** Sends every client a new welcome and a whole snapshot, because their baselines are no longer valid. */
   welcomeAgain(): void {
     for (const { connection } of this.#subscriptions.values()) connection.rejoin();
   }

@@ -141,7 +141,8 @@ export class SnapshotReplicator implements Replicator {
 
 /**
  * The births that a client can see. A client pairs one input's births with its predictions in order. So a birth whose
- * entity is gone is still sent, with no id, if a later one of the same input follows. The gap in the ids shows as much.
+ * entity is gone is still sent, with no id, if a later one of the same input follows. This leaks nothing: the
+ * gap in the ids already shows that an entity was spawned.
  */
 function birthsToSend(births: readonly Dated<Birth>[], frame: Frame, tick: number): SentBirth[] {
   const sent: SentBirth[] = [];

@@ -53,7 +53,7 @@ export class AdmissionPolicy {
       const seat = room.seatOf(player)!;
       // In a queue's match the others are waiting, so nobody can put the deadline off.
       if (!seat.hasArrived && !init.queue) this.#renew(seat, nowMs);
-      // The pass that is given now must stay good.
+      // A player who was leaving has asked for the seat again, so it must not be freed under the new pass.
       seat.cancelLeaving();
       return { seat: seat.number, token: seat.token, returning: seat.hasArrived };
     });

@@ -25,8 +25,8 @@ export class ListingPublisher {
   refresh(nowMs: number): Listing {
     const { game, lifecycle, people, host } = this.#room;
     const seating = this.#seating;
-    const isAttended = people.some(({ isConnected, hasArrived }) => isConnected || !hasArrived);
-    const isOpen = isAttended && !lifecycle.ended && !seating.isClosedToNewcomers;
+    const hasOrExpectsPlayers = people.some(({ isConnected, hasArrived }) => isConnected || !hasArrived);
+    const isOpen = hasOrExpectsPlayers && !lifecycle.ended && !seating.isClosedToNewcomers;
     const listing: Listing = {
       code: lifecycle.init.code,
       revision: this.#current?.revision ?? 0,

@@ -1,6 +1,6 @@
-import { hex } from "../../codec/hex.ts";
 import { BitWriter } from "../../codec/bits.ts";
 import type { FieldType, Packed } from "../../codec/field-type.ts";
+import { hex } from "../../codec/hex.ts";
 import { sha256 } from "../../codec/sha256.ts";
 import { encodeUtf8 } from "../../codec/utf8.ts";
 import { writeValue } from "../../codec/value.ts";
