@@ -4,7 +4,7 @@ import { decodeMessage } from "../../src/core/protocol/client-codec.ts";
 import { decodeDelta } from "../../src/core/protocol/decode-delta.ts";
 import { type Baseline, emptyBaseline } from "../../src/core/protocol/delta.ts";
 import type { Layout } from "../../src/core/schema/layout.ts";
-import { readWorld } from "../../src/core/world/live-world.ts";
+import { readWorld } from "../../src/core/world/readonly-world.ts";
 import type { Values } from "../workloads.ts";
 
 export class SnapshotReader {

@@ -1,7 +1,7 @@
 import { type RoomAction, indexOfName } from "../../src/core/schema/layout.ts";
 import { STRICT, packAt } from "../../src/core/schema/pack.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
-import { readWorld } from "../../src/core/world/live-world.ts";
+import { readWorld } from "../../src/core/world/readonly-world.ts";
 import type { Services } from "../connection/ports.ts";
 import type { MatchSource } from "../session/match-source.ts";
 import type { Match, Unsubscribe } from "./match.ts";

@@ -1,4 +1,4 @@
-import { ReadonlyEntityTable } from "../../src/core/world/table.ts";
+import { ReadonlyEntityTable } from "../../src/core/world/readonly-world.ts";
 
 /**
  * Whether two selections hold the same data. Arrays, plain objects, tables, maps and sets are compared by what they

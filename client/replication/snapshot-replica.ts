@@ -11,7 +11,8 @@ import type { TableLayout } from "../../src/core/schema/layout.ts";
 import type { AppliedInput } from "../../src/core/simulation/input-queue.ts";
 import { Stepper, addresses, predicts } from "../../src/core/simulation/stepper.ts";
 import { type Frame, ID, findRow } from "../../src/core/world/frame.ts";
-import { LiveWorld, readWorld } from "../../src/core/world/live-world.ts";
+import { LiveWorld } from "../../src/core/world/live-world.ts";
+import { readWorld } from "../../src/core/world/readonly-world.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
 import { mergePredicted } from "./merge-predicted.ts";
 

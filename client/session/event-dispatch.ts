@@ -2,7 +2,7 @@ import { EdgetickError, messageOf } from "../../src/core/errors.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import { HIDDEN } from "../../src/core/protocol/delta.ts";
 import { InvalidValue, unpack } from "../../src/core/schema/pack.ts";
-import { readEntity } from "../../src/core/world/live-world.ts";
+import { readEntity } from "../../src/core/world/readonly-world.ts";
 import type { Environment } from "../connection/ports.ts";
 import type { Listeners } from "./listeners.ts";
 import type { NetcodeListener } from "./netcode.ts";

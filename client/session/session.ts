@@ -15,7 +15,7 @@ import {
   type Welcome,
 } from "../../src/core/protocol/messages.ts";
 import type { Sealer, Sealing, Unrevealed } from "../../src/core/simulation/sealed/kit.ts";
-import { readWorld } from "../../src/core/world/live-world.ts";
+import { readWorld } from "../../src/core/world/readonly-world.ts";
 import type { Timeline } from "../../src/core/world/timeline.ts";
 import { CommandQueue } from "../connection/command-queue.ts";
 import { leaveWhileOffline } from "../connection/leave-while-offline.ts";

@@ -1,7 +1,7 @@
 import type { Packed } from "../../src/core/codec/field-type.ts";
 import type { EdgetickError } from "../../src/core/errors.ts";
 import type { Game } from "../../src/core/game/game.ts";
-import { readWorld } from "../../src/core/world/live-world.ts";
+import { readWorld } from "../../src/core/world/readonly-world.ts";
 import type { Timeline } from "../../src/core/world/timeline.ts";
 import { changeHeldInput } from "../connection/held-input.ts";
 import type { Environment } from "../connection/ports.ts";

@@ -5,7 +5,8 @@ import type { Hook } from "../core/game/game.ts";
 import type { Rules } from "../core/game/rules.ts";
 import { rulesFor } from "../core/replay/rerun.ts";
 import { Simulation } from "../core/simulation/simulation.ts";
-import { hashState, initialState, stateDifference } from "../core/simulation/state.ts";
+import { hashState } from "../core/simulation/state-hash.ts";
+import { initialState, stateDifference } from "../core/simulation/state.ts";
 
 export type Determinism =
   | { readonly ok: true; readonly ticks: number }

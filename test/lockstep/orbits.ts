@@ -3,7 +3,7 @@ import { mix } from "../../src/core/codec/hash.ts";
 import { decodeReplay } from "../../src/core/formats/replay-file.ts";
 import { recordsOf, shortHash } from "../../src/core/formats/segment.ts";
 import { startOf } from "../../src/core/replay/rerun.ts";
-import { hashState } from "../../src/core/simulation/state.ts";
+import { hashState } from "../../src/core/simulation/state-hash.ts";
 import { defineGame, defineRules, fixed, math, t } from "../../src/index.ts";
 
 const game = defineGame({

@@ -5,7 +5,7 @@ import { verifyReplay } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
 import { rowKey } from "../../src/core/formats/rows.ts";
 import { decodeStored, encodeStored } from "../../src/core/formats/segment.ts";
-import { hashState } from "../../src/core/simulation/state.ts";
+import { hashState } from "../../src/core/simulation/state-hash.ts";
 import { fixtureRules } from "../fixtures/matches/game.ts";
 import { plain } from "../support/tag.ts";
 import { host, stored } from "./support.ts";

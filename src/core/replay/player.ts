@@ -7,8 +7,9 @@ import type { Value } from "../schema/fields.ts";
 import { indexOfName } from "../schema/layout.ts";
 import { unpack } from "../schema/pack.ts";
 import type { Simulation, TickEvent } from "../simulation/simulation.ts";
-import { type State, clockRate, hashState } from "../simulation/state.ts";
-import { readWorld } from "../world/live-world.ts";
+import { hashState } from "../simulation/state-hash.ts";
+import { type State, clockRate } from "../simulation/state.ts";
+import { readWorld } from "../world/readonly-world.ts";
 import { Timeline } from "../world/timeline.ts";
 import { rulesFor, startOf } from "./rerun.ts";
 

@@ -3,7 +3,8 @@ import { decodeReplay } from "../formats/replay-file.ts";
 import { recordsOf, shortHash } from "../formats/segment.ts";
 import type { Rules } from "../game/rules.ts";
 import type { Simulation } from "../simulation/simulation.ts";
-import { hashState, stateDifference } from "../simulation/state.ts";
+import { hashState } from "../simulation/state-hash.ts";
+import { stateDifference } from "../simulation/state.ts";
 import { rulesFor, startOf } from "./rerun.ts";
 
 export type Verdict =

@@ -1,6 +1,6 @@
 import type { Rules } from "../game/rules.ts";
 import { type Frame, ID, OWNER_CELL, findRow } from "../world/frame.ts";
-import { readWorld } from "../world/live-world.ts";
+import { readWorld } from "../world/readonly-world.ts";
 import { Timeline } from "../world/timeline.ts";
 import { predicts } from "./stepper.ts";
 

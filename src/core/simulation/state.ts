@@ -1,16 +1,7 @@
 import type { Packed } from "../codec/field-type.ts";
-import { hashText, mix } from "../codec/hash.ts";
 import type { Result, RosterEntry } from "../game/context.ts";
 import type { Rules } from "../game/rules.ts";
-import {
-  type Frame,
-  type Row,
-  type Rows,
-  frameDifference,
-  initialFrame,
-  initialRow,
-  rowDifference,
-} from "../world/frame.ts";
+import { type Frame, type Row, frameDifference, initialFrame, initialRow, rowDifference } from "../world/frame.ts";
 import type { Round } from "./sealed/round.ts";
 
 export type Timer = readonly [due: number, index: number, payload: Packed];
@@ -90,39 +81,6 @@ export function initialState(rules: Rules, tick: number): State {
     roundCount: 0,
     result: null,
   };
-}
-
-const float = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
-const tableHashes = /* @__PURE__ */ new WeakMap<Rows, number>();
-
-/** Below this many rows, hashing a table again is quicker than remembering its hash. */
-const REMEMBER_FROM_ROWS = 64;
-
-function hashInto(hash: number, value: Packed | Row | Rows | undefined): number {
-  if (typeof value === "number") {
-    if ((value | 0) === value) return mix(hash, value) + 1;
-    float.setFloat64(0, value);
-    return mix(mix(hash, float.getInt32(0)), float.getInt32(4));
-  }
-  if (typeof value === "string") return mix(hash, hashText(value));
-  if (!value) return mix(hash, 0x6e756c6c);
-  let result = mix(hash, ~value.length);
-  for (let index = 0; index < value.length; index++) result = hashInto(result, value[index]);
-  return result;
-}
-
-function hashTable(rows: Rows): number {
-  if (rows.length < REMEMBER_FROM_ROWS) return hashInto(0, rows);
-  if (!tableHashes.has(rows)) tableHashes.set(rows, hashInto(0, rows));
-  return tableHashes.get(rows)!;
-}
-
-/** Stored replays hold these hashes, so the result for a given state must never change. */
-export function hashState(state: State): number {
-  let hash = hashInto(0, [state.clock, state.nextId, state.draws, state.roundCount, state.result ? 1 : 0]);
-  hash = hashInto(hashInto(hash, state.timers), state.secret);
-  for (const rows of state.frame) hash = mix(hash, hashTable(rows));
-  return hash >>> 0;
 }
 
 /** Names the first field in which two states differ, or failing that the other part that does. */

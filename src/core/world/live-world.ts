@@ -1,8 +1,8 @@
 import type { TableLayout } from "../schema/layout.ts";
-import { type Plain, unpack } from "../schema/pack.ts";
-import { type CellReader, captureRow, fill, identityOf, writableCell } from "./entity.ts";
-import { type Frame, ID, type Row, initialFrame } from "./frame.ts";
-import { EntityTable, ReadonlyEntityTable, Slots } from "./table.ts";
+import type { Plain } from "../schema/pack.ts";
+import { captureRow, fill, writableCell } from "./entity.ts";
+import { type Frame, initialFrame } from "./frame.ts";
+import { EntityTable, Slots } from "./table.ts";
 
 /** The plain objects that rules change. `load` fills them from a frame, and `captureWorld` makes a frame of them. */
 export class LiveWorld {
@@ -36,38 +36,4 @@ export function captureWorld(tables: readonly TableLayout[], { slots, objects }:
   const row = captureRow(tables[0]!, objects, globals.rows[0]!);
   if (row !== globals.rows[0]) globals.load([row]);
   return slots.map((one, index) => (index === 0 ? one.rows : one.capture(tables[index]!)));
-}
-
-export function deepFreeze(value: unknown): unknown {
-  if (value && typeof value === "object") for (const part of Object.values(Object.freeze(value))) deepFreeze(part);
-  return value;
-}
-
-/** Caches unpacked values, so that an unchanged list is not unpacked again for every drawn frame. */
-const unpacked = /* @__PURE__ */ new WeakMap<object, unknown>();
-
-const readonlyCell: CellReader = (type, cell) => {
-  if (cell === undefined) return undefined;
-  if (!cell || typeof cell !== "object") return unpack(type, cell);
-  if (!unpacked.has(cell)) unpacked.set(cell, deepFreeze(unpack(type, cell)));
-  return unpacked.get(cell);
-};
-
-export function readEntity(table: TableLayout, row: Row, key?: number): Plain {
-  const entity = identityOf(row);
-  if (key !== undefined) entity.key = key;
-  fill(table, row, entity, readonlyCell);
-  // A view's entities are made for one drawing, so freezing them would protect nothing.
-  return key === undefined ? Object.freeze(entity) : entity;
-}
-
-/** A read-only world over a frame. With `keyOf` it is a view, whose entities have keys. */
-export function readWorld(tables: readonly TableLayout[], frame: Frame, keyOf?: (id: number) => number): Plain {
-  const world = fill(tables[0]!, frame[0]![0]!, {}, readonlyCell);
-  tables.forEach((table, index) => {
-    if (index === 0) return;
-    const make = (row: Row): Plain => readEntity(table, row, keyOf?.(row[ID]));
-    world[table.name] = new ReadonlyEntityTable(new Slots().load(frame[index]!), make);
-  });
-  return Object.freeze(world);
 }

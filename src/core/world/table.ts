@@ -64,7 +64,7 @@ export class Slots {
   }
 }
 
-export class ReadonlyEntityTable implements Iterable<Plain> {
+class BaseTable implements Iterable<Plain> {
   readonly #slots: Slots;
   readonly #make: (row: Row) => Plain;
 
@@ -107,7 +107,7 @@ export class ReadonlyEntityTable implements Iterable<Plain> {
   }
 }
 
-export class EntityTable extends ReadonlyEntityTable {
+export class EntityTable extends BaseTable {
   readonly #layout: TableLayout;
   readonly #slots: Slots;
   readonly #nextId: () => number;

@@ -7,7 +7,7 @@ import { Sealer } from "../../core/simulation/sealed/kit.ts";
 import { awaitsCommit, hasSent } from "../../core/simulation/sealed/round.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { RecordedCommand } from "../../core/simulation/state.ts";
-import { readWorld } from "../../core/world/live-world.ts";
+import { readWorld } from "../../core/world/readonly-world.ts";
 import type { Seat } from "../room/seat.ts";
 
 export interface BotMove {

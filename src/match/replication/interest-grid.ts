@@ -2,8 +2,9 @@
 import { positionColumns } from "../../core/game/check-rules.ts";
 import type { Grid } from "../../core/game/rules.ts";
 import type { TableLayout } from "../../core/schema/layout.ts";
+import { type RowChange, changesBetween } from "../../core/world/change-set.ts";
 import { FIRST_CELL, type Frame, ID, NO_OWNER, OWNER_CELL, type Row, type Rows } from "../../core/world/frame.ts";
-import { type RowChange, RowPatcher, changesBetween } from "./row-changes.ts";
+import { RowPatcher } from "./row-changes.ts";
 
 /** A world can have any number of cells, so those that are this far apart share a bucket. It is a power of two. */
 const BUCKETS_A_SIDE = 32;

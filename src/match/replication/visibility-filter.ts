@@ -8,8 +8,7 @@ import type { TableLayout } from "../../core/schema/layout.ts";
 import type { Plain } from "../../core/schema/pack.ts";
 import type { State } from "../../core/simulation/state.ts";
 import { FIRST_CELL, type Frame, ID, NO_OWNER, OWNER_CELL, type Row, type Rows } from "../../core/world/frame.ts";
-import { readEntity, readWorld } from "../../core/world/live-world.ts";
-import type { ReadonlyEntityTable } from "../../core/world/table.ts";
+import { type ReadonlyEntityTable, readEntity, readWorld } from "../../core/world/readonly-world.ts";
 import { InterestGrid } from "./interest-grid.ts";
 
 /** Undefined for a spectator. */
