@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import { expect, test } from "vitest";
 import { filesExporting, realtimeBundle } from "./support/realtime-bundle.ts";
 
-/** Just above today's size, so that growth is a decision. docs/performance.md says how it compares. */
-const BUDGET_GZIP_BYTES = 22_200;
+/** The ceiling for the second release. It does not rise. docs/performance.md has the size today. */
+const BUDGET_GZIP_BYTES = 24_000;
 
 /** Every folder that has code in the bundle. A subfolder counts as a folder of its own. */
 const FOLDERS = [
@@ -28,7 +28,7 @@ const UNWANTED = {
   "the rules": ["defineRules", "checkRules", "Simulation", "History", "ruleActions"],
   lockstep: ["LockstepReplica", "decodeTurn", "readRecord"],
   "sealed commands": ["Sealer", "commitment", "sha256"],
-  "storage and replays": ["readSegment", "decodeReplay", "playReplay", "verifyReplay"],
+  "storage and replays": ["decodeStored", "decodeReplay", "playReplay", "verifyReplay"],
   "tests and tools": ["simulate", "mountDevtools", "NetworkConditioner"],
 };
 
