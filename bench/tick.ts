@@ -19,9 +19,9 @@ const TICKS = 300;
 const RUN_LENGTH = 10;
 
 /** Capture, filter and encode, through the match's own classes. The first round is also decoded and checked. */
-function edgetickRound(workload: Workload, viewers: Viewers): () => number {
+function edgetickRound(workload: Workload, viewers: Viewers, visitsAll: boolean): () => number {
   let checked = false;
-  const rules = playback(workload, (tick) => tick - 1, viewers);
+  const rules = playback(workload, (tick) => tick - 1, viewers, visitsAll);
   const roster = Array.from({ length: viewers.count }, (_, seat) => ({
     seat,
     name: "",
@@ -75,12 +75,16 @@ function colyseusRound(workload: Workload, viewers: Viewers): () => number {
 }
 
 export async function run(): Promise<void> {
-  const shapes = { "a tenth": 0.1, all: 1 };
+  const shapes = [
+    { name: "a tenth", walking: 0.1, visitsAll: false, target: 0.7 },
+    { name: "a tenth, and the rules visit all", walking: 0.1, visitsAll: true, target: null },
+    { name: "all", walking: 1, visitsAll: true, target: 0.45 },
+  ];
   console.table(
-    Object.entries(shapes).map(([name, walking]) => {
+    shapes.map(({ name, walking, visitsAll, target }) => {
       const workload = crowd(2, { ticks: TICKS + 1, walking });
       const { edgetick, colyseus } = interleaved(ROUNDS, {
-        edgetick: edgetickRound(workload, VIEWERS),
+        edgetick: edgetickRound(workload, VIEWERS, visitsAll),
         colyseus: colyseusRound(workload, VIEWERS),
       });
       return {
@@ -88,7 +92,7 @@ export async function run(): Promise<void> {
         "edgetick (µs)": Math.round(edgetick),
         "Colyseus (µs)": Math.round(colyseus),
         Ratio: times(edgetick / colyseus),
-        Target: verdict("at most 1×", edgetick <= colyseus),
+        Target: target ? verdict(`at most ${target}×`, edgetick <= target * colyseus) : "",
       };
     }),
   );

@@ -76,7 +76,7 @@ export class ColyseusPeer {
     return {
       first: patches().map((patch) => patch.slice()),
       tick: (frame) => {
-        for (const index of this.#write(things, frame)) grid?.moved(index);
+        for (const index of this.#write((one) => things[one]!, frame)) grid?.moved(index);
         return patches();
       },
     };

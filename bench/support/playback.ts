@@ -7,11 +7,15 @@ export interface Viewers {
   readonly cellSize: number;
 }
 
-/** The entities follow the workload's frames, one a tick. With `viewers`, seat N owns entity N and sees the nine cells around it. */
+/**
+ * The entities follow the workload's frames, one a tick. With `viewers`, seat N owns entity N and sees the nine cells
+ * around it. The rules ask for each entity that moves by its id, or with `visitsAll` go through the whole table.
+ */
 export function playback(
   { tickRate, fields, frames }: Workload,
   frameAt: (tick: number) => number,
   viewers?: Viewers,
+  visitsAll = false,
 ): Rules {
   const columns = Object.entries(fields).map(
     ([name, [min, max, step]]) => [name, step === 1 ? t.int(min, max) : t.fixed(min, max, step)] as const,
@@ -22,17 +26,17 @@ export function playback(
     seats: { min: 1, max: viewers?.count ?? 1 },
     state: { things: t.table(Object.fromEntries(columns) as Record<"x" | "y", ReturnType<typeof t.fixed>>) },
   });
-  let things: object[] = [];
   const write = writerOf({ tickRate, fields, frames });
   return defineRules(game, {
     setup(world) {
-      things = frames[0]!.map((values) => world.things.spawn(values));
+      for (const values of frames[0]!) world.things.spawn(values);
     },
     join(world, ctx) {
       if (viewers) world.things.give([...world.things][ctx.seat]!, ctx.seat);
     },
-    step(_world, ctx) {
-      write(things, frameAt(ctx.tick));
+    step({ things }, ctx) {
+      const all = visitsAll ? [...things] : null;
+      write((index) => (all ? all[index] : things.get(index + 1))!, frameAt(ctx.tick));
     },
     ...(viewers && { interest: grid({ cellSize: viewers.cellSize, around: "things" }) }),
   });
@@ -42,14 +46,14 @@ export function playback(
 export function writerOf({
   fields,
   frames,
-}: Workload): (things: readonly object[], frame: number) => readonly number[] {
+}: Workload): (thingAt: (index: number) => object, frame: number) => readonly number[] {
   const changed = frames.map((frame, tick) =>
     frame.flatMap((values, index) => (tick > 0 && !sameValues(values, frames[tick - 1]![index]!) ? [index] : [])),
   );
   // Plain assignments, where they will do, keep the cost of Object.assign out of the timings.
   const assign = Object.keys(fields).join() === "x,y" ? assignPlace : Object.assign;
-  return (things, frame) => {
-    for (const index of changed[frame]!) assign(things[index]!, frames[frame]![index]!);
+  return (thingAt, frame) => {
+    for (const index of changed[frame]!) assign(thingAt(index), frames[frame]![index]!);
     return changed[frame]!;
   };
 }

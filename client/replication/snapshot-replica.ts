@@ -11,7 +11,7 @@ import type { TableLayout } from "../../src/core/schema/layout.ts";
 import type { AppliedInput } from "../../src/core/simulation/input-queue.ts";
 import { Stepper, addresses, predicts } from "../../src/core/simulation/stepper.ts";
 import { type Frame, ID, findRow } from "../../src/core/world/frame.ts";
-import { LiveWorld } from "../../src/core/world/live-world.ts";
+import { PredictedWorld } from "../../src/core/world/live-world.ts";
 import { readWorld } from "../../src/core/world/readonly-world.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
 import { mergePredicted } from "./merge-predicted.ts";
@@ -39,7 +39,7 @@ export class SnapshotReplica implements Replica {
   readonly #game: Game;
   readonly #context: PredictionContext;
   readonly #optionsJson: string;
-  readonly #live: LiveWorld;
+  readonly #live: PredictedWorld;
   readonly #stepper: Stepper;
   #baseline: Baseline;
   #progress: Progress | null = null;
@@ -62,7 +62,7 @@ export class SnapshotReplica implements Replica {
       const sourceAbove = source! >= FIRST_PREDICTED_ID ? newestId() : undefined;
       this.#effects.push({ kind, value, tick: now.tick, origin: cause.origin, source, sourceAbove });
     };
-    this.#live = new LiveWorld(tables, (table) => {
+    this.#live = new PredictedWorld(tables, (table) => {
       record(-table, this.#nextId);
       return this.#nextId++;
     });
@@ -137,9 +137,7 @@ export class SnapshotReplica implements Replica {
     this.#stepper.move(seat);
     // Whatever was written to state that this seat does not predict is dropped here.
     const { tables } = this.#game.layout;
-    const after = tables.map((table, index) =>
-      table.predict ? this.#live.slots[index]!.capture(table) : before[index]!,
-    );
+    const after = tables.map((table, index) => (table.predict ? this.#live.slots[index]!.capture() : before[index]!));
     return (this.#frame = mergePredicted(this, tables, before, after));
   }
 

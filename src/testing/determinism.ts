@@ -131,7 +131,7 @@ class Checker {
     const trace: Trace = { steps: [], threw: null };
     const noteWorld = (): void => {
       const step = trace.steps.at(-1);
-      if (step) step[1] = JSON.stringify([simulation.live.objects, simulation.secret]);
+      if (step) step[1] = JSON.stringify([simulation.live.objects, simulation.live.secret]);
     };
     // `move` is called for each entity, so a run of calls to one rule is one step.
     this.#enter = (rule) => {

@@ -60,13 +60,11 @@ export class Simulator {
   }
 
   get world(): unknown {
-    this.object.simulation.isExposed = true;
-    return this.object.simulation.live.objects;
+    return this.object.simulation.live.expose().objects;
   }
 
   get secret(): unknown {
-    this.object.simulation.isExposed = true;
-    return this.object.simulation.secret;
+    return this.object.simulation.live.expose().secret;
   }
 
   get tick(): number {

@@ -157,6 +157,7 @@ export function compileLayout(game: string, parts: Parts, settings: unknown): La
 /** The place of a command, event, timer, press or team in its list, or an error that lists the choices. */
 export function indexOfName(list: readonly (string | { readonly name: string })[], name: string, what: string): number {
   const names = list.map((entry) => (typeof entry === "string" ? entry : entry.name));
-  need(names.includes(name), `"${name}"`, `is not one of the game's ${what}: ${names.join(", ") || "it has none"}`);
-  return names.indexOf(name);
+  const index = names.indexOf(name);
+  if (index < 0) need(false, `"${name}"`, `is not one of the game's ${what}: ${names.join(", ") || "it has none"}`);
+  return index;
 }

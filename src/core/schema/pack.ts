@@ -73,8 +73,9 @@ function packNumber(type: FieldType, value: unknown, leniency: Leniency): Packed
     const [min, max] = [low, high].map((limit) => (limit * type.step) / type.divisor);
     invalid(value, `${kind === "fixed" ? "a number" : "an integer"} from ${min} to ${max}`);
   }
-  // Adding zero turns -0 into 0.
-  return steps < low ? low : steps > high ? high : steps + 0;
+  const clamped = steps < low ? low : steps > high ? high : steps;
+  // This turns -0 into 0, and has the engine store a small integer as one, which keeps rows compact and alike.
+  return (clamped | 0) === clamped ? clamped | 0 : clamped;
 }
 
 function finiteAxis(axis: unknown): number {

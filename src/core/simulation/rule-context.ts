@@ -1,19 +1,24 @@
-import { same } from "../codec/field-type.ts";
 import { fail } from "../errors.ts";
 import type { Ending } from "../game/context.ts";
 import type { Rules } from "../game/rules.ts";
 import { indexOfName } from "../schema/layout.ts";
-import { PAYLOAD, type Plain, naming, overlay, pack, packAt, unpack } from "../schema/pack.ts";
+import { PAYLOAD, naming, packAt } from "../schema/pack.ts";
 import { resultOf } from "./ranks.ts";
-import { type State, type Timer, clockRate } from "./state.ts";
-
-/** Timers are copied when one is added, so their number must stay modest. */
-const MAX_PENDING_TIMERS = 10_000;
+import { type State, clockRate } from "./state.ts";
+import type { TimerQueue } from "./timer-queue.ts";
 
 export type Draft = { -readonly [Part in keyof State]: State[Part] };
 
-/** The parts of `ctx` that change the state of a tick in progress. `draft` gives that state. */
-export function ruleActions(rules: Rules, draft: () => Draft): Plain {
+/** The parts of `ctx` that change the state of a tick in progress. */
+export interface RuleActions {
+  readonly after: (seconds: number, name: string, payload?: unknown) => void;
+  readonly cancel: (name: string, matching?: unknown) => void;
+  readonly collect: (name: string, round: { seconds: number; seats?: readonly number[] }) => void;
+  readonly end: (ending?: Ending) => void;
+}
+
+/** `draft` and `timers` give those of the tick in progress. */
+export function ruleActions(rules: Rules, draft: () => Draft, timers: () => TimerQueue): RuleActions {
   const { layout, teams } = rules.game;
 
   function duration(seconds: number, caller: string): number {
@@ -24,26 +29,14 @@ export function ruleActions(rules: Rules, draft: () => Draft): Plain {
 
   return {
     after(seconds: number, name: string, given: unknown = {}): void {
-      const state = draft();
       const index = indexOfName(layout.timers, name, "timers");
-      if (state.timers.length >= MAX_PENDING_TIMERS)
-        fail("too_large", `Over ${MAX_PENDING_TIMERS} timers are pending.`);
       const payload = packAt(layout.timers[index]!.type, given, PAYLOAD, name, "bad_value");
-      const timer: Timer = [state.clock + duration(seconds, "ctx.after"), index, payload];
-      const timers = state.timers.slice();
-      const later = timers.findIndex(([due]) => due > timer[0]);
-      timers.splice(later < 0 ? timers.length : later, 0, timer);
-      state.timers = timers;
+      timers().add([draft().clock + duration(seconds, "ctx.after"), index, payload]);
     },
 
     cancel(name: string, matching: unknown = {}): void {
-      const state = draft();
-      const wanted = indexOfName(layout.timers, name, "timers");
-      const { type } = layout.timers[wanted]!;
-      // A payload matches when writing the given values over it changes nothing.
-      const matches = ([, index, payload]: Timer): boolean =>
-        index === wanted && same(payload, pack(type, overlay(type, unpack(type, payload) as Plain, matching), PAYLOAD));
-      state.timers = naming(name, "bad_value", () => state.timers.filter((timer) => !matches(timer)));
+      const index = indexOfName(layout.timers, name, "timers");
+      naming(name, "bad_value", () => timers().cancel(index, layout.timers[index]!.type, matching));
     },
 
     collect(name: string, { seconds, seats }: { seconds: number; seats?: readonly number[] }): void {

@@ -5,15 +5,14 @@ import type { Hook } from "../game/game.ts";
 import type { OldMatch, Rules } from "../game/rules.ts";
 import { Stream, withConveniences } from "../math/random.ts";
 import { InvalidValue, type Plain, unpack } from "../schema/pack.ts";
-import { captureRow, fill, writableCell } from "../world/entity.ts";
-import { ID, OWNER_CELL, type TickFrame } from "../world/frame.ts";
-import { LiveWorld, captureWorld } from "../world/live-world.ts";
+import { TrackedWorld } from "../world/tracking/tracked-world.ts";
+import { isScalar } from "../world/tracking/tracked-value.ts";
+import { OWNER_CELL, type TickFrame } from "../world/frame.ts";
 import { deepFreeze } from "../world/readonly-world.ts";
-import { rememberWorld } from "../world/undo.ts";
 import { type Subject, subjectOf } from "./audience.ts";
 import { History } from "./history.ts";
 import { MAX_REASON_LENGTH } from "./ranks.ts";
-import { type Draft, ruleActions } from "./rule-context.ts";
+import { type Draft, type RuleActions, ruleActions } from "./rule-context.ts";
 import { type Round, outcomeOf } from "./sealed/round.ts";
 import { progress, submit, withdraw } from "./sealed/steps.ts";
 import {
@@ -27,6 +26,7 @@ import {
   entryOf,
 } from "./state.ts";
 import { type Cause, type Emitted, NO_SEAT, Stepper } from "./stepper.ts";
+import { TimerQueue } from "./timer-queue.ts";
 
 export interface TickEvent extends Emitted {
   /** For an audience of viewers: the entity that they must see. */
@@ -57,22 +57,21 @@ const MAX_EVENTS_A_TICK = 10_000;
 /** Holds a world, which only `advance` moves on by a tick. The server, lockstep clients and replays all run this. */
 export class Simulation {
   state: State;
-  /** Set once a test has the live objects, which it may change between ticks. */
-  isExposed = false;
   readonly rules: Rules;
   readonly constants: Constants;
   readonly options: unknown;
-  readonly live: LiveWorld;
-  readonly secret: Plain = {};
+  readonly live: TrackedWorld;
   readonly history: History;
   readonly #stepper: Stepper;
   readonly #generator: Stream;
-  readonly #actions: Plain;
+  readonly #random: unknown;
+  readonly #actions: RuleActions;
+  /** Whether the options hold no object, so that rules cannot change them. */
+  readonly #areOptionsFlat: boolean;
   #draft: Draft;
+  #timers = new TimerQueue([]);
   #record: TickRecord = { elapsed: 0 };
   #outcome = emptyOutcome();
-  /** Whether the live objects still equal the last frame, which makes undoing a command free. */
-  #matchesLastFrame = true;
 
   constructor(rules: Rules, constants: Constants, state: State, history?: readonly TickFrame[]) {
     const { game } = rules;
@@ -82,7 +81,7 @@ export class Simulation {
     this.options = deepFreeze(unpack(game.layout.options, constants.options));
     this.history = new History(rules);
     this.#generator = new Stream(constants.key);
-    this.live = new LiveWorld(game.layout.tables, (table) => {
+    this.live = new TrackedWorld(game.layout.tables, rules.secret, (table) => {
       const id = this.#draft.nextId++;
       const { cause } = this.#stepper;
       if (cause.seat !== NO_SEAT && game.layout.tables[table]!.predict) this.#outcome.births.push({ table, id, cause });
@@ -99,17 +98,20 @@ export class Simulation {
         return rewound.get(seat);
       },
     });
-    const random = withConveniences(() => this.#generator.fraction());
-    this.#actions = { ...ruleActions(rules, () => this.#draft), random, secret: this.secret };
+    this.#random = withConveniences(() => this.#generator.fraction());
+    this.#actions = ruleActions(
+      rules,
+      () => this.#draft,
+      () => this.#timers,
+    );
+    this.#areOptionsFlat = game.layout.options.children.every(isScalar);
     this.load(state, history);
-    Object.preventExtensions(this.secret);
   }
 
   load(state: State, history: readonly TickFrame[] = [{ tick: state.tick, frame: state.frame }]): void {
     this.state = state;
     this.history.frames = history.slice();
-    this.live.load(state.frame);
-    fill(this.rules.secret, state.secret, this.secret, writableCell);
+    this.live.load(state);
   }
 
   /** Runs `setup`, within the first tick. */
@@ -155,18 +157,20 @@ export class Simulation {
     this.#draft = { ...before, tick, clock: before.clock + record.elapsed };
     this.#record = record;
     this.#outcome = emptyOutcome();
-    this.#matchesLastFrame = !this.isExposed;
+    this.#timers = new TimerQueue(before.timers);
     this.#generator.position = before.draws;
     this.#stepper.cause = { seat: NO_SEAT, origin: tick };
     // A fresh copy, so that a rule which shuffles a list of the options, or puts it in the world, leaves no trace in them.
-    const options = Object.freeze(unpack(game.layout.options, this.constants.options));
+    const options = this.#areOptionsFlat
+      ? this.options
+      : Object.freeze(unpack(game.layout.options, this.constants.options));
     Object.assign(this.#stepper.facts, { tick, dt, options, roster: before.roster });
     try {
       work();
       this.#stepper.running = "";
-      const frame = captureWorld(game.layout.tables, this.live);
-      const secret = captureRow(this.rules.secret, this.secret, before.secret);
-      this.state = { ...this.#draft, frame, secret, draws: this.#generator.position };
+      const draft = this.#draft;
+      const { frame, secret } = this.live.capture(draft.result !== null);
+      this.state = { ...draft, frame, secret, timers: this.#timers.pending, draws: this.#generator.position };
     } catch (error) {
       this.load(before, this.history.frames);
       throw this.#toRuleError(error, tick);
@@ -192,16 +196,16 @@ export class Simulation {
   /** Calls a hook of the rules as `hook(world, ...args, ctx)`. */
   #run(name: string, hook: Hook | undefined, args: unknown[] = [], extra?: Plain): void {
     if (!hook) return;
-    this.#matchesLastFrame = false;
-    const time = this.#draft.clock / clockRate(this.rules);
+    const { tick, dt, options, roster, emit, rewind } = this.#stepper.facts;
+    const { after, cancel, collect, end } = this.#actions;
+    const { clock, started } = this.#draft;
+    const [random, secret, time] = [this.#random, this.live.secret, clock / clockRate(this.rules)];
+    // Written out, since spreading the parts takes ten times as long, and a tick can run thousands of timers.
+    // oxfmt-ignore
     const context = {
-      ...this.#stepper.facts,
-      ...this.#actions,
-      time,
-      started: this.#draft.started,
-      seat: undefined,
-      ...extra,
+      tick, dt, options, roster, random, emit, rewind, after, cancel, collect, end, secret, time, started, seat: undefined,
     };
+    if (extra) Object.assign(context, extra);
     this.#stepper.call(name, hook, this.live.objects, ...args, context);
   }
 
@@ -226,9 +230,8 @@ export class Simulation {
     const draft = this.#draft;
     for (const seat of leaves) {
       this.#run("leave", this.rules.hooks.leave, [], this.#seatContext(seat));
-      this.#matchesLastFrame = false;
       for (const slots of this.live.slots)
-        slots.rows.forEach((row, place) => row[OWNER_CELL] === seat && row[ID] && slots.gone.add(place));
+        slots.rows.forEach((row, place) => row[OWNER_CELL] === seat && slots.remove(place));
       this.#setRoster(draft.roster.filter((entry) => entry.seat !== seat));
       draft.rounds = withdraw(draft.rounds, seat);
       draft.inputs = draft.inputs.map((values, whose) => (whose === seat ? null : values));
@@ -254,31 +257,26 @@ export class Simulation {
     let refusal: string | null = null;
     const refuse = (reason: unknown): Plain => ({ refused: (refusal ??= String(reason).slice(0, MAX_REASON_LENGTH)) });
     const extra = { ...this.#seatContext(seat), refuse };
-    this.#run(
-      `commands.${command.name}`,
-      this.rules.hooks.commands?.[command.name],
-      [unpack(command.type, payload)],
-      extra,
-    );
+    const hook = this.rules.hooks.commands?.[command.name];
+    this.live.attempt(() => {
+      this.#run(`commands.${command.name}`, hook, [unpack(command.type, payload)], extra);
+      return refusal === null;
+    });
     if (refusal !== null) undo();
     return refusal;
   }
 
-  /** Returns a function that undoes everything done after this call. */
+  /** Returns a function that undoes what is done after this call, apart from the changes to the world. */
   #savepoint(): () => void {
     const draft = { ...this.#draft };
     const { position } = this.#generator;
     const eventCount = this.#outcome.events.length;
-    const restore = this.#matchesLastFrame
-      ? (): void => this.load(this.state, this.history.frames)
-      : rememberWorld(this.rules.game.layout.tables, this.live, this.secret);
-    const matchedLastFrame = this.#matchesLastFrame;
+    const restoreTimers = this.#timers.savepoint();
     return () => {
-      restore();
       Object.assign(this.#draft, draft);
       this.#generator.position = position;
       this.#outcome.events.length = eventCount;
-      this.#matchesLastFrame = matchedLastFrame;
+      restoreTimers();
     };
   }
 
@@ -302,12 +300,9 @@ export class Simulation {
   }
 
   #runTimers(): void {
-    const draft = this.#draft;
-    // One at a time, since a timer may cancel the next.
-    while (draft.timers.length > 0 && draft.timers[0]![0] <= draft.clock) {
-      const [, index, payload] = draft.timers[0]!;
+    for (let timer; (timer = this.#timers.takeDue(this.#draft.clock));) {
+      const [, index, payload] = timer;
       const { name, type } = this.rules.game.layout.timers[index]!;
-      draft.timers = draft.timers.slice(1);
       this.#run(`timers.${name}`, this.rules.hooks.timers?.[name], [unpack(type, payload)]);
     }
   }

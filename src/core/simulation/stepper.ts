@@ -7,7 +7,6 @@ import { type TableLayout, indexOfName } from "../schema/layout.ts";
 import { PAYLOAD, type Plain, packAt, unpack } from "../schema/pack.ts";
 import { ID, OWNER_CELL } from "../world/frame.ts";
 import type { LiveWorld } from "../world/live-world.ts";
-import type { EntityTable } from "../world/table.ts";
 
 export const NO_SEAT = -1;
 export const EVERY_SEAT = -2;
@@ -59,7 +58,8 @@ export class Stepper {
   cause: Cause = { seat: NO_SEAT, origin: 0 };
   /** The hook that is running, for error messages. */
   running = "";
-  readonly facts: TickFacts;
+  /** What predicted code is given as `ctx`. */
+  readonly facts: TickFacts & Readonly<Record<"emit" | "rewind", unknown>>;
   readonly #game: Game;
   readonly #live: LiveWorld;
   readonly #host: StepperHost;
@@ -119,14 +119,13 @@ export class Stepper {
       const table = layout.tables[index]!;
       if (!hook || (onlySeat !== undefined && !table.predict)) return;
       const slots = this.#live.slots[index]!;
-      const entities = this.#live.objects[table.name] as EntityTable;
       const name = `move.${table.name}`;
       this.#beginStreams(index);
       this.cause = { seat: table.predict ? EVERY_SEAT : NO_SEAT, origin };
       for (let place = 0, count = slots.rows.length; place < count; place++) {
         const row = slots.rows[place]!;
         if (onlySeat !== undefined && !predicts(table, row[OWNER_CELL], onlySeat)) continue;
-        const entity = entities.get(row[ID]);
+        const entity = slots.handOut(place);
         this.#mover = row[ID];
         // Entities that their owner predicts use the owner's random stream, because a
         // predicted spawn has no real id yet.

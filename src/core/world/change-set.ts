@@ -7,8 +7,42 @@ export interface RowChange {
   readonly now: Row | undefined;
 }
 
+/** Versions are numbers and not references, so that a frame does not keep all those before it alive. */
+interface Note {
+  readonly version: number;
+  /** The version that `changes` lead from. */
+  readonly since: number;
+  readonly changes: readonly RowChange[];
+}
+
+/** Below this many rows, or above this share of them changed, comparing the two arrays is as quick as a note. */
+const MIN_NOTED_ROWS = 512;
+const MAX_NOTED_SHARE = 1 / 32;
+
+const notes = /* @__PURE__ */ new WeakMap<Rows, Note>();
+let lastVersion = 0;
+
+export function isWorthNoting(rowCount: number, changeCount: number): boolean {
+  return rowCount >= MIN_NOTED_ROWS && changeCount <= rowCount * MAX_NOTED_SHARE;
+}
+
+/** Whoever makes `after` from `before` says here what changed, in id order. That spares all others the search. */
+export function noteChanges(before: Rows, after: Rows, changes: readonly RowChange[]): void {
+  if (!notes.has(before)) notes.set(before, { version: ++lastVersion, since: -1, changes: [] });
+  notes.set(after, { version: ++lastVersion, since: notes.get(before)!.version, changes });
+}
+
+/** The changes if they are known without a search. */
+export function notedChanges(before: Rows, after: Rows): readonly RowChange[] | undefined {
+  if (before === after) return [];
+  const note = before.length >= MIN_NOTED_ROWS ? notes.get(after) : undefined;
+  return note && note.since === notes.get(before)?.version ? note.changes : undefined;
+}
+
 /** The changes in id order, or null if there are more than `most`. */
 export function changesBetween(before: Rows, after: Rows, most = Infinity): readonly RowChange[] | null {
+  const noted = notedChanges(before, after);
+  if (noted) return noted.length > most ? null : noted;
   const changes: RowChange[] = [];
   for (let from = 0, to = 0; ;) {
     while (from < before.length && to < after.length && before[from] === after[to]) {

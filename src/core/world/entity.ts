@@ -44,14 +44,6 @@ export function captureRow(table: TableLayout, object: Plain, before: Row): Row 
       for (let depth = 0; depth < parents.length; depth++) holder = asObject(holder[parents[depth]!]);
       const value = holder[name];
       const old = before[FIRST_CELL + index];
-      // Fast path for the commonest case, an unchanged number. Zero takes the slow path, since it may be -0.
-      if (
-        type.kind === "fixed" &&
-        value === ((old as number) * type.step) / type.divisor &&
-        old &&
-        parents.length === 0
-      )
-        continue;
       const simple = parents.length === 0 && type.children.length === 0;
       if (simple && Object.is(value, writableCell(type, old))) continue;
 

@@ -29,6 +29,9 @@ export function initialFrame(tables: readonly TableLayout[]): Frame {
 
 /** The place of the row with this id, or -1. */
 export function indexOfId(rows: Rows, id: number): number {
+  // Ids often run on with no gap, and then say where the row is.
+  const guess = id - (rows[0]?.[ID] ?? 0);
+  if (guess >= 0 && guess < rows.length && rows[guess]?.[ID] === id) return guess;
   let low = 0;
   let high = rows.length - 1;
   while (low <= high) {

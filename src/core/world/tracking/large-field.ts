@@ -1,0 +1,83 @@
+import type { FieldType, Packed } from "../../codec/field-type.ts";
+import type { Plain } from "../../schema/pack.ts";
+import { type Tracked, recapture, track } from "./tracked-value.ts";
+import type { Tracking } from "./tracking.ts";
+
+/** Below this many values, comparing a field costs less than watching it. */
+const LARGE_VALUES = 64;
+
+/** What is left of `budget` after counting a value's scalars. Counting stops when nothing is left. */
+function leftAfter(packed: Packed, budget: number): number {
+  if (typeof packed !== "object" || packed === null) return budget - 1;
+  let left = budget;
+  for (let index = 0; index < packed.length && left > 0; index++) left = leftAfter(packed[index]!, left);
+  return left;
+}
+
+export function isLarge(packed: Packed): boolean {
+  return leftAfter(packed, LARGE_VALUES) <= 0;
+}
+
+/** A field with many values, as an accessor property. Like an entity, it is compared only in ticks that hand it out. */
+export class LargeField {
+  readonly #type: FieldType;
+  readonly #tracking: Tracking;
+  #packed: Packed = null;
+  /** Null until the rules first ask for it. */
+  #known: Tracked | null = null;
+  #value: unknown;
+  #isHandedOut = false;
+
+  constructor(holder: Plain, name: string, type: FieldType, tracking: Tracking) {
+    this.#type = type;
+    this.#tracking = tracking;
+    Object.defineProperty(holder, name, {
+      get: () => this.#handOut(),
+      set: (value: unknown) => {
+        this.#handOut();
+        this.#value = value;
+      },
+      enumerable: true,
+      configurable: false,
+    });
+  }
+
+  load(packed: Packed, known: Tracked | null = null): this {
+    this.#packed = packed;
+    this.#known = known;
+    this.#value = known?.value;
+    this.#isHandedOut = false;
+    return this;
+  }
+
+  /** The value as it now stands. It throws `InvalidValue`. */
+  capture(): Packed {
+    if (!this.#isHandedOut) return this.#packed;
+    const known = recapture(this.#type, this.#value, this.#known!);
+    this.load(known.packed, this.#tracking.renewsObjects ? null : known);
+    return known.packed;
+  }
+
+  #handOut(): unknown {
+    const { undo } = this.#tracking;
+    if (undo?.isFirstSight(this)) {
+      const value = this.#value;
+      // If no earlier rule of this tick had the value, nothing else refers to it, and the packed form can restore it.
+      if (this.#isHandedOut) undo.save(value);
+      undo.add(this.#isHandedOut ? (): void => void (this.#value = value) : (): void => this.#revert());
+    }
+    if (!this.#known) this.load(this.#packed, track(this.#type, this.#packed));
+    this.#isHandedOut = true;
+    return this.#value;
+  }
+
+  #revert(): void {
+    let isUnchanged = false;
+    try {
+      isUnchanged = recapture(this.#type, this.#value, this.#known!) === this.#known;
+    } catch {
+      // A value that does not fit its field has changed.
+    }
+    this.load(this.#packed, isUnchanged ? this.#known : null);
+  }
+}

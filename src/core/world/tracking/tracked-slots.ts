@@ -1,0 +1,209 @@
+import type { TableLayout } from "../../schema/layout.ts";
+import type { Plain } from "../../schema/pack.ts";
+import { isWorthNoting, noteChanges } from "../change-set.ts";
+import { identityOf } from "../entity.ts";
+import { OWNER_CELL, type Row, type Rows, rowDifference } from "../frame.ts";
+import { Slots } from "../slots.ts";
+import { EntityTracker, type Nested } from "./entity-tracker.ts";
+import type { Tracking } from "./tracking.ts";
+import type { UndoLog } from "./undo-log.ts";
+
+/** Up to this many despawns are cut out one by one, which moves memory in blocks. */
+const FEW_DESPAWNS = 8;
+const NONE_NESTED: Nested = [];
+
+function sorted(places: number[]): number[] {
+  for (let index = 1; index < places.length; index++)
+    if (places[index - 1]! > places[index]!) return Array.from(Int32Array.from(places).sort());
+  return places;
+}
+
+/** Takes the items in these places, which are in order, out of `items`. */
+function removePlaces(items: unknown[], places: readonly number[]): void {
+  if (places.length <= FEW_DESPAWNS) {
+    for (const place of places.toReversed()) items.splice(place, 1);
+    return;
+  }
+  let kept = Math.min(places[0]!, items.length);
+  for (let place = kept, next = 0; place < items.length; place++) {
+    if (place === places[next]) next++;
+    else items[kept++] = items[place];
+  }
+  items.length = kept;
+}
+
+/** Slots that last from tick to tick. They note which entities were handed out, and compare only those. */
+export class TrackedSlots extends Slots {
+  readonly #tracking: Tracking;
+  readonly #tracker: EntityTracker;
+  /** The rows of the last frame. */
+  #base: Rows = [];
+  /** By place, as `entities`. It stays empty for a flat table. */
+  #nested: (Nested | undefined)[] = [];
+  /** The places to compare at the next capture, and a mark for each. */
+  #touched: number[] = [];
+  #marks = new Uint8Array(0);
+  #nextAudited = 0;
+  /** For each seat, a place before which it owns nothing. */
+  #ownsNothingBefore = new Map<number | null, number>();
+
+  constructor(table: TableLayout, tracking: Tracking) {
+    super(table);
+    this.#tracking = tracking;
+    this.#tracker = new EntityTracker(table, tracking);
+  }
+
+  override load(rows: Rows): void {
+    super.load(rows);
+    this.#base = rows;
+    this.#nested = [];
+    this.#untouch(0);
+    this.#ownsNothingBefore.clear();
+  }
+
+  override handOut(place: number): Plain | undefined {
+    const entity = super.handOut(place);
+    if (!entity) return undefined;
+    const { undo } = this.#tracking;
+    if (undo) this.#save(place, undo);
+    if (this.#marks[place] !== 1) this.#touch(place);
+    return entity;
+  }
+
+  override placeOwnedBy(seat: number | null): number {
+    const place = super.placeOwnedBy(seat, this.#ownsNothingBefore.get(seat));
+    // Rules may pass anything, and only a seat is worth remembering.
+    if ((seat! & 255) === seat) this.#ownsNothingBefore.set(seat, place < 0 ? this.rows.length : place);
+    return place;
+  }
+
+  override put(place: number, row: Row): void {
+    const { undo } = this.#tracking;
+    if (undo) this.#saveRow(place, undo);
+    if (place < (this.#ownsNothingBefore.get(row[OWNER_CELL]) ?? 0)) this.#ownsNothingBefore.delete(row[OWNER_CELL]);
+    super.put(place, row);
+  }
+
+  override remove(place: number): void {
+    if (this.gone.has(place)) return;
+    this.#tracking.undo?.add(() => {
+      this.gone.delete(place);
+      this.#ownsNothingBefore.clear();
+    });
+    super.remove(place);
+  }
+
+  /** Prepares for a command. Entities save themselves as they are handed out, unless any of them may be written to. */
+  beginCommand(undo: UndoLog): void {
+    const touchedCount = this.#touched.length;
+    undo.add(() => this.#untouch(touchedCount));
+    if (this.#tracking.comparesAll) this.entities.forEach((entity, place) => entity && this.#save(place, undo));
+  }
+
+  /** Compares the next `count` entities that were not handed out. A changed one was kept from an earlier tick. */
+  audit(count: number): void {
+    const { entities } = this;
+    for (let left = Math.min(count, entities.length); left > 0 && !this.#tracking.comparesAll; left--) {
+      const place = this.#nextAudited < entities.length ? this.#nextAudited : 0;
+      this.#nextAudited = place + 1;
+      if (!entities[place] || this.#marks[place] === 1) continue;
+      const before = this.rows[place]!;
+      if (!this.#captureAt(place)) continue;
+      this.#tracking.strayWrite = rowDifference(this.table, before, this.rows[place]!);
+      this.#tracking.comparesAll = true;
+    }
+  }
+
+  override capture(): Rows {
+    const { entities, gone } = this;
+    if (this.#tracking.comparesAll)
+      for (let place = 0; place < entities.length; place++)
+        if (entities[place] && this.#marks[place] !== 1) this.#touch(place);
+    // In id order, as the first release did: a field may hold another entity, whose rounding would then show.
+    const touched = this.#tracker.isFlat ? this.#touched : sorted(this.#touched);
+    for (let index = 0; index < touched.length; index++) this.#captureAt(touched[index]!);
+    if (!this.isShared || gone.size > 0) this.#commit();
+    this.#untouch(0);
+    return this.rows;
+  }
+
+  protected override make(place: number): Plain {
+    const row = this.rows[place]!;
+    if (this.#tracker.isFlat) return this.#tracker.fill(identityOf(row), row, NONE_NESTED);
+    while (this.#nested.length < place) this.#nested.push(undefined);
+    return this.#tracker.fill(identityOf(row), row, (this.#nested[place] = []));
+  }
+
+  /** Returns whether the row changed. */
+  #captureAt(place: number): boolean {
+    if (this.gone.size > 0 && this.gone.has(place)) return false;
+    const entity = this.entities[place]!;
+    const before = this.rows[place]!;
+    const tracker = this.#tracker;
+    let row = tracker.isFlat ? tracker.captureFlat(entity, before) : null;
+    if (!row) {
+      this.checkIdentity(entity, before);
+      row = tracker.capture(entity, before, this.#nested[place] ?? NONE_NESTED);
+    }
+    if (row === before) return false;
+    super.put(place, row);
+    return true;
+  }
+
+  /** Makes the rows a frame's, without those that despawned, and publishes what changed. */
+  #commit(): void {
+    const [base, rows, { gone }] = [this.#base, this.rows, this];
+    const changes = isWorthNoting(rows.length, this.#touched.length + gone.size)
+      ? sorted([...new Set([...this.#touched, ...gone])])
+          .map((place) => ({ old: base[place], now: gone.has(place) ? undefined : rows[place] }))
+          .filter(({ old, now }) => old !== now)
+      : null;
+    if (gone.size > 0) {
+      const places = sorted([...gone]);
+      if (this.isShared) this.rows = rows.slice();
+      for (const items of [this.rows as Row[], this.entities, this.#nested]) removePlaces(items, places);
+      for (const [seat, place] of this.#ownsNothingBefore)
+        this.#ownsNothingBefore.set(seat, Math.max(0, place - places.length));
+      gone.clear();
+    }
+    if (changes) noteChanges(base, this.rows, changes);
+    this.#base = this.rows;
+    this.isShared = true;
+  }
+
+  #touch(place: number): void {
+    if (place >= this.#marks.length) {
+      const marks = new Uint8Array(2 * this.rows.length);
+      marks.set(this.#marks);
+      this.#marks = marks;
+    }
+    this.#marks[place] = 1;
+    this.#touched.push(place);
+  }
+
+  /** Forgets all but the first `count` places that were touched. */
+  #untouch(count: number): void {
+    const touched = this.#touched;
+    while (touched.length > count) this.#marks[touched.pop()!] = 0;
+  }
+
+  #save(place: number, undo: UndoLog): void {
+    const entity = this.entities[place]!;
+    if (!undo.isFirstSight(entity)) return;
+    const { id, owner } = entity;
+    undo.add(() => Object.assign(entity, { id, owner }));
+    this.#tracker.save(entity, this.#nested[place] ?? NONE_NESTED, undo);
+  }
+
+  #saveRow(place: number, undo: UndoLog): void {
+    const { rows, isShared } = this;
+    const old = rows[place];
+    undo.add(() => {
+      if (isShared) [this.rows, this.isShared] = [rows, true];
+      else if (old) (rows as Row[])[place] = old;
+      else (rows as Row[]).length = place;
+      for (const items of [this.entities, this.#nested]) items.length = Math.min(items.length, this.rows.length);
+      this.#ownsNothingBefore.clear();
+    });
+  }
+}

@@ -1,0 +1,108 @@
+import type { TableLayout } from "../../schema/layout.ts";
+import type { Plain } from "../../schema/pack.ts";
+import type { Frame, Row, Rows } from "../frame.ts";
+import type { LiveWorld } from "../live-world.ts";
+import { worldWithTables } from "../table.ts";
+import { EntityTracker, type Nested } from "./entity-tracker.ts";
+import { TrackedSlots } from "./tracked-slots.ts";
+import { Tracking } from "./tracking.ts";
+import { UndoLog } from "./undo-log.ts";
+
+/** How many untouched entities of each table a tick compares. A write to a kept one in a smaller table is never late. */
+const AUDITED_A_TICK = 256;
+
+/** The part of a state that rules change through plain objects. */
+export interface Captured {
+  readonly frame: Frame;
+  readonly secret: Row;
+}
+
+/** An object of fields that the rules always have: the world's own, or the secret ones. */
+class RootFields {
+  readonly #object: Plain;
+  readonly #tracker: EntityTracker;
+  readonly #nested: Nested = [];
+  /** Its one row, as a frame holds it. */
+  rows: Rows = [];
+
+  constructor(object: Plain, table: TableLayout, tracking: Tracking) {
+    this.#object = object;
+    this.#tracker = new EntityTracker(table, tracking);
+  }
+
+  load(rows: Rows): void {
+    this.rows = rows;
+    Object.preventExtensions(this.#tracker.fill(this.#object, rows[0]!, this.#nested));
+  }
+
+  capture(): Rows {
+    const row = this.#tracker.capture(this.#object, this.rows[0]!, this.#nested);
+    return row === this.rows[0] ? this.rows : (this.rows = [row]);
+  }
+
+  save(undo: UndoLog): void {
+    this.#tracker.save(this.#object, this.#nested, undo);
+  }
+}
+
+/** The world of a simulation. Its objects last from tick to tick, and a capture costs only what the rules were handed. */
+export class TrackedWorld implements LiveWorld {
+  readonly objects: Plain;
+  readonly secret: Plain = {};
+  readonly slots: readonly TrackedSlots[];
+  readonly #tracking = new Tracking();
+  readonly #ownFields: RootFields;
+  readonly #secretFields: RootFields;
+
+  constructor(tables: readonly TableLayout[], secret: TableLayout, nextId: (table: number) => number) {
+    this.slots = tables.map((table) => new TrackedSlots(table, this.#tracking));
+    this.objects = worldWithTables(this.slots, nextId);
+    this.#ownFields = new RootFields(this.objects, tables[0]!, this.#tracking);
+    this.#secretFields = new RootFields(this.secret, secret, this.#tracking);
+  }
+
+  /** The first field that was written through an entity kept from an earlier tick. All entities are compared since. */
+  get strayWrite(): string | null {
+    return this.#tracking.strayWrite;
+  }
+
+  get isExposed(): boolean {
+    return this.#tracking.renewsObjects;
+  }
+
+  /**
+   * Allows for objects that are held outside the rules, as a test holds them. From now on every capture compares
+   * all entities and replaces all nested objects, which is also what the first release did.
+   */
+  expose(): this {
+    this.#tracking.comparesAll = this.#tracking.renewsObjects = true;
+    return this;
+  }
+
+  load({ frame, secret }: Captured): void {
+    this.#tracking.undo = null;
+    this.slots.forEach((slots, index) => index > 0 && slots.load(frame[index]!));
+    this.#ownFields.load(frame[0]!);
+    this.#secretFields.load([secret]);
+  }
+
+  /** Rounds what was handed out, and gives the result. The last capture audits everything. It throws `InvalidValue`. */
+  capture(isLast = false): Captured {
+    const own = this.#ownFields.capture();
+    for (const slots of this.slots) slots.audit(isLast ? Infinity : AUDITED_A_TICK);
+    const frame = this.slots.map((slots, index) => (index === 0 ? own : slots.capture()));
+    return { frame, secret: this.#secretFields.capture()[0]! };
+  }
+
+  /** Runs a command. If that returns false, all that it did to the world is undone. */
+  attempt(command: () => boolean): void {
+    const undo = new UndoLog();
+    this.#ownFields.save(undo);
+    this.#secretFields.save(undo);
+    for (const slots of this.slots) slots.beginCommand(undo);
+    this.#tracking.undo = undo;
+    const isKept = command();
+    this.#tracking.undo = null;
+    if (!isKept) undo.undo();
+  }
+}
