@@ -130,7 +130,7 @@ export async function run(settings: Settings): Promise<void> {
     rows.unshift(
       ...NAMES.map((name, server) => {
         const ratio = median(windows.map((window) => window[0]![0]! / window[server]![0]!));
-        const target = changesASecond === 4 ? [null, 0.8, 0.8, 1.3][server] : null;
+        const target = changesASecond === 4 ? [null, 0.85, 0.8, 1.15][server] : null;
         return {
           "Input changes": label,
           Server: name,

@@ -14,7 +14,7 @@ export async function run(): Promise<void> {
   const { frames } = workload;
   const write = writerOf(workload);
   const scratch = frames[0]!.map((values) => ({ ...values }));
-  const changed = frames.map((_, frame) => write(scratch, frame));
+  const changed = frames.map((_, frame) => write((index) => scratch[index]!, frame));
   const keys = frames[0]!.map((_, index) => `${index}`);
 
   let startTick = Infinity;

@@ -1,4 +1,4 @@
-// One large match in workerd, with real clients.
+// One large match in workerd. A tenth of its players are real clients, and the rest light socket readers.
 import { type ChildProcess, type Serializable, fork } from "node:child_process";
 import { once } from "node:events";
 import { setPriority } from "node:os";
@@ -11,12 +11,12 @@ import { startEdgetick } from "./live/servers.ts";
 import { cpuMs, percentile, sum, verdict } from "./support/measure.ts";
 
 /** The joins start evenly over this long. */
-const ARRIVALS_MS = 2000;
+const ARRIVALS_MS = 5000;
 const SETTLE_MS = 5000;
 const PLAY_MS = 15_000;
-/** A hundred clients keep one process so busy that it would time its own delays, so one in this many is kept apart. */
+/** A busy process would time its own delays, so the real clients have one to themselves. */
 const APART_EVERY = 10;
-/** Players have machines of their own, so the ninety must not take the server's core. */
+/** Players have machines of their own, so the others must not take the server's core. */
 const LOWEST_PRIORITY = 19;
 
 async function answerOf(players: ChildProcess, order?: Serializable): Promise<unknown> {
@@ -38,7 +38,12 @@ export async function run(): Promise<void> {
     groups.map((players, group) => {
       const own = guests.filter((index) => (index % APART_EVERY === APART_EVERY - 2) === (group === 0));
       const delaysMs = own.map((index) => (ARRIVALS_MS * index) / LARGE_MATCH_PLAYERS);
-      return answerOf(players, { url: server.url, code: host.code, delaysMs } satisfies JoinOrder);
+      return answerOf(players, {
+        url: server.url,
+        code: host.code,
+        isLight: group === 1,
+        delaysMs,
+      } satisfies JoinOrder);
     }),
   );
   const joinedMs = performance.now() - startMs;
@@ -52,12 +57,14 @@ export async function run(): Promise<void> {
   const aSecond = (count: number): number => Math.round((count * 1000) / PLAY_MS);
   const lost = LARGE_MATCH_PLAYERS - total("playing") - Number(host.status === "playing");
   const p99 = percentile(observed[0].gapTicks, 0.99);
+  const rate = total("messagesDown") / (PLAY_MS / 1000) / total("playing");
   const rows = [
     ["Failed joins and lost seats", lost, verdict("none", lost === 0)],
     ["Until all were playing (ms)", Math.round(joinedMs), ""],
+    ["Snapshots a second, for each", rate.toFixed(1), verdict("30", rate >= 29.8)],
     ["Snapshot gap, p50 (ticks)", percentile(observed[0].gapTicks, 0.5).toFixed(2), ""],
     ["Snapshot gap, p99 (ticks)", p99.toFixed(2), verdict("under 1.5", p99 < 1.5)],
-    ["The same in the busy process", percentile(observed[1].gapTicks, 0.99).toFixed(2), ""],
+    ["The same for the light readers", percentile(observed[1].gapTicks, 0.99).toFixed(2), ""],
     ["Server CPU (% of a core)", Math.round((100 * usedMs) / PLAY_MS), ""],
     ["Messages in, a second", aSecond(total("messagesUp")), ""],
     ["Messages out, a second", aSecond(total("messagesDown")), ""],

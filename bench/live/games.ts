@@ -33,10 +33,10 @@ export const walkRules = defineRules(walk, {
   },
 });
 
-export const LARGE_MATCH_PLAYERS = 100;
+export const LARGE_MATCH_PLAYERS = 250;
 const LARGE_MATCH_ENTITIES = 1000;
 
-/** A hundred who walk among a thousand entities that all move, each seeing nine cells. */
+/** Players who walk among a thousand entities that all move, each seeing nine cells. */
 export const largeMatch = defineGame({
   name: "large-match",
   tickRate: TICK_RATE,

@@ -8,11 +8,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { seeded } from "../workloads.ts";
 import { TICK_RATE, randomSteering } from "./constants.ts";
 import { largeMatch } from "./games.ts";
+import { LightPlayer } from "./light-player.ts";
 import { playEveryTick } from "./ticking.ts";
 
 export interface JoinOrder {
   readonly url: string;
   readonly code: string;
+  /** Whether the players are light socket readers, and not real clients. */
+  readonly isLight: boolean;
   /** When each player starts to join. */
   readonly delaysMs: readonly number[];
 }
@@ -31,10 +34,10 @@ async function ask<Order>(answer: unknown): Promise<Order> {
 }
 
 process.on("disconnect", () => process.exit());
-const { url, code, delaysMs } = await ask<JoinOrder>("ready");
-const joins = await Promise.allSettled(
-  delaysMs.map((ms) => sleep(ms).then(() => createClient(url).join(largeMatch, code))),
-);
+const { url, code, isLight, delaysMs } = await ask<JoinOrder>("ready");
+const enter = (): Promise<Pick<LightPlayer, "status" | "setInput">> =>
+  isLight ? LightPlayer.join(url, largeMatch, code) : createClient(url).join(largeMatch, code);
+const joins = await Promise.allSettled(delaysMs.map((ms) => sleep(ms).then(enter)));
 const matches = joins.flatMap((join) => (join.status === "fulfilled" ? [join.value] : []));
 const random = seeded(delaysMs.length);
 playEveryTick(

@@ -21,6 +21,11 @@ export class SnapshotReader {
     if (body) this.#baseline = decodeDelta(this.#layout.tables, this.#baseline, body);
   }
 
+  /** What `match.confirmed` gives. */
+  get world(): unknown {
+    return readWorld(this.#layout.tables, this.#baseline.frame);
+  }
+
   /** What `match.confirmed.things` gives. */
   get things(): Iterable<Values> & { get(id: number): Values } {
     return readWorld(this.#layout.tables, this.#baseline.frame).things as never;

@@ -202,7 +202,7 @@ describe("a capture", () => {
     const kept = [...live.objects.dots];
     live.capture();
     kept[700].y = 5;
-    const found = [1, 2, 3, 4].map(() => live.capture().frame[2][700][3]);
+    const found = Array.from({ length: 32 }, () => live.capture().frame[2][700][3]);
     expect([found.at(-1), live.strayWrite]).toEqual([5, "dots[701].y"]);
     kept[300].y = 6;
     live.attempt(() => ((kept[301].y = 7), false));

@@ -4,23 +4,11 @@ import { type FieldType, same, wrapAngle } from "../codec/field-type.ts";
 import { writeChange } from "../codec/value-change.ts";
 import { writeValue } from "../codec/value.ts";
 import type { TableLayout } from "../schema/layout.ts";
-import { FIRST_CELL, type Frame, ID, OWNER_CELL, type Row, type Rows, indexOfId } from "../world/frame.ts";
-import { type Baseline, DESPAWNED, HIDDEN, REPLACED, extrapolate, spanRatio } from "./delta.ts";
+import { FIRST_CELL, type Frame, ID, OWNER_CELL, type Rows } from "../world/frame.ts";
+import { type Candidate, type Comparison, compareRows } from "./compare-rows.ts";
+import { type Baseline, extrapolate, spanRatio } from "./delta.ts";
 
-/** A row that stays in view and that changed in this snapshot or the last. */
-interface Candidate {
-  /** Its place among the rows that stay. */
-  readonly place: number;
-  readonly older: Row | undefined;
-  readonly last: Row;
-  readonly next: Row;
-}
-
-interface Comparison {
-  readonly removed: [place: number, reason: number][];
-  readonly added: Row[];
-  readonly candidates: Candidate[];
-}
+const NO_ROWS: Rows = [];
 
 /** How one changed column is coded in this snapshot. */
 interface Plan {
@@ -30,46 +18,6 @@ interface Plan {
   /** For each candidate: the zigzagged error of the prediction, or 1 for a changed value that is not counted. */
   readonly residuals: number[];
   order: number;
-}
-
-function sameAccess(table: TableLayout, last: Row, next: Row): boolean {
-  if (last[OWNER_CELL] !== next[OWNER_CELL]) return false;
-  return !table.hasHiddenColumns || last.every((cell, index) => (cell === undefined) === (next[index] === undefined));
-}
-
-/** Counts the run of rows that are the same object in all three frames. Most are, and need no comparison of cells. */
-function countUnchanged(older: Rows, back: number, last: Rows, from: number, next: Rows, to: number): number {
-  const most = Math.min(older.length - back, last.length - from, next.length - to);
-  let count = 0;
-  while (count < most && last[from + count] === next[to + count] && last[from + count] === older[back + count]) count++;
-  return count;
-}
-
-function compare(table: TableLayout, older: Rows, last: Rows, next: Rows, existing: Rows): Comparison {
-  const result: Comparison = { removed: [], added: [], candidates: [] };
-  let back = 0;
-  let to = 0;
-  for (let from = 0; from < last.length; from++) {
-    const unchanged = countUnchanged(older, back, last, from, next, to);
-    back += unchanged;
-    to += unchanged;
-    if ((from += unchanged) === last.length) break;
-    const row = last[from]!;
-    const id = row[ID];
-    while (back < older.length && older[back]![ID] < id) back++;
-    const before = back < older.length && older[back]![ID] === id ? older[back++] : undefined;
-    while (to < next.length && next[to]![ID] < id) result.added.push(next[to++]!);
-    const now = to < next.length && next[to]![ID] === id ? next[to]! : undefined;
-    if (!now) result.removed.push([from, indexOfId(existing, id) < 0 ? DESPAWNED : HIDDEN]);
-    else if (now !== row && !sameAccess(table, row, now)) result.removed.push([from, REPLACED]);
-    else {
-      to++;
-      if (now === row && (before === row || !before)) continue;
-      result.candidates.push({ place: from - result.removed.length, older: before, last: row, next: now });
-    }
-  }
-  while (to < next.length) result.added.push(next[to++]!);
-  return result;
 }
 
 function residualOf(type: FieldType, value: number, guess: number): number {
@@ -86,10 +34,11 @@ function planColumn(type: FieldType, cell: number, candidates: readonly Candidat
     const residuals = candidates.map(({ last, next }) => (same(last[cell], next[cell]) ? 0 : 1));
     return residuals.includes(1) ? { cell, type, extrapolated: false, residuals, order: 0 } : null;
   }
+  // Most columns of most tables stand still, and the first that moved ends this search.
+  if (candidates.every(({ last, next }) => last[cell] === next[cell])) return null;
   const held = new Array<number>(candidates.length);
   const moved = new Array<number>(candidates.length);
-  let heldCost = 0;
-  let movedCost = 0;
+  let saving = 0;
   for (let index = 0; index < candidates.length; index++) {
     const { older, last, next } = candidates[index]!;
     const before = last[cell] as number | undefined;
@@ -98,14 +47,11 @@ function planColumn(type: FieldType, cell: number, candidates: readonly Candidat
     if (before !== undefined) {
       const value = next[cell] as number;
       fromHeld = residualOf(type, value, before);
-      fromMoved = residualOf(type, value, extrapolate(type, before, older?.[cell], ratio));
+      fromMoved = residualOf(type, value, extrapolate(type, before, older[cell], ratio));
     }
-    heldCost += roughCost((held[index] = fromHeld));
-    movedCost += roughCost((moved[index] = fromMoved));
+    saving += roughCost((held[index] = fromHeld)) - roughCost((moved[index] = fromMoved));
   }
-  if (heldCost === 0) return null;
-  const extrapolated = movedCost < heldCost;
-  return { cell, type, extrapolated, residuals: extrapolated ? moved : held, order: 0 };
+  return { cell, type, extrapolated: saving > 0, residuals: saving > 0 ? moved : held, order: 0 };
 }
 
 const lengthCounts = /* @__PURE__ */ new Uint32Array(56);
@@ -232,7 +178,7 @@ export function encodeDelta(
     const last = baseline.frame[index]!;
     const next = frame[index]!;
     if (last === next) return void out.flag(false);
-    const comparison = compare(table, baseline.older?.frame[index] ?? [], last, next, existing[index]!);
+    const comparison = compareRows(table, baseline.older?.frame[index] ?? NO_ROWS, last, next, existing[index]!);
     const { removed, added, candidates } = comparison;
     const plans = table.columns.map(({ type }, column) => planColumn(type, FIRST_CELL + column, candidates, ratio));
     const membersChanged = removed.length + added.length > 0;

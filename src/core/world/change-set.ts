@@ -17,7 +17,7 @@ interface Note {
 
 /** Below this many rows, or above this share of them changed, comparing the two arrays is as quick as a note. */
 const MIN_NOTED_ROWS = 512;
-const MAX_NOTED_SHARE = 1 / 32;
+const MAX_NOTED_SHARE = 1 / 4;
 
 const notes = /* @__PURE__ */ new WeakMap<Rows, Note>();
 let lastVersion = 0;
@@ -35,7 +35,7 @@ export function noteChanges(before: Rows, after: Rows, changes: readonly RowChan
 /** The changes if they are known without a search. */
 export function notedChanges(before: Rows, after: Rows): readonly RowChange[] | undefined {
   if (before === after) return [];
-  const note = before.length >= MIN_NOTED_ROWS ? notes.get(after) : undefined;
+  const note = notes.get(after);
   return note && note.since === notes.get(before)?.version ? note.changes : undefined;
 }
 

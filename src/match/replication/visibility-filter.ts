@@ -51,8 +51,10 @@ export class VisibilityFilter {
   readonly #finest: Access;
   /** The view of each team, and under null the spectators'. */
   #views: Map<string | null, Frame> | undefined;
-  /** The views made so far, by their first filtered table. Viewers who see the same rows get the same view. */
-  #alike: Map<Rows | undefined, Frame> | undefined;
+  /** The views made so far, by their viewers' place on the grid. Viewers who see the same rows get the same view. */
+  readonly #alike: (Frame[] | undefined)[] = [];
+  /** A grid finds its rows without a test of each, so the first one is applied before any other interest. */
+  readonly #firstGrid: Grid | undefined;
   readonly #grids: Map<Grid, InterestGrid>;
   #teams: Map<number, string | null> | undefined;
   #world: Plain | undefined;
@@ -64,6 +66,7 @@ export class VisibilityFilter {
     this.#options = options;
     this.#grids = earlier ? earlier.#grids : new Map();
     this.#interests = earlier ? earlier.#interests : [hooks.interest ?? []].flat();
+    this.#firstGrid = earlier ? earlier.#firstGrid : this.#interests.find(isGrid);
     this.#finest = earlier ? earlier.#finest : this.#interests.length > 0 ? OWNER : finestAccessOf(this.#tables);
   }
 
@@ -82,21 +85,19 @@ export class VisibilityFilter {
   }
 
   #viewOf(viewer: Viewer): Frame {
-    const frame = this.state.frame.map((rows, index) => this.#filter(viewer, index, rows));
-    const filtered = frame.find((rows, index) => rows !== this.state.frame[index]);
-    const known = (this.#alike ??= new Map<Rows | undefined, Frame>()).get(filtered);
-    if (known?.every((rows, index) => rows === frame[index])) return known;
-    this.#alike.set(filtered, frame);
+    const cells = this.#firstGrid ? this.#cellsOf(this.#firstGrid, viewer) : null;
+    const frame = this.state.frame.map((rows, index) => this.#filter(viewer, index, rows, cells));
+    const alike = (this.#alike[cells?.groupOf(viewer?.seat ?? NO_OWNER) ?? 0] ??= []);
+    for (const known of alike) if (known.every((rows, index) => rows === frame[index])) return known;
+    alike.push(frame);
     return frame;
   }
 
-  #filter(viewer: Viewer, index: number, rows: Rows): Rows {
+  #filter(viewer: Viewer, index: number, rows: Rows, cells: InterestGrid | null): Rows {
     const table = this.#tables[index]!;
     if (index > 0) {
-      // A grid finds its rows without a test of each, so it goes first.
-      const grid = this.#interests.find(isGrid);
-      rows = (grid && this.#cellsOf(grid, viewer, index))?.rowsFor(viewer?.seat ?? NO_OWNER, index) ?? rows;
-      const test = this.#testFor(viewer, index, grid);
+      if (cells?.covers(index)) rows = cells.rowsFor(viewer?.seat ?? NO_OWNER, index);
+      const test = this.#testFor(viewer, index, this.#firstGrid);
       if (test) rows = rows.filter((row) => test(row, true));
     }
     return table.hasHiddenColumns ? rows.map((row) => mask(table, row, this.#accessTo(viewer, row))) : rows;
@@ -120,17 +121,17 @@ export class VisibilityFilter {
     return passes && ((row, inFrame) => row[OWNER_CELL] === viewer?.seat || passes(row, inFrame));
   }
 
-  /** Null when this grid hides nothing of the table from the viewer. */
-  #cellsOf(grid: Grid, viewer: Viewer, index: number): InterestGrid | null {
+  /** Null when this grid hides nothing from the viewer. */
+  #cellsOf(grid: Grid, viewer: Viewer): InterestGrid | null {
     if (!viewer && grid.spectators === "all") return null;
     let cells = this.#grids.get(grid);
     if (!cells) this.#grids.set(grid, (cells = new InterestGrid(grid, this.#tables)));
-    return cells.covers(index) ? cells.moveTo(this.state.frame) : null;
+    return cells.moveTo(this.state.frame);
   }
 
   #gridTest(grid: Grid, viewer: Viewer, index: number): Test | null {
-    const cells = this.#cellsOf(grid, viewer, index);
-    return cells && ((row) => cells.holds(viewer?.seat ?? NO_OWNER, index, row));
+    const cells = this.#cellsOf(grid, viewer);
+    return cells?.covers(index) ? (row): boolean => cells.holds(viewer?.seat ?? NO_OWNER, index, row) : null;
   }
 
   #authorTest(visibility: object, viewer: Viewer, index: number): Test | null {

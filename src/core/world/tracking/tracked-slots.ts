@@ -1,6 +1,6 @@
 import type { TableLayout } from "../../schema/layout.ts";
 import type { Plain } from "../../schema/pack.ts";
-import { isWorthNoting, noteChanges } from "../change-set.ts";
+import { type RowChange, isWorthNoting, noteChanges } from "../change-set.ts";
 import { identityOf } from "../entity.ts";
 import { OWNER_CELL, type Row, type Rows, rowDifference } from "../frame.ts";
 import { Slots } from "../slots.ts";
@@ -10,6 +10,10 @@ import type { UndoLog } from "./undo-log.ts";
 
 /** Up to this many despawns are cut out one by one, which moves memory in blocks. */
 const FEW_DESPAWNS = 8;
+/** A table of up to this many entities is audited whole on each tick, so a write to a kept one is never late. */
+const AUDITED_WHOLE = 256;
+/** Of a larger one, a tick audits this many. */
+const AUDITED_A_TICK = 32;
 const NONE_NESTED: Nested = [];
 
 function sorted(places: number[]): number[] {
@@ -100,10 +104,11 @@ export class TrackedSlots extends Slots {
     if (this.#tracking.comparesAll) this.entities.forEach((entity, place) => entity && this.#save(place, undo));
   }
 
-  /** Compares the next `count` entities that were not handed out. A changed one was kept from an earlier tick. */
-  audit(count: number): void {
+  /** Compares the next slice of the entities that were not handed out. A changed one was kept from an earlier tick. */
+  audit(isWhole: boolean): void {
     const { entities } = this;
-    for (let left = Math.min(count, entities.length); left > 0 && !this.#tracking.comparesAll; left--) {
+    const count = isWhole || entities.length <= AUDITED_WHOLE ? entities.length : AUDITED_A_TICK;
+    for (let left = count; left > 0 && !this.#tracking.comparesAll; left--) {
       const place = this.#nextAudited < entities.length ? this.#nextAudited : 0;
       this.#nextAudited = place + 1;
       if (!entities[place] || this.#marks[place] === 1) continue;
@@ -153,11 +158,7 @@ export class TrackedSlots extends Slots {
   /** Makes the rows a frame's, without those that despawned, and publishes what changed. */
   #commit(): void {
     const [base, rows, { gone }] = [this.#base, this.rows, this];
-    const changes = isWorthNoting(rows.length, this.#touched.length + gone.size)
-      ? sorted([...new Set([...this.#touched, ...gone])])
-          .map((place) => ({ old: base[place], now: gone.has(place) ? undefined : rows[place] }))
-          .filter(({ old, now }) => old !== now)
-      : null;
+    const changes = isWorthNoting(rows.length, this.#touched.length + gone.size) ? this.#changes() : null;
     if (gone.size > 0) {
       const places = sorted([...gone]);
       if (this.isShared) this.rows = rows.slice();
@@ -169,6 +170,18 @@ export class TrackedSlots extends Slots {
     if (changes) noteChanges(base, this.rows, changes);
     this.#base = this.rows;
     this.isShared = true;
+  }
+
+  #changes(): RowChange[] {
+    const [base, { rows, gone }] = [this.#base, this];
+    const changes: RowChange[] = [];
+    for (const place of gone) if (this.#marks[place] !== 1) this.#touch(place);
+    for (const place of sorted(this.#touched)) {
+      const old = place < base.length ? base[place] : undefined;
+      const now = gone.size > 0 && gone.has(place) ? undefined : rows[place];
+      if (old !== now) changes.push({ old, now });
+    }
+    return changes;
   }
 
   #touch(place: number): void {

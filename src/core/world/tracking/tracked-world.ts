@@ -8,9 +8,6 @@ import { TrackedSlots } from "./tracked-slots.ts";
 import { Tracking } from "./tracking.ts";
 import { UndoLog } from "./undo-log.ts";
 
-/** How many untouched entities of each table a tick compares. A write to a kept one in a smaller table is never late. */
-const AUDITED_A_TICK = 256;
-
 /** The part of a state that rules change through plain objects. */
 export interface Captured {
   readonly frame: Frame;
@@ -89,7 +86,7 @@ export class TrackedWorld implements LiveWorld {
   /** Rounds what was handed out, and gives the result. The last capture audits everything. It throws `InvalidValue`. */
   capture(isLast = false): Captured {
     const own = this.#ownFields.capture();
-    for (const slots of this.slots) slots.audit(isLast ? Infinity : AUDITED_A_TICK);
+    for (const slots of this.slots) slots.audit(isLast);
     const frame = this.slots.map((slots, index) => (index === 0 ? own : slots.capture()));
     return { frame, secret: this.#secretFields.capture()[0]! };
   }
