@@ -18,13 +18,14 @@ function sqlOf(storage: DurableObjectStorage): Sql {
     query: <Row>(statement: string, ...values: SqlValue[]) => sql.exec(statement, ...values).toArray() as Row[],
     scan: <Row>(statement: string) => sql.exec(statement) as Iterable<Row>,
     transaction: (work) => storage.transactionSync(work),
+    sizeBytes: () => sql.databaseSize,
   };
 }
 
 export function matchmakingPorts(storage: DurableObjectStorage): MatchmakingPorts {
   return {
     clock,
-    alarm: { set: (atMs) => storage.setAlarm(atMs) },
+    alarm: { get: () => storage.getAlarm(), set: (atMs) => storage.setAlarm(atMs) },
     sql: sqlOf(storage),
     entropy: { uint32: entropy, uuid: () => crypto.randomUUID() },
     log: console,

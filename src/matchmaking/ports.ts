@@ -10,6 +10,8 @@ export interface Clock {
 }
 
 export interface Alarm {
+  /** When the alarm is set for. Null if there is none, or it is running now. */
+  get(): Promise<number | null>;
   /** Replaces the object's one alarm. The host calls `alarm()` at that time or later, even after a restart. */
   set(atMs: number): Promise<void>;
 }

@@ -43,6 +43,8 @@ export type Stage =
 export interface QueueEntry extends QueueRequest {
   readonly sinceMs: number;
   readonly stage: Stage;
+  /** When it was last set to "placed" or "refused". It expires from then, however often the Lobby restarts. */
+  readonly settledAtMs?: number | undefined;
 }
 
 /** The key of a pool: a queue and a choice of properties. Only players in the same pool are matched together. */
@@ -56,6 +58,8 @@ export const partyOf = (request: QueueRequest): string =>
   ]);
 export const isSearching = ({ stage }: QueueEntry): boolean =>
   stage.is === "waiting" || stage.is === "moving" || stage.is === "moved";
+export const isSettled = ({ stage }: Pick<QueueEntry, "stage">): boolean =>
+  stage.is === "placed" || stage.is === "refused";
 
 export function meanSkill(entries: readonly QueueRequest[]): number {
   return entries.reduce((sum, { skill }) => sum + skill, 0) / entries.length;

@@ -16,6 +16,7 @@ function memoryStore<Row>() {
     all: () => [...rows.values()].map((json) => JSON.parse(json) as Row),
     put: (key: string, row: Row) => void rows.set(key, JSON.stringify(row)),
     delete: (key: string) => void rows.delete(key),
+    batch: (work: () => void) => work(),
   };
 }
 
@@ -130,7 +131,7 @@ test("an answer about an earlier wait does not touch the player's next one", () 
   add("ada");
   const earlier = list.get("ada")!;
   add("ada", { id: "next" });
-  list.advance(earlier, { is: "moved" });
+  list.advance(earlier, { is: "moved" }, 0);
   list.remove(earlier);
   expect(stages("ada")).toEqual(["waiting"]);
 });

@@ -4,6 +4,7 @@ import { DIRECTORY_ENTRY_CODEC, LOBBY_MIGRATIONS, QUEUE_ENTRY_CODEC } from "../.
 import type { JsonCodec } from "../../src/matchmaking/storage/key-value-store.ts";
 import { readMeta, writeMeta } from "../../src/matchmaking/storage/meta.ts";
 import { type Migration, migrateTables } from "../../src/matchmaking/storage/migrations.ts";
+import { ShardedTable } from "../../src/matchmaking/storage/sharded-table.ts";
 import type { Sql } from "../../src/matchmaking/storage/sql.ts";
 import { nodeSql } from "./node-sql.ts";
 
@@ -69,4 +70,27 @@ test.each<[string, string, JsonCodec<unknown>]>([
     .map(({ json }) => json);
   expect(stored).not.toEqual([]);
   expect(stored.map((json) => codec.encode(codec.decode(json)))).toEqual(stored);
+});
+
+test.each([
+  ["Lobby", "lobby", LOBBY_MIGRATIONS],
+  ["Ledger", "ledger", LEDGER_MIGRATIONS],
+])("a %s gets the tables of format 2, whether it is new or was in format 1", (kind, name, migrations) => {
+  for (const sql of [nodeSql(), nodeSql(`${name}-1.sql`)]) {
+    migrateTables(sql, kind, migrations.slice(0, 2));
+    expect([schemaOf(sql), readMeta(sql, "format")]).toEqual([schemaOf(nodeSql(`${name}-2.sql`)), "2"]);
+  }
+});
+
+test("values that share a row are stored and deleted apart, whatever their keys", () => {
+  const sql = nodeSql("lobby-2.sql");
+  sql.query("DELETE FROM entries");
+  const table = new ShardedTable<string>(sql, "entries", 1, { encode: JSON.stringify, decode: JSON.parse });
+  const keys = ["a", "aa", '"a"', '\n"a"\t', "", "😀"];
+  for (const key of [...keys, ...keys]) table.put(key, key);
+  for (const [index, key] of keys.entries()) {
+    expect([...table.all()]).toEqual(keys.slice(index));
+    table.delete(key);
+  }
+  expect(sql.query("SELECT * FROM entries")).toEqual([]);
 });

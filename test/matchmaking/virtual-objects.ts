@@ -55,14 +55,19 @@ export function virtualObjects(options: ServerOptions) {
   function host(start: (ports: MatchmakingPorts) => Lobby | Ledger) {
     let instance: Lobby | Ledger | undefined;
     let cancelAlarm: (() => void) | undefined;
+    let alarmAtMs: number | null = null;
+    const firedAtMs: number[] = [];
     const get = () => (instance ??= start(ports));
     const ports: MatchmakingPorts = {
       clock: { now: () => clock.nowMs, setTimer: (delayMs, callback) => clock.at(clock.nowMs + delayMs, callback) },
       alarm: {
+        get: async () => alarmAtMs,
         async set(atMs) {
+          alarmAtMs = atMs;
           cancelAlarm?.();
           cancelAlarm = clock.at(atMs, () => {
-            cancelAlarm = undefined;
+            alarmAtMs = null;
+            firedAtMs.push(clock.nowMs);
             void get().alarm();
           });
         },
@@ -72,7 +77,14 @@ export function virtualObjects(options: ServerOptions) {
       log: { warn: (message) => logs.push(message), error: (message) => logs.push(message) },
       services,
     };
-    return { get, sql: ports.sql, evict: () => (instance = undefined), hasAlarm: () => cancelAlarm !== undefined };
+    return {
+      get,
+      sql: ports.sql,
+      evict: () => (instance = undefined),
+      hasAlarm: () => alarmAtMs !== null,
+      alarmAtMs: () => alarmAtMs,
+      firedAtMs,
+    };
   }
 
   function callerOf<Service>(find: () => object): Caller<Service> {

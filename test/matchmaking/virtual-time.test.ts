@@ -1,12 +1,13 @@
 import { expect, test } from "vitest";
-import type { MatchReport } from "../../src/match/ports.ts";
 import type { Region } from "../../src/matchmaking/regions.ts";
 import { valueOf } from "../../src/matchmaking/rpc.ts";
 import { duel, walk } from "../worker/games.ts";
+import { report } from "./reports.ts";
 import { virtualObjects } from "./virtual-objects.ts";
 
 type Objects = ReturnType<typeof virtualObjects>;
 
+const HOUR_MS = 3_600_000;
 const DAY_MS = 86_400_000;
 
 /** Enters the duel's queue as the route does, and polls as a client does. */
@@ -19,18 +20,6 @@ async function queue({ lobbyAt, ledgerAt }: Objects, player: string, region: Reg
   if (answer.state !== "matched") throw new Error(`${player}'s search ended as ${answer.state}.`);
   return answer;
 }
-
-const report = (code: string, ...players: string[]): MatchReport => ({
-  matchId: code,
-  game: "duel",
-  code,
-  queue: "default",
-  rated: true,
-  endedAtMs: 0,
-  outcome: "finished",
-  reason: "",
-  players: players.map((player, index) => ({ player, name: player, team: null, rank: index + 1, left: false })),
-});
 
 test("two players queue, are seated together, and are rated once for their result", async () => {
   const objects = virtualObjects({ games: [duel] });
@@ -75,7 +64,7 @@ test("a restarted Lobby keeps its listings and seats, and an idle one ends with 
   expect(host.hasAlarm()).toBe(true);
 
   await run(2 * DAY_MS);
-  expect([host.sql.query("SELECT key FROM listings UNION SELECT key FROM notes"), host.hasAlarm()]).toEqual([
+  expect([host.sql.query("SELECT shard FROM listings UNION SELECT key FROM notes"), host.hasAlarm()]).toEqual([
     [],
     false,
   ]);
@@ -106,4 +95,59 @@ test("a Ledger makes one signing key of 256 bits, and keeps it across a restart"
   hosts.get("/identity")!.evict();
   expect(key).toMatch(/^[\da-f]{64}$/);
   expect(await signingKey()).toBe(key);
+});
+
+async function duelFoundAtOnce() {
+  const objects = virtualObjects({ games: [duel] });
+  await objects.until(Promise.all([queue(objects, "ada", "weur"), queue(objects, "bo", "weur")]));
+  const status = async () =>
+    valueOf(await objects.until(objects.lobbyAt("duel", "weur")((lobby) => lobby.queueNews("ada", false))));
+  return { ...objects, status, host: objects.hosts.get("duel/weur")! };
+}
+
+test("a Lobby stops ticking once its players are seated, and then wakes only to delete what has expired", async () => {
+  const { run, host } = await duelFoundAtOnce();
+  await run(40 * DAY_MS);
+  expect(host.firedAtMs.map((atMs) => Math.round(atMs / HOUR_MS))).toEqual([0, 0, 1, 25]);
+  expect([host.sql.query("SELECT shard FROM entries UNION SELECT key FROM notes"), host.hasAlarm()]).toEqual([
+    [],
+    false,
+  ]);
+});
+
+test.each([false, true])(
+  "a pass is repeated for 45 s, and then the search is over (restarts: %s)",
+  async (restarts) => {
+    const { run, host, status } = await duelFoundAtOnce();
+    await run(40_000);
+    if (restarts) host.evict();
+    expect((await status()).state).toBe("matched");
+    await run(46_000);
+    if (restarts) host.evict();
+    expect((await status()).state).toBe("cancelled");
+  },
+);
+
+test("a Lobby ticks for a player who has gone only until they lose their place", async () => {
+  const { until, lobbyAt, hosts, run } = virtualObjects({ games: [duel] });
+  const request = { id: "1", player: "ada", name: "", queue: "default", properties: {}, party: null, skill: 25 };
+  await until(lobbyAt("duel", "weur")((lobby) => lobby.enter({ ...request, region: "weur" }, false)));
+  await run(DAY_MS);
+  expect(hosts.get("duel/weur")!.firedAtMs).toHaveLength(46);
+});
+
+test("waking a Lobby, however often, does not put off its sweep", async () => {
+  const { until, lobbyAt, hosts, run } = virtualObjects({ games: [walk] });
+  const call = lobbyAt("walk", "weur");
+  await until(call((lobby) => lobby.quickPlay({ player: "ada", name: "Ada" }, {})));
+  const host = hosts.get("walk/weur")!;
+  const sweepAtMs = host.alarmAtMs();
+  for (let wake = 0; wake < 5; wake++) {
+    await run(600_000);
+    host.evict();
+    await until(call((lobby) => lobby.queueNews("bo", false)));
+    expect(host.alarmAtMs()).toBe(sweepAtMs);
+  }
+  await run(601_000);
+  expect([host.firedAtMs, host.sql.query("SELECT * FROM listings")]).toEqual([[sweepAtMs], []]);
 });

@@ -1,4 +1,5 @@
 // One workerd for a test file, and the ways that its tests talk to it.
+import { readFileSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, vi } from "vitest";
 import type { Match } from "../../client/index.ts";
 import { type Deploy, type Workerd, startWorkerd } from "./workerd.ts";
@@ -52,6 +53,19 @@ export function hosted(deploy: Deploy = {}) {
     };
   };
 
+  /** Replaces an object's tables with a dump from test/fixtures, runs `more` on them, and restarts the object. */
+  async function load(className: string, name: string, fixture: string, more = "") {
+    const target = object(className, name);
+    const tables: { name: string }[] = await target.call(
+      "sql",
+      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB '_*' AND name NOT GLOB 'sqlite*'",
+    );
+    const dump = readFileSync(new URL(`../fixtures/${fixture}`, import.meta.url), "utf8");
+    await target.call("sql", `${tables.map((table) => `DROP TABLE ${table.name};`).join("")}${dump}${more}`.trim());
+    await target.crash();
+    return target;
+  }
+
   return {
     get workerd() {
       return workerd;
@@ -62,6 +76,7 @@ export function hosted(deploy: Deploy = {}) {
     http,
     control,
     object,
+    load,
     guest,
     guests: (count: number) => Promise.all(Array.from({ length: count }, guest)),
     /** Leaves the match when the test ends. */

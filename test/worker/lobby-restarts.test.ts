@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { eventually, hosted } from "./hosted.ts";
 
 const server = hosted();
-const { http, control, object, guests } = server;
+const { http, control, object, guests, load } = server;
 
 /** Asks as a client does, again if the server was busy, until two players have their passes. */
 async function matchTwo(queue: string, regions: string[], lobbies: string[]) {
@@ -106,24 +105,6 @@ test("a Ledger crashed at each of its writes in turn counts every result once", 
   expect((await ledger.call("history", "b", 99, 99)).items).toHaveLength(results);
 });
 
-async function load(className: string, name: string, fixture: string, format = "1") {
-  const target = object(className, name);
-  const tables = await target.call(
-    "sql",
-    "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB '_*' AND name NOT GLOB 'sqlite*'",
-  );
-  const dump = readFileSync(new URL(`../fixtures/${fixture}`, import.meta.url), "utf8").replace(
-    "'format', '1'",
-    `'format', '${format}'`,
-  );
-  await target.call(
-    "sql",
-    `${tables.map((table: { name: string }) => `DROP TABLE ${table.name};`).join("")}${dump.trim()}`,
-  );
-  await target.crash();
-  return target;
-}
-
 test("a Ledger stored in format 1 opens, and one in a later format is left alone", async () => {
   const ledger = await load("Ledger", "four", "ledger-1.sql");
   expect((await http("GET", "/v1/games/four/leaderboard")).body.items[1]).toEqual({
@@ -140,33 +121,36 @@ test("a Ledger stored in format 1 opens, and one in a later format is left alone
   ]);
   await ledger.call("ring");
   await eventually(async () => expect(await control("results", "DONE01")).toHaveLength(1));
-  await load("Ledger", "noise", "ledger-1.sql", "2");
+  await load("Ledger", "noise", "ledger-1.sql", "UPDATE meta SET value = '3' WHERE name = 'format'");
   expect((await http("GET", "/v1/games/noise/leaderboard")).body.error.code).toBe("busy");
-  await eventually(() => expect(server.workerd.logs.join()).toContain("stored in format 2"));
+  await eventually(() => expect(server.workerd.logs.join()).toContain("stored in format 3"));
 });
 
-test("a Lobby stored in format 1 opens and carries on, and an idle one ends with no alarm", async () => {
-  await control("skip", 1_800_000_000_000 - Date.now());
-  const lobby = await load("Lobby", "four/weur", "lobby-1.sql");
-  expect((await http("GET", "/v1/games/four/matches?region=weur")).body.items).toMatchObject([
-    { code: "ABC123", hostName: "Zoë" },
-  ]);
-  expect(await lobby.call("homeOfParty", "k", "me")).toBe("oc");
-  const news = async (player: string) => (await lobby.call("queueNews", player, false)).value;
-  expect([await news("a"), await news("c")]).toMatchObject([
-    { state: "gathering" },
-    { pass: { code: "MADE01", seat: 1, token: "secret" } },
-  ]);
-  await eventually(async () => expect(await news("b")).toMatchObject({ pass: { code: "NEW001", seat: 0 } }));
+test.each([1, 2])(
+  "a Lobby stored in format %i opens and carries on, and an idle one ends with no alarm",
+  async (format) => {
+    await control("skip", 1_800_000_000_000 - Date.now() - (await control("skip", 0)));
+    const lobby = await load("Lobby", "four/weur", `lobby-${format}.sql`);
+    expect((await http("GET", "/v1/games/four/matches?region=weur")).body.items).toMatchObject([
+      { code: "ABC123", hostName: "Zoë" },
+    ]);
+    expect(await lobby.call("homeOfParty", "k", "me")).toBe("oc");
+    const news = async (player: string) => (await lobby.call("queueNews", player, false)).value;
+    expect([await news("a"), await news("c")]).toMatchObject([
+      { state: "gathering" },
+      { pass: { code: "MADE01", seat: 1, token: "secret" } },
+    ]);
+    await eventually(async () => expect(await news("b")).toMatchObject({ pass: { code: "NEW001", seat: 0 } }));
 
-  // The last thing to lapse is the note of where each player was sent, after a day.
-  await control("skip", 25 * 3_600_000);
-  await eventually(async () => {
-    await lobby.call("ring");
-    await new Promise((resolve) => setTimeout(resolve, 100));
-    expect((await lobby.call("inspect")).alarm).toBeNull();
-  });
-  expect(
-    await lobby.call("sql", "SELECT key FROM entries UNION SELECT key FROM listings UNION SELECT key FROM notes"),
-  ).toEqual([]);
-});
+    // The last thing to lapse is the note of where each player was sent, after a day.
+    await control("skip", 25 * 3_600_000);
+    await eventually(async () => {
+      await lobby.call("ring");
+      await new Promise((resolve) => setTimeout(resolve, 100));
+      expect((await lobby.call("inspect")).alarm).toBeNull();
+    });
+    expect(
+      await lobby.call("sql", "SELECT shard FROM entries UNION SELECT shard FROM listings UNION SELECT key FROM notes"),
+    ).toEqual([]);
+  },
+);

@@ -18,6 +18,16 @@ const writesLeft = new Map<string, number>();
 const boots = new Map<string, number>();
 const hints = new Map<string, unknown>();
 
+/** What has been billed since the meters were last read. A cursor's counts are final only once it is used up. */
+const newMeters = () => ({
+  workerRequests: 0,
+  calls: 0,
+  alarms: 0,
+  alarmsSet: 0,
+  cursors: [] as SqlStorageCursor<never>[],
+});
+let meters: ReturnType<typeof newMeters> | undefined;
+
 const games = [walk, four, duel, squad, tallyRules(SETTINGS.brokenDeploy), noise, stillborn];
 const server = createServer({
   games,
@@ -57,18 +67,28 @@ function failsNow(name: string) {
 }
 
 /** Wraps the platform's side of an object. The object's own code is unchanged. */
-function instrument(ctx: DurableObjectState) {
+function instrument(ctx: DurableObjectState, isMatchmaking: boolean) {
   const { storage } = ctx;
   const { sql } = storage;
   const name = ctx.id.name ?? "";
   const [setAlarm, exec, put] = [storage.setAlarm.bind(storage), sql.exec.bind(sql), storage.put.bind(storage)];
   boots.set(ctx.id.toString(), (boots.get(ctx.id.toString()) ?? 0) + 1);
-  storage.setAlarm = (atMs, options) => setAlarm(Number(atMs) - skippedMs, options);
+  storage.setAlarm = (atMs, options) => {
+    if (meters && isMatchmaking) meters.alarmsSet++;
+    return setAlarm(Number(atMs) - skippedMs, options);
+  };
+  const getAlarm = storage.getAlarm.bind(storage);
+  storage.getAlarm = async () => {
+    const atMs = await getAlarm();
+    return atMs && atMs + skippedMs;
+  };
   storage.put = ((...args: Parameters<typeof put>) =>
     failsNow(name) ? Promise.reject(new Error("the disk is full")) : put(...args)) as typeof put;
   sql.exec = (query, ...values) => {
     if (/^(INSERT|UPDATE|DELETE)/.test(query) && failsNow(name)) ctx.abort("a planted crash");
-    return exec(query, ...values);
+    const cursor = exec<never>(query, ...values);
+    meters?.cursors.push(cursor);
+    return cursor;
   };
   return ctx;
 }
@@ -76,7 +96,16 @@ function instrument(ctx: DurableObjectState) {
 function probed(Base: typeof server.Match) {
   return class extends Base {
     constructor(ctx: DurableObjectState, env: object) {
-      super(instrument(ctx), env);
+      super(instrument(ctx, Base !== server.Match), env);
+    }
+
+    override async alarm() {
+      if (meters && Base !== server.Match) meters.alarms++;
+      await super.alarm!();
+    }
+
+    sizeBytes() {
+      return this.ctx.storage.sql.databaseSize;
     }
 
     async inspect() {
@@ -120,7 +149,29 @@ function noteHints() {
   };
 }
 
+/** Each call to an object takes a new stub, so counting stubs counts calls. */
+function countCalls() {
+  for (const namespace of [namespaces.Match!, namespaces.Lobby!, namespaces.Ledger!]) {
+    if (Object.hasOwn(namespace, "idFromName")) continue;
+    const idFromName = namespace.idFromName.bind(namespace);
+    namespace.idFromName = (name) => {
+      if (meters) meters.calls++;
+      return idFromName(name);
+    };
+  }
+}
+
+/** The Worker's requests, all calls to objects, and the Lobbies' and Ledgers' alarms and rows, since the last time. */
+function readMeters() {
+  countCalls();
+  const { cursors, alarmsSet, ...counts } = meters ?? newMeters();
+  meters = newMeters();
+  const rowsRead = cursors.reduce((total, cursor) => total + cursor.rowsRead, 0);
+  return { ...counts, rowsRead, rowsWritten: cursors.reduce((total, cursor) => total + cursor.rowsWritten, alarmsSet) };
+}
+
 const controls = {
+  readMeters,
   skip: (ms: number) => (skippedMs += ms),
   failAfter: (name: string, writes: number) => void writesLeft.set(name, writes),
   /** Whether the planted failure is still to come. It is then called off. */
@@ -147,6 +198,7 @@ server.app.post("/control/:name", async (c) => {
 
 const site = new Hono();
 site.use((_c, next) => (noteHints(), next()));
+site.use("/v1/*", (_c, next) => (meters && meters.workerRequests++, next()));
 site.route("/", server.app);
 site.route("/deep/prefix", server.app);
 site.route("/strict", strict.app);

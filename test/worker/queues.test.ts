@@ -151,7 +151,8 @@ test("when cancels race the matching pass, each answer is true", async () => {
   const codes = new Set(matched.map(({ pass }) => pass.code));
   expect(codes.size).toBeGreaterThan(0);
   expect(matched.length).toBe(2 * codes.size);
-  expect(await object("Lobby", "duel/me").call("sql", "SELECT key FROM entries")).toHaveLength(matched.length);
+  const rows: { lines: string }[] = await object("Lobby", "duel/me").call("sql", "SELECT lines FROM entries");
+  expect(rows.flatMap(({ lines }) => lines.trim().split("\n"))).toHaveLength(matched.length);
 });
 
 test("a player whose opponent never connects is queued again", async () => {

@@ -1,18 +1,18 @@
 // One game's results, history and ratings. One more Ledger, of no game, holds the key that signs guests' tokens.
 import type { MatchReport } from "../../match/ports.ts";
 import type { HistoryPage, Page, Standing } from "../answers.ts";
-import type { Entropy, MatchmakingPorts } from "../ports.ts";
+import { EarliestAlarm } from "../earliest-alarm.ts";
+import type { Entropy, Log, MatchmakingPorts } from "../ports.ts";
 import type { LedgerService } from "../services.ts";
 import { readOrCreateMeta } from "../storage/meta.ts";
 import { migrateTables } from "../storage/migrations.ts";
 import type { Sql } from "../storage/sql.ts";
-import { Leaderboard } from "./leaderboard.ts";
+import { Leaderboard, type RatedPlayer } from "./leaderboard.ts";
 import { Outbox, type ResultHook } from "./outbox.ts";
 import { type Finisher, rateMatch, shownRating, winnersOf } from "./ratings.ts";
+import { Retention, type RetentionLimits } from "./retention.ts";
 import { LEDGER_MIGRATIONS, REPORT_CODEC } from "./stored.ts";
 
-/** A Ledger holds 10 GB, so older results lose their report and history. Their ids stay, so none is counted twice. */
-const MAX_RESULTS_KEPT = 2_000_000;
 /** 256 bits, as HS256 requires. */
 const SIGNING_KEY_WORDS = 8;
 
@@ -22,13 +22,19 @@ export class Ledger implements LedgerService {
   readonly #entropy: Entropy;
   readonly #leaderboard: Leaderboard;
   readonly #outbox: Outbox;
+  readonly #retention: Retention;
+  readonly #alarm: EarliestAlarm;
+  readonly #log: Log;
 
-  constructor(onResult: ResultHook | undefined, ports: Omit<MatchmakingPorts, "services">) {
+  constructor(onResult: ResultHook | undefined, ports: Omit<MatchmakingPorts, "services">, limits?: RetentionLimits) {
     migrateTables(ports.sql, "Ledger", LEDGER_MIGRATIONS);
     this.#sql = ports.sql;
     this.#entropy = ports.entropy;
     this.#leaderboard = new Leaderboard(ports.sql);
     this.#outbox = new Outbox(onResult, ports);
+    this.#retention = new Retention(ports, this.#leaderboard, this.#outbox, limits);
+    this.#alarm = new EarliestAlarm(ports);
+    this.#log = ports.log;
   }
 
   signingKey(): string {
@@ -44,10 +50,15 @@ export class Ledger implements LedgerService {
 
   async record(report: MatchReport): Promise<void> {
     this.#sql.transaction(() => {
-      const isNew = this.#sql.query("SELECT 1 FROM results WHERE match_id = ?", report.matchId).length === 0;
-      if (isNew) this.#apply(report);
+      if (this.#sql.query("SELECT 1 FROM results WHERE match_id = ?", report.matchId).length > 0) return;
+      if (this.#retention.mayHaveForgotten(report)) {
+        const problem = `${report.game}: the result of match ${report.code} is older than the Ledger remembers`;
+        return this.#log.warn(`${problem}, so it may be a repeat, and is not counted.`, report.matchId);
+      }
+      this.#retention.makeRoomFor(report);
+      this.#apply(report);
     });
-    await this.#outbox.scheduleAlarm();
+    await this.#alarm.fireBy(this.#outbox.dueMs);
   }
 
   leaderboard(offset: number, limit: number): Page<Standing> {
@@ -55,9 +66,11 @@ export class Ledger implements LedgerService {
   }
 
   history(player: string, before: number, limit: number): HistoryPage {
+    // The limit comes before the join, so that pruned results cannot make it read on. They are the oldest.
     const rows = this.#sql.query<{ seq: number; rank: number | null; rating_change: number | null; report: string }>(
-      `SELECT seq, rank, rating_change, report FROM history JOIN results USING (seq)
-       WHERE player = ? AND seq < ? AND report IS NOT NULL ORDER BY seq DESC LIMIT ?`,
+      `SELECT seq, rank, rating_change, report
+       FROM (SELECT * FROM history WHERE player = ? AND seq < ? ORDER BY seq DESC LIMIT ?) CROSS JOIN results USING (seq)
+       WHERE report IS NOT NULL ORDER BY seq DESC`,
       player,
       before,
       limit + 1,
@@ -78,8 +91,9 @@ export class Ledger implements LedgerService {
 
   /** Delivers the results that are due to `onResult`, and sets the next alarm. */
   async alarm(): Promise<void> {
+    this.#alarm.fired();
     await this.#outbox.deliverDue();
-    await this.#outbox.scheduleAlarm();
+    await this.#alarm.fireBy(this.#outbox.dueMs);
   }
 
   #apply(report: MatchReport): void {
@@ -95,6 +109,7 @@ export class Ledger implements LedgerService {
     const people = new Map(
       report.players.toSorted((a, b) => Number(b.left) - Number(a.left)).map((entry) => [entry.player, entry]),
     );
+    const rated: RatedPlayer[] = [];
     for (const [player, { name, rank }] of people) {
       if (player === null) continue;
       const next = ratings.get(player);
@@ -102,18 +117,8 @@ export class Ledger implements LedgerService {
         ? Math.round((shownRating(next) - shownRating(leaderboard.ratingOf(player))) * 100) / 100
         : null;
       this.#sql.query("INSERT INTO history VALUES (?, ?, ?, ?)", player, seq, rank, change);
-      if (next) leaderboard.addMatch(player, name, next, winners.includes(player));
+      if (next) rated.push({ player, name, rating: next, won: winners.includes(player) });
     }
-    this.#prune(seq - MAX_RESULTS_KEPT);
-  }
-
-  /** Deletes one result's report and history, and keeps its id. */
-  #prune(seq: number): void {
-    const [old] = this.#sql.query<{ report: string | null }>("SELECT report FROM results WHERE seq = ?", seq);
-    if (!old?.report) return;
-    for (const { player } of REPORT_CODEC.decode(old.report).players) {
-      this.#sql.query("DELETE FROM history WHERE player = ? AND seq = ?", player, seq);
-    }
-    this.#sql.query("UPDATE results SET report = NULL WHERE seq = ?", seq);
+    leaderboard.addMatch(rated);
   }
 }

@@ -12,7 +12,7 @@ const HOOK_TIMEOUT_MS = 30_000;
 const MAX_DELIVERIES_AT_ONCE = 20;
 
 export type ResultHook = (report: MatchReport) => unknown;
-export type OutboxPorts = Pick<MatchmakingPorts, "alarm" | "clock" | "log" | "sql">;
+export type OutboxPorts = Pick<MatchmakingPorts, "clock" | "log" | "sql">;
 
 export class Outbox {
   readonly #onResult: ResultHook | undefined;
@@ -23,9 +23,13 @@ export class Outbox {
     this.#ports = ports;
   }
 
-  /**
-   * Stores a result for delivery, if there is a hook. Call it in the result's transaction, and then `scheduleAlarm`.
-   */
+  /** When the next delivery is due. `Infinity` if there is none. */
+  get dueMs(): number {
+    const statement = "SELECT min(due_ms) AS dueMs FROM outbox";
+    return this.#ports.sql.query<{ dueMs: number | null }>(statement)[0]!.dueMs ?? Infinity;
+  }
+
+  /** Stores a result for delivery, if there is a hook. Call it in the result's transaction. */
   add(seq: number, report: MatchReport): void {
     const { sql, clock } = this.#ports;
     if (this.#onResult)
@@ -43,11 +47,19 @@ export class Outbox {
     );
   }
 
-  /** Sets the alarm for the next delivery, if there is one. */
-  async scheduleAlarm(): Promise<void> {
-    const { sql, clock, alarm } = this.#ports;
-    const { dueMs } = sql.query<{ dueMs: number | null }>("SELECT min(due_ms) AS dueMs FROM outbox")[0]!;
-    if (dueMs !== null) await alarm.set(Math.max(dueMs, clock.now() + 1));
+  /** Gives up on the oldest results before `seq`, up to `limit` of them, and logs which they were. */
+  dropBefore(seq: number, limit: number): void {
+    const dropped = this.#ports.sql.query<{ game: string; matchId: string }>(
+      `DELETE FROM outbox WHERE seq IN (SELECT seq FROM outbox WHERE seq < ? ORDER BY seq LIMIT ?)
+       RETURNING report ->> 'game' AS game, report ->> 'matchId' AS matchId`,
+      seq,
+      limit,
+    );
+    if (dropped.length === 0) return;
+    this.#ports.log.error(
+      `${dropped[0]!.game}: the Ledger is full, and has dropped these results, which onResult never took. Mend onResult.`,
+      dropped.map(({ matchId }) => matchId),
+    );
   }
 
   async #deliver(seq: number, report: MatchReport, attempts: number): Promise<void> {

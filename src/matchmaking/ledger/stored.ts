@@ -3,6 +3,7 @@
 import type { MatchReport } from "../../match/ports.ts";
 import type { JsonCodec } from "../storage/key-value-store.ts";
 import type { Migration } from "../storage/migrations.ts";
+import type { Sql } from "../storage/sql.ts";
 
 export const LEDGER_MIGRATIONS: readonly Migration[] = [
   function toFormat1(sql) {
@@ -22,7 +23,90 @@ export const LEDGER_MIGRATIONS: readonly Migration[] = [
     );
     sql.query("CREATE INDEX outbox_by_due ON outbox (due_ms)");
   },
+  function toFormat2(sql) {
+    const { lastSeq } = sql.query<{ lastSeq: number }>("SELECT ifnull(max(seq), 0) AS lastSeq FROM results")[0]!;
+    let prunedSeq = lastPrunedInFormat1(sql, lastSeq);
+    // Format 1 could fill its 10 GB, and then the new tables would not fit.
+    if (sql.sizeBytes() > 9.5e9) prunedSeq = pruneFormat1(sql, prunedSeq, Math.min(lastSeq - 1, prunedSeq + 1_000));
+    sql.query(
+      "CREATE TABLE prunings (last_seq INTEGER PRIMARY KEY, at_ms INTEGER NOT NULL, ended_ms INTEGER NOT NULL)",
+    );
+    // Format 1 kept no times for what it pruned. The end of the newest result stands in for both.
+    sql.query(
+      `INSERT INTO prunings SELECT ?, report ->> 'endedAtMs', report ->> 'endedAtMs' FROM results
+       WHERE seq = ? AND report IS NOT NULL AND ? > 0`,
+      prunedSeq,
+      lastSeq,
+      prunedSeq,
+    );
+    sql.query(`CREATE TABLE rank_index (
+    id INTEGER PRIMARY KEY, rating REAL NOT NULL, player TEXT NOT NULL, size INTEGER NOT NULL, spans TEXT NOT NULL
+  )`);
+    indexRanks(sql);
+  },
 ];
+
+/** Format 1 pruned its results oldest first, so a binary search finds the last of them. */
+function lastPrunedInFormat1(sql: Sql, lastSeq: number): number {
+  let [pruned, whole] = [0, lastSeq];
+  while (whole - pruned > 1) {
+    const middle = Math.floor((pruned + whole) / 2);
+    if (sql.query("SELECT 1 FROM results WHERE seq = ? AND report IS NOT NULL", middle).length > 0) whole = middle;
+    else pruned = middle;
+  }
+  return pruned;
+}
+
+/** Part of the migration to format 2. Prunes the results after one `seq` up to another, and returns the second. */
+function pruneFormat1(sql: Sql, afterSeq: number, toSeq: number): number {
+  for (let seq = afterSeq + 1; seq <= toSeq; seq++) {
+    const [old] = sql.query<{ match_id: string; report: string | null }>("SELECT * FROM results WHERE seq = ?", seq);
+    if (!old?.report) continue;
+    for (const { player } of (JSON.parse(old.report) as { players: { player: string | null }[] }).players)
+      sql.query("DELETE FROM history WHERE player = ? AND seq = ?", player, seq);
+    sql.query("REPLACE INTO results VALUES (?, ?, NULL)", seq, old.match_id);
+  }
+  return Math.max(afterSeq, toSeq);
+}
+
+/** Part of the migration to format 2. SQLite passes over each span itself, so only one group is ever in memory. */
+function indexRanks(sql: Sql): void {
+  const [spanPlayers, groupSpans] = [250, 160];
+  const from = `SELECT rating, player FROM ratings WHERE rating = ? AND player >= ?
+    UNION ALL SELECT rating, player FROM ratings WHERE rating < ? ORDER BY rating DESC, player LIMIT ? OFFSET ?`;
+  // The first span starts above every rating.
+  let start: { rating: number; player: string } | undefined = { rating: 1e300, player: "" };
+  while (start) {
+    const spans: StoredSpan[] = [];
+    while (start && spans.length < groupSpans) {
+      const { rating, player }: { rating: number; player: string } = start;
+      [start] = sql.query<typeof start>(from, rating, player, rating, 1, spanPlayers);
+      spans.push([
+        rating,
+        player,
+        start ? spanPlayers : sql.query(from, rating, player, rating, spanPlayers, 0).length,
+      ]);
+    }
+    const [rating, player] = spans[0]!;
+    const size = spans.reduce((total, span) => total + span[2], 0);
+    sql.query("INSERT INTO rank_index VALUES (NULL, ?, ?, ?, ?)", rating, player, size, JSON.stringify(spans));
+  }
+}
+
+/** `size` players of the leaderboard, from this rating and id up to the next span's. */
+export interface Span {
+  readonly rating: number;
+  readonly player: string;
+  size: number;
+}
+
+/** An item of the `spans` column of `rank_index`. */
+type StoredSpan = [rating: number, player: string, size: number];
+
+export const SPANS_CODEC: JsonCodec<Span[]> = {
+  encode: (spans) => JSON.stringify(spans.map(({ rating, player, size }): StoredSpan => [rating, player, size])),
+  decode: (json) => (JSON.parse(json) as StoredSpan[]).map(([rating, player, size]) => ({ rating, player, size })),
+};
 
 /** The `report` column of `results` and `outbox`. */
 interface StoredReport {

@@ -73,7 +73,9 @@ export class Directory {
   }
 
   sweep(nowMs: number): void {
-    for (const [code, entry] of this.#entries) if (isStale(entry, nowMs)) this.remove(code);
+    this.#store.batch(() => {
+      for (const [code, entry] of this.#entries) if (isStale(entry, nowMs)) this.remove(code);
+    });
   }
 
   /** Claims a seat in the fullest public match that has one. Call `release` once the match has answered. */

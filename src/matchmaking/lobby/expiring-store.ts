@@ -1,6 +1,9 @@
 import type { Clock } from "../ports.ts";
 import type { Sql } from "../storage/sql.ts";
 
+/** Bounds the rows that one alarm reads and writes. */
+const MAX_SWEPT_AT_ONCE = 250;
+
 /** Strings by key, each with a time to live. They are stored in a Lobby's `notes` table. */
 export class ExpiringStore {
   readonly #sql: Sql;
@@ -20,9 +23,17 @@ export class ExpiringStore {
     this.#sql.query("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", key, value, this.#clock.now() + ttlMs);
   }
 
-  /** Deletes the expired values, and returns whether any others remain. */
-  sweep(): boolean {
-    this.#sql.query("DELETE FROM notes WHERE until_ms <= ?", this.#clock.now());
-    return this.#sql.query("SELECT 1 FROM notes LIMIT 1").length > 0;
+  /** When the first value expires, or expired. `Infinity` if there is none. */
+  get firstExpiryMs(): number {
+    return this.#sql.query<{ atMs: number | null }>("SELECT min(until_ms) AS atMs FROM notes")[0]!.atMs ?? Infinity;
+  }
+
+  /** Deletes some of the expired values, oldest first. */
+  sweep(): void {
+    this.#sql.query(
+      "DELETE FROM notes WHERE key IN (SELECT key FROM notes WHERE until_ms <= ? ORDER BY until_ms LIMIT ?)",
+      this.#clock.now(),
+      MAX_SWEPT_AT_ONCE,
+    );
   }
 }

@@ -3,27 +3,26 @@ import type { Pass } from "../../core/protocol/messages.ts";
 import type { Plain } from "../../core/schema/pack.ts";
 import type { Entrant, Listing } from "../../match/ports.ts";
 import type { ListedMatch, Page, QueueAnswer } from "../answers.ts";
+import { EarliestAlarm } from "../earliest-alarm.ts";
 import type { MatchmakingPorts } from "../ports.ts";
 import type { QueueEntry, QueueRequest } from "../queue-entry.ts";
 import type { HostedGame } from "../queue-settings.ts";
 import type { Place, Region } from "../regions.ts";
 import { type RpcResult, rpcResultOf } from "../rpc.ts";
 import type { ListingFilter, LobbyService } from "../services.ts";
-import { jsonTable } from "../storage/key-value-store.ts";
 import { readOrCreateMeta } from "../storage/meta.ts";
 import { migrateTables } from "../storage/migrations.ts";
+import { ShardedTable } from "../storage/sharded-table.ts";
 import { Directory } from "./directory.ts";
 import { ExpiringStore } from "./expiring-store.ts";
 import { Queueing } from "./queueing.ts";
 import { QuickPlay } from "./quick-play.ts";
 import { SeatAssignments } from "./seat-assignments.ts";
-import { DIRECTORY_ENTRY_CODEC, LOBBY_MIGRATIONS, QUEUE_ENTRY_CODEC } from "./stored.ts";
+import { DIRECTORY_ENTRY_CODEC, LOBBY_MIGRATIONS, QUEUE_ENTRY_CODEC, SHARD_COUNTS } from "./stored.ts";
 import { WaitingList } from "./waiting-list.ts";
 
 /** The time between matching passes. Matching in batches gives closer skills than matching each player on arrival. */
 const MATCHING_INTERVAL_MS = 1_000;
-/** An alarm that is this late is taken as lost, and set again, so that the queues do not stall. */
-const ALARM_LOST_AFTER_MS = 5 * MATCHING_INTERVAL_MS;
 /** Expired rows are ignored when read, so deleting them can wait. */
 const SWEEP_INTERVAL_MS = 3_600_000;
 /** How long the members of a party are sent to the region of its first member. */
@@ -42,19 +41,21 @@ export class Lobby implements LobbyService {
   readonly #expiring: ExpiringStore;
   /** Null if a deploy has removed the game. */
   readonly #matchmakers: Matchmakers | null = null;
-  #alarmAtMs = Infinity;
+  readonly #alarm: EarliestAlarm;
   #sweptAtMs = 0;
-  /** False once a sweep has found the expiring store empty. */
-  #hasExpiringRows = true;
 
   /** `name` is `GAME/PLACE`. It is stored on first use, since an alarm may wake an object without giving its name. */
   constructor(name: string | undefined, games: ReadonlyMap<string, HostedGame>, ports: MatchmakingPorts) {
     const { sql, clock, services } = ports;
     this.#ports = ports;
+    this.#alarm = new EarliestAlarm(ports);
     migrateTables(sql, "Lobby", LOBBY_MIGRATIONS);
     const [game, place] = readOrCreateMeta(sql, "name", () => name!).split("/") as [string, Place];
-    this.#directory = new Directory(jsonTable(sql, "listings", DIRECTORY_ENTRY_CODEC));
-    this.#list = new WaitingList(jsonTable(sql, "entries", QUEUE_ENTRY_CODEC), clock.now());
+    this.#directory = new Directory(new ShardedTable(sql, "listings", SHARD_COUNTS.listings, DIRECTORY_ENTRY_CODEC));
+    this.#list = new WaitingList(
+      new ShardedTable(sql, "entries", SHARD_COUNTS.entries, QUEUE_ENTRY_CODEC),
+      clock.now(),
+    );
     this.#expiring = new ExpiringStore(sql, clock);
     const hosted = games.get(game);
     if (!hosted) return;
@@ -106,7 +107,6 @@ export class Lobby implements LobbyService {
   async homeOfParty(key: string, region: Region): Promise<Region> {
     const home = (this.#expiring.get(`party:${key}`) ?? region) as Region;
     this.#expiring.set(`party:${key}`, home, PARTY_HOME_TTL_MS);
-    this.#hasExpiringRows = true;
     await this.#scheduleAlarm();
     return home;
   }
@@ -114,16 +114,16 @@ export class Lobby implements LobbyService {
   /** Runs a matching pass, deletes expired rows when that is due, and sets the next alarm. */
   async alarm(): Promise<void> {
     const { clock, log } = this.#ports;
-    this.#alarmAtMs = Infinity;
+    this.#alarm.fired();
     if (!this.#matchmakers) return;
     try {
       this.#matchmakers.queueing.runMatching();
-      // With the queues empty, always sweep: what remains decides whether another alarm is needed.
-      if (this.#list.size === 0 || clock.now() - this.#sweptAtMs >= SWEEP_INTERVAL_MS) {
+      // When passes stop, always sweep: what remains decides whether another alarm is needed.
+      if (!this.#list.needsMatching || clock.now() - this.#sweptAtMs >= SWEEP_INTERVAL_MS) {
         this.#sweptAtMs = clock.now();
         this.#directory.sweep(clock.now());
-        this.#hasExpiringRows = this.#expiring.sweep();
       }
+      this.#expiring.sweep();
     } catch (error) {
       log.error("A Lobby's matching pass failed, and will be tried again.", error);
     }
@@ -146,13 +146,15 @@ export class Lobby implements LobbyService {
   }
 
   /** Sets the alarm for the next matching pass, or else the next sweep. A Lobby that stores nothing sets none. */
-  async #scheduleAlarm(): Promise<void> {
+  #scheduleAlarm(): Promise<void> {
     const nowMs = this.#ports.clock.now();
-    const needsSweep = this.#directory.size > 0 || this.#hasExpiringRows;
-    const dueMs = nowMs + (this.#list.size > 0 ? MATCHING_INTERVAL_MS : needsSweep ? SWEEP_INTERVAL_MS : Infinity);
-    const isLost = this.#alarmAtMs < nowMs - ALARM_LOST_AFTER_MS;
-    if (dueMs === Infinity || (this.#alarmAtMs <= dueMs && !isLost)) return;
-    this.#alarmAtMs = dueMs;
-    await this.#ports.alarm.set(dueMs);
+    const nextPassMs = nowMs + MATCHING_INTERVAL_MS;
+    if (this.#list.needsMatching) return this.#alarm.fireBy(nextPassMs);
+    // Listings and settled entries expire within hours. A seat assignment lasts for days, and needs no alarm till then.
+    const expiryMs = Math.min(
+      this.#directory.size + this.#list.size > 0 ? nowMs : Infinity,
+      this.#expiring.firstExpiryMs,
+    );
+    return this.#alarm.fireBy(Math.max(expiryMs + SWEEP_INTERVAL_MS, nextPassMs));
   }
 }

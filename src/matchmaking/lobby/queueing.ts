@@ -5,7 +5,15 @@ import type { Pass } from "../../core/protocol/messages.ts";
 import type { QueueAnswer } from "../answers.ts";
 import { newCode } from "../codes.ts";
 import type { Admission, Admitted } from "../match-service.ts";
-import { type QueueEntry, type QueueRequest, type TargetMatch, meanSkill, partyOf, poolOf } from "../queue-entry.ts";
+import {
+  type QueueEntry,
+  type QueueRequest,
+  type TargetMatch,
+  isSettled,
+  meanSkill,
+  partyOf,
+  poolOf,
+} from "../queue-entry.ts";
 import { type HostedGame, optionsOf } from "../queue-settings.ts";
 import { type Place, WORLD } from "../regions.ts";
 import { refusalOf, valueOf } from "../rpc.ts";
@@ -21,7 +29,6 @@ const MAX_MOVED_AT_ONCE = 2_000;
 
 const CANCELLED = { state: "cancelled" } as const;
 
-const isSettled = ({ stage }: QueueEntry): boolean => stage.is === "placed" || stage.is === "refused";
 /** Starts the stored key of each seat assignment, so it keeps its spelling. */
 const scopeOf = (request: QueueRequest): string => `queue:${poolOf(request)}`;
 
@@ -70,6 +77,7 @@ export class Queueing {
 
   /** The player's status. Asking marks them as present. With an `id`, the answer is "cancelled" for any other entry. */
   async status(player: string, hold: boolean, id?: string): Promise<QueueAnswer> {
+    this.#list.dropIfExpired(player, this.#ports.clock.now());
     if (this.#isStaleId(player, id)) return CANCELLED;
     this.#list.markSeen(player, this.#ports.clock.now());
     const entry = this.#list.get(player);
@@ -86,6 +94,7 @@ export class Queueing {
    * Removes the player's entry. It first finishes any call that may seat them, so "cancelled" means no seat is held.
    */
   async cancel(player: string, id?: string): Promise<QueueAnswer> {
+    this.#list.dropIfExpired(player, this.#ports.clock.now());
     if (this.#isStaleId(player, id)) return CANCELLED;
     const before = this.#list.get(player);
     const target = before && targetOf(before);
@@ -135,6 +144,7 @@ export class Queueing {
   /** Adds the player's one entry. The same request again keeps their place, and a different one replaces the entry. */
   async #enqueue(request: QueueRequest, requeue: boolean): Promise<QueueAnswer> {
     const { player } = request;
+    this.#list.dropIfExpired(player, this.#ports.clock.now());
     const old = this.#list.get(player);
     if (old && !(old.stage.is === "placed" && old.stage.told)) {
       const isSame = partyOf(old) === partyOf(request);
@@ -150,7 +160,7 @@ export class Queueing {
   }
 
   #markDelivered(entry: QueueEntry, { code, seat, token }: Pass): void {
-    this.#list.advance(entry, { is: "placed", code, seat, token, told: true });
+    this.#list.advance(entry, { is: "placed", code, seat, token, told: true }, this.#ports.clock.now());
     if (this.#place !== WORLD) this.#assignments.remember(scopeOf(entry), entry.player, code);
   }
 
@@ -203,7 +213,7 @@ export class Queueing {
       if (entries.length === 0) return;
       await this.#world((lobby) => lobby.adopt(entries));
       for (const entry of entries) {
-        this.#list.advance(entry, { is: "moved" });
+        this.#list.advance(entry, { is: "moved" }, this.#ports.clock.now());
         this.#polls.release(entry.player);
       }
     });
@@ -228,11 +238,12 @@ export class Queueing {
       // Players wait again if a running match has filled or the code was taken. Any other refusal by a new match, as
       // when its setup throws, would happen again, so the players are told.
       const mayRetry = targetOf(first)!.newId === null || answer.refusal?.code === "code_taken";
+      const nowMs = this.#ports.clock.now();
       group.forEach((entry, index) => {
         if (!answer.refusal) {
           const { seat, token } = answer.value[index]!;
-          this.#list.advance(entry, { is: "placed", code, seat, token, told: false });
-        } else this.#list.advance(entry, mayRetry ? { is: "waiting" } : { is: "refused", ...answer.refusal });
+          this.#list.advance(entry, { is: "placed", code, seat, token, told: false }, nowMs);
+        } else this.#list.advance(entry, mayRetry ? { is: "waiting" } : { is: "refused", ...answer.refusal }, nowMs);
         this.#polls.release(entry.player);
       });
     });

@@ -3,7 +3,12 @@
 import type { QueueEntry } from "../queue-entry.ts";
 import type { JsonCodec } from "../storage/key-value-store.ts";
 import type { Migration } from "../storage/migrations.ts";
+import { lineOf, shardOf } from "../storage/sharded-table.ts";
+import type { Sql } from "../storage/sql.ts";
 import type { DirectoryEntry } from "./directory.ts";
+
+/** A wake-up reads this many rows at most. In a full Lobby, each holds about 50 entries or 40 listings. */
+export const SHARD_COUNTS = { entries: 1_024, listings: 512 } as const;
 
 export const LOBBY_MIGRATIONS: readonly Migration[] = [
   function toFormat1(sql) {
@@ -13,11 +18,31 @@ export const LOBBY_MIGRATIONS: readonly Migration[] = [
       "CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL, until_ms INTEGER NOT NULL) WITHOUT ROWID",
     );
   },
+  function toFormat2(sql) {
+    shardTable(sql, "entries", 1_024);
+    shardTable(sql, "listings", 512);
+    sql.query("CREATE INDEX notes_by_expiry ON notes (until_ms)");
+  },
 ];
+
+/** Part of the migration to format 2. Turns a table with a row for each key into that of a ShardedTable. */
+function shardTable(sql: Sql, table: string, shardCount: number): void {
+  const shards = new Map<number, string>();
+  for (const { key, json } of sql.scan<{ key: string; json: string }>(`SELECT key, json FROM ${table}`)) {
+    const shard = shardOf(key, shardCount);
+    shards.set(shard, (shards.get(shard) ?? "") + lineOf(key, json));
+  }
+  sql.query(`DROP TABLE ${table}`);
+  sql.query(`CREATE TABLE ${table} (shard INTEGER PRIMARY KEY, lines TEXT NOT NULL)`);
+  for (const [shard, lines] of shards) {
+    sql.query(`INSERT INTO ${table} VALUES (?, ?)`, shard, lines);
+    shards.delete(shard);
+  }
+}
 
 type StoredRegion = "wnam" | "enam" | "sam" | "weur" | "eeur" | "apac" | "oc" | "afr" | "me";
 
-/** A row of `entries`, under the player's id. */
+/** A value of `entries`, under the player's id. */
 interface StoredQueueEntry {
   id: string;
   player: string;
@@ -33,9 +58,10 @@ interface StoredQueueEntry {
     | { is: "placing"; target: { code: string; newId: string | null; region: StoredRegion }; side: number }
     | { is: "refused"; code: string; message: string }
     | { is: "placed"; code: string; seat: number | null; token: string; told: boolean };
+  settledAtMs?: number | undefined;
 }
 
-/** A row of `listings`, under the match's code. */
+/** A value of `listings`, under the match's code. */
 interface StoredDirectoryEntry {
   notice: {
     code: string;

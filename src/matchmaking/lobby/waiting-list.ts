@@ -2,7 +2,15 @@
 import { fail } from "../../core/errors.ts";
 import { type Opening, matchTickets } from "../matcher/matcher.ts";
 import type { Ticket } from "../matcher/teams.ts";
-import { type QueueEntry, type QueueRequest, type Stage, isSearching, partyOf, poolOf } from "../queue-entry.ts";
+import {
+  type QueueEntry,
+  type QueueRequest,
+  type Stage,
+  isSearching,
+  isSettled,
+  partyOf,
+  poolOf,
+} from "../queue-entry.ts";
 import type { QueueRules } from "../queue-settings.ts";
 import { commonestRegion } from "../regions.ts";
 import type { KeyValueStore } from "../storage/key-value-store.ts";
@@ -24,7 +32,7 @@ interface Party {
 /** A stored entry, with the state that is kept only in memory. */
 interface TrackedEntry {
   entry: QueueEntry;
-  /** When the player last polled. A restart sets it to the time of the restart. */
+  /** When the player last polled. A restart sets it to now, or to when the entry was settled. */
   seenAtMs: number;
   /** Null once the search is over. */
   party: Party | null;
@@ -39,10 +47,23 @@ export class WaitingList {
   readonly #byPlayer = new Map<string, TrackedEntry>();
   readonly #parties = new Map<string, Party>();
   readonly #waitingByQueue = new Map<string, number>();
+  #unsettledCount = 0;
 
   constructor(store: KeyValueStore<QueueEntry>, nowMs: number) {
     this.#store = store;
-    for (const entry of store.all()) this.#insert(entry, nowMs);
+    for (const entry of store.all()) this.#insert(entry, entry.settledAtMs ?? nowMs);
+    // An entry from format 1 has no time of settling, and without one each restart would keep it for longer.
+    store.batch(() => {
+      for (const tracked of this.#byPlayer.values()) {
+        const { entry } = tracked;
+        if (isSettled(entry) && entry.settledAtMs === undefined) this.#advance(tracked, entry.stage, nowMs);
+      }
+    });
+  }
+
+  /** Whether somebody is searching or being seated, or the list is full and a pass may make room. */
+  get needsMatching(): boolean {
+    return this.#unsettledCount > 0 || this.size >= MAX_ENTRIES;
   }
 
   get size(): number {
@@ -78,6 +99,12 @@ export class WaitingList {
     if (tracked) tracked.seenAtMs = nowMs;
   }
 
+  /** Removes the player's entry if it is settled and has expired. Passes do that too, but run only during a search. */
+  dropIfExpired(player: string, nowMs: number): void {
+    const tracked = this.#byPlayer.get(player);
+    if (tracked && isSettled(tracked.entry) && nowMs - tracked.seenAtMs > GONE_MS) this.remove(tracked.entry);
+  }
+
   /** Adds an entry, in place of any that the player has. Throws "party_full" or "busy". */
   add(request: QueueRequest, sinceMs: number, nowMs: number): void {
     const others =
@@ -92,15 +119,17 @@ export class WaitingList {
   adopt(wait: Omit<QueueEntry, "stage">, nowMs: number): void {
     const entry: QueueEntry = { ...wait, stage: { is: "waiting" } };
     const old = this.get(entry.player);
-    if (old) this.remove(old);
-    this.#insert(entry, nowMs);
-    this.#store.put(entry.player, entry);
+    this.#store.batch(() => {
+      if (old) this.remove(old);
+      this.#insert(entry, nowMs);
+      this.#store.put(entry.player, entry);
+    });
   }
 
   /** Sets an entry's stage. Does nothing if the entry was removed or replaced, as it may be during an await. */
-  advance({ player, id }: QueueEntry, stage: Stage): void {
+  advance({ player, id }: QueueEntry, stage: Stage, nowMs: number): void {
     const tracked = this.#byPlayer.get(player);
-    if (tracked?.entry.id === id) this.#advance(tracked, stage);
+    if (tracked?.entry.id === id) this.#advance(tracked, stage, nowMs);
   }
 
   remove({ player, id }: QueueEntry): void {
@@ -122,6 +151,10 @@ export class WaitingList {
     newMatch: () => { code: string; id: string },
     nowMs: number,
   ): void {
+    this.#store.batch(() => this.#match(queues, openings, newMatch, nowMs));
+  }
+
+  #match(...[queues, openings, newMatch, nowMs]: Parameters<WaitingList["runMatching"]>): void {
     const filling = new Set<string>();
     for (const { entry, seenAtMs } of this.#byPlayer.values()) {
       if (entry.stage.is === "placing") filling.add(entry.stage.target.code);
@@ -143,7 +176,7 @@ export class WaitingList {
         skills += entry.skill;
       }
       // A member who rejoins a party that has moved to the worldwide Lobby moves there too.
-      if (hasMoved) this.#move(members);
+      if (hasMoved) this.#move(members, nowMs);
       else if (isReady) append(pools, pool, { members, size, skill: skills / size, sinceMs });
     }
 
@@ -155,15 +188,17 @@ export class WaitingList {
         const { code, id } = opening ? { code: opening.code, id: null } : newMatch();
         const target = { code, newId: id, region: commonestRegion(seated.flat().map(({ entry }) => entry.region)) };
         seated.forEach((members, side) =>
-          members.forEach((tracked) => this.#advance(tracked, { is: "placing", target, side })),
+          members.forEach((tracked) => this.#advance(tracked, { is: "placing", target, side }, nowMs)),
         );
       }
-      for (const { members, sinceMs } of parties) if (nowMs - sinceMs >= queue.worldwideAfterMs) this.#move(members);
+      for (const { members, sinceMs } of parties)
+        if (nowMs - sinceMs >= queue.worldwideAfterMs) this.#move(members, nowMs);
     }
   }
 
-  #move(members: readonly TrackedEntry[]): void {
-    for (const tracked of members) if (tracked.entry.stage.is === "waiting") this.#advance(tracked, { is: "moving" });
+  #move(members: readonly TrackedEntry[], nowMs: number): void {
+    for (const tracked of members)
+      if (tracked.entry.stage.is === "waiting") this.#advance(tracked, { is: "moving" }, nowMs);
   }
 
   #insert(entry: QueueEntry, seenAtMs: number): void {
@@ -173,9 +208,9 @@ export class WaitingList {
     if (isSearching(entry)) this.#joinParty(tracked);
   }
 
-  #advance(tracked: TrackedEntry, stage: Stage): void {
+  #advance(tracked: TrackedEntry, stage: Stage, nowMs: number): void {
     this.#count(tracked.entry, -1);
-    tracked.entry = { ...tracked.entry, stage };
+    tracked.entry = { ...tracked.entry, stage, ...(isSettled({ stage }) && { settledAtMs: nowMs }) };
     this.#count(tracked.entry, 1);
     if (!isSearching(tracked.entry)) this.#leaveParty(tracked);
     else if (!tracked.party) this.#joinParty(tracked);
@@ -183,6 +218,7 @@ export class WaitingList {
   }
 
   #count({ queue, stage }: QueueEntry, change: number): void {
+    if (!isSettled({ stage })) this.#unsettledCount += change;
     if (stage.is === "waiting") this.#waitingByQueue.set(queue, this.waitingIn(queue) + change);
   }
 

@@ -11,4 +11,6 @@ export interface Sql {
   scan<Row>(statement: string): Iterable<Row>;
   /** Runs `work`, and undoes its writes if it throws. */
   transaction(work: () => void): void;
+  /** The size of the pages in use. It falls when deleted rows free a page. */
+  sizeBytes(): number;
 }

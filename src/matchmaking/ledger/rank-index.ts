@@ -1,0 +1,167 @@
+// Finds a rank or an offset in the leaderboard without reading the players above it, each of whom is a billed row.
+// The leaderboard is cut into spans of a few hundred players, whose sizes are stored. One row holds a group of spans,
+// so a result writes few rows. A query adds up groups, then one group's spans, and then counts inside one span.
+import type { Sql } from "../storage/sql.ts";
+import { SPANS_CODEC, type Span } from "./stored.ts";
+
+/** A page passes over two spans at most, so it reads about 1,000 rows at worst. */
+const MAX_SPAN_PLAYERS = 400;
+/** Keeps a group's row near 15 KB. Every query reads the size of every group: about 200 for five million players. */
+const MAX_GROUP_SPANS = 256;
+/** A span or a group that falls below these joins the one before it, so that their number follows the players'. */
+const MIN_SPAN_PLAYERS = MAX_SPAN_PLAYERS / 4;
+const MIN_GROUP_SPANS = MAX_GROUP_SPANS / 4;
+
+/** A place in the leaderboard's order: by rating, highest first, and then by the player's id. */
+export interface RankKey {
+  readonly rating: number;
+  readonly player: string;
+}
+
+/** A row of `ratings` was added at this key (1), or taken from it (-1). */
+export interface RankChange extends RankKey {
+  readonly by: 1 | -1;
+}
+
+/** A group starts at the key of its first span, and `size` is the sum of its spans' sizes. */
+interface Group extends Readonly<Span> {
+  readonly id: number;
+}
+
+/** Orders ids by code point, as SQLite does. JavaScript's `<` puts an emoji before the end of the basic plane. */
+function compareIds(a: string, b: string): number {
+  let index = 0;
+  while (index < a.length && a[index] === b[index]) index++;
+  return (a.codePointAt(index) ?? -1) - (b.codePointAt(index) ?? -1);
+}
+
+const compareKeys = (a: RankKey, b: RankKey): number => b.rating - a.rating || compareIds(a.player, b.player);
+const sizeOf = (spans: readonly Span[]): number => spans.reduce((total, { size }) => total + size, 0);
+const indexHolding = (spans: readonly Span[], key: RankKey): number =>
+  spans.findLastIndex((span) => compareKeys(span, key) <= 0);
+
+/** The span or group that holds an offset, and the offset within it. Null past the end. */
+function atOffset<Part extends Span>(parts: readonly Part[], offset: number): [Part, number] | null {
+  for (const part of parts) {
+    if (offset < part.size) return [part, offset];
+    offset -= part.size;
+  }
+  return null;
+}
+
+/** It keeps nothing in memory, so a transaction that is undone leaves it right. */
+export class RankIndex {
+  readonly #sql: Sql;
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
+  }
+
+  get playerCount(): number {
+    return sizeOf(this.#groups());
+  }
+
+  /** One more than the number of players with a higher rating. */
+  rankOf(rating: number): number {
+    const key = { rating, player: "" };
+    const groups = this.#groups();
+    const groupIndex = indexHolding(groups, key);
+    const spans = this.#spansOf(groups[groupIndex]!);
+    const spanIndex = indexHolding(spans, key);
+    const start = spans[spanIndex]!;
+    const above = sizeOf(groups.slice(0, groupIndex)) + sizeOf(spans.slice(0, spanIndex));
+    if (start.rating === rating) return above + 1;
+    const [{ inSpan }] = this.#sql.query(
+      `SELECT (SELECT count(*) FROM ratings WHERE rating = ? AND player >= ?)
+            + (SELECT count(*) FROM ratings WHERE rating < ? AND rating > ?) AS inSpan`,
+      start.rating,
+      start.player,
+      start.rating,
+      rating,
+    ) as [{ inSpan: number }];
+    return above + inSpan + 1;
+  }
+
+  /** Those columns of `ratings`, for up to `limit` players from an offset on. */
+  rowsAt<Row>(columns: string, offset: number, limit: number): (Row & RankKey)[] {
+    const inGroup = atOffset(this.#groups(), offset);
+    if (!inGroup) return [];
+    const [span, skipped] = atOffset(this.#spansOf(inGroup[0]), inGroup[1])!;
+    return this.#rowsFrom(span, `rating, player, ${columns}`, skipped, limit);
+  }
+
+  /** Call it in the transaction that changed `ratings`, after the last of those changes. */
+  update(changes: readonly RankChange[]): void {
+    if (changes.length === 0) return;
+    const groups = this.#groups();
+    const edited = new Map<Group, Span[]>();
+    const edit = (group: Group): Span[] => edited.get(group) ?? edited.set(group, this.#spansOf(group)).get(group)!;
+    for (const change of changes) {
+      const spans = edit(groups[indexHolding(groups, change)]!);
+      spans[indexHolding(spans, change)]!.size += change.by;
+    }
+    for (let index = groups.length - 1; index >= 0; index--) {
+      const group = groups[index]!;
+      if (!edited.has(group)) continue;
+      const spans = this.#rebalanced(edit(group));
+      if (index > 0 && spans.length < MIN_GROUP_SPANS) {
+        edit(groups[index - 1]!).push(...spans);
+        this.#sql.query("DELETE FROM rank_index WHERE id = ?", group.id);
+        continue;
+      }
+      if (spans.length > MAX_GROUP_SPANS) this.#writeGroup(null, spans.splice(spans.length >> 1));
+      this.#writeGroup(group.id, spans);
+    }
+  }
+
+  #groups(): Group[] {
+    return this.#sql.query<Group>("SELECT id, rating, player, size FROM rank_index").sort(compareKeys);
+  }
+
+  #spansOf({ id }: Group): Span[] {
+    const [row] = this.#sql.query<{ spans: string }>("SELECT spans FROM rank_index WHERE id = ?", id);
+    return SPANS_CODEC.decode(row!.spans);
+  }
+
+  /** A null `id` adds a group. One that has not changed, as when a rating moves within its span, is not written. */
+  #writeGroup(id: number | null, spans: Span[]): void {
+    this.#sql.query(
+      `INSERT INTO rank_index VALUES (?, ?, ?, ?, ?)
+       ON CONFLICT (id) DO UPDATE SET size = excluded.size, spans = excluded.spans WHERE spans <> excluded.spans`,
+      id,
+      spans[0]!.rating,
+      spans[0]!.player,
+      sizeOf(spans),
+      SPANS_CODEC.encode(spans),
+    );
+  }
+
+  #rebalanced(spans: readonly Span[]): Span[] {
+    const balanced: Span[] = [];
+    for (const span of spans) {
+      if (balanced.length > 0 && span.size < MIN_SPAN_PLAYERS) balanced.at(-1)!.size += span.size;
+      else balanced.push(span);
+      for (let last = balanced.at(-1)!; last.size > MAX_SPAN_PLAYERS; last = balanced.at(-1)!) {
+        const kept = MAX_SPAN_PLAYERS / 2;
+        const [next] = this.#rowsFrom<RankKey>(last, "rating, player", kept, 1);
+        balanced.push({ ...next!, size: last.size - kept });
+        last.size = kept;
+      }
+    }
+    return balanced;
+  }
+
+  /** Each half of the statement seeks in the index. With OR in place of the union, SQLite would read the whole tie. */
+  #rowsFrom<Row>({ rating, player }: RankKey, columns: string, skipped: number, limit: number): Row[] {
+    return this.#sql.query<Row>(
+      `SELECT ${columns} FROM ratings WHERE rating = ? AND player >= ?
+       UNION ALL SELECT ${columns} FROM ratings WHERE rating < ?
+       ORDER BY rating DESC, player LIMIT ? OFFSET ?`,
+      rating,
+      player,
+      rating,
+      limit,
+      skipped,
+    );
+  }
+}
