@@ -2,8 +2,11 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { listApi } from "./api/listing.ts";
+import { OPENAPI_MODULE_PATH, openApiModule } from "./api/openapi.ts";
 import { ROOT } from "./entry-points.js";
 
+// The routes are listed from the document that the Worker serves, so that is written first.
+writeFileSync(OPENAPI_MODULE_PATH, openApiModule());
 const listing = await listApi();
 const folder = join(ROOT, "api");
 rmSync(folder, { recursive: true, force: true });

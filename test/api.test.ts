@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Declarations } from "../scripts/api/declarations.ts";
 import { listApi } from "../scripts/api/listing.ts";
+import { OPENAPI_MODULE_PATH, openApiModule } from "../scripts/api/openapi.ts";
 import { ROOT } from "../scripts/entry-points.js";
 import { folderWith } from "./support/folders.ts";
 
@@ -14,6 +15,10 @@ test("the public API is the one listed in api/", async () => {
     const advice = `api/${name} differs. If the change is meant and breaks nobody, run \`npm run api\``;
     expect.soft(text, advice).toBe(readFileSync(join(folder, name), "utf8"));
   }
+});
+
+test("the OpenAPI document that the Worker serves is the one that its routes describe", () => {
+  expect(readFileSync(OPENAPI_MODULE_PATH, "utf8"), "Run `npm run api`").toBe(openApiModule());
 });
 
 test("the listing spells out the types that an export reaches, however indirectly, and no others", () => {

@@ -1,11 +1,13 @@
 import { OpenAPIHono, createRoute } from "@hono/zod-openapi";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { TrieRouter } from "hono/router/trie-router";
 import { EdgetickError, fail } from "../core/errors.ts";
 import type { Config } from "./config.ts";
 import { answers } from "./describe.ts";
 import { errorResponse } from "./errors.ts";
 import { addMatchRoutes } from "./match-routes.ts";
+import { OPENAPI_JSON } from "./openapi-document.ts";
 import { addPlayerRoutes } from "./player-routes.ts";
 import type { HttpPorts } from "./ports.ts";
 import { addQueueRoutes } from "./queue-routes.ts";
@@ -64,19 +66,30 @@ function createApi(config: Config, ports: HttpPorts): OpenAPIHono {
   addPlayerRoutes(api, guard, ports);
   addMatchRoutes(api, guard, ports);
   addQueueRoutes(api, guard, ports);
-  api.openAPIRegistry.registerComponent("securitySchemes", "bearer", { type: "http", scheme: "bearer" });
   api.get(DOCUMENT, (c) => {
     // The address includes any prefix under which the author mounted the app.
     const servers = [{ url: new URL("..", c.req.url).href.replace(/\/$/, "") }];
-    return c.json(api.getOpenAPI31Document({ openapi: "3.1.0", info: { title: "edgetick", version: "1" }, servers }));
+    const json = OPENAPI_JSON.replace('"servers":[]', () => `"servers":${JSON.stringify(servers)}`);
+    return c.body(json, 200, { "Content-Type": "application/json" });
   });
   api.all("/v1/games/*", noRoute);
   return api;
 }
 
+/**
+ * Builds the OpenAPI document from the routes. That takes more CPU than the free plan gives a request, so `npm run api`
+ * runs it and stores the result in openapi-document.ts. The document is the same for every `config`.
+ */
+export function describeApi(config: Config, ports: HttpPorts): object {
+  const api = createApi(config, ports);
+  api.openAPIRegistry.registerComponent("securitySchemes", "bearer", { type: "http", scheme: "bearer" });
+  return api.getOpenAPI31Document({ openapi: "3.1.0", info: { title: "edgetick", version: "1" }, servers: [] });
+}
+
 /** Mounts the API in a plain Hono app. An author can replace that app's error handlers without affecting the API's. */
 export function createApp<Env extends object>(config: Config, ports: HttpPorts): Hono<{ Bindings: Env }> {
-  const app = new Hono<{ Bindings: Env }>();
+  // The default router compiles its routes during the first request, which counts against that request's CPU limit.
+  const app = new Hono<{ Bindings: Env }>({ router: new TrieRouter() });
   app.route("/", createApi(config, ports));
   app.notFound(noRoute);
   return app;
