@@ -1,4 +1,4 @@
-// What a match is billed, from the simulator's count of alarms, rows and messages.
+// What a match is billed, from the simulator's count of alarms, rows, messages and bytes, and its matchmaking.
 import { type Usage, estimateCost, simulate } from "edgetick/testing";
 import { randomSteering } from "./live/constants.ts";
 import { walkRules } from "./live/games.ts";
@@ -32,6 +32,7 @@ export async function run(): Promise<void> {
   for (const alarmPerTick of [false, true]) {
     const usage = await play(alarmPerTick);
     const { dollarsPerMatchHour: dollars, freeHoursPerDay } = estimateCost(usage);
+    const playDollars = estimateCost({ ...usage, matches: 0, joins: 0 }).dollarsPerMatchHour;
     const aSecond = (count: number): string => ((count * 1000) / usage.elapsedMs).toFixed(1);
     const clock = alarmPerTick ? "`alarmPerTick`" : "Lease (default)";
     const hourly = (dollars * CONCURRENT_PLAYERS) / PLAYERS;
@@ -40,15 +41,16 @@ export async function run(): Promise<void> {
       "Alarms / rows / messages in, a second": [usage.alarms, usage.rowsWritten, usage.messagesIn]
         .map(aSecond)
         .join(" / "),
-      "A match-hour": `$${dollars.toFixed(4)}`,
-      "Times the floor": times(dollars / FLOOR),
+      "A match-hour": `$${playDollars.toFixed(4)}`,
+      "Times the floor": times(playDollars / FLOOR),
+      Target: alarmPerTick ? "" : verdict("at most 2×", playDollars <= 2 * FLOOR),
+      "With matchmaking every 3 minutes": `$${dollars.toFixed(4)}, ${times(dollars / FLOOR)}`,
       "Free hours a day": freeHoursPerDay.toFixed(1),
-      Target: alarmPerTick ? "" : verdict("at most 2×", dollars <= 2 * FLOOR),
     });
     const money = (amount: number): string => `$${Math.round(amount).toLocaleString("en-US")}`;
     atScale.push({ Clock: clock, "An hour": money(hourly), "A month of 730 hours": money(hourly * 730) });
   }
   console.table(rows);
-  console.log("The same for 100,000 players at once, in 12,500 matches:");
+  console.log("The same for 100,000 players at once, in 12,500 matches, with matchmaking:");
   console.table(atScale);
 }

@@ -43,7 +43,10 @@ function timeMatcher(tickets: readonly Ticket[]): number {
 
 /** All that a Lobby's pass computes, down to the JSON of each row that it would write. */
 function timeWholePass(tickets: readonly Ticket[]): number {
-  const list = new WaitingList({ all: () => [], put: (_key, row) => void JSON.stringify(row), delete() {} }, 0);
+  const list = new WaitingList(
+    { all: () => [], put: (_key, row) => void JSON.stringify(row), delete() {}, batch: (work: () => void) => work() },
+    0,
+  );
   tickets.forEach(({ size, skill, sinceMs }, index) => {
     for (let member = 0; member < size; member++) {
       const [id, party] = [`${index}.${member}`, size > 1 ? { key: String(index), size } : null];

@@ -80,7 +80,7 @@ export class Simulator {
   }
 
   get usage(): Usage {
-    return this.object.usage;
+    return { ...this.object.usage, joins: this.#players };
   }
 
   get faults(): Faults {
@@ -92,7 +92,7 @@ export class Simulator {
   }
 
   get storedBytes(): number {
-    return [...this.object.rows.values()].reduce((total, row) => total + row.length, 0);
+    return this.object.storedBytes;
   }
 
   join(options: JoinOptions<Definition> = {}): Promise<SimPlayer<Definition>> {

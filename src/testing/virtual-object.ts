@@ -10,12 +10,15 @@ import type { Simulation } from "../core/simulation/simulation.ts";
 import type { Authority } from "../match/authority.ts";
 import { type OpenedMatch, openStored } from "../match/persistence/opening.ts";
 import type { Attachment, Listing, MatchInit, MatchReport } from "../match/ports.ts";
+import { AwakeMeter } from "./awake-meter.ts";
 import type { Usage } from "./cost.ts";
 import { carryEdits } from "./edits.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
 import { type Faults, VirtualPlatform } from "./virtual-platform.ts";
 
 const HIBERNATE_AFTER_MS = 10_000;
+/** Besides its rows, a waking match reads its game's name and finds its last key. */
+const WAKE_LOOKUPS = 2;
 const ABNORMAL_CLOSURE = 1006;
 
 export interface ServerSocket {
@@ -43,11 +46,11 @@ export class VirtualObject {
   readonly #log: (line: string) => void;
   readonly #platform: VirtualPlatform;
   readonly #sockets = new Map<ServerSocket, AcceptedSocket>();
-  readonly #counts = { alarms: 0, messagesIn: 0, awakeMs: 0 };
+  readonly #counts = { alarms: 0, messagesIn: 0, rowsRead: 0 };
+  readonly #awake = new AwakeMeter();
   #live: DurableMatch | null = null;
   #cancelTimer: (() => void) | null = null;
   #socketCount = 0;
-  #wokeAtMs = 0;
   #activeAtMs = 0;
   /** While the match is out of memory: the simulation that holds a test's edits, and a copy opened for the test to read. */
   #edited: Simulation | null = null;
@@ -87,6 +90,10 @@ export class VirtualObject {
     return this.#platform.rows;
   }
 
+  get storedBytes(): number {
+    return this.#platform.storedBytes;
+  }
+
   get faults(): Faults {
     return this.#platform.faults;
   }
@@ -101,14 +108,14 @@ export class VirtualObject {
 
   get usage(): Usage {
     const { nowMs } = this.#clock;
-    const { alarms, messagesIn, awakeMs } = this.#counts;
-    const { rowsWritten } = this.#platform;
+    const { rowsWritten, mostStoredBytes: storedBytes } = this.#platform;
     return {
-      alarms,
+      ...this.#counts,
       rowsWritten,
-      messagesIn,
-      awakeMs: awakeMs + (this.#live ? nowMs - this.#wokeAtMs : 0),
+      storedBytes,
+      awakeMs: this.#awake.totalMs(nowMs),
       elapsedMs: nowMs,
+      matches: 1,
     };
   }
 
@@ -167,6 +174,7 @@ export class VirtualObject {
   crash(landed = false): void {
     this.#platform.interruptWrite(landed);
     this.#leaveMemory();
+    this.#awake.ran(this.#clock.nowMs, true);
     for (const socket of this.#sockets.values()) socket.close(ABNORMAL_CLOSURE, "");
   }
 
@@ -212,9 +220,13 @@ export class VirtualObject {
   #run<Out>(event: (live: DurableMatch) => Out): Out {
     const live = this.#live ?? this.#wake();
     this.#activeAtMs = this.#clock.nowMs;
-    const answer = event(live);
-    if (this.#live === live) this.afterEvent?.(live.runner.authority);
-    return answer;
+    try {
+      const answer = event(live);
+      if (this.#live === live) this.afterEvent?.(live.runner.authority);
+      return answer;
+    } finally {
+      this.#awake.ran(this.#clock.nowMs, this.canHibernate);
+    }
   }
 
   /** Runs an event that has no caller to throw to. If the match cannot be opened, the socket is told why. */
@@ -236,6 +248,7 @@ export class VirtualObject {
   }
 
   #start(from: ConstructorParameters<typeof DurableMatch>[3]): DurableMatch {
+    if ("rows" in from) this.#counts.rowsRead += from.rows.size + WAKE_LOOKUPS;
     const live = (this.#live = new DurableMatch(this.rules, this.#settings, this.#ports(), from));
     const clock = this.#clock;
     const hibernateIfIdle = (): void => {
@@ -244,13 +257,11 @@ export class VirtualObject {
       if (idleAtMs <= clock.nowMs) this.hibernate();
       else clock.at(idleAtMs, hibernateIfIdle);
     };
-    this.#wokeAtMs = clock.nowMs;
     clock.at(clock.nowMs + HIBERNATE_AFTER_MS, hibernateIfIdle);
     return live;
   }
 
   #leaveMemory(): void {
-    if (this.#live) this.#counts.awakeMs += this.#clock.nowMs - this.#wokeAtMs;
     this.#cancelTimer?.();
     this.#live = this.#edited = this.#shown = null;
   }

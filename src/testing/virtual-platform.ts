@@ -33,6 +33,7 @@ export class VirtualPlatform implements Storage {
   readonly #listener: PlatformListener;
   #alarmAtMs: number | null = null;
   #rowsWritten = 0;
+  #mostStoredBytes = 0;
   /** The write in flight, and the alarm as it was before it. The platform loses or keeps the two together. */
   #unconfirmed: { readonly write: Write; readonly alarmAtMs: number; onStored(): void; cancel(): void } | null = null;
   #cancelAlarm = (): void => {};
@@ -63,6 +64,14 @@ export class VirtualPlatform implements Storage {
   /** Each setting of the alarm counts as one, as it does on the bill. */
   get rowsWritten(): number {
     return this.#rowsWritten;
+  }
+
+  get storedBytes(): number {
+    return [...this.rows.values()].reduce((total, row) => total + row.length, 0);
+  }
+
+  get mostStoredBytes(): number {
+    return this.#mostStoredBytes;
   }
 
   get isWriting(): boolean {
@@ -99,6 +108,7 @@ export class VirtualPlatform implements Storage {
     for (const [key, bytes] of write.put) this.rows.set(key, bytes);
     for (const key of write.delete) this.rows.delete(key);
     this.#rowsWritten += write.put.size + write.delete.length;
+    this.#mostStoredBytes = Math.max(this.#mostStoredBytes, this.storedBytes);
   }
 
   erase(): void {

@@ -48,7 +48,15 @@ test("random values are valid for every kind of field", () => {
 });
 
 function projectedOverBilled(game, { usage, tick }) {
-  const projected = projectUsage(game, { matchMs: usage.elapsedMs, matchTicks: tick, messagesUp: usage.messagesIn });
+  const projected = projectUsage(game, {
+    matchMs: usage.elapsedMs,
+    matchTicks: tick,
+    messagesUp: usage.messagesIn,
+    bytesUp: usage.storedBytes,
+    bytesDown: 0,
+    playerMs: usage.joins * usage.elapsedMs,
+    matches: { finished: 1 },
+  });
   return estimateCost(projected).dollarsPerMatchHour / estimateCost(usage).dollarsPerMatchHour;
 }
 
@@ -58,6 +66,12 @@ test("a ticking match's projected cost is within 5% of what the simulator bills"
   await sim.join();
   await sim.run(120_000);
   expect(projectedOverBilled(rules.game, sim)).toBeCloseTo(1, 1);
+});
+
+test("a run that is shorter than its matches is charged for matchmaking as if they lasted ten minutes", () => {
+  const seen = { matchMs: 30_000, matchTicks: 900, messagesUp: 0, bytesUp: 100, bytesDown: 800, playerMs: 240_000 };
+  const usage = projectUsage(tagRules().game, { ...seen, matches: { finished: 0 } });
+  expect(usage).toMatchObject({ matches: 0.05, joins: 0.4, storedBytes: 200 });
 });
 
 test("a turn-based match's projected cost is within 25% of what the simulator bills", async () => {

@@ -30,6 +30,33 @@ test("each meter is priced as Cloudflare prices it, and the scarcest sets the fr
   expect(cost({ messagesIn: 20e6 })).toEqual([0.15, 0.1]);
   expect(cost({ rowsWritten: 2e6, alarms: 2e5, elapsedMs: 2 * HOUR_MS })).toEqual([1.015, 0.1]);
   expect(() => cost({ elapsedMs: 0 })).toThrow("elapsedMs");
+  expect(cost({ rowsRead: 1e9 })).toEqual([1, 0.005]);
+  expect(cost({ storedBytes: 30e9 })).toEqual([1.4, 0.02381]);
+  expect(estimateCost({ ...idle, storedBytes: 1e9, replayKeepDays: 30 }).dollarsPerMatchHour).toBeCloseTo(0.2);
+  expect(cost({ matches: 1e3, joins: 2e3 })).toEqual([0.04292, 2.778]);
+});
+
+test("a match is billed while it ticks or waits for a write, and not while it is idle in memory", async () => {
+  const ticking = host(tagRules());
+  await ticking.join();
+  await ticking.run(1000);
+  const before = ticking.usage.awakeMs;
+  await ticking.run(20_000);
+  expect(ticking.usage.awakeMs - before).toBeCloseTo(20_000);
+
+  const sim = host(diceRules());
+  const [ada] = [await sim.join(), await sim.join()];
+  await sim.run(MINUTE_MS);
+  const idle = sim.usage;
+  sim.faults.writeMs = 300;
+  await sim.until(ada.match.command("roll"));
+  await sim.run(9_000);
+  expect(sim.object.match).not.toBeNull();
+  expect(sim.usage.awakeMs - idle.awakeMs).toBeGreaterThanOrEqual(300);
+  expect(sim.usage.awakeMs - idle.awakeMs).toBeLessThan(1_000);
+  expect(sim.usage.rowsRead).toBeGreaterThan(idle.rowsRead);
+  expect(sim.usage).toMatchObject({ matches: 1, joins: 2 });
+  expect(sim.usage.storedBytes).toBeGreaterThanOrEqual(sim.storedBytes);
 });
 
 /** Closes every page for good without giving up its seat, which a new version does. */

@@ -93,7 +93,7 @@ export function rowsOf(report: Report): Row[] {
     ["Commands", `${commands.accepted} accepted, ${commands.refused} refused`],
     ["Snapshot gaps", gaps ? `${spreadText(gaps)}; ${gaps.expected} ms is on time` : spreadText(null)],
     ["Bytes", `${each.bytesDown} down and ${each.bytesUp} up in ${each.messagesUp} messages, a player a second`],
-    ["Projected cost", `${price}; the free plan holds ${round(cost.freeHoursPerDay)} match-hours a day`],
+    ["Projected cost", `${price}; the free plan holds up to ${round(cost.freeHoursPerDay)} match-hours a day`],
     ...warningsOf(report).map((warning): Row => ["Warning", warning]),
   ];
 }
