@@ -1,6 +1,7 @@
 // A tracked world compares only what it handed out. These tests hold it to a world that is rebuilt for every tick.
 import { defineGame, defineRules, t } from "edgetick";
 import { describe, expect, test } from "vitest";
+import { LARGE_ITEMS, hashInto } from "../../src/core/codec/hash-value.ts";
 import { Stream, withConveniences } from "../../src/core/math/random.ts";
 import { TimerQueue } from "../../src/core/simulation/timer-queue.ts";
 import { changesBetween, notedChanges } from "../../src/core/world/change-set.ts";
@@ -145,6 +146,7 @@ test.each(Array.from({ length: 12 }, (_, seed) => seed))("random rules and refus
     expect(text(captured)).toBe(text(expected));
     expect(changesBetween(before[2], captured.frame[2])).toEqual(changesBetween([...before[2]], captured.frame[2]));
     before = captured.frame;
+    expect(hashInto(0, before, LARGE_ITEMS)).toBe(hashInto(0, structuredClone(before), LARGE_ITEMS));
   }
   expect(live.strayWrite).toBeNull();
 });

@@ -6,7 +6,7 @@ import type { OldMatch, Rules } from "../game/rules.ts";
 import { Stream, withConveniences } from "../math/random.ts";
 import { InvalidValue, type Plain, unpack } from "../schema/pack.ts";
 import { TrackedWorld } from "../world/tracking/tracked-world.ts";
-import { isScalar } from "../world/tracking/tracked-value.ts";
+import { isScalar } from "../world/tracking/scalar.ts";
 import { OWNER_CELL, type TickFrame } from "../world/frame.ts";
 import { deepFreeze } from "../world/readonly-world.ts";
 import { type Subject, subjectOf } from "./audience.ts";

@@ -1,7 +1,7 @@
 // The hash of a state, which replays store and lockstep clients report. docs/formats.md defines it.
 // Stored replays hold these hashes, so a version's result for a given state must never change.
-import type { Packed } from "../codec/field-type.ts";
-import { hashText, mix } from "../codec/hash.ts";
+import { LARGE_ITEMS, hashInto, hashItems } from "../codec/hash-value.ts";
+import { mix } from "../codec/hash.ts";
 import { changesBetween } from "../world/change-set.ts";
 import type { Row, Rows } from "../world/frame.ts";
 import type { State } from "./state.ts";
@@ -9,42 +9,10 @@ import type { State } from "./state.ts";
 /** Hash 2 costs only what changed. For a state with no large table or array, it equals hash 1. */
 export type HashVersion = 1 | 2;
 
-/** A table or an array of this many items is large. Hash 2 hashes it apart from its surroundings. */
-const LARGE_ITEMS = 64;
 /** Updating a table's hash takes two rows for each change, so past this share of its rows it is quicker to start again. */
 const MAX_SHARE_CHANGED = 0.4;
 
-type Hashed = Packed | Row | Rows | undefined;
-
-const float = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
-/** Packed values never change, so the hash of a large one is worked out once. */
-const arrayHashes = /* @__PURE__ */ new WeakMap<object, number>();
 const tableHashes = { 1: /* @__PURE__ */ new WeakMap<Rows, number>(), 2: /* @__PURE__ */ new WeakMap<Rows, number>() };
-
-/** An array of `apartFrom` items or more is taken in as one number: its own hash. */
-function hashInto(hash: number, value: Hashed, apartFrom: number): number {
-  if (typeof value === "number") {
-    if ((value | 0) === value) return mix(hash, value) + 1;
-    float.setFloat64(0, value);
-    return mix(mix(hash, float.getInt32(0)), float.getInt32(4));
-  }
-  if (typeof value === "string") return mix(hash, hashText(value));
-  if (!value) return mix(hash, 0x6e756c6c);
-  if (value.length < apartFrom) return hashItems(hash, value, apartFrom);
-  let own = arrayHashes.get(value);
-  if (own === undefined) arrayHashes.set(value, (own = hashItems(0, value, apartFrom) | 0));
-  return mix(hash, own);
-}
-
-function hashItems(hash: number, items: readonly Hashed[], apartFrom: number): number {
-  let result = mix(hash, ~items.length);
-  for (let index = 0; index < items.length; index++) {
-    const item = items[index];
-    result =
-      typeof item === "number" && (item | 0) === item ? (mix(result, item) + 1) | 0 : hashInto(result, item, apartFrom);
-  }
-  return result;
-}
 
 /** The second mix spreads the last cell over all bits, so that opposite changes in two rows do not cancel in a sum. */
 function hashRow(row: Row | undefined): number {

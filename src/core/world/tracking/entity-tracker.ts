@@ -5,7 +5,8 @@ import { InvalidValue, type Plain, STATE, pack, unpack } from "../../schema/pack
 import { captureRow } from "../entity.ts";
 import { FIRST_CELL, ID, type MutableRow, NO_OWNER, OWNER_CELL, type Row } from "../frame.ts";
 import { LargeField, isLarge } from "./large-field.ts";
-import { type Tracked, isExactly, isScalar, recapture, track } from "./tracked-value.ts";
+import { isExactly, isScalar } from "./scalar.ts";
+import { type Tracked, recapture, track } from "./tracked-value.ts";
 import type { Tracking } from "./tracking.ts";
 import type { UndoLog } from "./undo-log.ts";
 

@@ -4,35 +4,23 @@
 // in two places becomes two. No object is changed here: a changed one is replaced, and its unchanged parts move over.
 import type { FieldType, Packed } from "../../codec/field-type.ts";
 import { InvalidValue, type Plain, STATE, asObject, pack, unpack } from "../../schema/pack.ts";
+import { type FlatList, isFlatItem, recaptureFlatList, trackFlatList } from "./flat-list.ts";
+import { ItemFinder } from "./item-finder.ts";
+import { isExactly, isScalar } from "./scalar.ts";
 
 /** A plain value that the rules were given, and what it held at the time. */
 export interface Tracked {
   readonly value: unknown;
   readonly packed: Packed;
-  /** Its items, fields or entries. Null if `packed` says all there is to say of them. */
+  /** Its items, fields or entries. Null for a scalar, an object of scalars, and a list of either. */
   readonly parts: readonly Tracked[] | null;
 }
 
 type Items = readonly Packed[];
 type Entries = readonly (readonly [key: string, value: Packed])[];
 
-/** How far ahead a list's next item is always looked for. */
-const NEARBY_ITEMS = 4;
-
 function present(type: FieldType): FieldType {
   return type.kind === "optional" ? present(type.children[0]!) : type;
-}
-
-/** Whether its values are numbers, strings, booleans or null, and never objects. */
-export function isScalar(type: FieldType): boolean {
-  return type.children.length === 0 || (type.kind === "optional" && isScalar(type.children[0]!));
-}
-
-/** Whether a scalar is exactly what `packed` unpacks to. */
-export function isExactly(type: FieldType, value: unknown, packed: Packed): boolean {
-  if (typeof value !== "number" || (type.kind !== "fixed" && type.kind !== "int"))
-    return Object.is(value, unpack(type, packed));
-  return value === ((packed as number) * type.step) / type.divisor && (value !== 0 || 1 / value > 0);
 }
 
 function listOf(parts: readonly Tracked[]): Tracked {
@@ -67,6 +55,8 @@ function mapOf(entries: Entries, parts: readonly Tracked[]): TrackedMap {
 export function track(declared: FieldType, packed: Packed): Tracked {
   const type = present(declared);
   const { kind, children } = type;
+  if (packed !== null && kind === "list" && isFlatItem(children[0]!))
+    return trackFlatList(children[0]!, packed as Items);
   if (packed === null || (kind !== "map" && children.every(isScalar)))
     return { value: unpack(declared, packed), packed, parts: null };
   if (kind === "map") {
@@ -82,7 +72,6 @@ function copyOf(type: FieldType, value: unknown): Tracked {
   return track(type, pack(type, value, STATE));
 }
 
-/** A `for…in` loop reads an object of any shape quickly, and also finds a property that was added or deleted. */
 function isSameFlatStruct({ names, children }: FieldType, value: Plain, packed: Items): boolean {
   let index = 0;
   for (const name in value) {
@@ -101,43 +90,15 @@ function recaptureStruct(type: FieldType, value: Plain, known: Tracked): Tracked
   return index === names.length && value === known.value ? known : structOf(type, parts);
 }
 
-function recaptureScalars(item: FieldType, items: readonly unknown[], known: Tracked): Tracked {
-  const before = known.packed as Items;
-  const shared = Math.min(items.length, before.length);
-  let index = 0;
-  while (index < shared && isExactly(item, items[index], before[index]!)) index++;
-  if (index === items.length && index === before.length && items === known.value) return known;
-  const packed = before.slice(0, shared);
-  const value = Array.from(items);
-  for (; index < items.length; index++) {
-    if (index < shared && isExactly(item, items[index], before[index]!)) continue;
-    value[index] = unpack(item, (packed[index] = pack(item, items[index], STATE)));
-  }
-  return { value, packed, parts: null };
-}
-
-/** Items are known by their objects, so those of a list that slid, grew or was filtered are not packed again. */
-function recaptureObjects(item: FieldType, items: readonly unknown[], known: Tracked): Tracked {
+function recaptureList(item: FieldType, items: readonly unknown[], known: Tracked): Tracked {
   const before = known.parts!;
-  let parts: Tracked[] | undefined;
-  let next = 0;
-  let misses = 0;
-  for (let index = 0; index < items.length; index++) {
-    const value = items[index];
-    let found = next;
-    if (found >= before.length || before[found]!.value !== value) {
-      // The whole rest is searched at the first, second, fourth, eighth... miss, which bounds the work on a new list.
-      const isThorough = (misses & ++misses) === 0;
-      const end = isThorough ? before.length : Math.min(before.length, next + NEARBY_ITEMS);
-      while (found < end && before[found]!.value !== value) found++;
-      if (found >= end) found = -1;
-    }
-    const part = found < 0 ? copyOf(item, value) : recapture(item, value, before[found]!);
-    if (found >= 0) next = found + 1;
-    if (parts || index >= before.length || part !== before[index]) (parts ??= before.slice(0, index)).push(part);
-  }
-  if (!parts && items.length === before.length && items === known.value) return known;
-  return listOf(parts ?? before.slice(0, items.length));
+  const finder = new ItemFinder(before.map(({ value }) => value));
+  const parts = Array.from(items, (value) => {
+    const found = finder.find(value);
+    return found < 0 ? copyOf(item, value) : recapture(item, value, before[found]!);
+  });
+  const isSame = items === known.value && parts.length === before.length;
+  return isSame && parts.every((part, index) => part === before[index]) ? known : listOf(parts);
 }
 
 function recaptureMap(type: FieldType, map: Plain, known: TrackedMap): Tracked {
@@ -187,7 +148,8 @@ export function recapture(declared: FieldType, value: unknown, known: Tracked): 
   if (type.kind === "list") {
     if (!Array.isArray(value)) return copyOf(declared, value);
     checkRoom(type, value.length);
-    return (parts ? recaptureObjects : recaptureScalars)(type.children[0]!, value, known);
+    const item = type.children[0]!;
+    return parts ? recaptureList(item, value, known) : recaptureFlatList(item, value, known as FlatList);
   }
   if (type.kind === "map") return recaptureMap(type, asObject(value), known as TrackedMap);
   if (parts) return recaptureStruct(type, asObject(value), known);
