@@ -8,6 +8,8 @@ import { type Values, crowd } from "./workloads.ts";
 
 const ROUNDS = 15;
 const RUN_LENGTH = 30;
+/** The most that a case may take, in times Colyseus. */
+const TARGETS: Record<string, number> = { "Decode alone": 1, "Decode, and read all 1,000": 1.5 };
 
 export async function run(): Promise<void> {
   const workload = crowd();
@@ -63,16 +65,23 @@ export async function run(): Promise<void> {
       }),
       colyseus: theirs(({ things }) => things.forEach(add)),
     },
+    "Decode, interpolate and read all 1,000 in view(); Colyseus does not interpolate": {
+      edgetick: ours(({ thingsInView }) => {
+        for (const thing of thingsInView) add(thing);
+      }),
+      colyseus: theirs(({ things }) => things.forEach(add)),
+    },
   };
   console.table(
-    Object.entries(cases).map(([name, contestants], index) => {
+    Object.entries(cases).map(([name, contestants]) => {
       const { edgetick, colyseus } = interleaved(ROUNDS, contestants);
+      const target = TARGETS[name];
       return {
         "A snapshot of crowd": name,
         "edgetick (µs)": edgetick.toFixed(1),
         "Colyseus (µs)": colyseus.toFixed(1),
         Ratio: times(edgetick / colyseus),
-        Target: index === 0 ? verdict("at most 1×", edgetick <= colyseus) : "",
+        Target: target ? verdict(`at most ${target}×`, edgetick <= target * colyseus) : "",
       };
     }),
   );

@@ -1,7 +1,7 @@
 import { type RoomAction, indexOfName } from "../../src/core/schema/layout.ts";
 import { STRICT, packAt } from "../../src/core/schema/pack.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
-import { readWorld } from "../../src/core/world/readonly-world.ts";
+import { createWorldReader } from "../../src/core/world/readonly-world.ts";
 import type { Services } from "../connection/ports.ts";
 import type { MatchSource } from "../session/match-source.ts";
 import type { Match, Unsubscribe } from "./match.ts";
@@ -14,6 +14,7 @@ import type { Match, Unsubscribe } from "./match.ts";
 export function createMatchFacade(source: MatchSource, services: Services): Match {
   const { game, room, timeline, listeners } = source;
   const { tables, events, commands, presses } = game.layout;
+  const read = createWorldReader(tables);
   let confirmedFrame: Frame | undefined;
   let confirmedWorld: unknown;
 
@@ -54,7 +55,7 @@ export function createMatchFacade(source: MatchSource, services: Services): Matc
     },
     get confirmed() {
       const { frame } = timeline.newest;
-      if (confirmedFrame !== frame) confirmedWorld = readWorld(tables, frame);
+      if (confirmedFrame !== frame) confirmedWorld = read(frame);
       confirmedFrame = frame;
       return confirmedWorld;
     },

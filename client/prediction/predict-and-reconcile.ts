@@ -1,9 +1,10 @@
 import type { Game } from "../../src/core/game/game.ts";
 import type { GameEffect, Progress, Replica } from "../../src/core/protocol/replica.ts";
 import { InputQueue, type StampedInput } from "../../src/core/simulation/input-queue.ts";
-import { type Frame, ID, OWNER_CELL, findRow, rowDifference } from "../../src/core/world/frame.ts";
+import { changesBetween } from "../../src/core/world/change-set.ts";
+import { type Frame, ID, OWNER_CELL, rowDifference } from "../../src/core/world/frame.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
-import { CorrectionSmoother, type DrawnRows } from "./correction-smoother.ts";
+import { CorrectionSmoother } from "./correction-smoother.ts";
 import { type PendingPrediction, PendingPredictions } from "./pending-predictions.ts";
 
 /** Prediction stops this far ahead of the confirmed tick, which bounds the cost of a reconciliation. */
@@ -56,13 +57,18 @@ export class Predictor {
     this.#listener = listener;
     this.#timeline = new Timeline(game.layout.tables);
     this.#pendingPredictions = new PendingPredictions(game.tickRate);
-    this.#smoother = new CorrectionSmoother(game.layout.tables, this.keyOf);
+    this.#smoother = new CorrectionSmoother(game.layout.tables, replica, this.keyOf);
     this.#unconfirmed = new InputQueue(game.layout.input.initial);
     this.#ahead = this.#unconfirmed.copy();
   }
 
   get isActive(): boolean {
     return this.#active;
+  }
+
+  /** The key of each entity whose key is not its id. */
+  get keys(): Map<number, number> {
+    return new Map([...this.#keys, ...this.#predictedKeys]);
   }
 
   readonly keyOf = (id: number): number => this.#predictedKeys.get(id) ?? this.#keys.get(id) ?? id;
@@ -111,7 +117,9 @@ export class Predictor {
     const replica = this.#replica;
     const { frames, newest: confirmed } = replica.timeline;
     const oldFrames = this.#timeline.frames;
-    const drawn: DrawnRows | null = this.#active ? this.#smoother.capture(replica, this.#at(from)) : null;
+    const oldKeys = this.#predictedKeys;
+    const keyOf = (id: number): number => oldKeys.get(id) ?? this.#keys.get(id) ?? id;
+    const drawn = this.#active && { frame: this.#at(from), keyOf };
     if (this.#active && progress) this.#compare(confirmed.tick, confirmed.frame);
     this.#pendingPredictions.markStale();
     if (progress) this.#confirm(progress);
@@ -140,11 +148,10 @@ export class Predictor {
 
   #compare(tick: number, confirmed: Frame): void {
     const predicted = this.#timeline.frames.find((entry) => entry.tick === tick)?.frame;
+    if (!predicted) return;
     for (const [index, table] of this.#game.layout.tables.entries()) {
-      if (!predicted || predicted[index] === confirmed[index]) continue;
-      for (const row of predicted[index]!) {
-        const real = this.#replica.predicts(table, row[OWNER_CELL]) && findRow(confirmed[index]!, row[ID]);
-        const field = real && rowDifference(table, row, real);
+      for (const { old, now } of changesBetween(predicted[index]!, confirmed[index]!)!) {
+        const field = old && now && this.#replica.predicts(table, old[OWNER_CELL]) && rowDifference(table, old, now);
         if (!field) continue;
         this.corrections++;
         this.mispredicted = field;

@@ -1,8 +1,7 @@
-import { ReadonlyEntityTable } from "../../src/core/world/readonly-world.ts";
-
 /**
  * Whether two selections hold the same data. Arrays, plain objects, tables, maps and sets are compared by what they
  * hold, in order. Anything else may keep state out of sight, so it equals only itself.
+ * A table is a plain object whose one key holds its entities.
  */
 export function isSameData(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true;
@@ -13,7 +12,6 @@ export function isSameData(a: unknown, b: unknown): boolean {
     const other = b as unknown[];
     return a.length === other.length && a.every((item, index) => isSameData(item, other[index]));
   }
-  if (a instanceof ReadonlyEntityTable || a instanceof Map || a instanceof Set)
-    return isSameData([...a], [...(b as Iterable<unknown>)]);
+  if (a instanceof Map || a instanceof Set) return isSameData([...a], [...(b as Iterable<unknown>)]);
   return (prototype === Object.prototype || prototype === null) && isSameData(Object.entries(a), Object.entries(b));
 }

@@ -12,7 +12,7 @@ import type { AppliedInput } from "../../src/core/simulation/input-queue.ts";
 import { Stepper, addresses, predicts } from "../../src/core/simulation/stepper.ts";
 import { type Frame, ID, findRow } from "../../src/core/world/frame.ts";
 import { PredictedWorld } from "../../src/core/world/live-world.ts";
-import { readWorld } from "../../src/core/world/readonly-world.ts";
+import { createWorldReader } from "../../src/core/world/readonly-world.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
 import { mergePredicted } from "./merge-predicted.ts";
 
@@ -66,13 +66,14 @@ export class SnapshotReplica implements Replica {
       record(-table, this.#nextId);
       return this.#nextId++;
     });
+    const read = createWorldReader(tables);
     this.#stepper = new Stepper(game, this.#live, {
       salt: hashText(context.id),
       emit: ({ index, payload, audience, mover }) => {
         const player = context.roster.find(({ seat }) => seat === context.seat);
         if (addresses(audience, player)) record(index, payload, mover);
       },
-      rewind: () => readWorld(tables, mergePredicted(this, tables, this.timeline.at(this.#viewTick), this.#frame)),
+      rewind: () => read(mergePredicted(this, tables, this.timeline.at(this.#viewTick), this.#frame)),
     });
   }
 

@@ -15,7 +15,7 @@ import {
   type Welcome,
 } from "../../src/core/protocol/messages.ts";
 import type { Sealer, Sealing, Unrevealed } from "../../src/core/simulation/sealed/kit.ts";
-import { readWorld } from "../../src/core/world/readonly-world.ts";
+import { type WorldReader, createWorldReader } from "../../src/core/world/readonly-world.ts";
 import type { Timeline } from "../../src/core/world/timeline.ts";
 import { CommandQueue } from "../connection/command-queue.ts";
 import { leaveWhileOffline } from "../connection/leave-while-offline.ts";
@@ -50,6 +50,7 @@ export class Session implements MatchSource {
   readonly #hello: Hello;
   readonly #commands: CommandQueue;
   readonly #uplink: Uplink;
+  readonly #readView: WorldReader;
   readonly #traffic = { bytesDown: 0, bytesUp: 0, snapshots: 0 };
   /** The server's last report of the time of play, with the tick and the local time at which it came. */
   #reportedTime: readonly [seconds: number, tick: number, atMs: number] = [0, 0, 0];
@@ -71,6 +72,7 @@ export class Session implements MatchSource {
     this.listeners = new Listeners(environment);
     this.#commands = new CommandQueue(game.layout);
     this.#uplink = new Uplink(game, this.#commands, this.#strategy.sendsEveryTick);
+    this.#readView = createWorldReader(game.layout.tables);
     this.#hello = {
       protocol: PROTOCOL_VERSION,
       game: game.name,
@@ -144,7 +146,7 @@ export class Session implements MatchSource {
 
   view(): unknown {
     this.poll();
-    return readWorld(this.game.layout.tables, this.netcode.draw(this.environment.now()), this.netcode.predictor.keyOf);
+    return this.#readView(this.netcode.draw(this.environment.now()), this.netcode.predictor.keyOf);
   }
 
   setInput(changes: unknown): void {

@@ -1,10 +1,10 @@
 // What a page and its Web Worker say to each other. A match is named by a number that the worker gives it.
 import type { Packed } from "../../src/core/codec/field-type.ts";
-import type { Frame } from "../../src/core/world/frame.ts";
 import type { ClientOptions, QueueStatus } from "../api/client.ts";
 import type { RoomSummary, Stats, Status } from "../session/match-source.ts";
 import type { SerializedError } from "./channel.ts";
 import type { Tuning } from "./controls.ts";
+import type { FramePatch } from "./frame-patch.ts";
 
 /** An event, a reveal, a removal or a desync. A predicted event has a serial number, which a cancellation names. */
 export type Notification =
@@ -30,8 +30,8 @@ export interface Update {
     readonly others: number | null;
     readonly own: number;
   } | null;
-  /** The last two predicted ticks, of the tables that are predicted. */
-  readonly predicted: { readonly tick: number; readonly frames: readonly [Frame, Frame] } | null;
+  /** The last two predicted ticks, each as a patch to the newest confirmed frame. */
+  readonly predicted: { readonly tick: number; readonly frames: readonly [FramePatch, FramePatch] } | null;
   /** The entities whose key is not their id. */
   readonly keys: ReadonlyMap<number, number>;
   readonly notifications: readonly Notification[];

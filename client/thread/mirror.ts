@@ -1,7 +1,7 @@
 import type { Packed } from "../../src/core/codec/field-type.ts";
 import type { EdgetickError } from "../../src/core/errors.ts";
 import type { Game } from "../../src/core/game/game.ts";
-import { readWorld } from "../../src/core/world/readonly-world.ts";
+import { type WorldReader, createWorldReader } from "../../src/core/world/readonly-world.ts";
 import type { Timeline } from "../../src/core/world/timeline.ts";
 import { changeHeldInput } from "../connection/held-input.ts";
 import type { Environment } from "../connection/ports.ts";
@@ -33,6 +33,7 @@ export class Mirror implements MatchSource {
   readonly #page: PageEnvironment;
   readonly #strategy: ModeStrategy;
   readonly #playback: Playback;
+  readonly #readView: WorldReader;
   /** The `onCancel` callbacks of predicted events, by serial number. */
   readonly #undos = new Map<number, (() => void)[]>();
   /** A copy of the worker's held input, so that a bad change throws at its caller, as it does without a worker. */
@@ -49,6 +50,7 @@ export class Mirror implements MatchSource {
     this.#page = page;
     this.#strategy = strategyOf(game);
     this.#playback = new Playback(game, this.#strategy);
+    this.#readView = createWorldReader(game.layout.tables);
     this.#heldInput = game.layout.input.initial;
   }
 
@@ -89,7 +91,7 @@ export class Mirror implements MatchSource {
     if (this.#wasHidden && !this.#page.isHidden()) this.#acknowledge(0);
     const { keys } = this.#latest;
     const frame = this.#playback.draw(this.room.seat, this.#page.now());
-    return readWorld(this.game.layout.tables, frame, (id) => keys.get(id) ?? id);
+    return this.#readView(frame, (id) => keys.get(id) ?? id);
   }
 
   setInput(changes: unknown): void {

@@ -8,6 +8,7 @@ import type { Frame } from "../../src/core/world/frame.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
 import { mergePredicted } from "../replication/merge-predicted.ts";
 import type { ModeStrategy } from "../replication/mode-strategy.ts";
+import { patchFrame } from "./frame-patch.ts";
 import type { Update } from "./messages.ts";
 
 /** Frames are kept for this long, which is more than drawing ever lags. */
@@ -58,7 +59,10 @@ export class Playback {
       this.timeline.push({ tick, frame: this.#baseline.frame }, HISTORY_SECONDS * tickRate);
     }
     this.#predicted.frames =
-      predicted?.frames.map((frame, index) => ({ tick: predicted.tick - 1 + index, frame })) ?? [];
+      predicted?.frames.map((patch, index) => ({
+        tick: predicted.tick - 1 + index,
+        frame: patchFrame(this.#baseline.frame, patch),
+      })) ?? [];
   }
 
   /** Moves the page's clock to `nowMs`, and returns the tick at which the others are drawn. */

@@ -1,12 +1,13 @@
 import { type Baseline, emptyBaseline, nextBaseline } from "../../src/core/protocol/delta.ts";
 import { encodeDelta } from "../../src/core/protocol/encode-delta.ts";
-import { type Frame, ID, type TickFrame } from "../../src/core/world/frame.ts";
+import type { TickFrame } from "../../src/core/world/frame.ts";
 import type { Match } from "../api/match.ts";
 import { strategyOf } from "../replication/mode-strategy.ts";
 import { sessionOf } from "../session/internals.ts";
 import type { RoomSummary } from "../session/match-source.ts";
 import type { Session } from "../session/session.ts";
 import { serializeError } from "./channel.ts";
+import { type FramePatch, diffFrame } from "./frame-patch.ts";
 import type { Notification, Update } from "./messages.ts";
 
 /** Backpressure: enough updates to cover a slow frame. A frozen page gets no more, and later one that catches it up. */
@@ -87,7 +88,7 @@ export class Publisher {
       frames: this.#takeNewFrames(),
       clock: netcode.ticking && !Number.isNaN(others) ? { atMs, others, own } : null,
       predicted,
-      keys: this.#keys([netcode.replica.timeline.newest.frame, ...(predicted?.frames ?? [])]),
+      keys: netcode.predictor.keys,
       notifications: this.#notifications.splice(0).slice(-MAX_WAITING_NOTIFICATIONS),
     });
     this.#cancelTimer();
@@ -146,22 +147,14 @@ export class Publisher {
     const { predictor } = netcode;
     const [own, atMs] = netcode.ownClock;
     if (!predictor.isActive) return null;
-    const drawn = (tick: number): Frame =>
-      predictor
-        .draw(tick, atMs + ((tick - own) * 1000) / game.tickRate)
-        .map((rows, table) => (this.#isPredicted[table] ? rows : []));
+    const confirmed = netcode.replica.timeline.newest.frame;
+    const drawn = (tick: number): FramePatch => {
+      const frame = predictor.draw(tick, atMs + ((tick - own) * 1000) / game.tickRate);
+      return diffFrame(
+        confirmed,
+        frame.map((rows, table) => (this.#isPredicted[table] ? rows : confirmed[table]!)),
+      );
+    };
     return { tick: predictor.tick, frames: [drawn(predictor.tick - 1), drawn(predictor.tick)] };
-  }
-
-  #keys(frames: readonly Frame[]): Map<number, number> {
-    const { game, netcode } = this.session;
-    const keys = new Map<number, number>();
-    game.layout.tables.forEach(({ predict }, table) => {
-      for (const row of predict || game.lockstep.rollback ? frames.flatMap((frame) => frame[table]!) : []) {
-        const key = netcode.predictor.keyOf(row[ID]);
-        if (key !== row[ID]) keys.set(row[ID], key);
-      }
-    });
-    return keys;
   }
 }

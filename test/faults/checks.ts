@@ -1,5 +1,7 @@
 // What must hold however a run went. Each failure starts with the name of its check.
 import { verifyReplay } from "edgetick/testing";
+import { sessionOf } from "../../client/session/internals.ts";
+import { createWorldReader } from "../../src/core/world/readonly-world.ts";
 import { CANARY, TICK_RATE } from "./game.ts";
 
 export function check(name, holds, problem) {
@@ -27,6 +29,13 @@ export function checkHiddenOnWire(name, bytes) {
   const leaked = owners.filter((owner) => owner !== name);
   check("hidden", leaked.length === 0, () => `${name} was sent the hidden text of ${leaked.join()}.`);
   return owners.length;
+}
+
+/** The entity objects that `confirmed` keeps from world to world must be what a new reader would make. */
+export function checkKeptEntities({ name, match }) {
+  const { game, timeline } = sessionOf(match);
+  const [kept, fresh] = [match.confirmed, createWorldReader(game.layout.tables)(timeline.newest.frame)].map(canonical);
+  check("kept", kept === fresh, () => `${name} reads ${kept} from a frame that holds ${fresh}.`);
 }
 
 export function checkHiddenInWorld({ name, match }) {

@@ -214,6 +214,7 @@ class FaultRun {
     checks.checkCommands(sim.world, this.commands);
     checks.checkResults(sim.result, this.announced, sim.object.reports);
     if (this.mode !== "lockstep") this.present.forEach(checks.checkHiddenInWorld);
+    this.present.forEach(checks.checkKeptEntities);
     for (const { name, pages } of this.people) {
       const live = pages.filter(({ status }) => status === "playing" || status === "waiting");
       check("seats", live.length <= 1, () => `${String(name)}'s seat is open in two pages.`);

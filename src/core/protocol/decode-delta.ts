@@ -3,7 +3,9 @@ import { type FieldType, wrapAngle } from "../codec/field-type.ts";
 import { readChange } from "../codec/value-change.ts";
 import { readValue } from "../codec/value.ts";
 import type { TableLayout } from "../schema/layout.ts";
-import { FIRST_CELL, ID, type MutableRow, type Row, RowCursor, type Rows } from "../world/frame.ts";
+import type { RowChange } from "../world/change-set.ts";
+import { FIRST_CELL, ID, type MutableRow, type Row, type Rows } from "../world/frame.ts";
+import { patchRows } from "../world/patch-rows.ts";
 import { type Baseline, REPLACED, extrapolate, nextBaseline, spanRatio } from "./delta.ts";
 
 /** Called for each row that left the snapshot, with its last values. */
@@ -25,7 +27,7 @@ function readAdded(input: BitReader, table: TableLayout): Row[] {
   ]);
 }
 
-function readCells(input: BitReader, table: TableLayout, older: Rows | undefined, rows: Row[], ratio: number): void {
+function readCells(input: BitReader, table: TableLayout, older: Rows, rows: Row[], ratio: number): void {
   const plans: Plan[] = [];
   table.columns.forEach(({ type }, index) => {
     if (!input.flag()) return;
@@ -40,14 +42,20 @@ function readCells(input: BitReader, table: TableLayout, older: Rows | undefined
   const nextDirty = (after: number): number =>
     remaining-- > 0 ? after + 1 + (everyRow ? 0 : input.unsigned(gapOrder)) : Infinity;
   const extrapolates = plans.some((plan) => plan.extrapolated);
-  const olders = new RowCursor(older);
+  let olderPlace = 0;
   let dirtyPlace = nextDirty(-1);
 
   for (let place = extrapolates ? 0 : dirtyPlace; place < rows.length; place = extrapolates ? place + 1 : dirtyPlace) {
     const last = rows[place]!;
-    const before = extrapolates ? olders.seek(last[ID]) : undefined;
     const dirty = place === dirtyPlace;
-    if (!dirty && (before === last || !before)) continue;
+    // Most rows are still, and comparing them by identity spares reading them.
+    if (!dirty && older[olderPlace] === last) {
+      olderPlace++;
+      continue;
+    }
+    while (extrapolates && olderPlace < older.length && older[olderPlace]![ID] < last[ID]) olderPlace++;
+    const before = older[olderPlace]?.[ID] === last[ID] ? older[olderPlace++] : undefined;
+    if (!dirty && !before) continue;
     let row = last as MutableRow;
     for (const { cell, type, extrapolated, order } of plans) {
       let value = last[cell];
@@ -78,22 +86,21 @@ export function decodeDelta(
   const frame = tables.map((table, index) => {
     const last = baseline.frame[index]!;
     if (!input.flag()) return last;
-    let rows = last.slice();
-    let added: Row[] = [];
+    let removed: Partial<RowChange>[] = [];
+    let added: Partial<RowChange>[] = [];
     if (input.flag()) {
-      const removed = new Set<Row>();
       let place = -1;
-      input.list(() => {
-        const row = last[(place += input.unsigned() + 1)]!;
+      removed = input.list(() => {
+        const old = last[(place += input.unsigned() + 1)]!;
         const reason = input.unsigned();
-        removed.add(row);
-        if (reason !== REPLACED) onRemove?.(index, row, reason);
+        if (reason !== REPLACED) onRemove?.(index, old, reason);
+        return { old };
       });
-      if (removed.size > 0) rows = rows.filter((row) => !removed.has(row));
-      added = readAdded(input, table);
+      added = readAdded(input, table).map((now) => ({ now }));
     }
-    readCells(input, table, baseline.older?.frame[index], rows, spanRatio(baseline, tick));
-    return added.length > 0 ? rows.concat(added).sort((a, b) => a[ID] - b[ID]) : rows;
+    const rows = patchRows(last, removed).slice();
+    readCells(input, table, baseline.older?.frame[index] ?? [], rows, spanRatio(baseline, tick));
+    return patchRows(rows, added);
   });
   return nextBaseline(baseline, tick, frame);
 }

@@ -9,7 +9,7 @@ import { unpack } from "../schema/pack.ts";
 import type { Simulation, TickEvent } from "../simulation/simulation.ts";
 import { hashState } from "../simulation/state-hash.ts";
 import { type State, clockRate } from "../simulation/state.ts";
-import { readWorld } from "../world/readonly-world.ts";
+import { type WorldReader, createWorldReader } from "../world/readonly-world.ts";
 import { Timeline } from "../world/timeline.ts";
 import { rulesFor, startOf } from "./rerun.ts";
 
@@ -61,6 +61,7 @@ class Player {
   #segmentIndex = 0;
   #simulation!: Simulation;
   #timeline!: Timeline;
+  #readView!: WorldReader;
   /** The state at the whole tick that `#position` is in. The simulation may be one ahead, to blend towards. */
   #shown!: State;
   #pendingEvents: TickEvent[] = [];
@@ -135,7 +136,7 @@ class Player {
       this.#moveTo(Math.min(this.lastTick, this.#position + Math.max(0, (elapsedMs * rate * this.speed) / 1000)), true);
     if (this.#position >= this.lastTick) this.paused = true;
     const frame = turns ? this.#shown.frame : this.#timeline.at(Math.min(this.#position, this.#timeline.newest.tick));
-    return readWorld(this.#simulation.rules.game.layout.tables, frame, (id) => id);
+    return this.#readView(frame, (id) => id);
   }
 
   /** Whether a rule may rewind to before this segment's start. If so, seeking must simulate from the segment before. */
@@ -152,6 +153,7 @@ class Player {
     this.#segmentIndex = index;
     this.#simulation = startOf(rules, segment, this.#segments[index - 1]?.segment);
     this.#shown = this.#simulation.state;
+    this.#readView = createWorldReader(rules.game.layout.tables);
     this.#timeline = new Timeline(rules.game.layout.tables);
     this.#timeline.push(this.#shown);
     this.#pendingEvents = [];

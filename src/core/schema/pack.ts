@@ -168,25 +168,29 @@ export function packAt(type: FieldType, value: unknown, leniency: Leniency, path
   return naming(path, code, () => pack(type, value, leniency));
 }
 
-/** Makes a fresh plain value, which shares nothing with any other. */
-export function unpack(type: FieldType, packed: Packed): unknown {
+/** Makes a fresh plain value, which shares nothing with any other unless `read`, which makes its parts, does. */
+export function unpack(
+  type: FieldType,
+  packed: Packed,
+  read: (type: FieldType, part: Packed) => unknown = unpack,
+): unknown {
   if (typeof packed === "number" && type.kind !== "optional") {
     if (type.kind === "bool") return packed !== 0;
     return type.kind === "enum" ? type.names[packed] : (packed * type.step) / type.divisor;
   }
   if (packed === null || type.kind === "string") return packed;
   const item = type.children[0]!;
-  if (type.kind === "optional") return unpack(item, packed);
+  if (type.kind === "optional") return read(item, packed);
   const parts = packed as readonly Packed[];
-  if (type.kind === "list") return parts.map((part) => unpack(item, part));
+  if (type.kind === "list") return parts.map((part) => read(item, part));
   if (type.kind === "map") {
     // Unlike assignment, `fromEntries` keeps a key named "__proto__".
     const pairs = parts as readonly (readonly [string, Packed])[];
-    return Object.fromEntries(pairs.map(([key, value]) => [key, unpack(item.children[1]!, value)]));
+    return Object.fromEntries(pairs.map(([key, value]) => [key, read(item.children[1]!, value)]));
   }
   const fields: Plain = {};
   for (let index = 0; index < parts.length; index++)
-    fields[type.names[index]!] = unpack(type.children[index]!, parts[index]!);
+    fields[type.names[index]!] = read(type.children[index]!, parts[index]!);
   return fields;
 }
 

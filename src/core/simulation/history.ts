@@ -1,6 +1,7 @@
 import type { Rules } from "../game/rules.ts";
-import { type Frame, ID, OWNER_CELL, findRow } from "../world/frame.ts";
-import { readWorld } from "../world/readonly-world.ts";
+import { type Frame, OWNER_CELL, type Row } from "../world/frame.ts";
+import { mergeRows } from "../world/patch-rows.ts";
+import { type WorldReader, createWorldReader } from "../world/readonly-world.ts";
 import { Timeline } from "../world/timeline.ts";
 import { predicts } from "./stepper.ts";
 
@@ -11,10 +12,12 @@ const DEFAULT_MAX_REWIND_MS = 400;
 export class History extends Timeline {
   readonly windowTicks: number;
   readonly #rules: Rules;
+  readonly #read: WorldReader;
 
   constructor(rules: Rules) {
     super(rules.game.layout.tables);
     this.#rules = rules;
+    this.#read = createWorldReader(rules.game.layout.tables);
     const windowMs = rules.game.mode === "turns" ? 0 : (rules.hooks.maxRewindMs ?? DEFAULT_MAX_REWIND_MS);
     this.windowTicks = (windowMs * rules.game.tickRate) / 1000;
   }
@@ -31,10 +34,10 @@ export class History extends Timeline {
     const past = viewTick >= tick ? present : this.at(viewTick);
     const frame: Frame = layout.tables.map((table, index) => {
       if (!table.predict || mode === "lockstep") return past[index]!;
-      const own = present[index]!.filter((row) => predicts(table, row[OWNER_CELL], seat));
-      const others = past[index]!.filter((row) => !predicts(table, row[OWNER_CELL], seat) && !findRow(own, row[ID]));
-      return [...own, ...others].sort((a, b) => a[ID] - b[ID]);
+      const isOwn = (row: Row | undefined): boolean => !!row && predicts(table, row[OWNER_CELL], seat);
+      // An entity that the seat has given away since `viewTick` is left out. Stored replays depend on that.
+      return mergeRows(past[index]!, present[index]!, (old, now) => (isOwn(now) ? now : isOwn(old) ? undefined : old));
     });
-    return readWorld(layout.tables, frame);
+    return this.#read(frame);
   }
 }

@@ -27,21 +27,25 @@ export function initialFrame(tables: readonly TableLayout[]): Frame {
   return tables.map((table, index) => (index === 0 ? [initialRow(table)] : []));
 }
 
+/** The place that the row with this id has, or would have. */
+export function placeFor(rows: Rows, id: number): number {
+  let low = 0;
+  let high = rows.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (rows[middle]![ID] < id) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 /** The place of the row with this id, or -1. */
 export function indexOfId(rows: Rows, id: number): number {
   // Ids often run on with no gap, and then say where the row is.
   const guess = id - (rows[0]?.[ID] ?? 0);
   if (guess >= 0 && guess < rows.length && rows[guess]?.[ID] === id) return guess;
-  let low = 0;
-  let high = rows.length - 1;
-  while (low <= high) {
-    const middle = (low + high) >> 1;
-    const found = rows[middle]![ID];
-    if (found === id) return middle;
-    if (found < id) low = middle + 1;
-    else high = middle - 1;
-  }
-  return -1;
+  const place = placeFor(rows, id);
+  return rows[place]?.[ID] === id ? place : -1;
 }
 
 export function findRow(rows: Rows, id: number): Row | undefined {

@@ -1,75 +1,124 @@
 // The read-only worlds that pages, bots, visibility functions and `ctx.rewind` get.
 import type { TableLayout } from "../schema/layout.ts";
 import { type Plain, unpack } from "../schema/pack.ts";
+import { changesBetween } from "./change-set.ts";
 import { type CellReader, fill, identityOf } from "./entity.ts";
-import { type Frame, ID, NO_OWNER, OWNER_CELL, type Row, type Rows, indexOfId } from "./frame.ts";
+import { type Frame, ID, OWNER_CELL, type Row, type Rows, indexOfId } from "./frame.ts";
+import { patchRows } from "./patch-rows.ts";
 
-/** One table of a frame. Each entity object is made when it is first asked for. */
-export class ReadonlyEntityTable implements Iterable<Plain> {
-  readonly #rows: Rows;
-  readonly #make: (row: Row) => Plain;
-  readonly #entities: Plain[] = [];
-
-  constructor(rows: Rows, make: (row: Row) => Plain) {
-    this.#rows = rows;
-    this.#make = make;
-  }
-
-  get size(): number {
-    return this.#rows.length;
-  }
-
-  get(id: number): Plain | undefined {
-    return this.#at(indexOfId(this.#rows, id));
-  }
-
-  of(seat: number | null): Plain | undefined {
-    return this.#at(this.#rows.findIndex((row) => row[OWNER_CELL] === seat && seat !== NO_OWNER));
-  }
-
-  *[Symbol.iterator](): Iterator<Plain> {
-    for (let place = 0; place < this.#rows.length; place++) yield this.#at(place)!;
-  }
-
-  toJSON(): Plain[] {
-    return [...this];
-  }
-
-  #at(place: number): Plain | undefined {
-    return place < 0 ? undefined : (this.#entities[place] ??= this.#make(this.#rows[place]!));
-  }
+/** One table of a frame. */
+export interface ReadonlyEntityTable extends Iterable<Plain> {
+  get(id: number): Plain | undefined;
 }
+
+/** By row. One that has not been asked for yet is null or missing. */
+type Entities = (Plain | null)[];
+type KeyOf = (id: number) => number;
+
+/** Makes a read-only world over a frame. With `keyOf` it is a view, whose entities have keys and are not frozen. */
+export type WorldReader = (frame: Frame, keyOf?: KeyOf) => Plain;
 
 export function deepFreeze(value: unknown): unknown {
   if (value && typeof value === "object") for (const part of Object.values(Object.freeze(value))) deepFreeze(part);
   return value;
 }
 
-/** Caches unpacked values, so that an unchanged list is not unpacked again for every drawn frame. */
+/** The frozen value of each list and map, and of each item in them, so that only what changes is unpacked again. */
 const unpacked = /* @__PURE__ */ new WeakMap<object, unknown>();
 
 const readonlyCell: CellReader = (type, cell) => {
   if (cell === undefined) return undefined;
   if (!cell || typeof cell !== "object") return unpack(type, cell);
-  if (!unpacked.has(cell)) unpacked.set(cell, deepFreeze(unpack(type, cell)));
-  return unpacked.get(cell);
+  let value = unpacked.get(cell);
+  if (!value) unpacked.set(cell, (value = Object.freeze(unpack(type, cell, readonlyCell))));
+  return value;
 };
 
 export function readEntity(table: TableLayout, row: Row, key?: number): Plain {
-  const entity = identityOf(row);
+  // V8's `Object.assign` copies an object that began as `{}`, as a view does, three times as fast as any other.
+  const entity: Plain = {};
+  ({ id: entity.id, owner: entity.owner } = identityOf(row));
   if (key !== undefined) entity.key = key;
   fill(table, row, entity, readonlyCell);
-  // A view's entities are made for one drawing, so freezing them would protect nothing.
   return key === undefined ? Object.freeze(entity) : entity;
 }
 
-/** A read-only world over a frame. With `keyOf` it is a view, whose entities have keys. */
-export function readWorld(tables: readonly TableLayout[], frame: Frame, keyOf?: (id: number) => number): Plain {
-  const world = fill(tables[0]!, frame[0]![0]!, {}, readonlyCell);
-  tables.forEach((table, index) => {
-    if (index === 0) return;
-    const make = (row: Row): Plain => readEntity(table, row, keyOf?.(row[ID]));
-    world[table.name] = new ReadonlyEntityTable(frame[index]!, make);
-  });
-  return Object.freeze(world);
+function toArray(this: Iterable<Plain>): Plain[] {
+  return [...this];
+}
+
+/** Reads one table, frame after frame. Entity objects are made when first asked for, and kept while their rows are. */
+function createTableReader(table: TableLayout): (rows: Rows, keyOf?: KeyOf) => ReadonlyEntityTable {
+  // A nested object is never frozen, so two worlds cannot share one.
+  const nests = table.type.children.some(({ kind }) => kind === "struct");
+  let keptRows: Rows = [];
+  let kept: Entities = [];
+  let ownedRows: Rows = [];
+  /** By seat, the place in `ownedRows` of its first entity. */
+  let firstOwned: number[] = [];
+
+  const keptFor = (rows: Rows): Entities => {
+    kept = patchRows(keptRows, changesBetween(keptRows, rows)!, (_, now) => now && null, kept) as Entities;
+    keptRows = rows;
+    return kept;
+  };
+  const placeOwned = (rows: Rows, seat: number): number | undefined => {
+    // The places hold until an entity spawns, despawns or changes hands.
+    if (changesBetween(ownedRows, rows)!.some(({ old, now }) => old?.[OWNER_CELL] !== now?.[OWNER_CELL])) {
+      firstOwned = [];
+      rows.forEach((row, place) => row[OWNER_CELL] < 0 || (firstOwned[row[OWNER_CELL]] ??= place));
+    }
+    ownedRows = rows;
+    return firstOwned[seat];
+  };
+
+  return (rows, keyOf) => {
+    let entities: Entities | undefined;
+    const made = (): Entities => (entities ??= keyOf || nests ? [] : keptFor(rows));
+    const make = (place: number, originals?: Entities): Plain => {
+      const row = rows[place]!;
+      if (!originals) return readEntity(table, row, keyOf?.(row[ID]));
+      const copy = Object.assign({}, (originals[place] ??= readEntity(table, row, 0)));
+      copy.key = keyOf!(row[ID]);
+      return copy;
+    };
+    const at = (place = -1): Plain | undefined => (place < 0 ? undefined : (made()[place] ??= make(place)));
+    const all = (): Iterator<Plain | undefined> => {
+      const list = made();
+      // A page may write to a view's entities, so it gets copies of the kept ones.
+      const originals = keyOf && !nests ? keptFor(rows) : undefined;
+      let place = -1;
+      // V8 inlines this `next` into the caller's loop, which it does not do for a generator's or an array's.
+      const iterator = {
+        next: () => {
+          const done = ++place >= rows.length;
+          return { done, value: done ? undefined : (list[place] ??= make(place, originals)) };
+        },
+        [Symbol.iterator]: () => iterator,
+      };
+      return iterator;
+    };
+    // The methods are closures, which work behind a Proxy. Only `entities` is enumerable, so that
+    // `structuredClone` and a test's deep comparison find the data and nothing else.
+    return Object.defineProperties({} as ReadonlyEntityTable, {
+      size: { value: rows.length },
+      get: { value: (id: number) => at(indexOfId(rows, id)) },
+      of: { value: (seat: number) => at(placeOwned(rows, seat)) },
+      [Symbol.iterator]: { value: all },
+      toJSON: { value: toArray },
+      entities: { get: toArray, enumerable: true },
+    });
+  };
+}
+
+/** A reader reuses the work of its earlier worlds, so keep one for each series of frames: all views, or none. */
+export function createWorldReader(tables: readonly TableLayout[]): WorldReader {
+  const readers = tables.map(createTableReader);
+  return (frame, keyOf) => {
+    const world = fill(tables[0]!, frame[0]![0]!, {}, readonlyCell);
+    tables.forEach(({ name }, index) => {
+      if (index > 0) world[name] = readers[index]!(frame[index]!, keyOf);
+    });
+    return Object.freeze(world);
+  };
 }

@@ -1,16 +1,7 @@
 import { type FieldType, wrapAngle } from "../codec/field-type.ts";
 import type { Column, TableLayout } from "../schema/layout.ts";
-import {
-  FIRST_CELL,
-  type Frame,
-  ID,
-  type MutableRow,
-  type Row,
-  RowCursor,
-  type Rows,
-  type TickFrame,
-  findRow,
-} from "./frame.ts";
+import { FIRST_CELL, type Frame, ID, type MutableRow, type Row, type TickFrame, findRow } from "./frame.ts";
+import { mergeRows } from "./patch-rows.ts";
 
 /**
  * A change in one tick from rest is a teleport if it is over this many units, or over
@@ -58,11 +49,13 @@ interface Span {
   readonly share: number;
 }
 
-/** Whether a cell went from `a` to `b` by more than any movement could take it. `before` is its row a frame earlier. */
-function isJump(type: FieldType, span: Span, a: number, b: number, before: Row | undefined, cell: number): boolean {
+/** Whether an entity's cell went from `from` to `to` by more than any movement could take it. */
+function isJump(type: FieldType, span: Span, table: number, from: Row, to: Row, cell: number): boolean {
+  const a = from[cell] as number;
   const ticks = span.to.tick - span.from.tick;
-  const change = Math.abs(distance(type, a, b));
+  const change = Math.abs(distance(type, a, to[cell] as number));
   if (!(change > jumpLimit(type) * Math.sqrt(ticks))) return false;
+  const before = span.before && findRow(span.before.frame[table]!, from[ID]);
   // A new entity has no speed to compare with: it is more likely a fast bullet than a teleport.
   if (!before) return !span.before || change === Infinity;
   const speed = Math.abs(a - (before[cell] as number)) / (span.from.tick - span.before!.tick);
@@ -81,13 +74,12 @@ export function jumpsIn(
   return frames.some((to, index) => {
     const span = { before: frames[index - 2], from: frames[index - 1]!, to, share: 1 };
     return (
-      span.before &&
-      isJump(type, span, rows[index - 1]?.[cell] as number, rows[index]?.[cell] as number, rows[index - 2], cell)
+      span.before && rows[index - 1] && rows[index] && isJump(type, span, table, rows[index - 1]!, rows[index], cell)
     );
   });
 }
 
-function blendRow(table: TableLayout, span: Span, shown: Row, from: Row, to: Row, before: Row | undefined): Row {
+function blendRow(table: TableLayout, place: number, span: Span, shown: Row, from: Row, to: Row): Row {
   const row = shown.slice() as MutableRow;
   let jumps: Column[] | undefined;
   for (let index = 0; index < table.columns.length; index++) {
@@ -96,7 +88,8 @@ function blendRow(table: TableLayout, span: Span, shown: Row, from: Row, to: Row
     const a = from[cell];
     const b = to[cell];
     if (a === b || typeof a !== "number" || typeof b !== "number" || !isSmooth(type)) continue;
-    if (!isJump(type, span, a, b, before, cell)) row[cell] = keepInRange(type, a + distance(type, a, b) * span.share);
+    if (!isJump(type, span, place, from, to, cell))
+      row[cell] = keepInRange(type, a + distance(type, a, b) * span.share);
     else (jumps ??= []).push(table.columns[index]!);
   }
   if (!jumps) return row;
@@ -104,19 +97,6 @@ function blendRow(table: TableLayout, span: Span, shown: Row, from: Row, to: Row
     if (jumps.some((jumped) => jumpsWith(jumped, column))) row[FIRST_CELL + index] = shown[FIRST_CELL + index];
   });
   return row;
-}
-
-function blendRows(table: TableLayout, index: number, span: Span, showNewer: boolean): Rows {
-  const from = span.from.frame[index]!;
-  const to = span.to.frame[index]!;
-  if (from === to) return from;
-  const others = new RowCursor(showNewer ? from : to);
-  const befores = new RowCursor(span.before?.frame[index]);
-  return (showNewer ? to : from).map((shown) => {
-    const other = others.seek(shown[ID]);
-    if (!other || other === shown) return shown;
-    return blendRow(table, span, shown, showNewer ? other : shown, showNewer ? shown : other, befores.seek(shown[ID]));
-  });
 }
 
 /** Recent frames, and the world at any moment between them. Blended cells hold fractions of a step. */
@@ -153,6 +133,11 @@ export class Timeline {
     const to = frames[index]!;
     const span = { before: frames[index - 2], from, to, share: (tick - from.tick) / (to.tick - from.tick) };
     if (span.share === 1) return to.frame;
-    return this.#tables.map((table, place) => blendRows(table, place, span, eager || span.share > 1));
+    return this.#tables.map((table, place) =>
+      mergeRows(from.frame[place]!, to.frame[place]!, (old, now) => {
+        const shown = eager || span.share > 1 ? now : old;
+        return old && now ? blendRow(table, place, span, shown!, old, now) : shown;
+      }),
+    );
   }
 }

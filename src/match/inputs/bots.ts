@@ -7,7 +7,7 @@ import { Sealer } from "../../core/simulation/sealed/kit.ts";
 import { awaitsCommit, hasSent } from "../../core/simulation/sealed/round.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { RecordedCommand } from "../../core/simulation/state.ts";
-import { readWorld } from "../../core/world/readonly-world.ts";
+import { type WorldReader, createWorldReader } from "../../core/world/readonly-world.ts";
 import type { Seat } from "../room/seat.ts";
 
 export interface BotMove {
@@ -20,11 +20,13 @@ export interface BotMove {
 export class Bots {
   readonly #simulation: Simulation;
   readonly #entropy: () => number;
+  readonly #read: WorldReader;
   #world: { readonly tick: number; readonly objects: Plain } | undefined;
 
   constructor(simulation: Simulation, entropy: () => number) {
     this.#simulation = simulation;
     this.#entropy = entropy;
+    this.#read = createWorldReader(simulation.rules.game.layout.tables);
   }
 
   /** The sealed commands that a seat's bot must now reveal, even if the seat's player has come back. */
@@ -39,8 +41,7 @@ export class Bots {
   play(seat: Seat): BotMove {
     const { state, rules, options, constants } = this.#simulation;
     const { layout, tickRate, sealing } = rules.game;
-    if (this.#world?.tick !== state.tick)
-      this.#world = { tick: state.tick, objects: readWorld(layout.tables, state.frame) };
+    if (this.#world?.tick !== state.tick) this.#world = { tick: state.tick, objects: this.#read(state.frame) };
     const sealer = sealing && new Sealer(rules.game, constants.id, seat.number, seat.unrevealed);
     const commands: RecordedCommand[] = [];
     sealer?.update(state.rounds);

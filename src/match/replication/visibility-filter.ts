@@ -8,7 +8,12 @@ import type { TableLayout } from "../../core/schema/layout.ts";
 import type { Plain } from "../../core/schema/pack.ts";
 import type { State } from "../../core/simulation/state.ts";
 import { FIRST_CELL, type Frame, ID, NO_OWNER, OWNER_CELL, type Row, type Rows } from "../../core/world/frame.ts";
-import { type ReadonlyEntityTable, readEntity, readWorld } from "../../core/world/readonly-world.ts";
+import {
+  type ReadonlyEntityTable,
+  type WorldReader,
+  createWorldReader,
+  readEntity,
+} from "../../core/world/readonly-world.ts";
 import { InterestGrid } from "./interest-grid.ts";
 
 /** Undefined for a spectator. */
@@ -57,14 +62,16 @@ export class VisibilityFilter {
   readonly #firstGrid: Grid | undefined;
   readonly #grids: Map<Grid, InterestGrid>;
   #teams: Map<number, string | null> | undefined;
+  readonly #read: WorldReader;
   #world: Plain | undefined;
 
-  /** The filter of an `earlier` tick of the same match lets this one reuse its grids. It changes no answer. */
+  /** The filter of an `earlier` tick of the same match lets this one reuse its grids and entities. It changes no answer. */
   constructor({ game, hooks }: Rules, state: State, options: unknown, earlier?: VisibilityFilter) {
     this.state = state;
     this.#tables = game.layout.tables;
     this.#options = options;
     this.#grids = earlier ? earlier.#grids : new Map();
+    this.#read = earlier ? earlier.#read : createWorldReader(this.#tables);
     this.#interests = earlier ? earlier.#interests : [hooks.interest ?? []].flat();
     this.#firstGrid = earlier ? earlier.#firstGrid : this.#interests.find(isGrid);
     this.#finest = earlier ? earlier.#finest : this.#interests.length > 0 ? OWNER : finestAccessOf(this.#tables);
@@ -138,7 +145,7 @@ export class VisibilityFilter {
     const table = this.#tables[index]!;
     if (!Object.hasOwn(visibility, table.name)) return null;
     const visible = (visibility as Record<string, Hook>)[table.name]!;
-    const world = (this.#world ??= readWorld(this.#tables, this.state.frame));
+    const world = (this.#world ??= this.#read(this.state.frame));
     const entities = world[table.name] as ReadonlyEntityTable;
     const who = {
       seat: viewer?.seat ?? null,

@@ -4,7 +4,7 @@ import type { Game } from "../../game/game.ts";
 import type { TickOutcome } from "../../simulation/simulation.ts";
 import { type State, entryOf } from "../../simulation/state.ts";
 import { type Emitted, addresses } from "../../simulation/stepper.ts";
-import { ID, OWNER_CELL } from "../../world/frame.ts";
+import { ID, OWNER_CELL, placeFor } from "../../world/frame.ts";
 import { isSmooth } from "../../world/timeline.ts";
 import type { GameEffect } from "../replica.ts";
 
@@ -27,11 +27,9 @@ export function eventsOf(game: Game, seat: number, { tick, roster }: State, { ev
 /** The entities that a tick added. Their ids can change when it is run again, if another's spawn comes first. */
 export function spawnsOf(before: State, { tick, frame }: State, { births }: TickOutcome): GameEffect[] {
   return frame.flatMap((rows, table) =>
-    rows
-      .filter((row) => row[ID] >= before.nextId)
-      .map((row) => {
-        const origin = births.find(({ id }) => id === row[ID])?.cause.origin ?? tick;
-        return { kind: -table, tick, origin, value: row[ID], source: String(row[OWNER_CELL]) };
-      }),
+    rows.slice(placeFor(rows, before.nextId)).map((row) => {
+      const origin = births.find(({ id }) => id === row[ID])?.cause.origin ?? tick;
+      return { kind: -table, tick, origin, value: row[ID], source: String(row[OWNER_CELL]) };
+    }),
   );
 }

@@ -5,7 +5,8 @@ import type { AppliedInput } from "../../simulation/input-queue.ts";
 import { Simulation } from "../../simulation/simulation.ts";
 import { hashState } from "../../simulation/state-hash.ts";
 import { type State, type TickRecord, stateDifference } from "../../simulation/state.ts";
-import { type Frame, ID, RowCursor } from "../../world/frame.ts";
+import { changesBetween } from "../../world/change-set.ts";
+import type { Frame } from "../../world/frame.ts";
 import { Timeline } from "../../world/timeline.ts";
 import { DESPAWNED } from "../delta.ts";
 import type { Header, LockstepCheck } from "../messages.ts";
@@ -132,9 +133,8 @@ export class LockstepReplica implements Replica {
   #recordConfirmed(state: State, before: Frame | undefined): void {
     const progress = (this.#progress ??= { effects: [], removals: [] });
     before?.forEach((rows, table) => {
-      const now = new RowCursor(state.frame[table]);
-      if (rows === state.frame[table]) return;
-      for (const row of rows) if (!now.seek(row[ID])) progress.removals.push([table, row, DESPAWNED]);
+      for (const { old, now } of changesBetween(rows, state.frame[table]!)!)
+        if (!now) progress.removals.push([table, old!, DESPAWNED]);
     });
     this.timeline.push({ tick: state.tick, frame: state.frame }, DRAWN_TICKS);
     if (this.#recent.push(state) > EVIDENCE_SECONDS * this.#rules.game.tickRate + 1) this.#recent.shift();
