@@ -34,7 +34,7 @@ export class SnapshotReader {
 
   /** What `match.confirmed` gives. */
   get world(): unknown {
-    return readWorld(this.#layout.tables, this.#baseline.frame);
+    return this.#readConfirmed(this.#baseline.frame);
   }
 
   /** What `match.confirmed.things` gives. */
