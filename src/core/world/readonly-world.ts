@@ -94,20 +94,13 @@ function createTableReader(table: TableLayout): (rows: Rows, keyOf?: KeyOf) => R
       return copy;
     };
     const at = (place = -1): Plain | undefined => (place < 0 ? undefined : (made()[place] ??= make(place)));
-    const all = (): Iterator<Plain | undefined> => {
+    const all = (): Iterator<Plain | null> => {
       const list = made();
       // A page may write to a view's entities, so it gets copies of the kept ones.
       const originals = keyOf && !nests ? keptFor(rows) : undefined;
-      let place = -1;
-      // V8 inlines this `next` into the caller's loop, which it does not do for a generator's or an array's.
-      const iterator = {
-        next: () => {
-          const done = ++place >= rows.length;
-          return { done, value: done ? undefined : (list[place] ??= make(place, originals)) };
-        },
-        [Symbol.iterator]: () => iterator,
-      };
-      return iterator;
+      // Making them all first lets the caller's loop run on an array's own iterator, which is the quickest by far.
+      for (let place = 0; place < rows.length; place++) list[place] ??= make(place, originals);
+      return list.values();
     };
     // The methods are closures, which work behind a Proxy. Only `entities` is enumerable, so that
     // `structuredClone` and a test's deep comparison find the data and nothing else.
