@@ -76,7 +76,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   }
 
   const replay = (definition: Definition, code: string): Promise<Uint8Array<ArrayBuffer>> =>
-    call("GET", definition, matchPath(code, "replay"));
+    call("GET", definition, matchPath(code, "replay?format=2"));
 
   function open(definition: Definition, pass: Pass): Promise<Match> {
     const address = urlOf(definition, matchPath(pass.code, "socket")).replace("http", "ws");

@@ -1,7 +1,7 @@
 import { EdgetickError, fail } from "../../src/core/errors.ts";
 
-/** Much longer than the server ever holds a request, so that only a dead connection times out. */
-const REQUEST_TIMEOUT_MS = 30_000;
+/** How long nothing may arrive. It is much longer than the server ever holds a request, so only a dead connection times out. */
+const SILENCE_MS = 30_000;
 
 /**
  * Resolves to the answer's JSON, or to its bytes if it is a file.
@@ -16,7 +16,14 @@ export async function request<Answer>(
   if (/[^ -~]/.test(token ?? "")) fail("unauthorized", "A token must be printable ASCII.");
   let error: { code: string; message: string } | undefined;
   let cause: unknown;
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const controller = new AbortController();
+  const waitAgain = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(() => controller.abort(), SILENCE_MS);
+  };
   try {
+    waitAgain();
     const response = await fetch(url, {
       method,
       headers: {
@@ -24,14 +31,21 @@ export async function request<Answer>(
         ...(body && { "content-type": "application/json" }),
       },
       body: body ? JSON.stringify(body) : null,
-      signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+      signal: controller.signal,
     });
     const isFile = response.headers.get("content-type") === "application/octet-stream";
-    const answer: unknown = isFile ? new Uint8Array(await response.arrayBuffer()) : await response.json();
+    const parts: Uint8Array<ArrayBuffer>[] = [];
+    for (let reader = isFile && response.body!.getReader(), part; reader && (part = (await reader.read()).value);) {
+      parts.push(part);
+      waitAgain();
+    }
+    const answer: unknown = isFile ? new Uint8Array(await new Blob(parts).arrayBuffer()) : await response.json();
     if (response.ok) return answer as Answer;
     ({ error } = answer as { error?: typeof error });
   } catch (thrown) {
     cause = thrown;
+  } finally {
+    clearTimeout(timer);
   }
   throw error?.code
     ? new EdgetickError(error.code, error.message)

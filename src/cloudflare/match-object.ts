@@ -1,8 +1,7 @@
 // The Durable Object of one match. It turns the platform's events into calls on a DurableMatch, and holds no game logic.
 import { DurableObject } from "cloudflare:workers";
 import { EdgetickError, fail, messageOf } from "../core/errors.ts";
-import { replayFromRows } from "../core/formats/replay-file.ts";
-import { SEGMENT_PREFIX } from "../core/formats/rows.ts";
+import type { ReplayVersion } from "../core/formats/replay-writer.ts";
 import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import { type Config, hostedGame } from "../http/config.ts";
@@ -16,6 +15,7 @@ import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
 import { entropy } from "./entropy.ts";
 import { DurableMatch } from "./lifecycle/durable-match.ts";
 import { closeSocket, hibernatable, lastSegmentRowsOf, platformOf, storedGameOf } from "./match-platform.ts";
+import { streamReplay } from "./replay-stream.ts";
 
 /** A match that failed, or that this deploy cannot open, wakes this often, so that it still deletes itself in the end. */
 const RETRY_OPEN_MS = 6 * 3_600_000;
@@ -65,12 +65,11 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
     });
   }
 
-  /** A stream, since a replay may pass the size that one answer can have. */
-  async replay(player: string): Promise<RpcResult<ReadableStream>> {
+  /** A Worker from before format 2 names no version, and its pages read only version 1. */
+  async replay(player: string, version: ReplayVersion = 1): Promise<RpcResult<ReadableStream>> {
     const access = await this.#answer((authority) => authority.checkReplayAccess(player));
     if (access.refusal) return access;
-    const rows = await this.ctx.storage.list<Uint8Array>({ prefix: SEGMENT_PREFIX });
-    return rpcResultOf(() => new Response(replayFromRows(rows)).body!);
+    return rpcResultOf(() => streamReplay(this.ctx, version));
   }
 
   override async fetch(_upgrade: Request): Promise<Response> {
@@ -177,7 +176,7 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   async #restore(): Promise<void> {
     const game = await storedGameOf(this.ctx);
     if (game === undefined) return;
-    const rows = await lastSegmentRowsOf(this.ctx);
+    const rows = lastSegmentRowsOf(this.ctx);
     const open = this.ctx.getWebSockets().filter((socket) => socket.readyState === WebSocket.OPEN);
     try {
       this.#start(game, { rows, sockets: open.map((socket) => hibernatable(this.ctx, socket, this.#idOf(socket))) });

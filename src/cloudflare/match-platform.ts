@@ -1,6 +1,7 @@
 // A Durable Object's clock, storage, alarm and sockets, as the ports that a match runs on.
 import { messageOf } from "../core/errors.ts";
-import { SEGMENT_PREFIX, segmentPrefixOf } from "../core/formats/rows.ts";
+import { SEGMENT_PREFIX, lastSegmentOf } from "../core/formats/rows.ts";
+import { recoveryRows } from "../core/formats/stored-match.ts";
 import type { Write } from "../match/ports.ts";
 import type { Place } from "../matchmaking/regions.ts";
 import type { Clock } from "../runtime/ports.ts";
@@ -56,9 +57,10 @@ export function storedGameOf({ storage }: DurableObjectState): Promise<string | 
   return storage.get<string>(GAME_KEY);
 }
 
-export async function lastSegmentRowsOf({ storage }: DurableObjectState): Promise<Map<string, Uint8Array>> {
-  const [lastKey] = (await storage.list({ prefix: SEGMENT_PREFIX, reverse: true, limit: 1 })).keys();
-  return storage.list<Uint8Array>({ prefix: lastKey ? segmentPrefixOf(lastKey) : SEGMENT_PREFIX });
+/** The rows of the last segment and its keyframe. */
+export function lastSegmentRowsOf({ storage: { kv } }: DurableObjectState): Map<string, Uint8Array> {
+  const last = new Map(kv.list<Uint8Array>({ prefix: SEGMENT_PREFIX, reverse: true, limit: 1 }));
+  return recoveryRows({ get: (key) => last.get(key) ?? kv.get<Uint8Array>(key) }, lastSegmentOf(last.keys()));
 }
 
 function inCalls<Item>(items: readonly Item[]): Item[][] {

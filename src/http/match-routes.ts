@@ -83,7 +83,7 @@ const replay = createRoute({
   operationId: "replay",
   summary: "Download the replay of an ended match that this player took part in",
   security: SIGNED_IN,
-  request: { params: schemas.matchParams },
+  request: { params: schemas.matchParams, query: schemas.replayQuery },
   responses: {
     200: {
       description: "The replay.",
@@ -171,7 +171,8 @@ export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
 
   api.openapi(replay, async (c) => {
     const { id } = await guard.account(c);
-    return c.body(valueOf(await matchOf(c)((match) => match.replay(id))), 200, {
+    const version = (c.req.valid("query").format ?? 1) < 2 ? 1 : 2;
+    return c.body(valueOf(await matchOf(c)((match) => match.replay(id, version))), 200, {
       "Content-Type": "application/octet-stream",
       "Content-Disposition": `attachment; filename="${nameOf(c)}-${codeOf(c)}.replay"`,
     });

@@ -1,4 +1,5 @@
 // What the routes need from the platform that serves them.
+import type { ReplayVersion } from "../core/formats/replay-writer.ts";
 import type { MatchService } from "../matchmaking/match-service.ts";
 import type { Region } from "../matchmaking/regions.ts";
 import type { RpcResult } from "../matchmaking/rpc.ts";
@@ -6,7 +7,8 @@ import type { Services } from "../matchmaking/services.ts";
 
 /** A match, with the two methods that only the routes call. Their names cross versions during a deploy. */
 export interface HttpMatchService extends MatchService {
-  replay(player: string): Promise<RpcResult<ReadableStream>>;
+  /** An object from before format 2 ignores `version`, and gives version 1. */
+  replay(player: string, version?: ReplayVersion): Promise<RpcResult<ReadableStream>>;
   /** Answers a WebSocket upgrade. */
   fetch(upgrade: Request): Promise<Response>;
 }

@@ -45,6 +45,14 @@ export const queueQuery = z.object({
   region: region.describe("As given by the answer to PUT."),
   id: z.string().max(64).optional().describe("As given by the answer to PUT. Another wait is then left alone."),
 });
+export const replayQuery = z.object({
+  format: z.coerce
+    .number()
+    .int()
+    .min(1)
+    .optional()
+    .describe("The newest format that the caller reads. The default is 1."),
+});
 export const pageQuery = z.object({
   limit,
   cursor: z

@@ -5,6 +5,8 @@ import { ConnectionRegistry } from "./connections/connection-registry.ts";
 import { Handshake } from "./connections/handshake.ts";
 import { MessageReader } from "./connections/message-reader.ts";
 import { Bots } from "./inputs/bots.ts";
+import { CommandIntake } from "./inputs/command-intake.ts";
+import { RecordBudget } from "./inputs/record-budget.ts";
 import { TickRecordBuilder } from "./inputs/tick-record-builder.ts";
 import { strategiesFor } from "./mode.ts";
 import { EventDrivenPacing } from "./pacing/event-driven-pacing.ts";
@@ -45,6 +47,7 @@ export interface Assembly {
   readonly waitingRoomPacing: Pacing;
   readonly playPacing: Pacing;
   readonly turnClock: TurnClock;
+  readonly recordBudget: RecordBudget;
   readonly executor: TickExecutor;
   readonly broadcaster: Broadcaster;
   readonly journal: Journal;
@@ -61,8 +64,9 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
   const turnClock = new TurnClock(stored);
 
   const room = new Room(stored, { game, policy: mode.policy, lifecycle: new Lifecycle(stored, simulation) }, entropy, {
-    changed() {
-      writes.request(URGENT);
+    changed(by) {
+      if (by === null) writes.request(URGENT);
+      else writes.requestFor(by, URGENT, host.nowMs());
       host.roomChanged();
     },
     released(participant, reason, message) {
@@ -75,7 +79,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
 
   const connections: ConnectionRegistry = new ConnectionRegistry(game, (participant) => {
     broadcaster.unsubscribe(participant);
-    writes.request(ROUTINE);
+    writes.requestFor(participant.player!, ROUTINE, host.nowMs());
     host.needsPoll();
   });
   const broadcaster: Broadcaster = new Broadcaster(
@@ -88,7 +92,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
   const handshake = new Handshake(room, connections, (connection, agreed, resume) => {
     broadcaster.subscribe(connection, agreed, resume);
     // Storage already has a resumed connection's player as connected.
-    if (connection.state !== "resumed") writes.request(ROUTINE);
+    if (connection.state !== "resumed") writes.requestFor(connection.participant!.player!, ROUTINE, host.nowMs());
     host.needsPoll();
   });
   const reader = new MessageReader(simulation, room, connections, handshake, {
@@ -105,10 +109,13 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     leaving: () => seating.releaseLeavers(),
   });
 
-  const records = new TickRecordBuilder(simulation, room, seating, connections, new Bots(simulation, entropy));
+  const recordBudget = new RecordBudget(stored);
+  const intake = new CommandIntake(room, seating, writes, recordBudget);
+  const bots = new Bots(simulation, entropy);
+  const records = new TickRecordBuilder({ simulation, room, seating, connections, bots, intake, recordBudget });
   const executor = new TickExecutor({ simulation, room, records, journal, writes, broadcaster, log });
   const execute: PacingContext["execute"] = (pending, nowMs) => executor.execute(pending, nowMs);
-  const pacingContext = { simulation, room, connections, records, turnClock, writes, execute };
+  const pacingContext = { simulation, room, connections, intake, records, turnClock, writes, execute };
   return {
     simulation,
     room,
@@ -121,6 +128,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     waitingRoomPacing: new EventDrivenPacing(pacingContext),
     playPacing: mode.createPacing(pacingContext),
     turnClock,
+    recordBudget,
     executor,
     broadcaster,
     journal,

@@ -41,7 +41,7 @@ export class Authority {
     } catch (error) {
       failure = { error };
     }
-    const journal = new Journal(segmentStarting(simulation, "setup"), 0, 0);
+    const journal = new Journal(segmentStarting(simulation, "setup"));
     const room = newStoredRoom(init, nowMs);
     const authority = new Authority({ simulation, room, journal, migrated: false }, settings, nowMs);
     authority.#match.writes.request(BLOCKING);
@@ -49,7 +49,7 @@ export class Authority {
     return authority;
   }
 
-  /** `rows` are those of the last segment. Throws `"cannot_open"`, and then the rows must be kept. */
+  /** `rows` are those of the last segment and its keyframe. Throws `"cannot_open"`, and then the rows must be kept. */
   static restore(
     rules: Rules,
     settings: ports.MatchSettings,
@@ -238,23 +238,30 @@ export class Authority {
   }
 
   #takeWrite(nowMs: number): ports.Write | undefined {
-    const { room, turnClock, journal, writes, executor } = this.#match;
-    if (!writes.isDue(nowMs, this.#pacing.clock?.tickMs ?? null)) return undefined;
+    const { writes, executor } = this.#match;
+    if (writes.dueAtMs(nowMs, this.#pacing.clock?.tickMs ?? null) > nowMs) return undefined;
     try {
-      return writes.begin(prepareWrite(journal, room, turnClock), nowMs);
+      return writes.begin(prepareWrite(this.#match, nowMs), nowMs);
     } catch (error) {
       // The state has outgrown storage, so the match ends on the last state that fitted.
       executor.rollBack();
       executor.endOnError(error, nowMs);
-      return writes.begin(prepareWrite(journal, room, turnClock), nowMs);
+      return writes.begin(prepareWrite(this.#match, nowMs), nowMs);
     }
   }
 
   #plan(deadlines: Deadlines): ports.Schedule | null {
     const { room, writes, connections } = this.#match;
-    const { clock, nextTickMs } = this.#pacing.plan(deadlines);
-    if (writes.holdsSends && room.lifecycle.reportAttempts !== null) deadlines.wakeAt(deadlines.nowMs + REPORT_WAKE_MS);
+    const { nowMs } = deadlines;
+    const { clock, nextTickMs, timerMs } = this.#pacing.plan(deadlines);
+    if (writes.holdsSends && room.lifecycle.reportAttempts !== null) deadlines.wakeAt(nowMs + REPORT_WAKE_MS);
     if (deadlines.reachedOrWake(room.lifecycle.deletionMs(this.#replayKeepMs))) return null;
-    return { clock, nextTickMs, deadlineMs: deadlines.earliestMs, helloDeadlineMs: connections.helloDeadlineMs };
+    const writeMs = clock === "running" ? Infinity : writes.dueAtMs(nowMs, null);
+    return {
+      clock,
+      nextTickMs,
+      deadlineMs: deadlines.earliestMs,
+      timerMs: Math.min(timerMs, writeMs, connections.helloDeadlineMs),
+    };
   }
 }

@@ -116,8 +116,8 @@ export interface Schedule {
   readonly nextTickMs: number;
   /** The earliest deadline that follows from what is stored. A restored match finds it again. */
   readonly deadlineMs: number;
-  /** When a socket that has not said hello must be closed. A restored match starts this wait again. */
-  readonly helloDeadlineMs: number;
+  /** The earliest deadline that only memory holds: a socket's hello, or a command or a write that waits for a budget. */
+  readonly timerMs: number;
 }
 
 /** What the runner must do after a poll. */

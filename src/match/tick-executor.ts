@@ -1,5 +1,5 @@
 import { EdgetickError, messageOf } from "../core/errors.ts";
-import type { Segment } from "../core/formats/segment.ts";
+import { RECORDED_HASH, type Segment } from "../core/formats/segment.ts";
 import type { Result } from "../core/game/context.ts";
 import { MAX_REASON_LENGTH } from "../core/simulation/ranks.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
@@ -48,9 +48,11 @@ export class TickExecutor {
     this.#running = null;
     const { state } = simulation;
     const rewinds = pending.record.rewinds?.filter(([seat]) => outcome.rewound.has(seat));
-    const record = { ...pending.record, rewinds };
-    const hash = hashState(state);
-    records.settle(pending, outcome.refusals);
+    // A refused command was undone, so neither a replay nor a lockstep client needs it.
+    const commands = pending.record.commands?.filter((_, index) => outcome.refusals[index] === null);
+    const record = { ...pending.record, commands, rewinds };
+    const hash = hashState(state, RECORDED_HASH, before);
+    records.settle(pending, outcome.refusals, nowMs);
     journal.append(record, hash, state);
     // If a restart could take back a hash after reveals were seen, its sender could choose again.
     writes.request(startsRevealing(before, state) ? BLOCKING : ROUTINE);

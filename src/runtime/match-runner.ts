@@ -31,7 +31,7 @@ export class MatchRunner {
     return new MatchRunner(Authority.create(rules, settings, init, ports.clock.now()), ports);
   }
 
-  /** `rows` are those of the last segment. Throws `"cannot_open"`, and then the rows must be kept. */
+  /** `rows` are those of the last segment and its keyframe. Throws `"cannot_open"`, and then the rows must be kept. */
   static restore(
     rules: Rules,
     settings: MatchSettings,

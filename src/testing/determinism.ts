@@ -6,7 +6,7 @@ import type { Rules } from "../core/game/rules.ts";
 import { rulesFor } from "../core/replay/rerun.ts";
 import { Simulation } from "../core/simulation/simulation.ts";
 import { hashState } from "../core/simulation/state-hash.ts";
-import { initialState, stateDifference } from "../core/simulation/state.ts";
+import { type State, initialState, stateDifference } from "../core/simulation/state.ts";
 
 export type Determinism =
   | { readonly ok: true; readonly ticks: number }
@@ -109,7 +109,9 @@ class Checker {
     const setupFault = start === "setup" && this.#checkTick(startTick, null, (simulation) => simulation.setUp());
     if (setupFault) return setupFault;
     for (const [record, hash] of recordsOf(segment)) {
-      const fault = this.#checkTick(this.#kept.state.tick + 1, hash, (simulation) => simulation.advance(record));
+      const before = this.#kept.state;
+      const matches = (state: State): boolean => shortHash(hashState(state, segment.hashVersion, before)) === hash;
+      const fault = this.#checkTick(this.#kept.state.tick + 1, matches, (simulation) => simulation.advance(record));
       if (fault) return fault;
       this.ticks++;
     }
@@ -149,7 +151,11 @@ class Checker {
   }
 
   /** Runs a tick as the server did, on objects that it has kept, and again as a client that has just joined would. */
-  #checkTick(tick: number, recordedHash: number | null, work: (simulation: Simulation) => void): Fault | null {
+  #checkTick(
+    tick: number,
+    matchesRecord: ((state: State) => boolean) | null,
+    work: (simulation: Simulation) => void,
+  ): Fault | null {
     const kept = this.#kept;
     const fresh = new Simulation(kept.rules, kept.constants, kept.state, kept.history.frames);
     const [first, second] = [this.#trace(kept, work), this.#trace(fresh, work)];
@@ -172,7 +178,7 @@ class Checker {
       const suspects = field.startsWith("(") || !step ? ran : [step[0]];
       return fault(suspects, OUTSIDE, `Two runs from the same frame differ in ${field}. ${advice}`);
     }
-    if (recordedHash === null || (!first.threw && shortHash(hashState(kept.state)) === recordedHash)) return null;
+    if (!matchesRecord || (!first.threw && matchesRecord(kept.state))) return null;
     const seen = first.threw
       ? `It threw, which it did not when recorded: ${first.threw}`
       : "It differs from the record.";

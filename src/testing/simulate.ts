@@ -2,7 +2,6 @@ import { openMatch } from "../../client/api/open-match.ts";
 import type { Environment, Services } from "../../client/connection/ports.ts";
 import { hashText } from "../core/codec/hash.ts";
 import { EdgetickError, fail } from "../core/errors.ts";
-import { encodeReplay } from "../core/formats/replay-file.ts";
 import type { Definition, Schema } from "../core/game/definition.ts";
 import type { Rules } from "../core/game/rules.ts";
 import { Stream } from "../core/math/random.ts";
@@ -129,7 +128,7 @@ export class Simulator {
   }
 
   replay(): Uint8Array<ArrayBuffer> {
-    return encodeReplay(this.object.segments);
+    return this.object.replay;
   }
 
   async #runUntil(ms: number, done: () => boolean): Promise<void> {

@@ -1,8 +1,11 @@
 import { DurableMatch, type DurableMatchSettings, type ObjectPlatform } from "../cloudflare/lifecycle/durable-match.ts";
 import type { HibernatableSocket } from "../cloudflare/lifecycle/hibernatable-sockets.ts";
 import { EdgetickError, fail } from "../core/errors.ts";
-import { joinRows, segmentPrefixOf } from "../core/formats/rows.ts";
-import { type Segment, decodeStored } from "../core/formats/segment.ts";
+import { decodeReplay } from "../core/formats/replay-file.ts";
+import { replayFromRows } from "../core/formats/replay-writer.ts";
+import { lastSegmentOf } from "../core/formats/rows.ts";
+import type { Segment } from "../core/formats/segment.ts";
+import { recoveryRows } from "../core/formats/stored-match.ts";
 import type { Result } from "../core/game/context.ts";
 import type { Rules } from "../core/game/rules.ts";
 import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
@@ -119,19 +122,24 @@ export class VirtualObject {
     };
   }
 
-  /** Every segment so far, with what is still only in memory. */
-  get segments(): Segment[] {
-    const segments = new Map(joinRows(this.rows).map(({ segment, bytes }) => [segment, decodeStored(bytes).segment]));
-    const journal = this.match?.inside.journal;
-    if (journal) segments.set(journal.number, journal.latest);
-    return [...segments.values()];
+  /** The replay so far, with what is still only in memory. */
+  get replay(): Uint8Array<ArrayBuffer> {
+    const rows = new Map(this.rows);
+    for (const write of [this.#platform.unconfirmedWrite, this.match?.inside.journal.preview()]) {
+      for (const [key, bytes] of write?.put ?? []) rows.set(key, bytes);
+      for (const key of write?.delete ?? []) rows.delete(key);
+    }
+    return replayFromRows(rows);
   }
 
+  get segments(): Segment[] {
+    return decodeReplay(this.replay);
+  }
+
+  /** The rows of the last segment and its keyframe. */
   get lastSegmentRows(): Map<string, Uint8Array> {
-    const prefix = segmentPrefixOf(
-      [...this.rows.keys()].sort().at(-1) ?? fail("not_found", "The match has deleted itself."),
-    );
-    return new Map([...this.rows].filter(([key]) => key.startsWith(prefix)));
+    if (this.rows.size === 0) fail("not_found", "The match has deleted itself.");
+    return recoveryRows(this.rows, lastSegmentOf(this.rows.keys()));
   }
 
   /** Reading this, or `result`, does not wake the match. So a test cannot change a run by watching it. */

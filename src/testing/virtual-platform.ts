@@ -78,6 +78,10 @@ export class VirtualPlatform implements Storage {
     return this.#unconfirmed !== null;
   }
 
+  get unconfirmedWrite(): Write | undefined {
+    return this.#unconfirmed?.write;
+  }
+
   write(write: Write, onStored: () => void): void {
     const cancel = this.#clock.at(this.#clock.nowMs + this.faults.writeMs, () => this.settleWrite());
     // With no alarm set, one is running now, and the platform would run it again.

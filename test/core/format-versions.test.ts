@@ -4,10 +4,14 @@ import { describe, expect, test } from "vitest";
 import { ROOT } from "../../scripts/entry-points.js";
 import { encodeTree, readTree } from "../../src/core/codec/tree.ts";
 import { readFormat, unwrap, wrap } from "../../src/core/formats/envelope.ts";
-import { decodeReplay, encodeReplay } from "../../src/core/formats/replay-file.ts";
-import { decodeStored, encodeChunk, encodeStored } from "../../src/core/formats/segment.ts";
+import { decodeReplay } from "../../src/core/formats/replay-file.ts";
+import { replayFromRows } from "../../src/core/formats/replay-writer.ts";
+import { rowKey } from "../../src/core/formats/rows.ts";
+import { encodeChunk } from "../../src/core/formats/segment.ts";
+import { decodeStored, encodeStored } from "../../src/core/formats/stored-match.ts";
 import { checkpointFromV1, checkpointToV1 } from "../../src/core/protocol/lockstep/checkpoint.ts";
 import { stateFromV1, stateToV1 } from "../../src/core/protocol/v1-conversions.ts";
+import { encodeStoredV1 } from "../support/format-1.ts";
 
 const fixture = (name) => new Uint8Array(readFileSync(join(ROOT, "test/fixtures/matches", name)));
 const errorLike = (code, message) => expect.objectContaining({ code, message: expect.stringContaining(message) });
@@ -41,17 +45,22 @@ test.each([
   ["ETSG", "realtime-1.segment", decodeStored, "cannot_open"],
   ["ETRP", "realtime-1.replay", decodeReplay, "bad_replay"],
 ])(
-  "%s opens in version 1, and is refused in version 0 or 2 although its checksum is right",
+  "%s opens in version 1, and is refused in version 0 or 3 although its checksum is right",
   (magic, name, decode, code) => {
     const inVersion = (version) => wrap({ magic, version }, fixture(name).slice(9, -4));
     expect(decode(inVersion(1))).toEqual(decode(fixture(name)));
     expect(() => decode(inVersion(0))).toThrow(errorLike(code, "there is no format version 0"));
-    expect(() => decode(inVersion(2))).toThrow(errorLike(code, "format version 2, which is newer"));
+    expect(() => decode(inVersion(3))).toThrow(errorLike(code, "format version 3, which is newer"));
   },
 );
 
 test.each(["realtime", "lockstep", "turns"])("a released %s replay is written back byte for byte", (mode) => {
-  expect(encodeReplay(decodeReplay(fixture(`${mode}-1.replay`)))).toEqual(fixture(`${mode}-1.replay`));
+  const segments = decodeReplay(fixture(`${mode}-1.replay`));
+  for (const encode of [encodeStoredV1, encodeStored]) {
+    const rows = new Map(segments.map((segment, number) => [rowKey(number, 0), encode(segment, {})]));
+    expect(replayFromRows(rows, 1)).toEqual(fixture(`${mode}-1.replay`));
+    expect(decodeReplay(replayFromRows(rows, 2))).toEqual(segments);
+  }
 });
 
 describe("in-memory data with every part filled in, and its keys in the released order", () => {
@@ -86,12 +95,12 @@ describe("in-memory data with every part filled in, and its keys in the released
     definition,
     constants,
     startTick: 4,
-    start: state,
+    start: { ...state, tick: 4 },
     state,
     failure: { message: "Oh.", record },
     result,
   };
-  const segment = { ...tree, chunks: [] };
+  const segment = { ...tree, hashVersion: 1, chunks: [] };
   const skipped = [{ kind: 0, tick: 5, origin: 4, value: ["hi"], source: "[0]" }];
   const history = [{ tick: state.tick, frame: state.frame }];
   const checkpoint = { constants, state, history, evidence: { tick: 3, state, records: [record] }, skipped };
@@ -105,10 +114,11 @@ describe("in-memory data with every part filled in, and its keys in the released
   }
 
   test("is stored as the release stored it, which was as a plain tree, and is read back", () => {
-    const bytes = encodeStored(segment, stored.room);
+    const bytes = encodeStoredV1(segment, stored.room);
     const plain = encodeTree(tree).slice(0, -1);
     expect(bytes.slice(9, 9 + plain.length)).toEqual(plain);
     expect(decodeStored(bytes).segment).toEqual(segment);
+    expect(decodeStored(encodeStored(segment, stored.room))).toEqual({ segment, room: stored.room });
   });
 
   test("is sent in a checkpoint as the release sent it, and is read back", () => {
@@ -118,7 +128,8 @@ describe("in-memory data with every part filled in, and its keys in the released
   });
 
   test("gives the same bytes when it gains fields", () => {
-    expect(encodeStored(grown(segment), stored.room)).toEqual(encodeStored(segment, stored.room));
+    for (const encode of [encodeStoredV1, encodeStored])
+      expect(encode(grown(segment), stored.room)).toEqual(encode(segment, stored.room));
     expect(encodeChunk([[grown(record), 7]])).toEqual(encodeChunk([[record, 7]]));
     expect(encodeTree(checkpointToV1(grown(checkpoint)))).toEqual(encodeTree(checkpointToV1(checkpoint)));
   });

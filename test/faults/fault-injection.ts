@@ -104,6 +104,7 @@ class FaultRun {
     };
     return {
       command: [16, this.withSomeone((person) => this.command(person), players)],
+      "flood past the write budget": [0.2, this.withSomeone((person) => this.flood(person), players)],
       input: [this.mode === "turns" ? 0 : 8, this.withSomeone(steer, players)],
       join: [players.length < 2 ? 12 : 1, () => this.enter(false)],
       watch: [0.4, () => this.enter(true)],
@@ -130,6 +131,15 @@ class FaultRun {
       () => (command.outcome = "answered"),
       ({ code }) => (command.outcome = code === "refused" ? "refused" : "unknown"),
     );
+  }
+
+  /** Some of the room actions change nothing, and so are answered with no write. */
+  async flood(person) {
+    for (let count = 0; count < 30; count++) {
+      this.command(person);
+      person.match.setReady(count % 4 === 0).catch(() => {});
+      await this.sim.run(20);
+    }
   }
 
   async enter(spectator) {
@@ -240,6 +250,7 @@ class FaultRun {
     await this.calm();
     const rules = VERSIONS.map((version) => this.rules(version));
     this.count("ticks verified", checks.checkReplay(rules, sim.replay()));
+    if (sim.object.lastSegmentRows.size > 1) this.count("stored with a keyframe");
     for (const { outcome } of this.commands) this.count(`commands ${String(outcome)}`);
     this.count("invariant checks", this.invariantChecks);
     this.count("results announced", this.announced.length);

@@ -10,6 +10,9 @@ export const GRACE_SECONDS = 40;
 export const CANARY = "~#@^~";
 export const NOBODY = "!";
 
+/** With bots, the state is large enough to be stored as keyframes and patches. */
+const LOG_CHARACTERS = 12_000;
+
 const count = () => t.int(0, 1e9);
 
 function stateOf(mode, version) {
@@ -52,7 +55,10 @@ function build(mode, version, withBots) {
     bots: { fillTo: 3, afterSeconds: 1, takeOver: true },
   };
   return defineRules(game, {
-    ...(mode === "lockstep" ? {} : { secret: { vault: t.string(8).default(CANARY + NOBODY) } }),
+    ...(mode === "lockstep" ? {} : { secret: { vault: t.string(8).default(CANARY + NOBODY), log: t.string(99_999) } }),
+    setup(_world, ctx) {
+      if (mode !== "lockstep" && withBots) ctx.secret.log = "€".repeat(LOG_CHARACTERS);
+    },
     ...(withBots ? bots : {}),
     graceSeconds: GRACE_SECONDS,
     start: (_world, ctx) => ctx.after(2, "bell"),
@@ -65,6 +71,7 @@ function build(mode, version, withBots) {
       // Whether it is refused depends on the tick, so a second run after a restart could come out the other way.
       mark(world, { code }, ctx) {
         world.marks.spawn({ code });
+        if (mode !== "lockstep") ctx.secret.log += `${code} `.repeat(20);
         ctx.emit("whisper", { text: world.players.of(ctx.seat).hand }, { seat: ctx.seat });
         if ((code + ctx.tick) % 4 === 0) return ctx.refuse("Unlucky.");
       },

@@ -65,7 +65,7 @@ export function rerun(bytes) {
   const summary = { ticks: 0, unlikeRecorded: 0, digest: 0 };
   for (const [record, recorded] of segments.flatMap(recordsOf)) {
     simulation.advance(record);
-    const hash = hashState(simulation.state);
+    const hash = hashState(simulation.state, segments[0].hashVersion);
     summary.ticks++;
     summary.digest = mix(summary.digest, hash);
     if (shortHash(hash) !== recorded) summary.unlikeRecorded++;

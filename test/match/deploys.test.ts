@@ -150,7 +150,7 @@ test.each([
 
 test.each([
   ["damaged", (row) => (row[40] ^= 1), /corrupt/],
-  ["newer", (row) => row[4]++, /format version 2, which is newer/],
+  ["newer", (row) => row[4]++, /format version 3, which is newer/],
 ])("a %s stored match is refused with the reason, and kept", async (_, spoil, reason) => {
   const { sim, ada } = await openShop();
   await sim.restart();

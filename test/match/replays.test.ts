@@ -1,8 +1,8 @@
 import { defineGame, defineRules, playReplay, t } from "edgetick";
 import { verifyReplay } from "edgetick/testing";
 import { beforeAll, describe, expect, test } from "vitest";
-import { encodeReplay, replayFromRows } from "../../src/core/formats/replay-file.ts";
-import { decodeStored, encodeStored } from "../../src/core/formats/segment.ts";
+import { replayFromRows } from "../../src/core/formats/replay-writer.ts";
+import { decodeStored, encodeStored } from "../../src/core/formats/stored-match.ts";
 import { MAX_REPLAY_BYTES } from "../../src/match/persistence/journal.ts";
 import { RIGHT, plain, tagRules } from "../support/tag.ts";
 import { ENDS_ON_REQUEST, codeOf, diceRules, host } from "./support.ts";
@@ -148,9 +148,9 @@ describe("a replay of several segments, a restart and a deploy", () => {
       ...[0, 3, 8, 9, 500, bytes.length - 1].map((length) => [bytes.slice(0, length), /is truncated/]),
       ...[9, 77, 4000, bytes.length - 1].map((place) => [changed(place, (byte) => byte ^ 16), /is corrupt/]),
       [Uint8Array.from([...bytes, 0]), /is corrupt/],
-      [changed(4, () => 2), /format version 2, which is newer/],
+      [changed(4, () => 3), /format version 3, which is newer/],
       [new TextEncoder().encode('{"error":"not_found"}'), /not in edgetick's format/],
-      [encodeReplay([]), /is corrupt/],
+      [replayFromRows(new Map()), /is corrupt/],
       ["a path", /is a Uint8Array/],
     ];
     for (const open of [verifyReplay, playReplay]) {
@@ -203,7 +203,12 @@ test("a match that outgrows its replay stops growing, and its replay verifies an
   sim.object.rows.set(key, encodeStored(segment, { ...room, replayBytes: MAX_REPLAY_BYTES }));
   await sim.run(45_000);
   expect(sim.object.rows.size).toBe(2);
-  expect(verifyReplay(rules, sim.replay()).ok).toBe(true);
+  const fromTick = sim.object.segments[0].state.tick;
+  expect(verifyReplay(rules, sim.replay())).toEqual({
+    ok: true,
+    ticks: fromTick,
+    gaps: [{ fromTick, toTick: sim.tick }],
+  });
   const player = playReplay(rules, sim.replay());
   player.speed = 10;
   for (let nowMs = 0; !player.paused; nowMs += 500) player.view(nowMs);

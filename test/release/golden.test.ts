@@ -2,23 +2,45 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import * as current from "edgetick";
+import { verifyReplay } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
+import { replayFromRows } from "../../src/core/formats/replay-writer.ts";
+import { openStored } from "../../src/match/persistence/opening.ts";
 import * as released from "../fixtures/release-1/client.js";
+import { goldenRules } from "./game.ts";
+import { contentOf, parseLine, refusedIn } from "./line-content.ts";
 import { SCENARIOS, goldenFile, playScenario } from "./scenario.ts";
 
 describe.each(SCENARIOS)("$variant, seed $seed", (scenario) => {
   const golden = gunzipSync(readFileSync(goldenFile(scenario)))
     .toString()
     .split("\n");
+  const rules = [1, 2].map((version) => goldenRules(current, scenario.variant, version));
+
+  test("every row that the release stored opens, and its replay verifies", () => {
+    const rows = new Map();
+    for (const { what, name, bytes } of golden.map(parseLine).filter((line) => line.what === "stored")) {
+      rows.set(name, bytes);
+      expect(openStored(rules[1], rows, 0).room.init.code, `${what} ${name}`).toBeTypeOf("string");
+    }
+    const verdict = verifyReplay(rules, parseLine(golden.at(-1)).bytes);
+    expect(verdict).toEqual({ ok: true, ticks: expect.any(Number) });
+    expect(replayFromRows(rows, 1)).toEqual(parseLine(golden.at(-1)).bytes);
+    expect(verifyReplay(rules, replayFromRows(rows, 2))).toEqual(verdict);
+  });
 
   test.each([
     ["today's", current],
     ["the released", released],
-  ])("with %s client, every byte that is sent or stored is the release's", async (_, library) => {
+  ])("with %s client, what is sent and what is stored are the release's", async (_, library) => {
     const { lines, replay, players } = await playScenario(scenario, library);
     lines.push(`0 replay file ${Buffer.from(replay).toString("base64")}`);
-    const first = golden.findIndex((line, index) => line !== lines[index]);
-    expect(lines[first], `line ${first}`).toBe(golden[first]);
+    const { game } = rules[0];
+    const refused = refusedIn(rules, parseLine(golden.at(-1)).bytes);
+    golden.forEach((line, index) => {
+      if (line !== lines[index])
+        expect(contentOf(game, lines[index]), `line ${index}`).toEqual(contentOf(game, line, refused));
+    });
     expect(lines).toHaveLength(golden.length);
     expect(players.map(({ match }) => match.result.reason)).toEqual(["Said so.", "Said so."]);
   });

@@ -43,7 +43,7 @@ function ownWorkerds(): number[] {
   return own.map(([pid]) => Number(pid));
 }
 
-async function bundle({ source, settings = {} }: Deploy): Promise<string> {
+export async function bundle({ source, settings = {} }: Deploy): Promise<string> {
   const { outputFiles } = await build({
     ...(source
       ? { stdin: { contents: source, resolveDir: import.meta.dirname } }

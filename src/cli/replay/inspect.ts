@@ -28,7 +28,7 @@ interface Description {
   readonly versions: readonly { readonly version: number; readonly fromTick: number }[];
   readonly options: unknown;
   readonly players: readonly Stay[];
-  /** How many of each were sent, refused ones included. */
+  /** How many of each are recorded. Only replays from the first release hold refused ones. */
   readonly commands: Readonly<Record<string, number>>;
   readonly result: Result | null;
   readonly error: string | null;

@@ -11,7 +11,9 @@ export async function verify(file: string, modules: readonly string[], json = fa
   if (json) printJson(verdict);
   else if (!verdict.ok) console.log(printable(verdict.message));
   else {
-    console.log(`OK: all ${verdict.ticks} ticks agree.`);
+    console.log(`OK: all ${verdict.ticks} ${verdict.gaps ? "recorded " : ""}ticks agree.`);
+    for (const { fromTick, toTick } of verdict.gaps ?? [])
+      console.log(`Ticks ${fromTick + 1} to ${toTick} were not checked: the match outgrew its replay.`);
     if (verdict.error) console.log(`The match ended on a rule's throw, as recorded: ${printable(verdict.error)}`);
   }
   return verdict.ok ? EXIT.ok.code : EXIT.failed.code;

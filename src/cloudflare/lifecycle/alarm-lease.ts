@@ -40,13 +40,15 @@ export class AlarmLease implements Scheduler {
     return this.#alarmPerTick ? "wait" : "run";
   }
 
-  plan({ clock, nextTickMs, deadlineMs, helloDeadlineMs }: Schedule, nowMs: number): number {
-    const lease = (this.#lease = this.#nextLease(clock, nowMs));
+  plan({ clock, nextTickMs, deadlineMs, timerMs }: Schedule, nowMs: number): number {
+    // A player who reconnects in a loop stops and starts the clock, and each start would move the alarm twice.
+    const keepsLease = clock === "none" && !this.#isInAlarm && this.#alarm.movesTooOften(nowMs);
+    const lease = (this.#lease = keepsLease ? this.#lease : this.#nextLease(clock, nowMs));
     this.#isInAlarm = false;
-    if (lease.is === "none") this.#alarm.moveTo(deadlineMs, nowMs);
+    if (clock === "none" || lease.is === "none") this.#alarm.ringBy(deadlineMs, nowMs);
     else this.#alarm.moveTo(lease.is === "held" && this.#alarmPerTick ? nextTickMs : lease.alarmAtMs, nowMs);
-    // The wait for a hello is a timer, so that a stranger's sockets cannot cause billed writes of the alarm.
-    return lease.is === "held" && !this.#alarmPerTick ? nextTickMs : helloDeadlineMs;
+    // A timer costs no row, so a stranger's sockets cannot run up the bill. It also keeps waiting commands in memory.
+    return clock === "running" && lease.is === "held" && !this.#alarmPerTick ? nextTickMs : timerMs;
   }
 
   #nextLease(clock: Schedule["clock"], nowMs: number): Lease {

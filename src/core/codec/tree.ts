@@ -10,6 +10,9 @@ const BOOLEAN = 5;
 /** Far deeper than any schema, and shallow enough that damaged bytes cannot overflow the stack. */
 const MAX_DEPTH = 200;
 
+/** A part of a tree that is already encoded, and copies its own bits. */
+export type EncodedTree = (out: BitWriter) => void;
+
 export function writeTree(out: BitWriter, value: unknown): void {
   if (typeof value === "number") {
     out.unsigned(NUMBER);
@@ -24,7 +27,8 @@ export function writeTree(out: BitWriter, value: unknown): void {
   } else if (typeof value === "boolean") {
     out.unsigned(BOOLEAN);
     out.flag(value);
-  } else if (value) {
+  } else if (typeof value === "function") (value as EncodedTree)(out);
+  else if (value) {
     out.unsigned(OBJECT);
     const entries = Object.entries(value).filter(([, item]) => item !== undefined);
     out.list(entries, ([key, item]) => {

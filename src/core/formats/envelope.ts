@@ -20,22 +20,54 @@ const LENGTH_AT = 5;
 const CONTENT_AT = 9;
 const CHECKSUM_BYTES = 4;
 
-function checksum(bytes: Uint8Array): number {
-  let hash = 0;
+/** Takes `bytes` into a checksum. `before` is the checksum of all that precedes them. */
+function checksum(bytes: Uint8Array, before = 0): number {
+  let hash = before | 0;
   for (let index = 0; index < bytes.length; index++) hash = mix(hash, bytes[index]! + 1);
   return hash >>> 0;
 }
 
-export function wrap({ magic, version }: Format, content: Uint8Array): Uint8Array<ArrayBuffer> {
-  const end = CONTENT_AT + content.length;
-  const bytes = new Uint8Array(end + CHECKSUM_BYTES);
-  const view = new DataView(bytes.buffer);
-  bytes.set(encodeUtf8(magic));
-  view.setUint8(VERSION_AT, version);
-  view.setUint32(LENGTH_AT, content.length);
-  bytes.set(content, CONTENT_AT);
-  view.setUint32(end, checksum(bytes.subarray(0, end)));
+export function lengthOf(pieces: readonly Uint8Array[]): number {
+  return pieces.reduce((total, piece) => total + piece.length, 0);
+}
+
+export function concatenate(pieces: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(lengthOf(pieces));
+  let at = 0;
+  for (const piece of pieces) {
+    bytes.set(piece, at);
+    at += piece.length;
+  }
   return bytes;
+}
+
+/** Wraps content piece by piece, so that it need not all be in memory. `length` is that of the whole content. */
+export function* wrapPieces(
+  { magic, version }: Pick<Format, "magic" | "version">,
+  length: number,
+  content: Iterable<Uint8Array>,
+): Generator<Uint8Array> {
+  const head = new Uint8Array(CONTENT_AT);
+  head.set([...encodeUtf8(magic), version]);
+  new DataView(head.buffer).setUint32(LENGTH_AT, length);
+  let sum = checksum(head);
+  yield head;
+  for (const piece of content) {
+    sum = checksum(piece, sum);
+    yield piece;
+  }
+  const tail = new Uint8Array(CHECKSUM_BYTES);
+  new DataView(tail.buffer).setUint32(0, sum);
+  yield tail;
+}
+
+export function wrap(format: Pick<Format, "magic" | "version">, ...content: Uint8Array[]): Uint8Array<ArrayBuffer> {
+  return concatenate([...wrapPieces(format, lengthOf(content), content)]);
+}
+
+/** The version and the start of the content, with nothing checked. */
+export function peek(bytes: Uint8Array): { version: number; content: Uint8Array } {
+  return { version: bytes[VERSION_AT] ?? 0, content: bytes.subarray(CONTENT_AT) };
 }
 
 /** Checks the envelope, and returns its content and a version for which the format has a reader. */
@@ -62,12 +94,17 @@ export function unwrap(
   return { version: found, content: bytes.subarray(CONTENT_AT, end) };
 }
 
+/** Runs work that reads a format's content, and gives whatever it throws the format's error code. */
+export function reading<Value>({ noun, errorCode }: Format, work: () => Value): Value {
+  try {
+    return work();
+  } catch (error) {
+    return fail(errorCode, `The ${noun} is corrupt. ${messageOf(error)}`);
+  }
+}
+
 /** Unwraps the bytes, and reads them with their version's reader. Every failure has the format's error code. */
 export function readFormat<Value>(format: Format<Value>, bytes: Uint8Array): Value {
   const { version, content } = unwrap(format, bytes);
-  try {
-    return format.readers[version]!(new BitReader(content));
-  } catch (error) {
-    return fail(format.errorCode, `The ${format.noun} is corrupt. ${messageOf(error)}`);
-  }
+  return reading(format, () => format.readers[version]!(new BitReader(content)));
 }

@@ -1,26 +1,44 @@
-// A replay is a match's segments in order, without the room that holds identities and tokens.
-import { BitWriter } from "../codec/bits.ts";
+// Reads a replay: a match's segments in order, without the room that holds identities and tokens.
+import { BitReader } from "../codec/bits.ts";
+import { readTree } from "../codec/tree.ts";
 import { fail } from "../errors.ts";
-import { type Format, readFormat, wrap } from "./envelope.ts";
-import { joinRows } from "./rows.ts";
-import { type Segment, decodeStored, readSegmentV1, writeSegment } from "./segment.ts";
+import type { State } from "../simulation/state.ts";
+import { type Format, readFormat, reading } from "./envelope.ts";
+import { type PartlyRead, readSegmentV1, readSegmentV2, segmentOf } from "./segment-codec.ts";
+import type { Segment } from "./segment.ts";
+import type { Bulk } from "./stored-segment.ts";
 
-const REPLAY_FORMAT: Format<Segment[]> = {
+export const REPLAY_FORMAT: Format<Segment[]> = {
   magic: "ETRP",
-  version: 1,
-  readers: { 1: (input) => input.list(() => readSegmentV1(input)) },
+  version: 2,
+  readers: { 1: (input) => input.list(() => readSegmentV1(input)), 2: readReplayV2 },
   noun: "replay",
   errorCode: "bad_replay",
 };
 
-export function encodeReplay(segments: readonly Segment[]): Uint8Array<ArrayBuffer> {
-  const out = new BitWriter();
-  out.list(segments, (segment) => writeSegment(out, segment));
-  return wrap(REPLAY_FORMAT, out.finish());
-}
+/** A small patch can stand for a large state, so only the patched state that was last asked for is kept. */
+function readReplayV2(input: BitReader): Segment[] {
+  const segments: Segment[] = [];
+  let keyframe: Bulk | undefined;
+  let kept: { readonly read: PartlyRead; readonly state: State } | undefined;
 
-export function replayFromRows(rows: ReadonlyMap<string, Uint8Array>): Uint8Array {
-  return encodeReplay(joinRows(rows).map(({ bytes }) => decodeStored(bytes).segment));
+  function segmentIn(bytes: Uint8Array, base: Bulk | undefined): Segment {
+    const read = readSegmentV2(bytes);
+    const whole = read.bulk.isPatch ? null : read.readState(undefined);
+    return segmentOf(read, () => {
+      if (whole) return whole;
+      if (kept?.read !== read) kept = { read, state: reading(REPLAY_FORMAT, () => read.readState(base)) };
+      return kept.state;
+    });
+  }
+
+  while (input.remainingBits > 0) {
+    const isKeyframe = input.flag();
+    const bytes = input.take(input.unsigned());
+    if (isKeyframe) keyframe = readTree(new BitReader(bytes)) as Bulk;
+    else segments.push(segmentIn(bytes, keyframe));
+  }
+  return segments;
 }
 
 export function decodeReplay(bytes: Uint8Array | ArrayBuffer): Segment[] {

@@ -1,47 +1,48 @@
-// Splits a segment's bytes into rows of storage, and joins them again.
+// Splits the bytes of a segment or a keyframe into rows of storage, and joins them again.
+import { concatenate } from "./envelope.ts";
 
 export const SEGMENT_PREFIX = "segment:";
+export const KEYFRAME_PREFIX = "keyframe:";
+type Prefix = typeof SEGMENT_PREFIX | typeof KEYFRAME_PREFIX;
+
 /** Half of the platform's 2 MB, which local workerd does not enforce. */
 const ROW_BYTES = 1_000_000;
-const PART_DIGITS = 3;
 
-export function rowKey(segment: number, part: number): string {
-  return `${SEGMENT_PREFIX}${String(segment).padStart(8, "0")}:${String(part).padStart(PART_DIGITS, "0")}`;
+/** A match's rows by key: its storage, or a map. */
+export interface RowSource {
+  get(key: string): Uint8Array | undefined;
 }
 
-/** The prefix that all the rows of this key's segment share. */
-export function segmentPrefixOf(key: string): string {
-  return key.slice(0, -PART_DIGITS);
+export function rowKey(number: number, part: number, prefix: Prefix = SEGMENT_PREFIX): string {
+  return `${prefix}${String(number).padStart(8, "0")}:${String(part).padStart(3, "0")}`;
 }
 
-export function splitIntoRows(segment: number, bytes: Uint8Array): Map<string, Uint8Array> {
-  const rows = new Map<string, Uint8Array>();
+/** The number of the newest segment among these keys, or -1. */
+export function lastSegmentOf(keys: Iterable<string>): number {
+  let last = -1;
+  for (const key of keys) if (key.startsWith(SEGMENT_PREFIX)) last = Math.max(last, Number(key.split(":")[1]));
+  return last;
+}
+
+/** The keys of the rows that this many bytes take. */
+export function keysOf(prefix: Prefix, number: number, length: number): string[] {
+  return Array.from({ length: Math.ceil(length / ROW_BYTES) }, (_, part) => rowKey(number, part, prefix));
+}
+
+export function splitIntoRows(prefix: Prefix, number: number, bytes: Uint8Array): [key: string, row: Uint8Array][] {
   // Copies, since storing a view would store the whole buffer behind it.
-  for (let at = 0; at < bytes.length; at += ROW_BYTES)
-    rows.set(rowKey(segment, rows.size), bytes.slice(at, at + ROW_BYTES));
-  return rows;
+  return keysOf(prefix, number, bytes.length).map((key, part) => [
+    key,
+    bytes.slice(part * ROW_BYTES, (part + 1) * ROW_BYTES),
+  ]);
 }
 
-export interface JoinedRows {
-  readonly segment: number;
-  readonly rowCount: number;
-  readonly bytes: Uint8Array;
-}
-
-/** Each segment's bytes, in order. */
-export function joinRows(rows: ReadonlyMap<string, Uint8Array>): JoinedRows[] {
-  const parts = new Map<number, Uint8Array[]>();
-  for (const key of [...rows.keys()].filter((name) => name.startsWith(SEGMENT_PREFIX)).sort()) {
-    const segment = Number(key.split(":")[1]);
-    parts.set(segment, [...(parts.get(segment) ?? []), rows.get(key)!]);
+/** The bytes under that number. They are empty if it has no rows. */
+export function joinRows(rows: RowSource, prefix: Prefix, number: number): Uint8Array {
+  const parts: Uint8Array[] = [];
+  for (let row; (row = rows.get(rowKey(number, parts.length, prefix)));) {
+    parts.push(row);
+    if (row.length < ROW_BYTES) break;
   }
-  return [...parts].map(([segment, pieces]) => {
-    const bytes = new Uint8Array(pieces.reduce((length, piece) => length + piece.length, 0));
-    let at = 0;
-    for (const piece of pieces) {
-      bytes.set(piece, at);
-      at += piece.length;
-    }
-    return { segment, rowCount: pieces.length, bytes };
-  });
+  return parts.length === 1 ? parts[0]! : concatenate(parts);
 }

@@ -1,4 +1,4 @@
-// What a match stores besides its simulation, in format 1. docs/formats.md describes each key.
+// What a match stores besides its simulation, in formats 1 and 2. docs/formats.md describes each key.
 // These types spell out released bytes, so they refer to no in-memory type and never change.
 import type { Packed } from "../codec/field-type.ts";
 
@@ -89,4 +89,6 @@ export interface StoredRoom {
   readonly ended: { readonly atMs: number; readonly result: StoredResult } | null;
   readonly outbox: { readonly report: StoredReport; readonly attempts: number; readonly dueMs: number } | null;
   readonly successor: string | null;
+  /** From format 2. It is left out when it would be empty. */
+  readonly recordBudgets?: readonly (readonly [seat: number, fullAtMs: number])[];
 }

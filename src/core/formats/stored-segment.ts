@@ -1,5 +1,6 @@
-// A segment and its definition, in format 1. docs/formats.md describes each key.
+// A segment and its definition, in formats 1 and 2. docs/formats.md describes each key.
 // These types spell out released bytes, so they refer to no in-memory type and never change.
+import type { Packed } from "../codec/field-type.ts";
 import type { ConstantsV1, RecordV1, ResultV1, StateV1 } from "../protocol/v1-types.ts";
 
 type StoredKind =
@@ -45,7 +46,7 @@ export interface StoredDefinition {
   readonly commands: readonly string[];
 }
 
-/** The tree that begins a segment. Its chunks of records follow as bytes. */
+/** The tree that begins a segment in format 1. Its chunks of records follow as bytes. */
 export interface StoredSegment {
   readonly definition: StoredDefinition;
   readonly constants: ConstantsV1;
@@ -54,4 +55,22 @@ export interface StoredSegment {
   readonly state: StateV1;
   readonly failure: { readonly message: string; readonly record: RecordV1 | null } | null;
   readonly result: ResultV1 | null;
+  /** The release did not write this key, and its reader ignores it. Without it, the records have hash 1. */
+  readonly hash?: 2;
+}
+
+/** The parts of a state that can be large: its secret, its timers, and then the rows of each table. */
+export type Bulk = readonly Packed[];
+
+/** Turns an array or a string into another. Its steps use up the old one's items in order, and drop any that are left. */
+export type Patch = readonly PatchStep[];
+/** A number keeps that many items, or if it is negative drops them. */
+export type PatchStep = number | readonly [insert: 0, items: Packed] | readonly [edit: 1, patch: Patch];
+
+/** The tree that begins a segment in format 2. Its chunks follow, and then the bulk of its state, or a patch that gives it. */
+export interface StoredSegmentV2 extends Omit<StoredSegment, "start" | "state" | "hash"> {
+  /** `"state"` is for a segment that a deploy has just begun, which starts from the state that it holds. */
+  readonly start: StoredSegment["start"] | "state";
+  readonly state: Omit<StateV1, "frame" | "secret" | "timers">;
+  readonly hash: 1 | 2;
 }

@@ -178,7 +178,7 @@ class Player {
         this.#pendingEvents = this.#simulation.advance(entry[0]).events;
         // If the rules changed without a new version, playback diverges. Correct it at each segment's stored state.
         const { state: reached } = this.#simulation;
-        if (reached.tick === segment.state.tick && hashState(reached) !== hashState(segment.state))
+        if (reached.tick === segment.state.tick && hashState(reached, 2) !== hashState(segment.state, 2))
           this.#simulation.load(segment.state);
         this.#timeline.push(this.#simulation.state, 1);
       } else if (!next) break;

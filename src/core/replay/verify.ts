@@ -1,6 +1,6 @@
 import { EdgetickError } from "../errors.ts";
 import { decodeReplay } from "../formats/replay-file.ts";
-import { recordsOf, shortHash } from "../formats/segment.ts";
+import { type Segment, recordsOf, shortHash } from "../formats/segment.ts";
 import type { Rules } from "../game/rules.ts";
 import type { Simulation } from "../simulation/simulation.ts";
 import { hashState } from "../simulation/state-hash.ts";
@@ -13,6 +13,8 @@ export type Verdict =
       readonly ticks: number;
       /** Present when the match ended on a rule's throw, which the replay has reproduced. */
       readonly error?: string;
+      /** Present when the match outgrew its replay. The ticks after `fromTick`, up to `toTick`, could not be checked. */
+      readonly gaps?: readonly { readonly fromTick: number; readonly toTick: number }[];
     }
   | {
       readonly ok: false;
@@ -42,6 +44,15 @@ function thrownBy(work: () => void): string | null {
  */
 export function verifyReplay(rules: Rules | readonly Rules[], bytes: Uint8Array | ArrayBuffer): Verdict {
   const segments = decodeReplay(bytes);
+  const verdict = verifySegments(rules, segments);
+  const gaps = segments.flatMap(({ startTick: toTick }, index) => {
+    const fromTick = segments[index]!.start === "gap" ? (segments[index - 1]?.state.tick ?? 0) : toTick;
+    return fromTick < toTick ? [{ fromTick, toTick }] : [];
+  });
+  return verdict.ok && gaps.length > 0 ? { ...verdict, gaps } : verdict;
+}
+
+function verifySegments(rules: Rules | readonly Rules[], segments: readonly Segment[]): Verdict {
   let simulation!: Simulation;
   let ticks = 0;
   for (const [index, segment] of segments.entries()) {
@@ -54,9 +65,10 @@ export function verifyReplay(rules: Rules | readonly Rules[], bytes: Uint8Array 
         simulation = startOf(rulesFor(rules, segment), segment, undefined);
       for (const [record, hash] of recordsOf(segment)) {
         tick++;
+        const before = simulation.state;
         simulation.advance(record);
         ticks++;
-        if (shortHash(hashState(simulation.state)) !== hash) differsAt ??= tick;
+        if (shortHash(hashState(simulation.state, segment.hashVersion, before)) !== hash) differsAt ??= tick;
       }
     });
     if (thrown !== null) {

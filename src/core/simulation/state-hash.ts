@@ -40,7 +40,7 @@ function hashTable(rows: Rows, version: HashVersion, before: Rows | undefined): 
 }
 
 /** `before` is the state of the tick before, if there is one. It makes the hash quicker, and never changes it. */
-export function hashState(state: State, version: HashVersion = 1, before?: State): number {
+export function hashState(state: State, version: HashVersion, before?: State): number {
   const apartFrom = version === 1 ? Infinity : LARGE_ITEMS;
   let hash = hashItems(0, [state.clock, state.nextId, state.draws, state.roundCount, state.result ? 1 : 0], apartFrom);
   hash = hashInto(hashInto(hash, state.timers, apartFrom), state.secret, apartFrom);

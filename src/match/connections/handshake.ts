@@ -64,10 +64,11 @@ export class Handshake {
   }
 
   /** A reconnection goes on numbering its commands. A new page starts again. */
-  #continueCommands({ commands, hasArrived }: Seat, stream: string, nowMs: number): void {
+  #continueCommands(seat: Seat, stream: string, nowMs: number): void {
+    const { commands, hasArrived } = seat;
     // This page was offline when a newer one took its seat. Taking the seat back could run its commands twice.
     if (commands.wasReplaced(stream)) fail("replaced", "This seat was opened somewhere else.");
     if (!hasArrived || commands.stream !== stream) commands.startStream(stream, hasArrived);
-    if (!hasArrived) this.#room.noteArrival(nowMs);
+    if (!hasArrived) this.#room.noteArrival(seat, nowMs);
   }
 }

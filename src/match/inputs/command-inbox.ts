@@ -1,9 +1,23 @@
+import type { Packed } from "../../core/codec/field-type.ts";
 import { fail } from "../../core/errors.ts";
 import type { StoredSeat } from "../../core/formats/stored-room.ts";
 import { MAX_PENDING_COMMANDS, type NumberedCommand } from "../../core/protocol/messages.ts";
 
 /** A page that was offline during this many reloads is no longer recognised as replaced. */
 const REMEMBERED_STREAMS = 8;
+/** The memory that a seat's waiting commands may take. It holds a client's whole queue at 4 KB a command. */
+const MAX_WAITING_BYTES = 4 * 1024 * 1024;
+
+/** `heapBytes` is null for a command that did not fit. Its payload is gone, and it is refused when its turn comes. */
+export interface WaitingCommand extends NumberedCommand {
+  readonly heapBytes: number | null;
+}
+
+/** About how much memory a decoded value takes. That can be many times its size on the wire. */
+function heapBytesOf(value: Packed): number {
+  if (typeof value === "string") return 16 + 2 * value.length;
+  return Array.isArray(value) ? value.reduce((total: number, item: Packed) => total + heapBytesOf(item), 32) : 8;
+}
 
 export type CommandRefusal = [number: number, code: string, reason: string];
 export type StoredInbox = Pick<StoredSeat, "stream" | "oldStreams" | "lastCommand" | "refusals">;
@@ -15,7 +29,8 @@ export type StoredInbox = Pick<StoredSeat, "stream" | "oldStreams" | "lastComman
 export class CommandInbox {
   #stream: string;
   #oldStreams: readonly string[];
-  #queue: NumberedCommand[] = [];
+  #queue: WaitingCommand[] = [];
+  #waitingBytes = 0;
   #lastRun: number;
   #lastStored: number;
   /** Kept until the client confirms that it has heard them. */
@@ -33,7 +48,7 @@ export class CommandInbox {
   }
 
   /** The command that runs next, if one is waiting. */
-  get next(): NumberedCommand | undefined {
+  get next(): WaitingCommand | undefined {
     return this.#queue[0];
   }
 
@@ -60,7 +75,7 @@ export class CommandInbox {
     if (replacesOld) this.#oldStreams = [...this.#oldStreams, this.#stream].slice(-REMEMBERED_STREAMS);
     this.#stream = stream;
     this.#lastRun = this.#lastStored = 0;
-    this.#queue = [];
+    this.clear();
     this.#refusals = [];
   }
 
@@ -69,7 +84,7 @@ export class CommandInbox {
     this.#refusals = this.#refusals.filter(([number]) => number > answered);
     for (const command of commands) {
       // After a reconnection, a client sends again whatever has had no answer.
-      if (command.number > (this.#queue.at(-1)?.number ?? this.#lastRun)) this.#queue.push(command);
+      if (command.number > (this.#queue.at(-1)?.number ?? this.#lastRun)) this.#enqueue(command);
     }
     if (this.#queue.length + this.#refusals.length <= MAX_PENDING_COMMANDS) return;
     this.clear();
@@ -78,7 +93,7 @@ export class CommandInbox {
 
   /** Removes the next command from the queue. Call `settle` once it has run. */
   take(): void {
-    this.#queue.shift();
+    this.#waitingBytes -= this.#queue.shift()?.heapBytes ?? 0;
   }
 
   settle(number: number, refusal: readonly [code: string, reason: string] | null): void {
@@ -86,15 +101,22 @@ export class CommandInbox {
     if (refusal) this.#refusals.push([number, ...refusal]);
   }
 
+  /** Settles a command that changed nothing. It can be answered with no write, unless an earlier one is waiting for one. */
+  settleUnchanged(number: number): void {
+    if (this.#lastStored === this.#lastRun) this.#lastStored = number;
+    this.#lastRun = number;
+  }
+
   clear(): void {
     this.#queue = [];
+    this.#waitingBytes = 0;
   }
 
   /** Call it when a write starts. Returns the function to call when that write is stored. */
   beginWrite(): () => void {
     const [stream, lastRun] = [this.#stream, this.#lastRun];
     return () => {
-      if (this.#stream === stream) this.#lastStored = lastRun;
+      if (this.#stream === stream) this.#lastStored = Math.max(this.#lastStored, lastRun);
     };
   }
 
@@ -106,5 +128,12 @@ export class CommandInbox {
 
   toStored(): StoredInbox {
     return { stream: this.#stream, oldStreams: this.#oldStreams, lastCommand: this.#lastRun, refusals: this.#refusals };
+  }
+
+  #enqueue(command: NumberedCommand): void {
+    const heapBytes = heapBytesOf(command.payload);
+    const fits = this.#waitingBytes === 0 || this.#waitingBytes + heapBytes <= MAX_WAITING_BYTES;
+    this.#queue.push(fits ? { ...command, heapBytes } : { ...command, payload: null, heapBytes: null });
+    if (fits) this.#waitingBytes += heapBytes;
   }
 }

@@ -1,9 +1,5 @@
-import { type Packed, same } from "../../core/codec/field-type.ts";
-import { EdgetickError } from "../../core/errors.ts";
+import { same } from "../../core/codec/field-type.ts";
 import type { RosterEntry } from "../../core/game/context.ts";
-import type { NumberedCommand } from "../../core/protocol/messages.ts";
-import { STRICT, packAt, unpack } from "../../core/schema/pack.ts";
-import { MAX_REASON_LENGTH } from "../../core/simulation/ranks.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import {
   type RecordedCommand,
@@ -14,30 +10,41 @@ import {
   entryOf,
 } from "../../core/simulation/state.ts";
 import type { ConnectionRegistry } from "../connections/connection-registry.ts";
-import { type RoomCommand, runRoomCommand } from "../room/room-commands.ts";
 import type { Room } from "../room/room.ts";
 import type { Seat } from "../room/seat.ts";
 import type { Seating } from "../room/seating.ts";
 import type { Bots } from "./bots.ts";
+import type { CommandIntake, Sender } from "./command-intake.ts";
+import { type RecordBudget, inputCost } from "./record-budget.ts";
 
 /** After this much silence a seat's input goes neutral, so that nobody runs on into a wall. */
 const NEUTRAL_AFTER_MS = 1000;
 /** Longer than a reload or a restart takes, so that those bring in no bot and add no turn to a turn-based match. */
 export const BRIEF_ABSENCE_MS = 3000;
-/** The rest wait for the next tick, so that one seat cannot make a tick slow. */
-const MAX_COMMANDS_A_SEAT_A_TICK = 32;
 
 /** A record that has not run yet. */
 export interface PendingTick {
   readonly record: TickRecord;
   /** For each command of the record, its sender and number. Null for a bot's. */
-  readonly senders: readonly (readonly [seat: Seat, number: number] | null)[];
+  readonly senders: readonly (Sender | null)[];
 }
 
-/** What a record takes in, besides roster changes and the players' commands. */
+/** What a record takes in, besides roster changes. */
 export interface RecordSources {
+  /** The seats whose commands it takes. The default is all of them. */
+  readonly commandsOf?: readonly Seat[];
   readonly inputs: boolean;
   readonly bots: boolean;
+}
+
+export interface RecordContext {
+  readonly simulation: Simulation;
+  readonly room: Room;
+  readonly seating: Seating;
+  readonly connections: ConnectionRegistry;
+  readonly bots: Bots;
+  readonly intake: CommandIntake;
+  readonly recordBudget: RecordBudget;
 }
 
 function isLongAway({ awaySinceMs }: Seat, nowMs: number): boolean {
@@ -51,45 +58,23 @@ export class TickRecordBuilder {
   readonly #seating: Seating;
   readonly #connections: ConnectionRegistry;
   readonly #bots: Bots;
+  readonly #intake: CommandIntake;
+  readonly #recordBudget: RecordBudget;
 
-  constructor(simulation: Simulation, room: Room, seating: Seating, connections: ConnectionRegistry, bots: Bots) {
+  constructor({ simulation, room, seating, connections, bots, intake, recordBudget }: RecordContext) {
     this.#simulation = simulation;
     this.#room = room;
     this.#seating = seating;
     this.#connections = connections;
     this.#bots = bots;
-  }
-
-  get hasCommands(): boolean {
-    return this.#room.seats.some(({ commands }) => commands.next);
+    this.#intake = intake;
+    this.#recordBudget = recordBudget;
   }
 
   /** Whether a command or a departure has yet to reach the rules. */
   hasUnrecorded(nowMs: number): boolean {
-    const isLeaving = this.#room.seats.some(({ presence }) => presence === "leaving");
-    return isLeaving || this.hasCommands || this.#rosterChanges(nowMs).leaves.length > 0;
-  }
-
-  /** Settles the commands at the head of each queue that need no tick: it runs room commands, and refuses invalid ones. */
-  settleCommandsWithoutTick(): void {
-    const { commands: layouts } = this.#simulation.rules.game.layout;
-    for (const seat of this.#room.seats) {
-      const { commands } = seat;
-      for (let command = commands.next; command && this.#room.holds(seat); command = commands.next) {
-        let refusal: [code: string, reason: string] | null = null;
-        try {
-          const payload = this.#validate(command);
-          if (command.index < layouts.length - 1) break;
-          const roomCommand = unpack(layouts[command.index]!.type, payload) as RoomCommand;
-          runRoomCommand(this.#room, this.#seating, seat, roomCommand);
-        } catch (error) {
-          if (!(error instanceof EdgetickError)) throw error;
-          refusal = [error.code, error.message.slice(0, MAX_REASON_LENGTH)];
-        }
-        commands.take();
-        commands.settle(command.number, refusal);
-      }
-    }
+    const isWaiting = this.#room.seats.some(({ presence, commands }) => presence === "leaving" || commands.next);
+    return isWaiting || this.#rosterChanges(nowMs).leaves.length > 0;
   }
 
   build(elapsed: number, nowMs: number, sources: RecordSources): PendingTick {
@@ -100,19 +85,19 @@ export class TickRecordBuilder {
     const neutralAfterMs = Math.max(NEUTRAL_AFTER_MS, 2000 / rules.game.sendRate);
     const { leaves, roster } = this.#rosterChanges(nowMs);
     const commands: RecordedCommand[] = [];
-    const senders: PendingTick["senders"][number][] = [];
+    const senders: (Sender | null)[] = [];
     const inputs: RecordedInput[] = [];
     const rewinds: RecordedRewind[] = [];
-    const addBotCommands = (added: readonly RecordedCommand[]): void => {
-      for (const command of added) {
-        commands.push(command);
-        senders.push(null);
-      }
+    const addCommand = (command: RecordedCommand, sender: Sender | null): void => {
+      commands.push(command);
+      senders.push(sender);
     };
+    const addBotCommands = (added: readonly RecordedCommand[]): void => added.forEach((one) => addCommand(one, null));
 
     for (const seat of this.#room.seatsInOrder) {
       if (!seat.hasArrived) continue;
-      if (seat.commands.next) this.#takeCommands(seat, commands, senders);
+      if (seat.commands.next && sources.commandsOf?.includes(seat) !== false)
+        this.#intake.take(seat, nowMs, addCommand);
       if (state.rounds.length > 0) addBotCommands(this.#bots.reveals(seat));
       let values = neutral;
       let presses = 0;
@@ -130,7 +115,9 @@ export class TickRecordBuilder {
         const backTicks = Math.min(history.reachTicks, lateTicks + (input.viewLag ?? connection.inputs.viewLag));
         rewinds.push([seat.number, Math.floor(backTicks * VIEW_STEPS)]);
       }
-      const changed = !same(values, (seat.isInRoster ? state.inputs[seat.number] : null) ?? neutral);
+      const changed =
+        !same(values, (seat.isInRoster ? state.inputs[seat.number] : null) ?? neutral) &&
+        (values === neutral || !connection || this.#mayRecord(seat, inputCost(values), nowMs));
       if (sources.inputs && (changed || presses))
         inputs.push([seat.number, changed ? values : null, presses, lateTicks]);
     }
@@ -139,12 +126,18 @@ export class TickRecordBuilder {
   }
 
   /** Tells the seats that a record has run, and what became of their commands. */
-  settle({ record, senders }: PendingTick, refusals: readonly (string | null)[]): void {
+  settle({ record, senders }: PendingTick, refusals: readonly (string | null)[], nowMs: number): void {
     if (record.roster?.length) for (const seat of this.#room.seats) if (seat.hasArrived) seat.enterRoster();
     senders.forEach((sender, index) => {
-      const reason = refusals[index] ?? null;
-      sender?.[0].commands.settle(sender[1], reason === null ? null : ["refused", reason]);
+      if (sender) this.#intake.settle(sender, record.commands![index]!, refusals[index] ?? null, nowMs);
     });
+    for (const [seat, values] of record.inputs ?? [])
+      if (this.#room.seatNumbered(seat)?.isConnected) this.#recordBudget.spend(seat, inputCost(values), nowMs);
+  }
+
+  /** A large held input that must wait is not lost: the newest values are recorded as soon as the budget allows. */
+  #mayRecord({ number }: Seat, bytes: number, nowMs: number): boolean {
+    return bytes === 0 || this.#recordBudget.allowsAtMs(number) <= nowMs;
   }
 
   /** How the seats differ from the roster that the rules last saw. It is derived, so a restart cannot lose a change. */
@@ -169,27 +162,5 @@ export class TickRecordBuilder {
 
   #isBotDriven(seat: Seat, nowMs: number): boolean {
     return seat.isBot || (this.#room.policy.botsTakeOver && this.#simulation.state.started && isLongAway(seat, nowMs));
-  }
-
-  /** The wire can carry a value that is out of range, so the server checks a command as its client should have. */
-  #validate({ index, payload }: NumberedCommand): Packed {
-    const { name, wire } = this.#simulation.rules.game.layout.commands[index]!;
-    return packAt(wire, unpack(wire, payload), STRICT, name, "bad_command");
-  }
-
-  /** It stops at a command for `settleCommandsWithoutTick`, so that a seat's commands keep their order. */
-  #takeCommands(seat: Seat, commands: RecordedCommand[], senders: PendingTick["senders"][number][]): void {
-    const roomCommand = this.#simulation.rules.game.layout.commands.length - 1;
-    for (let taken = 0; taken < MAX_COMMANDS_A_SEAT_A_TICK; taken++) {
-      const command = seat.commands.next;
-      if (!command || command.index === roomCommand) return;
-      try {
-        commands.push([seat.number, command.index, this.#validate(command)]);
-      } catch {
-        return;
-      }
-      senders.push([seat, command.number]);
-      seat.commands.take();
-    }
   }
 }

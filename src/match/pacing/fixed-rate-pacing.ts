@@ -1,5 +1,5 @@
-import type { Schedule, TickPermit } from "../ports.ts";
-import type { Pacing, PacingContext } from "./pacing.ts";
+import type { TickPermit } from "../ports.ts";
+import type { Pacing, PacingContext, PacingPlan } from "./pacing.ts";
 import { TickClock } from "./tick-clock.ts";
 
 const EVERY_SOURCE = { inputs: true, bots: true };
@@ -34,11 +34,11 @@ export class FixedRatePacing implements Pacing {
   }
 
   tickBeforeSending(permit: TickPermit, nowMs: number): boolean {
-    const { room, records, turnClock } = this.#context;
+    const { room, intake, records, turnClock } = this.#context;
     if (permit === "stop") this.#isRunning = false;
     const sendsBefore = this.#sendsSoFar;
     while (permit === "run" && this.clock && this.#clock.nextTickMs <= nowMs && !this.holdsTick(this.#clock, nowMs)) {
-      records.settleCommandsWithoutTick();
+      for (const seat of room.seats) if (seat.commands.next) intake.settleWithoutTick(seat, nowMs);
       this.#context.execute(records.build(1, nowMs, EVERY_SOURCE), nowMs);
       this.#clock.ticked(nowMs);
       // A deploy may make the match turn-based, and its timers must then count from here.
@@ -52,10 +52,10 @@ export class FixedRatePacing implements Pacing {
     return false;
   }
 
-  plan(): Pick<Schedule, "clock" | "nextTickMs"> {
-    if (this.clock)
-      return { clock: "running", nextTickMs: Math.ceil(Math.max(this.#clock.nextTickMs, this.heldUntilMs)) };
-    return { clock: this.#wantsToStart ? "wanted" : "none", nextTickMs: Infinity };
+  plan(): PacingPlan {
+    const clock = this.clock ? "running" : this.#wantsToStart ? "wanted" : "none";
+    const nextTickMs = Math.ceil(Math.max(this.clock?.nextTickMs ?? Infinity, this.heldUntilMs));
+    return { clock, nextTickMs, timerMs: Infinity };
   }
 
   /** When a tick that is being held back runs anyway. */

@@ -2,6 +2,7 @@
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { ConnectionRegistry } from "../connections/connection-registry.ts";
 import type { Deadlines } from "../deadlines.ts";
+import type { CommandIntake } from "../inputs/command-intake.ts";
 import type { PendingTick, TickRecordBuilder } from "../inputs/tick-record-builder.ts";
 import type { WriteScheduler } from "../persistence/write-scheduler.ts";
 import type { Schedule, TickPermit } from "../ports.ts";
@@ -14,12 +15,15 @@ export interface PacingContext {
   readonly simulation: Simulation;
   readonly room: Room;
   readonly connections: ConnectionRegistry;
+  readonly intake: CommandIntake;
   readonly records: TickRecordBuilder;
   readonly turnClock: TurnClock;
   readonly writes: WriteScheduler;
   /** Runs a record, and returns why each of its commands was refused, or null. */
   execute(pending: PendingTick, nowMs: number): readonly (string | null)[];
 }
+
+export type PacingPlan = Pick<Schedule, "clock" | "nextTickMs" | "timerMs">;
 
 export interface Pacing {
   /** Null unless ticks are running on a clock now. */
@@ -32,8 +36,8 @@ export interface Pacing {
   startClock(permit: TickPermit, nowMs: number): void;
   /** Runs the ticks that are shown before they are stored. Returns whether it is time to send. */
   tickBeforeSending(permit: TickPermit, nowMs: number): boolean;
-  /** Runs a tick that is stored before it is shown. Returns whether there was one. */
+  /** Runs the ticks that are stored before they are shown. Returns whether there was one. */
   tickAfterSending(nowMs: number): boolean;
   /** Says what the clock needs next, and adds the deadlines at which there will be a tick to run. */
-  plan(deadlines: Deadlines): Pick<Schedule, "clock" | "nextTickMs">;
+  plan(deadlines: Deadlines): PacingPlan;
 }

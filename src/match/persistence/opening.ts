@@ -2,8 +2,8 @@
 import { fail } from "../../core/errors.ts";
 import { wasWrittenBy } from "../../core/formats/definition.ts";
 import { openChanged } from "../../core/formats/migrate.ts";
-import { joinRows } from "../../core/formats/rows.ts";
-import { decodeStored } from "../../core/formats/segment.ts";
+import { SEGMENT_PREFIX, joinRows, lastSegmentOf } from "../../core/formats/rows.ts";
+import { decodeKeyframe, readEntry, readKeyframe, segmentIn } from "../../core/formats/stored-match.ts";
 import type { StoredRoom } from "../../core/formats/stored-room.ts";
 import type { Rules } from "../../core/game/rules.ts";
 import { type Plain, STRICT, naming, overlay, pack, unpack } from "../../core/schema/pack.ts";
@@ -11,7 +11,8 @@ import { Simulation } from "../../core/simulation/simulation.ts";
 import { initialState } from "../../core/simulation/state.ts";
 import { TurnClock } from "../pacing/turn-clock.ts";
 import type { MatchInit } from "../ports.ts";
-import { Journal, segmentStarting } from "./journal.ts";
+import { Journal, type Written, segmentStarting } from "./journal.ts";
+import type { Keyframe } from "./keyframes.ts";
 
 export function newSimulation(rules: Rules, { id, key, options: given, firstTick = 0 }: MatchInit): Simulation {
   const type = rules.game.layout.options;
@@ -29,23 +30,36 @@ export interface OpenedMatch {
   readonly migrated: boolean;
 }
 
-/** Opens a match from the rows of its last segment. It reads the last state, and runs no old input through new code. */
+function readLastSegment(rows: ReadonlyMap<string, Uint8Array>): { written: Written; room: StoredRoom } {
+  const number = lastSegmentOf(rows.keys());
+  if (number < 0) fail("cannot_open", "The match has no stored rows.");
+  const bytes = joinRows(rows, SEGMENT_PREFIX, number);
+  const entry = readEntry(bytes);
+  let keyframe: Keyframe | null = null;
+  if (entry.keyframe) {
+    const { tree, storedBytes } = readKeyframe(rows, entry.keyframe.number);
+    keyframe = { ...entry.keyframe, bulk: decodeKeyframe(tree), storedBytes, firstPatchBytes: 0 };
+  }
+  const stored = segmentIn(entry, keyframe?.bulk);
+  // A chunk is a view of its row, which holds the state too and must not stay in memory.
+  const segment = { ...stored, chunks: stored.chunks.map((chunk) => chunk.slice()) };
+  const { room } = entry;
+  return { written: { segment, number, bytes: bytes.length, keyframe, replayBytes: room.replayBytes }, room };
+}
+
+/** Opens a match from its `recoveryRows`. It reads the last state, and runs no old input through new code. */
 export function openStored(rules: Rules, rows: ReadonlyMap<string, Uint8Array>, nowMs: number): OpenedMatch {
-  const last = joinRows(rows).at(-1) ?? fail("cannot_open", "The match has no stored rows.");
-  const { segment, room } = decodeStored(last.bytes);
+  const { written, room } = readLastSegment(rows);
+  const { segment } = written;
   const unchanged = wasWrittenBy(segment.definition, rules);
   const idleMs = segment.state.started ? new TurnClock(room).elapsedMs(nowMs) : 0;
   const simulation = unchanged
     ? new Simulation(rules, segment.constants, segment.state)
     : openChanged(rules, segment, idleMs);
-  if (unchanged || room.ended) {
-    const journal = new Journal(segment, last.segment, last.rowCount, room.replayBytes);
-    return { simulation, room, journal, migrated: false };
-  }
+  if (unchanged || room.ended) return { simulation, room, journal: new Journal(written), migrated: false };
 
   // A segment has one definition, so that a replay can give each segment to the rules that recorded it.
-  const next = segmentStarting(simulation, simulation.state);
-  const journal = new Journal(next, last.segment + 1, 0, room.replayBytes + last.bytes.length);
+  const journal = new Journal(segmentStarting(simulation, simulation.state, written));
   const seats = room.seats.map((seat) => ({ ...seat, unrevealed: {} }));
   return { simulation, room: { ...room, seats }, journal, migrated: true };
 }

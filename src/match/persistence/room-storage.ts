@@ -1,10 +1,18 @@
 // Between a stored room and the objects that own its parts in memory.
 import type { StoredRoom } from "../../core/formats/stored-room.ts";
+import type { RecordBudget } from "../inputs/record-budget.ts";
 import type { TurnClock } from "../pacing/turn-clock.ts";
 import type { MatchInit } from "../ports.ts";
 import type { Room } from "../room/room.ts";
 import type { Journal } from "./journal.ts";
 import type { PreparedWrite } from "./write-scheduler.ts";
+
+interface RoomOwners {
+  readonly journal: Journal;
+  readonly room: Room;
+  readonly turnClock: TurnClock;
+  readonly recordBudget: RecordBudget;
+}
 
 export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
   return {
@@ -30,7 +38,7 @@ export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
 }
 
 /** Puts the room and the newest ticks into one write. Throws `"too_large"`, having changed nothing, if they do not fit. */
-export function prepareWrite(journal: Journal, room: Room, turnClock: TurnClock): PreparedWrite {
+export function prepareWrite({ journal, room, turnClock, recordBudget }: RoomOwners, nowMs: number): PreparedWrite {
   const { lifecycle } = room;
   const write = journal.write({
     init: lifecycle.init,
@@ -39,6 +47,7 @@ export function prepareWrite(journal: Journal, room: Room, turnClock: TurnClock)
     ...turnClock.toStored(),
     replayBytes: journal.replayBytes,
     ...lifecycle.toStored(),
+    ...recordBudget.toStored(nowMs),
   });
   // Storing a seat releases its welcome and the answers to its commands.
   const callbacks = room.seats.map((seat) => seat.beginWrite());

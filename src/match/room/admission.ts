@@ -76,7 +76,7 @@ export class AdmissionPolicy {
     this.checkPlayed(player);
     const seat =
       this.#playedSeatOf(player) ?? fail("forbidden", "Only those who played to the end can ask for a rematch.");
-    room.change(() => seat.askForRematch());
+    if (!seat.wantsRematch) room.change(seat, () => seat.askForRematch());
     return {
       code: room.lifecycle.chooseSuccessor(proposedCode),
       entrant: { player, name: seat.name, team: seat.team ?? undefined },
@@ -137,6 +137,6 @@ export class AdmissionPolicy {
   #renew(participant: Participant, nowMs: number): void {
     const { awaySinceMs } = participant;
     if (awaySinceMs !== null && nowMs - awaySinceMs >= RENEW_AFTER_MS)
-      this.#room.change(() => participant.renew(nowMs));
+      this.#room.change(participant, () => participant.renew(nowMs));
   }
 }

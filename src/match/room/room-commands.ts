@@ -10,33 +10,43 @@ export interface RoomCommand {
   readonly value: number;
 }
 
-/** Throws `"forbidden"` or `"refused"`, having changed nothing. */
-export function runRoomCommand(room: Room, seating: Seating, actor: Seat, { action, value }: RoomCommand): void {
-  if (action === "ready") return room.change(() => actor.setReady(value > 0));
-  if (action === "team") return room.change(() => changeTeam(room, seating, actor, value));
+/** Returns whether it changed anything. Throws `"forbidden"` or `"refused"`, having changed nothing. */
+export function runRoomCommand(room: Room, seating: Seating, actor: Seat, command: RoomCommand): boolean {
+  const apply = changeFor(room, seating, actor, command);
+  if (apply) room.change(actor, apply);
+  return apply !== null;
+}
+
+/** Null when the room is already as the command asks. */
+type Change = (() => void) | null;
+
+function changeFor(room: Room, seating: Seating, actor: Seat, { action, value }: RoomCommand): Change {
+  const isOn = value > 0;
+  if (action === "ready") return actor.isReady === isOn ? null : () => actor.setReady(isOn);
+  if (action === "team") return teamChange(room, seating, actor, value);
   if (actor !== room.host) fail("forbidden", `Only the host can ${action}.`);
-  if (action === "start") return room.change(() => start(room, seating));
+  if (action === "start") return start(room, seating);
   // The host of a rated match is whoever came first, and must not be able to win by removing the others.
   if (room.lifecycle.init.queue) fail("forbidden", `The host of a queue's match cannot ${action}.`);
-  if (action === "lock") return room.setLocked(value > 0);
+  if (action === "lock") return room.isLocked === isOn ? null : () => room.setLocked(isOn);
   const target = room.seatNumbered(value) ?? fail("refused", `Seat ${value} is empty.`);
   if (target === actor) fail("refused", "The host cannot kick themself. Use leave().");
-  room.release(target, "kicked", "The host removed you from this match.");
+  return () => room.release(target, "kicked", "The host removed you from this match.");
 }
 
-function changeTeam({ game, lifecycle, seats }: Room, seating: Seating, actor: Seat, index: number): void {
+function teamChange({ game, lifecycle, seats }: Room, seating: Seating, actor: Seat, index: number): Change {
   const team = game.teams[index] ?? fail("refused", "There is no such team.");
-  if (team === actor.team) return;
+  if (team === actor.team) return null;
   if (lifecycle.hasStarted || lifecycle.init.queue) fail("refused", "The teams are fixed.");
   if (seats.filter((seat) => seat.team === team).length >= seating.teamSize) fail("refused", "That team is full.");
-  actor.changeTeam(team);
+  return () => actor.changeTeam(team);
 }
 
-function start(room: Room, seating: Seating): void {
-  if (room.lifecycle.hasStarted) return;
+function start(room: Room, seating: Seating): Change {
+  if (room.lifecycle.hasStarted) return null;
   const { min } = room.game.seats;
   const present = seating.presentPeople + (room.policy.isAsynchronous ? seating.botCount : 0);
   if (Math.max(present, seating.botTarget) < min)
     fail("refused", `This game needs ${min} players, and has ${present}.`);
-  room.requestStart();
+  return room.isStartRequested ? null : () => room.requestStart();
 }

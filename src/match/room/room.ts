@@ -22,8 +22,8 @@ export interface RoomPolicy {
 }
 
 export interface RoomListener {
-  /** Something changed that must be stored before anyone is told of it. */
-  changed(): void;
+  /** Something changed that must be stored before anyone is told of it. `by` is the player who caused it, if one did. */
+  changed(by: string | null): void;
   /** A participant's pass is no longer good. */
   released(participant: Participant, reason: CloseReason, message: string): void;
 }
@@ -163,13 +163,13 @@ export class Room {
     const seat = Seat.create({ seat: number, player, name, token: this.#newToken(), team }, nowMs);
     this.#setSeats([...this.#seats, seat]);
     if (person) [this.#hostToken, this.#emptySinceMs] = [this.#hostToken ?? seat.token, null];
-    this.#listener.changed();
+    this.#listener.changed(player);
   }
 
   addSpectator(player: string, nowMs: number): Spectator {
     const spectator = new Spectator({ player, token: this.#newToken(), awaySinceMs: nowMs });
     this.#spectators = [...this.#spectators, spectator];
-    this.#listener.changed();
+    this.#listener.changed(player);
     return spectator;
   }
 
@@ -179,7 +179,7 @@ export class Room {
     if (participant instanceof Seat && this.lifecycle.ended) return participant.cancelLeaving();
     this.#setSeats(this.#seats.filter((seat) => seat !== participant));
     this.#spectators = this.#spectators.filter((spectator) => spectator !== participant);
-    this.#listener.changed();
+    this.#listener.changed(participant.player);
     if (!(participant instanceof Seat) || participant.player === null) return;
     const { player, name, team } = participant;
     if (reason === "kicked") this.#kicked = [...this.#kicked, player].slice(-MAX_REMEMBERED_PLAYERS);
@@ -188,15 +188,15 @@ export class Room {
     this.#departed = [...others, { player, name, team }].slice(-MAX_REMEMBERED_PLAYERS);
   }
 
-  /** Makes a change to one participant, and has it stored before anyone is told. */
-  change(apply: () => void): void {
+  /** Makes a change that a participant caused, or with null the match itself, and has it stored before anyone is told. */
+  change(by: Participant | null, apply: () => void): void {
     apply();
-    this.#listener.changed();
+    this.#listener.changed(by?.player ?? null);
   }
 
   /** A reserved seat's player has connected for the first time. */
-  noteArrival(nowMs: number): void {
-    this.change(() => (this.#firstArrivalMs ??= nowMs));
+  noteArrival(seat: Seat, nowMs: number): void {
+    this.change(seat, () => (this.#firstArrivalMs ??= nowMs));
   }
 
   noteIfEmpty(nowMs: number): void {
@@ -205,15 +205,16 @@ export class Room {
 
   setHost(host: Seat | undefined): void {
     const token = host?.token ?? null;
-    if (token !== this.#hostToken) this.change(() => (this.#hostToken = token));
+    if (token !== this.#hostToken) this.change(null, () => (this.#hostToken = token));
   }
 
+  /** Call this, and `requestStart`, within `change`. */
   setLocked(isLocked: boolean): void {
-    this.change(() => (this.#isLocked = isLocked));
+    this.#isLocked = isLocked;
   }
 
   requestStart(): void {
-    this.change(() => (this.#isStartRequested = true));
+    this.#isStartRequested = true;
   }
 
   toStored(): StoredPart {

@@ -21,6 +21,7 @@ const CONNECTED: PresenceState = { is: "connected" };
 /** Someone who holds a pass. A participant outlives each of their connections. */
 export abstract class Participant {
   readonly token: string;
+  abstract readonly player: string | null;
   #state: PresenceState;
 
   protected constructor(token: string, state: PresenceState) {

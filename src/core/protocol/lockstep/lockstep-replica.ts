@@ -125,7 +125,7 @@ export class LockstepReplica implements Replica {
       this.#ruleError ||= messageOf(error);
       simulation.load({ ...before, tick: before.tick + 1 });
     }
-    if (this.#hashes.push(hashState(simulation.state)) > MAX_UNREPORTED_HASHES) this.#hashes.shift();
+    if (this.#hashes.push(hashState(simulation.state, 1)) > MAX_UNREPORTED_HASHES) this.#hashes.shift();
     this.#recordConfirmed(simulation.state, before.frame);
     return simulation.state;
   }

@@ -1,0 +1,119 @@
+import type { Packed } from "../../core/codec/field-type.ts";
+import { EdgetickError, fail } from "../../core/errors.ts";
+import { STRICT, packAt, unpack } from "../../core/schema/pack.ts";
+import { MAX_REASON_LENGTH } from "../../core/simulation/ranks.ts";
+import type { RecordedCommand } from "../../core/simulation/state.ts";
+import { MOVE_COST_MS, OTHER_COST_MS } from "../persistence/write-budget.ts";
+import { ROUTINE, type WriteScheduler } from "../persistence/write-scheduler.ts";
+import { type RoomCommand, runRoomCommand } from "../room/room-commands.ts";
+import type { Room } from "../room/room.ts";
+import type { Seat } from "../room/seat.ts";
+import type { Seating } from "../room/seating.ts";
+import type { WaitingCommand } from "./command-inbox.ts";
+import { type RecordBudget, commandCost } from "./record-budget.ts";
+
+/** The rest wait for the next tick, so that one seat cannot make a tick slow. */
+const MAX_COMMANDS_A_SEAT_A_TICK = 32;
+
+export type Sender = readonly [seat: Seat, number: number];
+
+/** Takes commands from the seats' inboxes as fast as their budgets allow, and settles them. */
+export class CommandIntake {
+  readonly #room: Room;
+  readonly #seating: Seating;
+  readonly #writes: WriteScheduler;
+  readonly #recordBudget: RecordBudget;
+
+  constructor(room: Room, seating: Seating, writes: WriteScheduler, recordBudget: RecordBudget) {
+    this.#room = room;
+    this.#seating = seating;
+    this.#writes = writes;
+    this.#recordBudget = recordBudget;
+  }
+
+  /** From when a seat's commands may run, where they need a write of their own. */
+  allowsAtMs({ player, number, presence, commands: { next } }: Seat): number {
+    const isRecorded = next !== undefined && presence !== "leaving" && !this.#isRoomCommand(next);
+    return Math.max(this.writeAllowedAtMs(player), isRecorded ? this.#recordBudget.allowsAtMs(number) : -Infinity);
+  }
+
+  /** A bot has no budget. */
+  writeAllowedAtMs(player: string | null): number {
+    return player === null ? -Infinity : this.#writes.budget.allowsAtMs(player);
+  }
+
+  /** Charges a seat's player for the write that will store this tick. */
+  chargeWrite({ player }: Seat, isMove: boolean): void {
+    if (player !== null) this.#writes.budget.chargeNextWrite(player, isMove ? MOVE_COST_MS : OTHER_COST_MS);
+  }
+
+  /**
+   * Settles the commands at the head of a seat's queue that need no tick: it runs room commands, and refuses invalid ones.
+   * Returns whether it did something that no write will follow, so that the match must poll again.
+   */
+  settleWithoutTick(seat: Seat, nowMs: number): boolean {
+    const { commands } = seat;
+    const { lastRun, lastStored } = commands;
+    // A leaver's page has given up on its commands, so they do not hold the seat while the record's budget refills.
+    if (seat.presence === "leaving" && this.#recordBudget.allowsAtMs(seat.number) > nowMs) {
+      commands.clear();
+      return true;
+    }
+    for (let command = commands.next; command && this.#room.holds(seat); command = commands.next) {
+      let refusal: [code: string, reason: string] | null = null;
+      let changed = false;
+      try {
+        const payload = this.#validate(command);
+        if (!this.#isRoomCommand(command)) break;
+        const roomCommand = unpack(this.#room.game.layout.commands[command.index]!.type, payload) as RoomCommand;
+        changed = runRoomCommand(this.#room, this.#seating, seat, roomCommand);
+      } catch (error) {
+        if (!(error instanceof EdgetickError)) throw error;
+        refusal = [error.code, error.message.slice(0, MAX_REASON_LENGTH)];
+      }
+      commands.take();
+      // A refusal is stored before it is told, or a copy of the command that is still on its way could be accepted.
+      if (changed || refusal) commands.settle(command.number, refusal);
+      else commands.settleUnchanged(command.number);
+    }
+    if (commands.lastRun > Math.max(lastRun, commands.lastStored))
+      this.#writes.requestFor(seat.player!, ROUTINE, nowMs);
+    return commands.lastStored > lastStored;
+  }
+
+  /** Adds a seat's commands to a record. It stops at one for `settleWithoutTick`, so that they keep their order. */
+  take(seat: Seat, nowMs: number, add: (command: RecordedCommand, sender: Sender) => void): void {
+    let bytesLeft = this.#recordBudget.bytesLeft(seat.number, nowMs);
+    for (let taken = 0; taken < MAX_COMMANDS_A_SEAT_A_TICK && bytesLeft >= 0; taken++) {
+      const command = seat.commands.next;
+      if (!command || this.#isRoomCommand(command)) return;
+      let payload: Packed;
+      try {
+        payload = this.#validate(command);
+      } catch {
+        return;
+      }
+      add([seat.number, command.index, payload], [seat, command.number]);
+      bytesLeft -= commandCost(payload);
+      seat.commands.take();
+    }
+  }
+
+  /** Tells a seat what became of a command in a tick. Only an accepted one is recorded. */
+  settle([seat, number]: Sender, [, , payload]: RecordedCommand, reason: string | null, nowMs: number): void {
+    seat.commands.settle(number, reason === null ? null : ["refused", reason]);
+    if (reason === null) this.#recordBudget.spend(seat.number, commandCost(payload), nowMs);
+  }
+
+  #isRoomCommand({ index }: WaitingCommand): boolean {
+    return index === this.#room.game.layout.commands.length - 1;
+  }
+
+  /** The wire can carry a value that is out of range, so the server checks a command as its client should have. */
+  #validate({ index, payload, heapBytes }: WaitingCommand): Packed {
+    const { name, wire } = this.#room.game.layout.commands[index]!;
+    if (heapBytes === null)
+      fail("queue_full", `${name} did not run, because too many large commands were waiting. Send them more slowly.`);
+    return packAt(wire, unpack(wire, payload), STRICT, name, "bad_command");
+  }
+}
