@@ -150,8 +150,7 @@ export class BitReader {
     return scratch.getFloat64(0);
   }
 
-  text(): string {
-    const length = this.unsigned(3);
+  text(length = this.unsigned(3)): string {
     if (length * 8 > this.remainingBits) malformed("The data ends too soon.");
     return decodeUtf8(new Uint8Array(length).map(() => this.bits(8)));
   }

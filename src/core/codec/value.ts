@@ -3,7 +3,7 @@ import { type BitReader, type BitWriter, bitLength } from "./bits.ts";
 import type { FieldType, Packed } from "./field-type.ts";
 
 /** Ids and seats are usually far below their limits, so they take a variable length. */
-const ID_ORDER = 6;
+export const ID_ORDER = 6;
 
 export function writeValue(out: BitWriter, type: FieldType, value: Packed): void {
   const { kind, children } = type;

@@ -110,7 +110,13 @@ function isDirty(plans: readonly Plan[], candidate: number): boolean {
   return false;
 }
 
-function writeCells(out: BitWriter, plans: readonly (Plan | null)[], candidates: Candidate[], stayCount: number): void {
+function writeCells(
+  out: BitWriter,
+  plans: readonly (Plan | null)[],
+  candidates: Candidate[],
+  stayCount: number,
+  hasEdits: boolean,
+): void {
   const active = plans.filter((plan) => plan !== null);
   const dirty: number[] = [];
   const gaps: number[] = [];
@@ -154,7 +160,7 @@ function writeCells(out: BitWriter, plans: readonly (Plan | null)[], candidates:
     const { last, next } = candidates[index]!;
     for (const { cell, type, residuals, order } of active) {
       if (type.counted) out.unsigned(residuals[index]!, order);
-      else if (out.flag(residuals[index])) writeChange(out, type, last[cell]!, next[cell]!);
+      else if (out.flag(residuals[index])) writeChange(out, type, last[cell]!, next[cell]!, hasEdits);
     }
   });
   if (everyRow) writeCleanRows(stayCount - previous - 1);
@@ -163,6 +169,7 @@ function writeCells(out: BitWriter, plans: readonly (Plan | null)[], candidates:
 /**
  * Encodes a frame as a delta from the baseline. Only visible values affect the coding, so no hidden value can leak.
  * `existing` is the unfiltered frame, and serves only to tell a despawn from leaving the view.
+ * `hasEdits` says whether the reader has the capability "edits".
  */
 export function encodeDelta(
   tables: readonly TableLayout[],
@@ -170,6 +177,7 @@ export function encodeDelta(
   tick: number,
   frame: Frame,
   existing: Frame,
+  hasEdits = false,
 ): Uint8Array {
   const out = new BitWriter();
   const ratio = spanRatio(baseline, tick);
@@ -184,7 +192,7 @@ export function encodeDelta(
     const membersChanged = removed.length + added.length > 0;
     if (!out.flag(membersChanged || plans.some(Boolean))) return;
     if (out.flag(membersChanged)) writeMembership(out, table, comparison);
-    writeCells(out, plans, candidates, last.length - removed.length);
+    writeCells(out, plans, candidates, last.length - removed.length, hasEdits);
   });
   return out.finish();
 }
