@@ -1,9 +1,12 @@
 // The server's time for one tick with interest management, beside Colyseus's.
 import type { Notice } from "../src/core/protocol/messages.ts";
+import { CAPABILITIES } from "../src/core/protocol/capabilities.ts";
 import { encodeMessage } from "../src/core/protocol/server-codec.ts";
 import type { TickRecord } from "../src/core/simulation/state.ts";
 import { newSimulation } from "../src/match/persistence/opening.ts";
 import { Backlog } from "../src/match/replication/backlog.ts";
+import { EventLog } from "../src/match/replication/event-log.ts";
+import { WholeStateBudget } from "../src/match/replication/whole-state-budget.ts";
 import { SnapshotReplicator } from "../src/match/replication/snapshot-replicator.ts";
 import type { Seat } from "../src/match/room/seat.ts";
 import { ColyseusPeer, inSteps } from "./peers/colyseus-schema.ts";
@@ -32,11 +35,13 @@ function edgetickRound(workload: Workload, viewers: Viewers, visitsAll: boolean)
   return () => {
     const simulation = newSimulation(rules, MATCH_INIT);
     const replicator = new SnapshotReplicator(simulation);
-    const streams = roster.map(({ seat }) => replicator.openStream(new Backlog({ number: seat } as Seat)));
+    const context = { nowMs: 0, wholeStates: new WholeStateBudget() };
+    const backlogs = roster.map(({ seat }) => new Backlog({ number: seat } as Seat, new EventLog(), 0));
+    const streams = backlogs.map((backlog) => replicator.openStream(backlog, CAPABILITIES));
     const readers = checked ? [] : roster.map(() => new SnapshotReader(rules));
     const tick = (record: TickRecord, notice?: Notice): Uint8Array[] => {
       simulation.advance(record);
-      return streams.map((stream) => stream.nextBody({ notice })!);
+      return streams.map((stream) => stream.nextBody({ notice }, context)!);
     };
     const deliver = (bodies: Uint8Array[]): void =>
       readers.forEach((reader, seat) => reader.decode(encodeMessage(rules.game.layout, {}, bodies[seat]!)));

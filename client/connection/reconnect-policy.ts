@@ -12,7 +12,7 @@ const FIRST_RETRY_MS = 150;
 const QUICK_RETRY_MS = 1000;
 const QUICK_RETRIES = 40;
 const SLOW_RETRY_MS = 10_000;
-/** A join that has not connected by then fails. A match that was joined is retried for as long as it is open. */
+/** A join fails once nothing has arrived for this long. A match that was joined is retried for as long as it is open. */
 export const GIVE_UP_JOIN_MS = 20_000;
 
 /**

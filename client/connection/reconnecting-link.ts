@@ -1,5 +1,7 @@
+import { BitWriter } from "../../src/core/codec/bits.ts";
 import { EdgetickError } from "../../src/core/errors.ts";
 import { CLOSE_CODES, PING } from "../../src/core/protocol/close-codes.ts";
+import { LAST_PIECE, MAX_PIECED_BYTES, PIECE_HEADER_BYTES } from "../../src/core/protocol/messages.ts";
 import type { Environment, Socket, SocketListener } from "./ports.ts";
 import { GIVE_UP_JOIN_MS, PING_EVERY_MS, SILENCE_MS, retryDelayMs } from "./reconnect-policy.ts";
 
@@ -37,6 +39,8 @@ export class ReconnectingLink {
   #retries = 0;
   #giveUpAtMs: number;
   #pingAtMs = 0;
+  /** Why a join would have failed, judging by how far it has got. */
+  #problem = "did not open. Is the server running, and this origin allowed?";
 
   constructor(environment: Environment, listener: LinkListener) {
     this.#environment = environment;
@@ -74,12 +78,7 @@ export class ReconnectingLink {
     const nowMs = this.#environment.now();
     this.close();
     if (nowMs >= this.#giveUpAtMs) {
-      return this.#listener.failed(
-        new EdgetickError(
-          "unreachable",
-          "The match's socket did not open. Is the server running, and this origin allowed?",
-        ),
-      );
+      return this.#listener.failed(new EdgetickError("unreachable", `The match's socket ${this.#problem}`));
     }
     this.state = { name: "waiting", dueMs: nowMs + retryDelayMs(this.#retries++, this.#environment.entropy()) };
     this.#listener.lost();
@@ -94,13 +93,33 @@ export class ReconnectingLink {
 
   #connect(nowMs: number): void {
     const environment = this.#environment;
+    let pieces = new BitWriter();
+    let piecesBytes = 0;
     // Each callback first checks that its socket is still the current one.
     const listener: SocketListener = {
-      open: () => state === this.state && this.#listener.opened(environment.now()),
+      open: () => {
+        if (state !== this.state) return;
+        this.#problem = "opened, and then stalled. Is the network too slow?";
+        this.#listener.opened(environment.now());
+      },
       message: (data) => {
         if (state !== this.state) return;
         state.dueMs = Infinity;
         if (typeof data === "string") return;
+        if (!data[0]) {
+          state.socket.send(data.subarray(0, PIECE_HEADER_BYTES));
+          if ((piecesBytes += data.length - PIECE_HEADER_BYTES) > MAX_PIECED_BYTES) return this.drop();
+          pieces.append(data.subarray(PIECE_HEADER_BYTES));
+          if (data[1] !== LAST_PIECE) {
+            // Each piece shows that the link is alive, and gives a join its whole time again.
+            state.dueMs = environment.now() + SILENCE_MS;
+            this.#giveUpAtMs = Math.max(this.#giveUpAtMs, environment.now() + GIVE_UP_JOIN_MS);
+            return;
+          }
+          data = pieces.finish();
+          pieces = new BitWriter();
+          piecesBytes = 0;
+        }
         state.name = "up";
         this.#retries = 0;
         this.#giveUpAtMs = Infinity;

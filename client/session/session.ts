@@ -80,7 +80,7 @@ export class Session implements MatchSource {
       fingerprint: game.layout.fingerprint,
       token: pass.token,
       stream: randomHex(() => environment.entropy(), 2),
-      capabilities: CAPABILITIES.length > 0 ? CAPABILITIES : undefined,
+      capabilities: CAPABILITIES,
     };
     this.link = new ReconnectingLink(environment, {
       opened: (nowMs) => {

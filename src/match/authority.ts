@@ -251,9 +251,10 @@ export class Authority {
   }
 
   #plan(deadlines: Deadlines): ports.Schedule | null {
-    const { room, writes, connections } = this.#match;
+    const { room, writes, connections, broadcaster } = this.#match;
     const { nowMs } = deadlines;
     const { clock, nextTickMs, timerMs } = this.#pacing.plan(deadlines);
+    if (clock !== "running" && !writes.holdsSends) deadlines.wakeAt(broadcaster.nextWelcomeMs);
     if (writes.holdsSends && room.lifecycle.reportAttempts !== null) deadlines.wakeAt(nowMs + REPORT_WAKE_MS);
     if (deadlines.reachedOrWake(room.lifecycle.deletionMs(this.#replayKeepMs))) return null;
     const writeMs = clock === "running" ? Infinity : writes.dueAtMs(nowMs, null);

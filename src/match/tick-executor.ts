@@ -56,7 +56,7 @@ export class TickExecutor {
     journal.append(record, hash, state);
     // If a restart could take back a hash after reveals were seen, its sender could choose again.
     writes.request(startsRevealing(before, state) ? BLOCKING : ROUTINE);
-    broadcaster.ticked({ record, outcome, hash }, nowMs);
+    broadcaster.ticked({ record, outcome }, nowMs);
     if (state.result) this.end(state.result, nowMs);
     return outcome.refusals;
   }

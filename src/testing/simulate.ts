@@ -107,11 +107,16 @@ export class Simulator {
     await this.#runUntil(ms, () => false);
   }
 
-  async until<Value>(promise: Promise<Value>): Promise<Value> {
+  /** It goes on waiting for as long as `progress` keeps changing, as when a large world is downloading. */
+  async until<Value>(promise: Promise<Value>, progress = (): number => 0): Promise<Value> {
     let settled = false;
     const note = (): void => void (settled = true);
     promise.then(note, note);
-    await this.#runUntil(PATIENCE_MS, () => settled);
+    const isSettled = (): boolean => settled;
+    for (let seen = NaN; !isSettled() && seen !== progress();) {
+      seen = progress();
+      await this.#runUntil(PATIENCE_MS, isSettled);
+    }
     return settled ? promise : fail("timeout", `Nothing came of that in ${PATIENCE_MS} virtual milliseconds.`);
   }
 
@@ -176,7 +181,8 @@ export class Simulator {
         return this.replay();
       },
     };
-    const match = await this.until(this.openMatch(definition as Rules, { code: CODE, ...pass }, environment, services));
+    const opening = this.openMatch(definition as Rules, { code: CODE, ...pass }, environment, services);
+    const match = await this.until(opening, () => link.bytesDown);
     const { definition: _, ...sameLink } = options;
     return { match, link, rejoin: (changes) => this.#connect(identity, { ...sameLink, ...changes }) };
   }

@@ -38,6 +38,7 @@ export class ProtocolClient {
   #older;
   #schema;
   #tables;
+  #pieces = [];
   #serial = 0;
   #receipt = null;
   #answered = 0;
@@ -116,9 +117,14 @@ export class ProtocolClient {
     return writer.bytes();
   }
 
-  /** Says whether the message held a snapshot. */
-  receive(bytes) {
-    const reader = new Reader(bytes);
+  /** Says whether the message held a snapshot. `reply` sends a piece's header back. */
+  receive(bytes, reply) {
+    if (bytes[0] === 0) {
+      reply(bytes.slice(0, 4));
+      this.#pieces.push(bytes.slice(4));
+      return bytes[1] === 2 && this.receive(Buffer.concat(this.#pieces.splice(0)));
+    }
+    const reader = new Reader(bytes, this.notice.welcome?.capabilities?.includes("edits"));
     const parts = reader.bits(8);
     if (parts & 1) this.#takeNotice(JSON.parse(reader.text()));
     const report = parts & 2 && { serial: reader.bits(8), ageMs: reader.s(6) };

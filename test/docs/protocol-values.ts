@@ -5,8 +5,9 @@ export class Reader {
   #bytes;
   #at = 0;
 
-  constructor(bytes) {
+  constructor(bytes, hasEdits = false) {
     this.#bytes = bytes;
+    this.hasEdits = hasEdits;
   }
 
   #big(count) {
@@ -29,7 +30,7 @@ export class Reader {
   flag = () => this.bits(1) === 1;
   u = (k) => Number(this.#golomb(k));
   list = (item) => Array.from({ length: this.u(0) }, item);
-  text = () => new TextDecoder().decode(Uint8Array.from({ length: this.u(3) }, () => this.bits(8)));
+  text = (length = this.u(3)) => new TextDecoder().decode(Uint8Array.from({ length }, () => this.bits(8)));
 
   s(k) {
     const code = this.#golomb(k);
@@ -200,7 +201,7 @@ export function readChange(reader, field, old) {
     case "float":
       return reader.flag() ? old + reader.s(2) : reader.number();
     case "string":
-      return reader.text();
+      return reader.hasEdits ? readSplices(reader, field, old) : reader.text();
     case "object":
       return Object.values(field.fields).map((each, i) => (reader.flag() ? readChange(reader, each, old[i]) : old[i]));
     case "optional":
@@ -211,13 +212,29 @@ export function readChange(reader, field, old) {
   }
 }
 
+function readSplices(reader, { max }, old) {
+  const length = reader.u(3);
+  if (length <= 4 * max) return reader.text(length);
+  let [text, next] = ["", 0];
+  for (let left = length - 4 * max; left > 0; left--) {
+    text += old.slice(next, (next += reader.u(0)));
+    text += reader.text();
+    next += reader.u(0);
+  }
+  return text + old.slice(next);
+}
+
 function readScript(reader, item, old) {
   const items = [];
   for (let next = 0; ;) {
-    items.push(...old.slice(next, (next += reader.u(0))));
+    let [copied, repeats] = [reader.u(0), 1];
+    if (reader.hasEdits && copied > old.length) [repeats, copied] = [copied - old.length, reader.u(0)];
+    items.push(...old.slice(next, (next += copied)));
     const step = reader.bits(2);
     if (step === 0) return items;
-    if (step === 1) next++;
-    else items.push(step === 2 ? readValue(reader, item) : readChange(reader, item, old[next++]));
+    for (; repeats > 0; repeats--) {
+      if (step === 1) next++;
+      else items.push(step === 2 ? readValue(reader, item) : readChange(reader, item, old[next++]));
+    }
   }
 }

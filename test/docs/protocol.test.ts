@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { extrapolate } from "../../src/core/protocol/delta.ts";
 import { Simulator } from "../../src/testing/simulate.ts";
 import { VirtualLink } from "../../src/testing/virtual-link.ts";
+import { offering } from "../support/capabilities.ts";
 import { plain } from "../support/tag.ts";
 import { ProtocolClient, sealOf } from "./protocol-client.ts";
 import { SIGHT, bidByHand, game, rules, schemaByHand } from "./protocol-game.ts";
@@ -30,7 +31,8 @@ async function seatByHand(sim, { schema = schemaByHand, hello } = {}) {
       open: () => player.socket.send(client.hello(token, hello)),
       close: (code) => (player.closeCode = code),
       message(bytes) {
-        if (client.receive(bytes)) player.worlds.set(client.last.tick, client.world);
+        if (client.receive(bytes, (header) => player.socket.send(header)))
+          player.worlds.set(client.last.tick, client.world);
         if (client.owesReceipt && player.returnsReceipts) player.send();
       },
     });
@@ -116,6 +118,7 @@ test("the page's rounding is the server's, where other roundings differ", () => 
 test("it reads a spectator's messages as the real client does", async () => {
   const sim = new Simulator(rules, { seed: 2 });
   await sim.join();
+  sim.openMatch = offering();
   const { match, link } = await sim.watch();
   const client = new ProtocolClient(schemaByHand);
   link.cut();
@@ -267,4 +270,28 @@ test("a turn-based match is played, survives a restart and is left", async () =>
 test("a hello with another fingerprint is told to update", async () => {
   const { closeCode } = await seatByHand(new Simulator(rules, {}), { hello: { fingerprint: game.fingerprint + 1 } });
   expect(closeCode).toBe(4005);
+});
+
+test("a client that asks for edits and pieces reads them as the page says", async () => {
+  const state = { story: t.string(90_000), trail: t.list(t.int(0, 999), 300) };
+  const scroll = defineGame({ name: "scroll", seats: { min: 1, max: 1 }, state });
+  const sim = new Simulator(
+    defineRules(scroll, {
+      setup: (world) => void (world.story = "Zoë 🙂 名前. ".repeat(2500)),
+      step(world, ctx) {
+        world.story = `${world.story.replace("🙂", "🙃")}${ctx.tick}`;
+        world.trail = [...world.trail, ...Array.from({ length: 20 }, () => ctx.random.int(0, 999))].slice(-300);
+      },
+    }),
+    {},
+  );
+  const fields = { story: { ...by.string, max: 90_000 }, trail: by.list(by.int(0, 999)) };
+  const schema = { game: "scroll", version: 1, fingerprint: scroll.fingerprint, fields, tables: {}, commands: {} };
+  const { link, worlds, closeCode } = await seatByHand(sim, { schema, hello: { capabilities: ["edits", "pieces"] } });
+  const [truths, sizes] = [new Map(), []];
+  link.tap(({ length }) => sizes.push(length));
+  await record(sim, 1000, truths);
+  await sim.run(RTT_MS);
+  for (const [tick, world] of truths) expect(worlds.get(tick)).toEqual(world);
+  expect([closeCode, link.bytesDown > 40_000, Math.max(...sizes) < 80]).toEqual([null, true, true]);
 });

@@ -1,9 +1,11 @@
 // One seed's match: play under injected faults, a calm spell, an ending under more faults, and the checks after each.
 import { EdgetickError } from "edgetick";
+import { openMatch } from "../../client/api/open-match.ts";
 import { Stream, withConveniences } from "../../src/core/math/random.ts";
 import { checkInvariants } from "../../src/match/check-invariants.ts";
 import { openStored } from "../../src/match/persistence/opening.ts";
 import { Simulator } from "../../src/testing/simulate.ts";
+import { offering } from "../support/capabilities.ts";
 import * as checks from "./checks.ts";
 import { GRACE_SECONDS, MODES, VERSIONS, faultRules } from "./game.ts";
 
@@ -102,10 +104,12 @@ class FaultRun {
       match.setInput({ move: { x: random.range(-1, 1), y: 0 } });
       match.press("fire");
     };
+    const paint = ({ match }) => void match.command("paint", { isLarge: random() < 0.1 }).catch(() => {});
     return {
       command: [16, this.withSomeone((person) => this.command(person), players)],
       "flood past the write budget": [0.2, this.withSomeone((person) => this.flood(person), players)],
       input: [this.mode === "turns" ? 0 : 8, this.withSomeone(steer, players)],
+      paint: [2, this.withSomeone(paint, players)],
       join: [players.length < 2 ? 12 : 1, () => this.enter(false)],
       watch: [0.4, () => this.enter(true)],
       reload: [1, this.withSomeone((person) => this.reload(person))],
@@ -144,6 +148,8 @@ class FaultRun {
 
   async enter(spectator) {
     const name = String.fromCharCode(0x41 + this.names++);
+    // Some pages are of a release that has no capabilities.
+    this.sim.openMatch = this.random() < 0.25 ? offering() : openMatch;
     const options = { name, rttMs: this.random.pick([0, 40, 250]), jitterMs: this.random.pick([0, 30]) };
     const person = { name, spectator, vanished: false, pages: [], failedPages: [] };
     if (!(await this.openPage(person, () => this.sim[spectator ? "watch" : "join"](options)))) return false;
@@ -173,6 +179,7 @@ class FaultRun {
     match.onDesync(({ tick, field }) => check("converge", false, () => `${name} desynced at ${tick} in ${field}.`));
     if (this.mode === "lockstep") return true;
     link.tap((bytes) => {
+      if (bytes[0] === 0) this.count("pieces");
       this.count("own hidden texts seen", checks.checkHiddenOnWire(name, bytes));
     });
     if (!match.result) checks.checkHiddenInWorld(person);

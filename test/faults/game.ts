@@ -20,10 +20,11 @@ function stateOf(mode, version) {
   const x = t.fixed(-1e4, 1e4, 1 / 16);
   const options = { predict: mode === "turns" ? undefined : "owner" };
   const marks = t.table({ code: count() });
-  if (version === 1) return { score: count(), retired: t.bool(), players: t.table({ x, hand }, options), marks };
+  const mural = { text: t.string(30_000), strokes: t.list(t.int(0, 255), 200) };
+  if (version === 1) return { score: count(), retired: t.bool(), players: t.table({ x, hand }, options), marks, mural };
   // Version 2 adds, removes and reorders fields. Version 3 renames one, which takes a migrate rule.
   const players = t.table({ hand, luck: t.int(0, 9).default(7), x }, options);
-  return { marks, players, [version === 2 ? "score" : "points"]: count() };
+  return { marks, mural, players, [version === 2 ? "score" : "points"]: count() };
 }
 
 function build(mode, version, withBots) {
@@ -45,7 +46,7 @@ function build(mode, version, withBots) {
     seats: { min: withBots ? 2 : 1, max: 4 },
     teams: ["red", "blue"],
     state: stateOf(mode, version),
-    commands: { mark: { code: count() }, finish: {} },
+    commands: { mark: { code: count() }, finish: {}, paint: { isLarge: t.bool() } },
     events: { whisper: { text: t.string(8) } },
     timers: { bell: {} },
     ...(mode === "turns" ? {} : moving),
@@ -74,6 +75,11 @@ function build(mode, version, withBots) {
         if (mode !== "lockstep") ctx.secret.log += `${code} `.repeat(20);
         ctx.emit("whisper", { text: world.players.of(ctx.seat).hand }, { seat: ctx.seat });
         if ((code + ctx.tick) % 4 === 0) return ctx.refuse("Unlucky.");
+      },
+      // A large text makes messages come in pieces, and the rest is sent as edits.
+      paint({ mural }, { isLarge }, ctx) {
+        mural.text = isLarge ? `${ctx.tick} `.repeat(9000).slice(0, 17_000) : `${mural.text.slice(3)}${ctx.tick}`;
+        mural.strokes = [...mural.strokes, ...Array.from({ length: 60 }, () => ctx.random.int(0, 255))].slice(-200);
       },
       finish: (world, _command, ctx) => ctx.end({ winner: ctx.seat, reason: `${world[score]} at tick ${ctx.tick}` }),
     },

@@ -7,6 +7,7 @@ import { describe, expect, test } from "vitest";
 import { replayFromRows } from "../../src/core/formats/replay-writer.ts";
 import { openStored } from "../../src/match/persistence/opening.ts";
 import * as released from "../fixtures/release-1/client.js";
+import { offering } from "../support/capabilities.ts";
 import { goldenRules } from "./game.ts";
 import { contentOf, parseLine, refusedIn } from "./line-content.ts";
 import { SCENARIOS, goldenFile, playScenario } from "./scenario.ts";
@@ -30,7 +31,8 @@ describe.each(SCENARIOS)("$variant, seed $seed", (scenario) => {
   });
 
   test.each([
-    ["today's", current],
+    // mixed-clients.test.ts compares this run with one in which the capabilities are agreed.
+    ["no capabilities in today's", { ...current, openMatch: offering() }],
     ["the released", released],
   ])("with %s client, what is sent and what is stored are the release's", async (_, library) => {
     const { lines, replay, players } = await playScenario(scenario, library);

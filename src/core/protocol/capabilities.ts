@@ -1,7 +1,14 @@
 // What two ends have agreed to speak beyond protocol 1. docs/protocol.md describes the handshake.
 
+/** A change to a list may repeat a step, and a change to a string may be splices. */
+export const EDITS = "edits";
+/** A large message comes in pieces, and the client confirms each. */
+export const PIECES = "pieces";
+/** A lockstep client reports version 2 of the state hash. */
+export const HASH_2 = "hash2";
+
 /** The additions to protocol 1 that this release speaks. A name that was released keeps its meaning for good. */
-export const CAPABILITIES: readonly string[] = [];
+export const CAPABILITIES: readonly string[] = [EDITS, PIECES, HASH_2];
 
 /** The capabilities that both ends have. Names that this end does not know come from a later release, and are ignored. */
 export function agreeOn(offered: readonly string[], supported: readonly string[] = CAPABILITIES): string[] {

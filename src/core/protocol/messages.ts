@@ -13,6 +13,16 @@ export const MAX_PENDING_COMMANDS = 1024;
 /** An otherwise silent client sends this often, which keeps steering and flow control going. */
 export const HEARTBEAT_MS = 250;
 
+// With the capability "pieces", a large message from the server is cut up. Each piece starts with the byte 0, then
+// MORE_PIECES or LAST_PIECE, and then a receipt. The client returns that header at once, as a message of its own.
+export const MORE_PIECES = 1;
+export const LAST_PIECE = 2;
+export const PIECE_HEADER_BYTES = 4;
+/** One piece arrives within the client's 6 s of silence on any link of over 25 kbit/s. */
+export const PIECE_BYTES = 16_384;
+/** 64 MiB, the most that a client reassembles. That is four times the largest state, for a checkpoint's extra frames. */
+export const MAX_PIECED_BYTES = 67_108_864;
+
 /** The server's answer to a request to join: what a client needs to open its socket. */
 export interface Pass {
   readonly code: string;

@@ -1,5 +1,5 @@
 // What the server reads and writes. client-codec.ts is its mirror.
-import { BitReader, BitWriter, malformed } from "../codec/bits.ts";
+import { BitReader, BitWriter, bitLength, malformed } from "../codec/bits.ts";
 import { readValue, writeValue } from "../codec/value.ts";
 import type { Layout } from "../schema/layout.ts";
 import { INPUT, packAt, unpack } from "../schema/pack.ts";
@@ -75,11 +75,58 @@ export function decodePacket(layout: Layout, bytes: Uint8Array): wire.Packet {
   return { serial, tick, viewLag, receipt, inputs, commands, answered, check };
 }
 
+/** The receipt that a client returns for a piece, or null if the message is something else. */
+export function decodePieceReceipt(bytes: Uint8Array): number | null {
+  return bytes.length === wire.PIECE_HEADER_BYTES && bytes[0] === 0 ? (bytes[2]! << 8) | bytes[3]! : null;
+}
+
+/** The piece of a message that begins at `start`. */
+export function encodePiece(message: Uint8Array, start: number, receipt: number): Uint8Array {
+  const content = message.subarray(start, start + wire.PIECE_BYTES);
+  const piece = new Uint8Array(wire.PIECE_HEADER_BYTES + content.length);
+  piece.set([0, start + content.length < message.length ? wire.MORE_PIECES : wire.LAST_PIECE, receipt >> 8, receipt]);
+  piece.set(content, wire.PIECE_HEADER_BYTES);
+  return piece;
+}
+
+/** Fewer events than this are quicker to write again than to remember. */
+const MIN_SHARED_EVENTS = 4;
+/** The bits of each list of events that was written, followed by a one that marks their end. */
+const writtenEvents = /* @__PURE__ */ new WeakMap<readonly wire.SentEvent[], Uint8Array>();
+
+function writeEvents(out: BitWriter, layout: Layout, events: readonly wire.SentEvent[]): void {
+  out.list(events, ({ age, index, lateTicks, mover, payload }) => {
+    out.unsigned(age);
+    out.unsigned(index);
+    out.unsigned(lateTicks === null ? 0 : lateTicks + 1);
+    if (lateTicks !== null) out.unsigned(mover);
+    writeValue(out, layout.events[index]!.type, payload);
+  });
+}
+
+/** Encodes a list of events once, and copies its bits into each message that has the same list. */
+function writeSharedEvents(out: BitWriter, layout: Layout, events: readonly wire.SentEvent[]): void {
+  let bytes = writtenEvents.get(events);
+  if (!bytes) {
+    const alone = new BitWriter();
+    writeEvents(alone, layout, events);
+    alone.flag(true);
+    writtenEvents.set(events, (bytes = alone.finish()));
+  }
+  let at = 0;
+  for (; at + 3 < bytes.length; at += 3) out.bits((bytes[at]! << 16) | (bytes[at + 1]! << 8) | bytes[at + 2]!, 24);
+  for (; at + 1 < bytes.length; at++) out.bits(bytes[at]!, 8);
+  const spareBits = bitLength(bytes[at]! & -bytes[at]!);
+  out.bits(bytes[at]! >> spareBits, 8 - spareBits);
+}
+
 /**
- * Caches the last message that had a body and no header.
+ * Caches the last message that had nothing but a body and events.
  * Many connections get the same one, and buffers are slow to make.
  */
-let lastBodyOnly: { readonly body: Uint8Array | null; readonly message: Uint8Array } | undefined;
+let lastShared:
+  | { readonly body: Uint8Array | null; readonly events: unknown; readonly message: Uint8Array }
+  | undefined;
 
 /** The result may be shared, so it must not be changed. */
 export function encodeMessage(layout: Layout, header: wire.Header, body: Uint8Array | null): Uint8Array {
@@ -93,7 +140,9 @@ export function encodeMessage(layout: Layout, header: wire.Header, body: Uint8Ar
     (events.length > 0 ? wire.HAS_EVENTS : 0) |
     (body ? wire.HAS_BODY : 0) |
     (header.shifted ? wire.SHIFTED : 0);
-  if (parts === wire.HAS_BODY && lastBodyOnly?.body === body) return lastBodyOnly.message;
+  const isShared = (parts & ~wire.HAS_EVENTS) === wire.HAS_BODY;
+  const sharedEvents = events.length > 0 && events;
+  if (isShared && lastShared?.body === body && lastShared.events === sharedEvents) return lastShared.message;
   const out = new BitWriter();
   out.bits(parts, 8);
   if (notice) out.text(JSON.stringify(notice));
@@ -110,17 +159,10 @@ export function encodeMessage(layout: Layout, header: wire.Header, body: Uint8Ar
       out.unsigned(age);
     });
   }
-  if (events.length > 0) {
-    out.list(events, ({ age, index, lateTicks, mover, payload }) => {
-      out.unsigned(age);
-      out.unsigned(index);
-      out.unsigned(lateTicks === null ? 0 : lateTicks + 1);
-      if (lateTicks !== null) out.unsigned(mover);
-      writeValue(out, layout.events[index]!.type, payload);
-    });
-  }
+  if (events.length >= MIN_SHARED_EVENTS) writeSharedEvents(out, layout, events);
+  else if (events.length > 0) writeEvents(out, layout, events);
   if (body) out.append(body);
   const message = out.finish();
-  if (parts === wire.HAS_BODY) lastBodyOnly = { body, message };
+  if (isShared) lastShared = { body, events: sharedEvents, message };
   return message;
 }

@@ -17,6 +17,8 @@ export class ConnectionRegistry {
   readonly #byId = new Map<ConnectionId, Connection>();
   readonly #byParticipant = new Map<Participant, Connection>();
   readonly #greeting = new Set<Connection>();
+  /** What each participant's last connection had used of its rate, so that reconnecting does not refill it. */
+  readonly #spentUntilMs = new WeakMap<Participant, number>();
   readonly #closes: Effects["closes"][number][] = [];
 
   constructor(game: Game, onDisconnect: (participant: Participant) => void) {
@@ -67,7 +69,7 @@ export class ConnectionRegistry {
     if (old) this.close(old, "replaced", "This seat was opened somewhere else.", nowMs);
     this.#greeting.delete(connection);
     this.#byParticipant.set(participant, connection);
-    connection.bind(participant, state);
+    connection.bind(participant, state, this.#spentUntilMs.get(participant) ?? 0);
     participant.connect();
   }
 
@@ -86,6 +88,7 @@ export class ConnectionRegistry {
     this.#greeting.delete(connection);
     if (!participant) return;
     this.#byParticipant.delete(participant);
+    this.#spentUntilMs.set(participant, connection.spentUntilMs);
     participant.disconnect(nowMs);
     this.#onDisconnect(participant);
   }
@@ -97,7 +100,7 @@ export class ConnectionRegistry {
       const { participant, silentAtMs, flow } = connection;
       if (wakesForThem && participant && silentAtMs > nowMs) deadlines.wakeAt(silentAtMs);
       if (silentAtMs <= nowMs) this.close(connection, "silent", "Nothing was heard from this client.", nowMs);
-      else if (flow.waitedMs(nowMs) > TOO_SLOW_MS)
+      else if (flow.stalledMs(nowMs) > TOO_SLOW_MS)
         this.close(connection, "too_slow", "This client has stopped reading.", nowMs);
     }
   }

@@ -12,8 +12,6 @@ const SILENCE_MS = 10_000;
 const IDLE_SILENCE_MS = 90_000;
 /** A TCP stall delivers its backlog at once, so the bucket must hold a whole stall. */
 const MESSAGE_BURST_MS = 5000;
-/** A message counts as one more message for each of these that it holds. */
-const BYTES_A_MESSAGE = 1024;
 
 /** Several times what a client sends, even one whose clock runs three times too fast. */
 export function messagesASecond({ tickRate }: Game): number {
@@ -51,6 +49,7 @@ export class Connection {
   #heardAtMs: number;
   #lastPacket: PacketArrival | null = null;
   #spentUntilMs = 0;
+  #wasResumed = false;
 
   constructor(game: Game, id: ConnectionId, heardAtMs: number) {
     this.id = id;
@@ -71,6 +70,16 @@ export class Connection {
     return this.#heardAtMs;
   }
 
+  /** When its rate limit will have recovered from all that it has sent. */
+  get spentUntilMs(): number {
+    return this.#spentUntilMs;
+  }
+
+  /** Whether the socket is older than this boot of the match, so that it may return receipts which nobody remembers. */
+  get wasResumed(): boolean {
+    return this.#wasResumed;
+  }
+
   /** Null for a resumed connection that has not sent one yet. */
   get lastPacket(): PacketArrival | null {
     return this.#lastPacket;
@@ -82,15 +91,16 @@ export class Connection {
     return this.#heardAtMs + (is === "greeting" ? HELLO_TIMEOUT_MS : is === "ticking" ? SILENCE_MS : IDLE_SILENCE_MS);
   }
 
-  /** Charges for a message, and returns whether the connection is still within its rate. */
-  charge(bytes: number, nowMs: number): boolean {
-    const costMs = (1 + Math.floor(bytes / BYTES_A_MESSAGE)) * this.#messageCostMs;
-    this.#spentUntilMs = Math.max(this.#spentUntilMs, nowMs) + costMs;
+  /** Charges for that many messages, and returns whether the connection is still within its rate. */
+  charge(messages: number, nowMs: number): boolean {
+    this.#spentUntilMs = Math.max(this.#spentUntilMs, nowMs) + messages * this.#messageCostMs;
     return this.#spentUntilMs - nowMs <= MESSAGE_BURST_MS;
   }
 
-  bind(participant: Participant, is: "joining" | "resumed"): void {
+  bind(participant: Participant, is: "joining" | "resumed", spentUntilMs: number): void {
     invariant(this.#state.is === "greeting", "a connection is bound once");
+    this.#spentUntilMs = Math.max(this.#spentUntilMs, spentUntilMs);
+    this.#wasResumed = is === "resumed";
     this.#state = { is, participant };
   }
 

@@ -12,7 +12,8 @@ interface Receipt {
   readonly value: number;
   readonly sentAtMs: number;
   readonly sentBytes: number;
-  readonly tick: number;
+  /** Null for the receipt of a piece, which proves no tick. */
+  readonly tick: number | null;
 }
 
 /**
@@ -25,20 +26,21 @@ export class FlowControl {
   #confirmedBytes = 0;
   #lastAsked = { atMs: -Infinity, bytes: 0 };
   #fastestMs = Infinity;
+  #progressAtMs = -Infinity;
   #wrong = 0;
 
   get isGuessing(): boolean {
     return this.#wrong > MAX_WRONG_RECEIPTS;
   }
 
-  /** For how long the oldest receipt has been out. */
-  waitedMs(nowMs: number): number {
-    return nowMs - (this.#waiting[0]?.sentAtMs ?? nowMs);
+  /** For how long a receipt has been out with none coming back. A long download that keeps arriving is no stall. */
+  stalledMs(nowMs: number): number {
+    return Math.min(this.#waitedMs(nowMs), nowMs - this.#progressAtMs);
   }
 
   isBlocked(nowMs: number): boolean {
     const allowanceMs = MAX_UNCONFIRMED_MS + Math.min(this.#fastestMs, MAX_UNCONFIRMED_MS);
-    return this.waitedMs(nowMs) > allowanceMs || this.#sentBytes - this.#confirmedBytes > MAX_UNCONFIRMED_BYTES;
+    return this.#waitedMs(nowMs) > allowanceMs || this.#sentBytes - this.#confirmedBytes > MAX_UNCONFIRMED_BYTES;
   }
 
   /** Whether a message should carry a receipt. An idle match asks only by size, so that clients stay quiet. */
@@ -47,11 +49,29 @@ export class FlowControl {
     return byTime || this.#sentBytes + bodyBytes - this.#lastAsked.bytes >= RECEIPT_EVERY_BYTES;
   }
 
-  sent(bytes: number, receipt: number | undefined, tick: number, nowMs: number): void {
+  sent(bytes: number, receipt: number | undefined, tick: number | null, nowMs: number): void {
     this.#sentBytes += bytes;
     if (receipt === undefined) return;
     this.#waiting.push({ value: receipt, sentAtMs: nowMs, sentBytes: this.#sentBytes, tick });
     this.#lastAsked = { atMs: nowMs, bytes: this.#sentBytes };
+  }
+
+  sentPiece(bytes: number, receipt: number, nowMs: number): void {
+    this.sent(bytes, receipt, null, nowMs);
+  }
+
+  /** Returns whether that is the receipt of the oldest piece that is out. */
+  confirmPiece(value: number, nowMs: number): boolean {
+    const index = this.#waiting.findIndex(({ tick }) => tick === null);
+    if (this.#waiting[index]?.value !== value) return false;
+    // Earlier messages have arrived too, and the client's next packet may still return the receipt of one.
+    this.#confirmed(this.#waiting.splice(index, 1)[0]!, nowMs);
+    return true;
+  }
+
+  /** The client is still reading what it was sent before the match left memory. */
+  progressed(nowMs: number): void {
+    this.#progressAtMs = nowMs;
   }
 
   /** Returns the tick that the client has now proved to have received. */
@@ -62,8 +82,18 @@ export class FlowControl {
       return null;
     }
     const receipt = this.#waiting.splice(0, index + 1).at(-1)!;
-    this.#confirmedBytes = receipt.sentBytes;
-    this.#fastestMs = Math.min(this.#fastestMs, nowMs - receipt.sentAtMs);
+    this.#confirmed(receipt, nowMs);
     return receipt.tick;
+  }
+
+  #confirmed({ sentBytes, sentAtMs }: Receipt, nowMs: number): void {
+    this.#confirmedBytes = Math.max(this.#confirmedBytes, sentBytes);
+    this.#fastestMs = Math.min(this.#fastestMs, nowMs - sentAtMs);
+    this.#progressAtMs = nowMs;
+  }
+
+  /** For how long the oldest receipt has been out. */
+  #waitedMs(nowMs: number): number {
+    return nowMs - (this.#waiting[0]?.sentAtMs ?? nowMs);
   }
 }

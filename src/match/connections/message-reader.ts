@@ -1,13 +1,28 @@
 import { EdgetickError, fail } from "../../core/errors.ts";
 import { CLOSE_CODES, type CloseReason, PING } from "../../core/protocol/close-codes.ts";
 import { LEAVE, type LockstepCheck, MAX_MESSAGE_BYTES, type Packet } from "../../core/protocol/messages.ts";
-import { decodeHello, decodePacket } from "../../core/protocol/server-codec.ts";
+import { decodeHello, decodePacket, decodePieceReceipt } from "../../core/protocol/server-codec.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { Room } from "../room/room.ts";
 import { type Participant, Seat } from "../room/seat.ts";
 import type { ConnectionRegistry } from "./connection-registry.ts";
 import { type Connection, messagesASecond } from "./connection.ts";
 import type { Handshake } from "./handshake.ts";
+
+/** A message counts as one more message for each of these that it holds. */
+const BYTES_A_MESSAGE = 1024;
+/**
+ * So it does for each of these inputs, or commands that are ignored, since they take longer to read than their bytes
+ * show. A client sends one input a tick, and repeats its commands once after a welcome.
+ */
+const ITEMS_A_MESSAGE = 8;
+/**
+ * A match that is not ticking deals with commands as they come, so their rate is what bounds its work. A ticking one
+ * takes at most 64 of a seat's in a tick, and so never reaches this.
+ */
+const COMMANDS_A_TICK = 64;
+const MIN_COMMANDS_A_SECOND = 2000;
+const COMMAND_BURST_MS = 1000;
 
 export interface MessageListener {
   pinged(connection: Connection): void;
@@ -24,6 +39,7 @@ export class MessageReader {
   readonly #connections: ConnectionRegistry;
   readonly #handshake: Handshake;
   readonly #listener: MessageListener;
+  readonly #commandsSpentUntilMs = new WeakMap<Seat, number>();
 
   constructor(
     simulation: Simulation,
@@ -45,17 +61,30 @@ export class MessageReader {
     try {
       if (data.length > MAX_MESSAGE_BYTES)
         fail("too_large", `A message may have ${MAX_MESSAGE_BYTES} bytes, not ${data.length}.`);
-      if (!connection.charge(data.length, nowMs))
-        fail("rate_limited", `Over ${messagesASecond(game)} messages a second.`);
+      const pieceReceipt = typeof data === "string" ? null : decodePieceReceipt(data);
+      // The server decides how many pieces there are, so their receipts are free.
+      if (pieceReceipt !== null && connection.flow.confirmPiece(pieceReceipt, nowMs)) return connection.pinged(nowMs);
+      this.#charge(connection, 1 + Math.floor(data.length / BYTES_A_MESSAGE), nowMs);
       if (data === PING) this.#listener.pinged(connection);
       else if (typeof data === "string") fail("bad_message", "Messages must be binary, not text.");
       else if (!participant) this.#handshake.accept(connection, decodeHello(data), nowMs);
       else if (data.length === 1 && data[0] === LEAVE) this.#leave(connection, participant, nowMs);
+      else if (pieceReceipt !== null && connection.wasResumed) this.#readOldPieceReceipt(connection, nowMs);
       else this.#readPacket(connection, participant, decodePacket(game.layout, data), nowMs);
     } catch (error) {
       if (!(error instanceof EdgetickError && error.code in CLOSE_CODES)) throw error;
       this.#connections.close(connection, error.code as CloseReason, error.message, nowMs);
     }
+  }
+
+  #charge(connection: Connection, messages: number, nowMs: number): void {
+    if (!connection.charge(messages, nowMs))
+      fail("rate_limited", `Over ${messagesASecond(this.#room.game)} messages a second.`);
+  }
+
+  #readOldPieceReceipt(connection: Connection, nowMs: number): void {
+    connection.pinged(nowMs);
+    connection.flow.progressed(nowMs);
   }
 
   #leave(connection: Connection, participant: Participant, nowMs: number): void {
@@ -72,8 +101,23 @@ export class MessageReader {
       if (connection.flow.isGuessing) fail("bad_message", "This client returns receipts that were never sent.");
     }
     if (packet.check) this.#listener.checked(participant, packet.check);
-    if (!(participant instanceof Seat) || this.#room.lifecycle.ended) return;
-    connection.inputs.receive(packet, this.#simulation.state.tick + 1);
-    if (packet.commands.length > 0) participant.commands.receive(packet.commands, packet.answered);
+    const { inputs, commands } = packet;
+    const isPlaying = participant instanceof Seat && !this.#room.lifecycle.ended;
+    const queued = isPlaying && commands.length > 0 ? this.#queueCommands(participant, packet, nowMs) : 0;
+    const items = inputs.length + commands.length - queued;
+    if (items >= ITEMS_A_MESSAGE) this.#charge(connection, Math.floor(items / ITEMS_A_MESSAGE), nowMs);
+    if (isPlaying) connection.inputs.receive(packet, this.#simulation.state.tick + 1);
+  }
+
+  /** Returns how many of them have yet to run. */
+  #queueCommands(seat: Seat, { commands, answered }: Packet, nowMs: number): number {
+    const spentUntilMs = Math.max(this.#commandsSpentUntilMs.get(seat) ?? 0, nowMs);
+    // The client reconnects after this close, and sends them again, so no command is lost.
+    if (spentUntilMs - nowMs > COMMAND_BURST_MS) fail("silent", "Commands are coming too fast. Say hello again.");
+    seat.commands.receive(commands, answered);
+    const unrun = commands.filter(({ number }) => number > seat.commands.lastRun).length;
+    const aSecond = Math.max(MIN_COMMANDS_A_SECOND, COMMANDS_A_TICK * this.#room.game.tickRate);
+    this.#commandsSpentUntilMs.set(seat, spentUntilMs + (1000 * unrun) / aSecond);
+    return unrun;
   }
 }

@@ -1,31 +1,36 @@
 import type { RosterEntry } from "../../core/game/context.ts";
+import { PIECES } from "../../core/protocol/capabilities.ts";
 import type { Round } from "../../core/simulation/sealed/round.ts";
-import type { Birth, TickEvent } from "../../core/simulation/simulation.ts";
 import { entryOf } from "../../core/simulation/state.ts";
+import { EVERY_SEAT } from "../../core/simulation/stepper.ts";
 import type { Seat } from "../room/seat.ts";
+import { type EventLog, LATE_MS, type LoggedBirth, type LoggedEvent } from "./event-log.ts";
+import { hasSeat, numberOf } from "./seat-set.ts";
 
-/** Several seconds of a very busy match. A client that falls further behind is closed, and starts afresh. */
-const MAX_BACKLOG_EVENTS = 20_000;
-const MAX_BACKLOG_BIRTHS = 1000;
-const MAX_BACKLOG_ROUNDS = 100;
+/** The most late events in one message. Without "pieces" it must arrive within 6 s, and this takes 5 at 400 kbit/s. */
+const MAX_CATCH_UP_BYTES = 1024 * 1024;
+const MAX_WHOLE_CATCH_UP_BYTES = 256 * 1024;
+/** A client that is late again this soon after a large catch-up has too slow a link, and gets only a small one. */
+const RELAPSE_MS = 30_000;
+const SMALL_CATCH_UP_BYTES = 64 * 1024;
+const MAX_SENT_BIRTHS = 1000;
 
-export interface Dated<Item> {
-  readonly tick: number;
-  readonly item: Item;
-}
-
-/** The events, births and finished rounds on their way to one participant. It outlives a connection. */
+/** One participant's place in the event log. It outlives a connection. */
 export class Backlog {
   /** Null for a spectator. */
   readonly seat: Seat | null;
+  readonly #log: EventLog;
   /** Events and births are kept until a receipt covers them, so that they survive a reconnection. */
-  #events: Dated<TickEvent>[] = [];
-  #births: Dated<Birth>[] = [];
-  #sentTick = -1;
-  #finishedRounds: Round[] = [];
+  #acknowledgedTick: number;
+  #sentTick: number;
+  #roundsTick: number;
+  #largeCatchUpAtMs = -Infinity;
 
-  constructor(seat: Seat | null) {
+  /** It gets what happens after `tick`. */
+  constructor(seat: Seat | null, log: EventLog, tick: number) {
     this.seat = seat;
+    this.#log = log;
+    this.#acknowledgedTick = this.#sentTick = this.#roundsTick = tick;
   }
 
   /** A seat gets no events until the rules have seen it join. */
@@ -33,24 +38,40 @@ export class Backlog {
     return this.seat?.isInRoster ?? true;
   }
 
-  get hasUnsentEvents(): boolean {
-    return (this.#events.at(-1)?.tick ?? -1) > this.#sentTick;
+  get acknowledgedTick(): number {
+    return this.#acknowledgedTick;
   }
 
-  get hasUnsentBirths(): boolean {
-    return (this.#births.at(-1)?.tick ?? -1) > this.#sentTick;
+  get sentTick(): number {
+    return this.#sentTick;
+  }
+
+  /** The last tick whose finished rounds were sent. */
+  get roundsTick(): number {
+    return this.#roundsTick;
+  }
+
+  /** Whether the log has events since the last send. They may all be for others. */
+  get mayHaveEvents(): boolean {
+    return this.#log.lastEventTick > this.#sentTick;
+  }
+
+  get mayHaveBirths(): boolean {
+    return this.seat !== null && this.#log.lastBirthTick > this.#sentTick;
   }
 
   get hasFinishedRounds(): boolean {
-    return this.#finishedRounds.length > 0;
+    return this.#log.lastRoundTick > this.#roundsTick;
   }
 
-  get unsentEvents(): Dated<TickEvent>[] {
-    return this.#events.filter(({ tick }) => tick > this.#sentTick);
+  get unsentBirths(): LoggedBirth[] {
+    const births = this.#log.birthsAfter(this.#sentTick);
+    return births.filter(({ cause }) => this.predicts(cause.seat)).slice(-MAX_SENT_BIRTHS);
   }
 
-  get unsentBirths(): Dated<Birth>[] {
-    return this.#births.filter(({ tick }) => tick > this.#sentTick);
+  /** Whether this participant's client runs the code that has that seat as its cause. */
+  predicts(causeSeat: number): boolean {
+    return this.seat !== null && (causeSeat === EVERY_SEAT || causeSeat === this.seat.number);
   }
 
   /** Undefined for a spectator. */
@@ -60,26 +81,60 @@ export class Backlog {
 
   /** Whether this seat's own input has just spawned that entity. */
   hasOwnBirth(id: number): boolean {
-    return this.#births.some(({ item }) => item.id === id && item.cause.seat === this.seat?.number);
+    const birth = this.#log.birthOf(id);
+    return birth !== undefined && birth.tick > this.#acknowledgedTick && birth.cause.seat === this.seat?.number;
   }
 
-  /** Returns false if that pushed out an event which was never sent. */
-  addEvent(tick: number, event: TickEvent): boolean {
-    if (this.#events.push({ tick, item: event }) <= MAX_BACKLOG_EVENTS) return true;
-    return this.#events.splice(0, MAX_BACKLOG_EVENTS / 4).at(-1)!.tick <= this.#sentTick;
+  /** Whether its unsent events are just those for everyone, and are on time. Such participants can share them. */
+  hasOnlyCommonEvents(nowMs: number): boolean {
+    const seat = numberOf(this.seat);
+    const batches = this.#log.batchesAfter(this.#sentTick);
+    return batches.every(({ atMs, special }) => nowMs - atMs <= LATE_MS && !hasSeat(special, seat));
   }
 
-  /** A birth only spares a predicted entity a flicker, so old ones can be dropped. */
-  addBirth(tick: number, birth: Birth): void {
-    if (this.#births.push({ tick, item: birth }) > MAX_BACKLOG_BIRTHS) this.#births.shift();
+  /** How much a client that has been behind since that time can be hoped to download. */
+  maxCatchUpBytes(sinceMs: number, capabilities: readonly string[]): number {
+    if (sinceMs - this.#largeCatchUpAtMs < RELAPSE_MS) return SMALL_CATCH_UP_BYTES;
+    return capabilities.includes(PIECES) ? MAX_CATCH_UP_BYTES : MAX_WHOLE_CATCH_UP_BYTES;
   }
 
-  addFinishedRounds(rounds: readonly Round[]): void {
-    this.#finishedRounds = [...this.#finishedRounds, ...rounds].slice(-MAX_BACKLOG_ROUNDS);
+  /** The client was late, and had this much to catch up on. */
+  noteCatchUp(bytes: number, nowMs: number): void {
+    if (bytes > SMALL_CATCH_UP_BYTES) this.#largeCatchUpAtMs = nowMs;
+  }
+
+  /**
+   * The unsent events, oldest first. Of a backlog older than `lateMs`, it gives only the newest that the client can
+   * be hoped to download, by `bytesOf`. Call `markSent` next.
+   */
+  takeEvents(
+    nowMs: number,
+    capabilities: readonly string[],
+    bytesOf: (event: LoggedEvent) => number,
+    lateMs = LATE_MS,
+  ): LoggedEvent[] {
+    const seat = numberOf(this.seat);
+    const batches = this.#log.batchesAfter(this.#sentTick);
+    const sinceMs = batches[0]?.atMs ?? nowMs;
+    const isLate = nowMs - sinceMs > lateMs;
+    const maxBytes = this.maxCatchUpBytes(sinceMs, capabilities);
+    const taken: LoggedEvent[] = [];
+    let bytes = 0;
+    for (const { events, unjoined } of batches.toReversed()) {
+      for (let index = hasSeat(unjoined, seat) ? -1 : events.length - 1; index >= 0 && bytes <= maxBytes; index--) {
+        const event = events[index]!;
+        if (event.recipients && !hasSeat(event.recipients, seat)) continue;
+        if (!isLate || (bytes += bytesOf(event)) <= maxBytes) taken.push(event);
+      }
+    }
+    this.noteCatchUp(bytes, nowMs);
+    return taken.toReversed();
   }
 
   takeFinishedRounds(): Round[] {
-    return this.#finishedRounds.splice(0);
+    const rounds = this.#log.roundsAfter(this.#roundsTick);
+    this.#roundsTick = this.#log.lastRoundTick;
+    return rounds;
   }
 
   markSent(tick: number): void {
@@ -88,19 +143,17 @@ export class Backlog {
 
   /** A new connection gets everything that was not acknowledged. */
   markUnsent(): void {
-    this.#sentTick = -1;
+    this.#sentTick = this.#acknowledgedTick;
   }
 
   acknowledge(tick: number): void {
-    if (this.#events.length > 0 && this.#events[0]!.tick <= tick)
-      this.#events = this.#events.filter((event) => event.tick > tick);
-    if (this.#births.length > 0) this.#births = this.#births.filter((birth) => birth.tick > tick);
+    this.#acknowledgedTick = Math.max(this.#acknowledgedTick, tick);
   }
 
-  /** Forgets what the ticks after this one did, because they were taken back. */
+  /** The ticks after this one were taken back. */
   rollBack(tick: number): void {
-    this.#events = this.#events.filter((event) => event.tick <= tick);
-    this.#births = [];
-    this.#finishedRounds = [];
+    this.#acknowledgedTick = Math.min(this.#acknowledgedTick, tick);
+    this.#sentTick = Math.min(this.#sentTick, tick);
+    this.#roundsTick = Math.min(this.#roundsTick, tick);
   }
 }

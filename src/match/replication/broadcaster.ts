@@ -8,9 +8,12 @@ import type { Attachment, Effects } from "../ports.ts";
 import type { Room } from "../room/room.ts";
 import { type Participant, Seat } from "../room/seat.ts";
 import { Backlog } from "./backlog.ts";
+import { EventLog } from "./event-log.ts";
 import { StatusTracker } from "./match-status.ts";
 import type { CompletedTick, Replicator } from "./replicator.ts";
+import { seatsWhere } from "./seat-set.ts";
 import { type Broadcast, Subscription } from "./subscription.ts";
+import { WholeStateBudget } from "./whole-state-budget.ts";
 
 /** Everything that goes out to clients. It keeps a backlog for each participant, and a subscription for each connection. */
 export class Broadcaster {
@@ -20,12 +23,15 @@ export class Broadcaster {
   readonly #replicator: Replicator;
   readonly #entropy: () => number;
   readonly #status: StatusTracker;
+  readonly #log = new EventLog();
+  readonly #wholeStates = new WholeStateBudget();
   readonly #backlogs = new Map<Participant, Backlog>();
   readonly #subscriptions = new Map<Participant, Subscription>();
   readonly #sends: Effects["sends"][number][] = [];
   /** Names this run of ticks. It is random and not counted, since the write that counted it could be lost. */
   #epoch: number;
   #due: "nobody" | "newcomers" | "everyone" = "nobody";
+  #nextWelcomeMs = Infinity;
 
   constructor(
     simulation: Simulation,
@@ -41,7 +47,17 @@ export class Broadcaster {
     this.#entropy = entropy;
     this.#status = new StatusTracker(simulation, room);
     this.#epoch = entropy() >>> 0;
-    for (const seat of room.people) if (seat.hasArrived) this.#backlogs.set(seat, new Backlog(seat));
+    for (const seat of room.people) if (seat.hasArrived) this.#backlogs.set(seat, this.#newBacklog(seat));
+  }
+
+  /** When a welcome that is waiting for the budget may go. */
+  get nextWelcomeMs(): number {
+    return this.#nextWelcomeMs;
+  }
+
+  /** About how much memory the events take that someone has yet to acknowledge. */
+  get eventLogBytes(): number {
+    return this.#log.bytes;
   }
 
   isSubscribed(participant: Participant): boolean {
@@ -51,11 +67,11 @@ export class Broadcaster {
   /** A client that names the last tick it had in this epoch is sent the events since. One from another epoch gets all. */
   subscribe(connection: Connection, { capabilities }: Attachment, resume?: Hello["resume"]): void {
     const participant = connection.participant!;
-    const backlog = this.#backlogs.get(participant) ?? new Backlog(participant instanceof Seat ? participant : null);
+    const backlog = this.#backlogs.get(participant) ?? this.#newBacklog(participant);
     const [epoch, tick] = resume ?? [this.#epoch, Infinity];
-    if (epoch === this.#epoch) backlog.acknowledge(tick);
+    if (epoch === this.#epoch) backlog.acknowledge(Math.min(tick, this.#simulation.state.tick));
     backlog.markUnsent();
-    const stream = this.#replicator.openStream(backlog, epoch === this.#epoch ? tick : Infinity);
+    const stream = this.#replicator.openStream(backlog, capabilities ?? [], epoch === this.#epoch ? tick : Infinity);
     this.#backlogs.set(participant, backlog);
     this.#subscriptions.set(participant, new Subscription(connection, backlog, stream, capabilities));
     if (this.#due === "nobody") this.#due = "newcomers";
@@ -63,7 +79,7 @@ export class Broadcaster {
 
   unsubscribe(participant: Participant): void {
     this.#subscriptions.delete(participant);
-    this.#replicator.closeStream?.(this.#backlogs.get(participant)!);
+    this.#replicator.closeStream(this.#backlogs.get(participant)!);
   }
 
   /** Drops the backlog of a participant who has left. */
@@ -80,15 +96,16 @@ export class Broadcaster {
     return this.#subscriptions.get(participant)!.stream.check?.(check) ?? null;
   }
 
-  ticked(tick: CompletedTick, nowMs: number): void {
-    const { finishedRounds } = tick.outcome;
-    if (finishedRounds.length > 0)
-      for (const backlog of this.#backlogs.values()) backlog.addFinishedRounds(finishedRounds);
-    const overflowed = this.#replicator.ticked(tick, this.#backlogs.values());
-    for (const { connection, backlog } of overflowed.length > 0 ? this.#subscriptions.values() : []) {
-      if (overflowed.includes(backlog))
-        this.#connections.close(connection, "too_slow", "This client fell too far behind the match's events.", nowMs);
-    }
+  ticked({ record, outcome: { events, births, finishedRounds } }: CompletedTick, nowMs: number): void {
+    const { tick } = this.#simulation.state;
+    this.#replicator.ticked?.(record);
+    this.#log.addRounds(tick, finishedRounds);
+    this.#log.addBirths(tick, births);
+    if (events.length === 0) return;
+    const backlogs = [...this.#backlogs.values()];
+    const listeners = backlogs.filter(({ isListening }) => isListening);
+    const unjoined = seatsWhere(backlogs, ({ isListening }) => !isListening);
+    this.#log.addEvents(tick, nowMs, this.#replicator.address(events, listeners), unjoined);
   }
 
   /** The next `broadcast` goes to everyone, even while the match is ticking. */
@@ -112,14 +129,18 @@ export class Broadcaster {
       playSeconds: () => (state.clock + pacing.clockSinceLastTick(nowMs)) / clockRate(rules),
       welcome: () => ({ id: constants.id, epoch: this.#epoch, options }),
       entropy: this.#entropy,
+      wholeStates: this.#wholeStates,
     };
-    for (const { id, participant, flow } of this.#connections.all) {
+    this.#nextWelcomeMs = Infinity;
+    for (const { participant, flow } of this.#connections.all) {
       const subscription = participant && this.#subscriptions.get(participant);
       if (!subscription || !(toEveryone || subscription.needsWelcome)) continue;
       if (!this.#mayReceive(subscription.backlog.seat) || flow.isBlocked(nowMs)) continue;
-      const bytes = subscription.nextMessage(broadcast);
-      if (bytes) this.#sends.push([id, bytes]);
+      const dueMs = subscription.needsWelcome ? this.#wholeStates.dueMs(subscription.backlog) : nowMs;
+      if (dueMs > nowMs) this.#nextWelcomeMs = Math.min(this.#nextWelcomeMs, dueMs);
+      else subscription.sendNext(broadcast, this.#sends);
     }
+    if (toEveryone && !this.#log.isEmpty) this.#trimLog();
   }
 
   /** Sends one connection a text frame. */
@@ -134,6 +155,7 @@ export class Broadcaster {
 
   /** The ticks after this one were taken back, so a new epoch begins. */
   rollBack(tick: number): void {
+    this.#log.rollBack(tick);
     for (const backlog of this.#backlogs.values()) backlog.rollBack(tick);
     this.#epoch = this.#entropy() >>> 0;
     this.welcomeAgain();
@@ -141,6 +163,20 @@ export class Broadcaster {
 
   takeSends(): Effects["sends"] {
     return this.#sends.splice(0);
+  }
+
+  #newBacklog(participant: Participant): Backlog {
+    return new Backlog(participant instanceof Seat ? participant : null, this.#log, this.#simulation.state.tick);
+  }
+
+  #trimLog(): void {
+    let acknowledgedTick = Infinity;
+    let roundsTick = Infinity;
+    for (const backlog of this.#backlogs.values()) {
+      acknowledgedTick = Math.min(acknowledgedTick, backlog.acknowledgedTick);
+      roundsTick = Math.min(roundsTick, backlog.roundsTick);
+    }
+    this.#log.trim(acknowledgedTick, roundsTick);
   }
 
   /** A newcomer's first frame waits until its arrival is stored, and until its `join` has run in a tick. */

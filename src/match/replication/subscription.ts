@@ -1,16 +1,19 @@
 import { sameData } from "../../core/formats/definition.ts";
-import type { Header, Notice, Welcome } from "../../core/protocol/messages.ts";
-import { encodeMessage } from "../../core/protocol/server-codec.ts";
+import { PIECES } from "../../core/protocol/capabilities.ts";
+import { type Header, MAX_PIECED_BYTES, type Notice, PIECE_BYTES, type Welcome } from "../../core/protocol/messages.ts";
+import { encodeMessage, encodePiece } from "../../core/protocol/server-codec.ts";
 import type { Layout } from "../../core/schema/layout.ts";
 import type { Connection, PacketArrival } from "../connections/connection.ts";
 import type { TickClock } from "../pacing/tick-clock.ts";
+import type { Effects } from "../ports.ts";
 import type { Backlog } from "./backlog.ts";
 import { ASSUMED_STATUS, type MatchStatus } from "./match-status.ts";
-import type { ReplicationStream } from "./replicator.ts";
+import type { ReplicationStream, SendContext } from "./replicator.ts";
+
+type Sends = Effects["sends"][number][];
 
 /** What is the same for every connection in one round of sends. */
-export interface Broadcast {
-  readonly nowMs: number;
+export interface Broadcast extends SendContext {
   readonly tick: number;
   readonly layout: Layout;
   readonly status: MatchStatus;
@@ -47,22 +50,42 @@ export class Subscription {
     return state === "joining" || state === "resumed";
   }
 
-  /** The next message, or null if the client is up to date. */
-  nextMessage(broadcast: Broadcast): Uint8Array | null {
+  /** Adds the next message to `sends`, unless the client is up to date. */
+  sendNext(broadcast: Broadcast, sends: Sends): void {
     const { nowMs, clock } = broadcast;
     const { flow, inputs } = this.connection;
     const header: Header = { notice: this.#nextNotice(broadcast) };
-    const body = this.stream.nextBody(header);
-    if (!body && !header.notice) return null;
+    const body = this.stream.nextBody(header, broadcast);
+    if (!body && !header.notice) return;
 
     if (this.#pressesDone !== inputs.pressesDone) this.#pressesDone = header.pressesDone = inputs.pressesDone;
     header.shifted = clock !== null && this.#clockShifts !== clock.shifts;
     if (header.shifted) [this.#clockShifts, this.#needsReport] = [clock!.shifts, true];
     if (flow.wantsReceipt(nowMs, clock !== null, body?.length ?? 0)) header.receipt = broadcast.entropy() & 0xffff;
     this.#addTimingReport(header, broadcast);
-    const bytes = encodeMessage(broadcast.layout, header, body);
-    flow.sent(bytes.length, header.receipt, broadcast.tick, nowMs);
-    return bytes;
+    let bytes = encodeMessage(broadcast.layout, header, body);
+    // Events alone can fill the window, and with no receipt out, nothing would open it again.
+    if (header.receipt === undefined && bytes.length > PIECE_BYTES) {
+      header.receipt = broadcast.entropy() & 0xffff;
+      bytes = encodeMessage(broadcast.layout, header, body);
+    }
+    if (header.notice?.welcome) broadcast.wholeStates.charge(this.backlog, bytes.length, nowMs);
+    const isPieced =
+      bytes.length > PIECE_BYTES && bytes.length <= MAX_PIECED_BYTES && this.#capabilities?.includes(PIECES);
+    if (isPieced) this.#sendPieces(bytes, broadcast, sends);
+    else sends.push([this.connection.id, bytes]);
+    flow.sent(isPieced ? 0 : bytes.length, header.receipt, broadcast.tick, nowMs);
+  }
+
+  /** All go at once, so a fast link is as quick as with one message, and the match holds nothing if it hibernates. */
+  #sendPieces(message: Uint8Array, broadcast: Broadcast, sends: Sends): void {
+    const { id, flow } = this.connection;
+    for (let start = 0; start < message.length; start += PIECE_BYTES) {
+      const receipt = broadcast.entropy() & 0xffff;
+      const piece = encodePiece(message, start, receipt);
+      sends.push([id, piece]);
+      flow.sentPiece(piece.length, receipt, broadcast.nowMs);
+    }
   }
 
   /**

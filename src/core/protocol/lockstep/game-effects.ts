@@ -12,7 +12,11 @@ import type { GameEffect } from "../replica.ts";
  * Two events count as the same if one seat caused both and their discrete fields are equal.
  * Smooth and nested ones may differ.
  */
-export function gameEffectOf({ layout }: Game, tick: number, { index, payload, cause }: Emitted): GameEffect {
+export function gameEffectOf(
+  { layout }: Game,
+  tick: number,
+  { index, payload, cause }: Omit<Emitted, "audience">,
+): GameEffect {
   const fields = layout.events[index]!.type.children;
   const names = (payload as Packed[]).filter((_, at) => !isSmooth(fields[at]!) && fields[at]!.children.length === 0);
   return { kind: index, tick, origin: cause.origin, value: payload, source: JSON.stringify([cause.seat, names]) };

@@ -3,11 +3,12 @@ import { messageOf } from "../../errors.ts";
 import type { Rules } from "../../game/rules.ts";
 import type { AppliedInput } from "../../simulation/input-queue.ts";
 import { Simulation } from "../../simulation/simulation.ts";
-import { hashState } from "../../simulation/state-hash.ts";
+import { type HashVersion, hashState } from "../../simulation/state-hash.ts";
 import { type State, type TickRecord, stateDifference } from "../../simulation/state.ts";
 import { changesBetween } from "../../world/change-set.ts";
 import type { Frame } from "../../world/frame.ts";
 import { Timeline } from "../../world/timeline.ts";
+import { HASH_2 } from "../capabilities.ts";
 import { DESPAWNED } from "../delta.ts";
 import type { Header, LockstepCheck } from "../messages.ts";
 import type { GameEffect, Progress, Replica } from "../replica.ts";
@@ -38,7 +39,10 @@ export class LockstepReplica implements Replica {
   #confirmed!: Simulation;
   #predicted: Simulation | undefined;
   #backlog: TickRecord[] = [];
+  /** How much of the backlog came in one message, as after a long download. That is no sign of slow simulation. */
+  #catchUpTicks = 0;
   #recent: State[] = [];
+  #hashVersion: HashVersion = 1;
   #hashes: number[] = [];
   #desyncField = "";
   #ruleError = "";
@@ -57,13 +61,16 @@ export class LockstepReplica implements Replica {
   }
 
   receive(header: Header, body: BitReader | null): void {
-    this.#pressesDone = header.pressesDone ?? (header.notice?.welcome ? 0 : this.#pressesDone);
+    const welcome = header.notice?.welcome;
+    if (welcome) this.#hashVersion = welcome.capabilities?.includes(HASH_2) ? 2 : 1;
+    this.#pressesDone = header.pressesDone ?? (welcome ? 0 : this.#pressesDone);
     const turn = body ? decodeTurn(this.#rules.game.layout.tables, body) : [];
     if (!Array.isArray(turn)) return this.#restart(turn);
-    this.#backlog.push(...turn);
+    this.#catchUpTicks = Math.max(turn.length, Math.min(this.#catchUpTicks, this.#backlog.length));
+    for (const record of turn) this.#backlog.push(record);
     this.receivedTick += turn.length;
-    if (this.#backlog.length <= MAX_BACKLOG_SECONDS * this.#rules.game.tickRate) return;
-    // The server keeps no turns as old as this tick, so it will answer with a frame.
+    if (this.#backlog.length - this.#catchUpTicks <= MAX_BACKLOG_SECONDS * this.#rules.game.tickRate) return;
+    // The server resumes from no tick as old as this one, so it will answer with a frame.
     [this.#backlog, this.receivedTick] = [[], this.#confirmed.state.tick];
     throw new Error("This client cannot simulate as fast as the match is played. It is starting from a new frame.");
   }
@@ -125,7 +132,8 @@ export class LockstepReplica implements Replica {
       this.#ruleError ||= messageOf(error);
       simulation.load({ ...before, tick: before.tick + 1 });
     }
-    if (this.#hashes.push(hashState(simulation.state, 1)) > MAX_UNREPORTED_HASHES) this.#hashes.shift();
+    const hash = hashState(simulation.state, this.#hashVersion, before);
+    if (this.#hashes.push(hash) > MAX_UNREPORTED_HASHES) this.#hashes.shift();
     this.#recordConfirmed(simulation.state, before.frame);
     return simulation.state;
   }

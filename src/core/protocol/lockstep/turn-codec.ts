@@ -18,13 +18,17 @@ export function encodeRecords(records: readonly TickRecord[]): Uint8Array {
   return out.finish();
 }
 
-export function encodeCheckpoint(tables: readonly TableLayout[], checkpoint: Checkpoint): Uint8Array {
+export function encodeCheckpoint(
+  tables: readonly TableLayout[],
+  checkpoint: Checkpoint,
+  hasEdits: boolean,
+): Uint8Array {
   const out = new BitWriter();
   out.flag(true);
   writeTree(out, checkpointToV1(checkpoint));
   let baseline = emptyBaseline(tables.length);
   out.list(checkpoint.history, ({ tick, frame }) => {
-    out.append(encodeDelta(tables, baseline, tick, frame, frame));
+    out.append(encodeDelta(tables, baseline, tick, frame, frame, hasEdits));
     baseline = nextBaseline(baseline, tick, frame);
   });
   return out.finish();
