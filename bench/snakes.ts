@@ -57,7 +57,8 @@ function snakeRules(stepAt: (tick: number) => number): Rules {
       let index = 0;
       for (const { points } of world.snakes) {
         points.shift();
-        points.push({ ...paths[index++]![POINTS + step]! });
+        const { x, y } = paths[index++]![POINTS + step]!;
+        points.push({ x, y });
       }
       for (let nth = 0; nth < EATEN; nth++) {
         world.pellets.despawn(world.pellets.get(eatenAt(step, nth) + 1)!);
@@ -75,7 +76,9 @@ function edgetickRound(sizes: Record<string, number>): () => number {
     firstTick = Infinity;
     const match = new HeadlessMatch(rules, SNAKES);
     const received: Uint8Array[] = [];
-    match.onMessage = (seat, bytes) => void (seat === 0 && received.push(bytes));
+    match.onMessage = (seat, bytes) => {
+      if (seat === 0) received.push(bytes);
+    };
     firstTick = match.start().tick + 1;
     const stopwatch = new Stopwatch();
     match.run(TICKS, stopwatch);

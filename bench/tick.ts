@@ -1,13 +1,13 @@
 // The server's time for one tick with interest management, beside Colyseus's.
-import type { Notice } from "../src/core/protocol/messages.ts";
 import { CAPABILITIES } from "../src/core/protocol/capabilities.ts";
+import type { Notice } from "../src/core/protocol/messages.ts";
 import { encodeMessage } from "../src/core/protocol/server-codec.ts";
 import type { TickRecord } from "../src/core/simulation/state.ts";
 import { newSimulation } from "../src/match/persistence/opening.ts";
 import { Backlog } from "../src/match/replication/backlog.ts";
 import { EventLog } from "../src/match/replication/event-log.ts";
-import { WholeStateBudget } from "../src/match/replication/whole-state-budget.ts";
 import { SnapshotReplicator } from "../src/match/replication/snapshot-replicator.ts";
+import { WholeStateBudget } from "../src/match/replication/whole-state-budget.ts";
 import type { Seat } from "../src/match/room/seat.ts";
 import { ColyseusPeer, inSteps } from "./peers/colyseus-schema.ts";
 import { MATCH_INIT } from "./support/headless.ts";

@@ -1,6 +1,7 @@
 // createServer's options, checked and with their defaults filled in.
 import { fail } from "../core/errors.ts";
 import type { Rules } from "../core/game/rules.ts";
+import { MemoryPool } from "../match/memory/memory-pool.ts";
 import type { MatchSettings } from "../match/ports.ts";
 import { type HostedGame, hostGame } from "../matchmaking/queue-settings.ts";
 import { checkKeys, checkNumber, need } from "../matchmaking/settings.ts";
@@ -94,6 +95,7 @@ export function configure(options: ServerOptions, entropy: () => number): Config
     match: {
       alarmPerTick,
       entropy,
+      memory: new MemoryPool(),
       replayKeepMs: Math.round(checkNumber("replayKeepDays", replayKeepDays, 0, 36_500) * DAY_MS),
     },
     authenticate,

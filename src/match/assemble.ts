@@ -8,6 +8,8 @@ import { Bots } from "./inputs/bots.ts";
 import { CommandIntake } from "./inputs/command-intake.ts";
 import { RecordBudget } from "./inputs/record-budget.ts";
 import { TickRecordBuilder } from "./inputs/tick-record-builder.ts";
+import { Footprint } from "./memory/footprint.ts";
+import type { MemoryPool } from "./memory/memory-pool.ts";
 import { strategiesFor } from "./mode.ts";
 import { EventDrivenPacing } from "./pacing/event-driven-pacing.ts";
 import type { Pacing, PacingContext } from "./pacing/pacing.ts";
@@ -26,6 +28,7 @@ import { Timeouts } from "./timeouts.ts";
 
 /** What the Authority does for the objects that it is made of. */
 export interface AssemblyHost {
+  readonly memory: MemoryPool;
   nowMs(): number;
   entropy(): number;
   log(line: string): void;
@@ -113,7 +116,8 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
   const intake = new CommandIntake(room, seating, writes, recordBudget);
   const bots = new Bots(simulation, entropy);
   const records = new TickRecordBuilder({ simulation, room, seating, connections, bots, intake, recordBudget });
-  const executor = new TickExecutor({ simulation, room, records, journal, writes, broadcaster, log });
+  const footprint = new Footprint(simulation, host.memory);
+  const executor = new TickExecutor({ simulation, footprint, room, records, journal, writes, broadcaster, log });
   const execute: PacingContext["execute"] = (pending, nowMs) => executor.execute(pending, nowMs);
   const pacingContext = { simulation, room, connections, intake, records, turnClock, writes, execute };
   return {

@@ -3,6 +3,7 @@ import type { Rules } from "../core/game/rules.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import { type Assembly, assemble } from "./assemble.ts";
 import type { Deadlines } from "./deadlines.ts";
+import { MemoryPool } from "./memory/memory-pool.ts";
 import type { Pacing } from "./pacing/pacing.ts";
 import { Journal, segmentStarting } from "./persistence/journal.ts";
 import { type OpenedMatch, newSimulation, openStored } from "./persistence/opening.ts";
@@ -74,11 +75,12 @@ export class Authority {
     return authority;
   }
 
-  private constructor(opened: OpenedMatch, { entropy, replayKeepMs }: ports.MatchSettings, nowMs: number) {
+  private constructor(opened: OpenedMatch, { entropy, replayKeepMs, memory }: ports.MatchSettings, nowMs: number) {
     this.#nowMs = nowMs;
     this.#replayKeepMs = replayKeepMs;
     this.#match = assemble(opened, {
       entropy,
+      memory: memory ?? new MemoryPool(),
       nowMs: () => this.#nowMs,
       log: (line) => void this.#logs.push(line),
       needsPoll: () => void (this.#needsPoll = true),

@@ -1,6 +1,7 @@
 // What passes between a match's Authority and the MatchRunner that carries out its effects.
 import type { Result } from "../core/game/context.ts";
 import type { CloseReason } from "../core/protocol/close-codes.ts";
+import type { MemoryPool } from "./memory/memory-pool.ts";
 
 /** The runner's name for one socket. It stays unique for the whole life of the match. */
 export type ConnectionId = string;
@@ -10,6 +11,8 @@ export interface MatchSettings {
   readonly replayKeepMs: number;
   /** Unguessable 32-bit integers, for seat tokens and receipts. */
   readonly entropy: () => number;
+  /** What this match shares with the others in its process. Without one, it has a pool to itself. */
+  readonly memory?: MemoryPool;
 }
 
 /** Everything that is decided when a match is made. It is stored, so it must be JSON. */

@@ -7,6 +7,7 @@ import { hashState } from "../core/simulation/state-hash.ts";
 import type { State, TickRecord } from "../core/simulation/state.ts";
 import type { PendingTick, TickRecordBuilder } from "./inputs/tick-record-builder.ts";
 import { BrokenInvariant } from "./invariant.ts";
+import type { Footprint } from "./memory/footprint.ts";
 import type { Journal } from "./persistence/journal.ts";
 import { BLOCKING, ROUTINE, type WriteScheduler } from "./persistence/write-scheduler.ts";
 import type { Broadcaster } from "./replication/broadcaster.ts";
@@ -15,6 +16,7 @@ import type { Room } from "./room/room.ts";
 
 export interface ExecutorContext {
   readonly simulation: Simulation;
+  readonly footprint: Footprint;
   readonly room: Room;
   readonly records: TickRecordBuilder;
   readonly journal: Journal;
@@ -27,6 +29,13 @@ export interface ExecutorContext {
 function startsRevealing(before: State, after: State): boolean {
   const wasRevealing = (number: number): boolean => before.rounds.some((old) => old.round === number && old.revealing);
   return after.rounds.some(({ round, revealing }) => revealing && !wasRevealing(round));
+}
+
+function strayWriteMessage({ rules, state, live }: Simulation): string {
+  return (
+    `${rules.game.name}: by tick ${state.tick}, ${live.strayWrite} had been changed through an entity that was kept from an ` +
+    "earlier tick. That fails after a restart, so keep its id and use get(id). This match now compares every entity on each tick."
+  );
 }
 
 /** Runs one record through the simulation and passes on what came of it. It also ends the match, and takes ticks back. */
@@ -44,8 +53,11 @@ export class TickExecutor {
     const { simulation, records, journal, writes, broadcaster } = this.#context;
     const before = simulation.state;
     this.#running = pending.record;
+    const { strayWrite } = simulation.live;
     const outcome = simulation.advance(pending.record);
     this.#running = null;
+    if (simulation.live.strayWrite !== strayWrite) this.#context.log(strayWriteMessage(simulation));
+    this.#context.footprint.check(before, nowMs);
     const { state } = simulation;
     const rewinds = pending.record.rewinds?.filter(([seat]) => outcome.rewound.has(seat));
     // A refused command was undone, so neither a replay nor a lockstep client needs it.

@@ -25,10 +25,12 @@ export function rulesFor(given: Rules | readonly Rules[], { definition, startTic
 /** A simulation at the start of a segment. It throws `"rule_error"` if `setup` does. */
 export function startOf(rules: Rules, segment: Segment, previous: Segment | undefined): Simulation {
   const { start, constants, startTick } = segment;
-  if (start === "previous")
-    return new Simulation(rules, constants, previous?.state ?? fail("bad_replay", "The replay has lost its start."));
-  if (start !== "setup") return new Simulation(rules, constants, start === "gap" ? segment.state : start);
-  const simulation = new Simulation(rules, constants, initialState(rules, startTick));
-  simulation.setUp();
+  const stored =
+    start === "previous" ? (previous?.state ?? fail("bad_replay", "The replay has lost its start.")) : start;
+  const state = stored === "setup" ? initialState(rules, startTick) : stored === "gap" ? segment.state : stored;
+  const simulation = new Simulation(rules, constants, state);
+  // The first release, whose hash this is, compared everything. Rules that kept an entity must replay as they ran.
+  if (segment.hashVersion === 1) simulation.live.expose();
+  if (start === "setup") simulation.setUp();
   return simulation;
 }

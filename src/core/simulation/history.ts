@@ -22,6 +22,11 @@ export class History extends Timeline {
     this.windowTicks = (windowMs * rules.game.tickRate) / 1000;
   }
 
+  /** Drops older frames to save memory. `reachTicks` then shortens, so a replay, which keeps them, still agrees. */
+  keepNewest(count: number): void {
+    if (this.frames.length > count) this.frames = this.frames.slice(-count);
+  }
+
   /** How far the next tick can look back. Blending reads one frame further, which a restarted match may lack. */
   get reachTicks(): number {
     return Math.min(this.windowTicks, Math.max(1, this.frames.length - 1));

@@ -95,7 +95,7 @@ export class TimerQueue {
     const isKept = (timer: Timer): boolean => !removed!.has(timer);
     const waiting = this.#before.slice(this.#passed);
     const old = removed ? waiting.filter(isKept) : waiting;
-    const added = (removed ? this.#added.filter(isKept) : this.#added).toSorted((a, b) => a[0] - b[0]);
+    const added = (removed ? this.#added.filter(isKept) : this.#added.slice()).sort((a, b) => a[0] - b[0]);
     // New timers are mostly due after the old ones, so merging from the end moves few.
     const merged = old.concat(added);
     for (let from = old.length - 1, next = added.length - 1; next >= 0;)

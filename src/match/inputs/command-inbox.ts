@@ -1,4 +1,4 @@
-import type { Packed } from "../../core/codec/field-type.ts";
+import { heapBytes as heapBytesOf } from "../../core/codec/value-size.ts";
 import { fail } from "../../core/errors.ts";
 import type { StoredSeat } from "../../core/formats/stored-room.ts";
 import { MAX_PENDING_COMMANDS, type NumberedCommand } from "../../core/protocol/messages.ts";
@@ -11,12 +11,6 @@ const MAX_WAITING_BYTES = 4 * 1024 * 1024;
 /** `heapBytes` is null for a command that did not fit. Its payload is gone, and it is refused when its turn comes. */
 export interface WaitingCommand extends NumberedCommand {
   readonly heapBytes: number | null;
-}
-
-/** About how much memory a decoded value takes. That can be many times its size on the wire. */
-function heapBytesOf(value: Packed): number {
-  if (typeof value === "string") return 16 + 2 * value.length;
-  return Array.isArray(value) ? value.reduce((total: number, item: Packed) => total + heapBytesOf(item), 32) : 8;
 }
 
 export type CommandRefusal = [number: number, code: string, reason: string];

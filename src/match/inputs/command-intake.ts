@@ -13,7 +13,9 @@ import type { WaitingCommand } from "./command-inbox.ts";
 import { type RecordBudget, commandCost } from "./record-budget.ts";
 
 /** The rest wait for the next tick, so that one seat cannot make a tick slow. */
-const MAX_COMMANDS_A_SEAT_A_TICK = 32;
+export const MAX_COMMANDS_A_SEAT_A_TICK = 32;
+/** In memory. A seat's first command of a tick runs whatever its size. */
+const MAX_COMMAND_BYTES_A_SEAT_A_TICK = 1024 * 1024;
 
 export type Sender = readonly [seat: Seat, number: number];
 
@@ -51,7 +53,7 @@ export class CommandIntake {
    * Settles the commands at the head of a seat's queue that need no tick: it runs room commands, and refuses invalid ones.
    * Returns whether it did something that no write will follow, so that the match must poll again.
    */
-  settleWithoutTick(seat: Seat, nowMs: number): boolean {
+  settleWithoutTick(seat: Seat, nowMs: number, most = Infinity): boolean {
     const { commands } = seat;
     const { lastRun, lastStored } = commands;
     // A leaver's page has given up on its commands, so they do not hold the seat while the record's budget refills.
@@ -59,7 +61,8 @@ export class CommandIntake {
       commands.clear();
       return true;
     }
-    for (let command = commands.next; command && this.#room.holds(seat); command = commands.next) {
+    let left = most;
+    for (let command = commands.next; command && left-- > 0 && this.#room.holds(seat); command = commands.next) {
       let refusal: [code: string, reason: string] | null = null;
       let changed = false;
       try {
@@ -84,7 +87,8 @@ export class CommandIntake {
   /** Adds a seat's commands to a record. It stops at one for `settleWithoutTick`, so that they keep their order. */
   take(seat: Seat, nowMs: number, add: (command: RecordedCommand, sender: Sender) => void): void {
     let bytesLeft = this.#recordBudget.bytesLeft(seat.number, nowMs);
-    for (let taken = 0; taken < MAX_COMMANDS_A_SEAT_A_TICK && bytesLeft >= 0; taken++) {
+    let heapBytesLeft = MAX_COMMAND_BYTES_A_SEAT_A_TICK;
+    for (let taken = 0; taken < MAX_COMMANDS_A_SEAT_A_TICK && bytesLeft >= 0 && heapBytesLeft > 0; taken++) {
       const command = seat.commands.next;
       if (!command || this.#isRoomCommand(command)) return;
       let payload: Packed;
@@ -95,6 +99,7 @@ export class CommandIntake {
       }
       add([seat.number, command.index, payload], [seat, command.number]);
       bytesLeft -= commandCost(payload);
+      heapBytesLeft -= command.heapBytes!;
       seat.commands.take();
     }
   }

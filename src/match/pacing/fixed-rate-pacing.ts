@@ -1,3 +1,4 @@
+import { MAX_COMMANDS_A_SEAT_A_TICK } from "../inputs/command-intake.ts";
 import type { TickPermit } from "../ports.ts";
 import type { Pacing, PacingContext, PacingPlan } from "./pacing.ts";
 import { TickClock } from "./tick-clock.ts";
@@ -38,7 +39,8 @@ export class FixedRatePacing implements Pacing {
     if (permit === "stop") this.#isRunning = false;
     const sendsBefore = this.#sendsSoFar;
     while (permit === "run" && this.clock && this.#clock.nextTickMs <= nowMs && !this.holdsTick(this.#clock, nowMs)) {
-      for (const seat of room.seats) if (seat.commands.next) intake.settleWithoutTick(seat, nowMs);
+      for (const seat of room.seats)
+        if (seat.commands.next) intake.settleWithoutTick(seat, nowMs, MAX_COMMANDS_A_SEAT_A_TICK);
       this.#context.execute(records.build(1, nowMs, EVERY_SOURCE), nowMs);
       this.#clock.ticked(nowMs);
       // A deploy may make the match turn-based, and its timers must then count from here.

@@ -25,7 +25,7 @@ function sorted(places: number[]): number[] {
 /** Takes the items in these places, which are in order, out of `items`. */
 function removePlaces(items: unknown[], places: readonly number[]): void {
   if (places.length <= FEW_DESPAWNS) {
-    for (const place of places.toReversed()) items.splice(place, 1);
+    places.forEach((place, removed) => items.splice(place - removed, 1));
     return;
   }
   let kept = Math.min(places[0]!, items.length);

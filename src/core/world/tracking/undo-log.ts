@@ -46,6 +46,6 @@ export class UndoLog {
   }
 
   undo(): void {
-    for (const step of this.#steps.toReversed()) step();
+    while (this.#steps.length > 0) this.#steps.pop()!();
   }
 }

@@ -1,0 +1,63 @@
+import { fail } from "../../core/errors.ts";
+import type { Simulation } from "../../core/simulation/simulation.ts";
+import type { State } from "../../core/simulation/state.ts";
+import { type MemoryPool, POOL_BYTES } from "./memory-pool.ts";
+import { churnBytes, stateBytes } from "./state-size.ts";
+
+const MB = 1024 * 1024;
+/** The estimates are for 8-byte pointers, and workerd's take 4. */
+const COMPRESSION = 0.5;
+/** A state is held as rows, as the rules' objects, and in pieces while it is written or sent. */
+const COPIES_OF_STATE = 3;
+/** The frames of the last write and of the keyframe, which the history may no longer hold. */
+const OTHER_FRAMES = 2;
+/** Past this, `ctx.rewind` looks back less far. */
+const MAX_HISTORY_BYTES = 8 * MB;
+/** Two to blend between, and the present. */
+const MIN_HISTORY_FRAMES = 3;
+/** A match below this is never the one to end: it is not what filled the memory. */
+const SMALL_BYTES = 4 * MB;
+/** A match has grown when it takes this much more than it ever did, which is more than sampling errs by. */
+const GROWTH = 1.1;
+/** A small match is measured this often, or at once if it spawns this many. */
+const MEASURE_EVERY_MS = 500;
+const MEASURE_AFTER_IDS = 1000;
+
+/** Keeps a match within the memory that it shares with others. */
+export class Footprint {
+  readonly #simulation: Simulation;
+  readonly #pool: MemoryPool;
+  #measured = { atMs: -Infinity, nextId: 0 };
+  #bytes = 0;
+  #acceptedBytes = 0;
+
+  constructor(simulation: Simulation, pool: MemoryPool) {
+    this.#simulation = simulation;
+    this.#pool = pool;
+  }
+
+  /** Call it after each tick. If that tick outgrew the memory, it is taken back and this throws `"too_large"`. */
+  check(before: State, nowMs: number): void {
+    const { state, history, constants, rules } = this.#simulation;
+    const { atMs, nextId } = this.#measured;
+    const isDue = nowMs - atMs >= MEASURE_EVERY_MS || state.nextId - nextId >= MEASURE_AFTER_IDS;
+    if (!isDue && this.#bytes < SMALL_BYTES) return;
+    this.#measured = { atMs: nowMs, nextId: state.nextId };
+    const churn = COMPRESSION * churnBytes(before, state);
+    const frameCount = Math.min(history.windowTicks + 2, Math.max(MIN_HISTORY_FRAMES, MAX_HISTORY_BYTES / churn));
+    history.keepNewest(Math.ceil(frameCount));
+    this.#bytes = COMPRESSION * COPIES_OF_STATE * stateBytes(state) + churn * (frameCount - 1 + OTHER_FRAMES);
+    const total = this.#pool.claim(constants.id, this.#bytes, nowMs);
+    if (total <= POOL_BYTES) this.#acceptedBytes = Math.max(this.#acceptedBytes, this.#bytes);
+    else if (this.#bytes > Math.max(SMALL_BYTES, GROWTH * this.#acceptedBytes)) {
+      this.#simulation.load(before);
+      this.#pool.claim(constants.id, COMPRESSION * stateBytes(before), nowMs);
+      const [own, others] = [this.#bytes, total - this.#bytes].map((bytes) => Math.round(bytes / MB));
+      fail(
+        "too_large",
+        `${rules.game.name}: too_large: at tick ${state.tick} the match needs about ${own} MB of memory, and others ` +
+          `beside it have ${others} MB of the ${POOL_BYTES / MB} MB that they share. Keep less state, or change less of it.`,
+      );
+    }
+  }
+}
