@@ -19,7 +19,10 @@ interface Note {
 const MIN_NOTED_ROWS = 512;
 const MAX_NOTED_SHARE = 1 / 4;
 
-const notes = /* @__PURE__ */ new WeakMap<Rows, Note>();
+/** A note is a property of its array. In a WeakMap it would cost a fifth of a tick, mostly in garbage collection. */
+const NOTE = /* @__PURE__ */ Symbol();
+type Noted = Rows & { [NOTE]?: Note };
+
 let lastVersion = 0;
 
 export function isWorthNoting(rowCount: number, changeCount: number): boolean {
@@ -27,16 +30,16 @@ export function isWorthNoting(rowCount: number, changeCount: number): boolean {
 }
 
 /** Whoever makes `after` from `before` says here what changed, in id order. That spares all others the search. */
-export function noteChanges(before: Rows, after: Rows, changes: readonly RowChange[]): void {
-  if (!notes.has(before)) notes.set(before, { version: ++lastVersion, since: -1, changes: [] });
-  notes.set(after, { version: ++lastVersion, since: notes.get(before)!.version, changes });
+export function noteChanges(before: Noted, after: Noted, changes: readonly RowChange[]): void {
+  const { version: since } = (before[NOTE] ??= { version: ++lastVersion, since: -1, changes: [] });
+  after[NOTE] = { version: ++lastVersion, since, changes };
 }
 
 /** The changes if they are known without a search. */
-export function notedChanges(before: Rows, after: Rows): readonly RowChange[] | undefined {
+export function notedChanges(before: Noted, after: Noted): readonly RowChange[] | undefined {
   if (before === after) return [];
-  const note = notes.get(after);
-  return note && note.since === notes.get(before)?.version ? note.changes : undefined;
+  const note = after[NOTE];
+  return note && note.since === before[NOTE]?.version ? note.changes : undefined;
 }
 
 /** The changes in id order, or null if there are more than `most`. */

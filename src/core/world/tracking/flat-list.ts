@@ -25,15 +25,15 @@ export function isFlatItem(item: FieldType): boolean {
   return isScalar(item) || (item.kind === "struct" && item.children.every(isScalar));
 }
 
-function fieldsOf({ names }: FieldType, object: unknown): unknown[] {
-  return names.map((name) => (object as Plain)[name]);
+function fieldsOf({ names }: FieldType, objects: readonly unknown[]): unknown[] {
+  const fields: unknown[] = [];
+  for (const object of objects) for (const name of names) fields.push((object as Plain)[name]);
+  return fields;
 }
 
 export function trackFlatList(item: FieldType, packed: readonly Packed[]): FlatList {
   const items = item.kind === "int" ? packed : packed.map((one) => unpack(item, one));
-  const fields: unknown[] = [];
-  if (item.kind === "struct")
-    for (const object of items) for (const name of item.names) fields.push((object as Plain)[name]);
+  const fields = item.kind === "struct" ? fieldsOf(item, items) : NONE;
   return { value: items.slice(), packed, parts: null, items, fields };
 }
 
@@ -99,7 +99,17 @@ function join<Item>(before: readonly Item[], runs: readonly KeptRun[], fresh: re
   return blocks.shift()!.concat(...blocks, fresh.slice(taken));
 }
 
-/** As `recapture`. Only the items that are new or changed are packed. */
+/** The same, but it may change `before`, which is quicker for a list that only gained or lost items at its ends. */
+function joinInPlace(before: readonly unknown[], runs: readonly KeptRun[], fresh: unknown[], width: number): unknown[] {
+  if (runs.length !== 1 || fresh.length > MAX_BLOCKS) return join(before, runs, fresh, width);
+  const [{ from, to, length }, items] = [runs[0]!, before as unknown[]];
+  items.length = (from + length) * width;
+  items.splice(0, from * width, ...fresh.slice(0, to * width));
+  items.push(...fresh.slice(to * width));
+  return items;
+}
+
+/** As `recapture`. Only the items that are new or changed are packed. If there are any, `known` is used up. */
 export function recaptureFlatList(item: FieldType, value: readonly unknown[], known: FlatList): FlatList {
   const isObjects = item.kind === "struct";
   const runs = isObjects ? keptObjects(item, value, known) : keptScalars(value, known.items);
@@ -113,9 +123,8 @@ export function recaptureFlatList(item: FieldType, value: readonly unknown[], kn
   }
   const packed = join(known.packed, runs, fresh, 1);
   carryHash(known.packed, packed, runs);
-  const made = fresh.map((one) => unpack(item, one));
-  const items = item.kind === "int" ? packed : join(known.items, runs, made, 1);
-  const madeFields = isObjects ? made.flatMap((object) => fieldsOf(item, object)) : NONE;
-  const fields = isObjects ? join(known.fields, runs, madeFields, item.names.length) : NONE;
+  const made = fresh.map((one): unknown => unpack(item, one));
+  const items = item.kind === "int" ? packed : joinInPlace(known.items, runs, made, 1);
+  const fields = isObjects ? joinInPlace(known.fields, runs, fieldsOf(item, made), item.names.length) : NONE;
   return { value: items.slice(), packed, parts: null, items, fields };
 }
