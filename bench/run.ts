@@ -19,6 +19,7 @@ const SECTIONS: Record<string, string> = {
   decode: "Decoding",
   "large-match": "250 players and 1,000 entities in workerd",
   scale: "Ten times the entities or the viewers",
+  limits: "A match at each size limit",
   memory: "Memory of a 16-player match",
   bundle: "Client bundle",
   cellular: "Play on recorded cellular links",
@@ -28,12 +29,13 @@ const SECTIONS: Record<string, string> = {
   lockstep: "Lockstep",
 };
 const NEED_DATA = ["sizes", "cellular"];
-const PAGE = join(ROOT, "docs/performance.md");
+/** The page that holds a section's table. */
+const pageOf = (name: string): string => join(ROOT, "docs", name === "limits" ? "limits.md" : "performance.md");
 const USAGE = `Usage: npm run bench -- [SECTION...] [--data DIR] [--write]
 
   SECTION     ${Object.keys(SECTIONS).join(", ")}. By default all run.
   --data DIR  The public recordings: DIR/football.csv and DIR/traces/. docs/performance.md says where they are published.
-  --write     Puts the tables into docs/performance.md and the plots into docs/images/.`;
+  --write     Puts the tables into docs/performance.md and docs/limits.md, and the plots into docs/images/.`;
 
 function stop(message: string): never {
   console.error(message);
@@ -115,7 +117,7 @@ async function runSection(name: string, settings: Settings): Promise<string | nu
 
 const { names, write, settings } = readArguments();
 const keep = (name: string, text: string): void =>
-  writeFileSync(PAGE, withSection(readFileSync(PAGE, "utf8"), name, text));
+  writeFileSync(pageOf(name), withSection(readFileSync(pageOf(name), "utf8"), name, text));
 const failed: string[] = [];
 const startMs = performance.now();
 installPeers();
