@@ -72,6 +72,11 @@ function build(mode, version, withBots) {
       // Whether it is refused depends on the tick, so a second run after a restart could come out the other way.
       mark(world, { code }, ctx) {
         world.marks.spawn({ code });
+        // A refusal must also undo edits to a large list, and to the timers.
+        world.mural.strokes.unshift(code % 256);
+        world.mural.strokes.splice(200);
+        ctx.cancel("bell");
+        ctx.after(1, "bell");
         if (mode !== "lockstep") ctx.secret.log += `${code} `.repeat(20);
         ctx.emit("whisper", { text: world.players.of(ctx.seat).hand }, { seat: ctx.seat });
         if ((code + ctx.tick) % 4 === 0) return ctx.refuse("Unlucky.");

@@ -95,7 +95,7 @@ describe("a large state in format version 2", () => {
     sim.object.rows.set(rowKey(2, 0, "keyframe:"), read("large-2.keyframe"));
     sim.clock.nowMs = 51_000;
     const { state } = stored(sim).simulation;
-    expect([state.tick, hashState(state, 1), hashState(state, 2)]).toEqual([99, 3046046538, 55902644]);
+    expect([state.tick, hashState(state, 1), hashState(state, 2)]).toEqual([99, 3046046538, 2690891412]);
     const { match } = await sim.join();
     await sim.until(match.command("end"));
     expect([match.result.outcome, match.confirmed.trees.size, match.confirmed.tiles[400]]).toEqual([

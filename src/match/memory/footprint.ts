@@ -44,8 +44,9 @@ export class Footprint {
     if (!isDue && this.#bytes < SMALL_BYTES) return;
     this.#measured = { atMs: nowMs, nextId: state.nextId };
     const churn = COMPRESSION * churnBytes(before, state);
-    const frameCount = Math.min(history.windowTicks + 2, Math.max(MIN_HISTORY_FRAMES, MAX_HISTORY_BYTES / churn));
-    history.keepNewest(Math.ceil(frameCount));
+    const affordable = Math.max(MIN_HISTORY_FRAMES, Math.ceil(MAX_HISTORY_BYTES / churn));
+    history.keepNewest(affordable);
+    const frameCount = Math.min(affordable, history.windowTicks + MIN_HISTORY_FRAMES);
     this.#bytes = COMPRESSION * COPIES_OF_STATE * stateBytes(state) + churn * (frameCount - 1 + OTHER_FRAMES);
     const total = this.#pool.claim(constants.id, this.#bytes, nowMs);
     if (total <= POOL_BYTES) this.#acceptedBytes = Math.max(this.#acceptedBytes, this.#bytes);
