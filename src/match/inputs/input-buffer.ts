@@ -12,7 +12,8 @@ export class InputBuffer {
   #clientTick = 0;
   #viewLag = 0;
 
-  constructor({ layout, tickRate }: Game) {
+  constructor(game: Game) {
+    const { layout, tickRate } = game;
     this.#queue = new InputQueue(layout.input.initial);
     this.#windowTicks = INPUT_WINDOW_SECONDS * tickRate;
   }

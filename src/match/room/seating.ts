@@ -12,7 +12,8 @@ const DEFAULT_BOT_WAIT_SECONDS = 10;
 const REMATCH_WAIT_MS = 30_000;
 
 /** The number of seats that bots fill a match up to, if it has that many. */
-export function botFillOf({ game, hooks }: Rules): number {
+export function botFillOf(rules: Rules): number {
+  const { game, hooks } = rules;
   return hooks.bot ? (hooks.bots?.fillTo ?? game.seats.min) : 0;
 }
 
