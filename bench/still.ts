@@ -5,8 +5,8 @@ import { Stopwatch, interleaved, times, verdict } from "./support/measure.ts";
 
 const PLAYERS = 8;
 const SIDE = 4096;
-/** Long enough for the compiler to settle, and for several keyframes. The figure is the mean over all of it. */
-const TICKS = 9000;
+/** Long enough for the compiler to settle, and for three segments. The figure is the mean over all of it. */
+const TICKS = 1800;
 const ROUNDS = 3;
 
 interface Scene {

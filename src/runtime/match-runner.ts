@@ -6,6 +6,11 @@ import type { RunnerPorts } from "./ports.ts";
 
 /** The WebSocket standard's code for a server error. Clients reconnect after it. */
 const INTERNAL_ERROR = 1011;
+/**
+ * A message runs the ticks that are due, unless their timer is this late. Ticks are then slower than their rate, so
+ * each message would run another, and messages would queue up without end. The timer runs them in its turn.
+ */
+const OVERLOADED_AFTER_MS = 10;
 
 type Event<Answer> = (authority: Authority, nowMs: number) => Answer;
 
@@ -53,7 +58,7 @@ export class MatchRunner {
   }
 
   /** Runs a request such as `admit`, and passes on its answer or its refusal. Give the answer out after `whenDurable`. */
-  request<Answer>(event: Event<Answer>): Answer {
+  request<Answer>(event: Event<Answer>, yieldsToTimer = false): Answer {
     const { clock, sockets, scheduler } = this.#ports;
     const nowMs = (this.#nowMs = Math.max(this.#nowMs, clock.now()));
     const pings = sockets.answeredPings?.(nowMs);
@@ -61,7 +66,9 @@ export class MatchRunner {
     try {
       return event(this.authority, nowMs);
     } finally {
-      const effects = this.#isStopped ? null : this.authority.poll(nowMs, scheduler.permit(nowMs));
+      const permit = scheduler.permit(nowMs);
+      const waits = yieldsToTimer && permit === "run" && nowMs - (this.#timer?.atMs ?? Infinity) > OVERLOADED_AFTER_MS;
+      const effects = this.#isStopped ? null : this.authority.poll(nowMs, waits ? "wait" : permit);
       if (effects) this.#carryOut(effects);
     }
   }
@@ -78,7 +85,7 @@ export class MatchRunner {
   }
 
   receive(id: ConnectionId, data: Uint8Array | string): void {
-    this.#notify((authority, nowMs) => authority.receive(id, data, nowMs));
+    this.#notify((authority, nowMs) => authority.receive(id, data, nowMs), true);
   }
 
   closed(id: ConnectionId): void {
@@ -91,10 +98,10 @@ export class MatchRunner {
   }
 
   /** For an event with no caller to refuse. The Authority catches what rules throw, so a throw here is the engine's. */
-  #notify(event: Event<void>): void {
+  #notify(event: Event<void>, yieldsToTimer = false): void {
     if (this.#isStopped) return;
     try {
-      this.request(event);
+      this.request(event, yieldsToTimer);
     } catch (error) {
       this.#stop(INTERNAL_ERROR, "The match is restarting.");
       this.#ports.services.crashed(error);

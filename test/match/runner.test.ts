@@ -36,7 +36,7 @@ function inMemory(rules) {
       send(id, data) {
         calls.push(`${clock.nowMs} ${data === PONG ? PONG : "send"}`);
         const listener = listeners.get(id);
-        soon(() => listener.message(data));
+        soon(() => listener?.message(data));
       },
       close,
       closeAll: (code, reason) => [...listeners.keys()].forEach((id) => close(id, code, reason)),
@@ -70,7 +70,7 @@ function inMemory(rules) {
     return joining;
   }
   const restore = () => (host.runner = MatchRunner.restore(rules, settings, rows, ports));
-  return Object.assign(host, { run, join, restore });
+  return Object.assign(host, { clock, run, join, restore });
 }
 
 test("a match on timers alone ticks, reports its result and deletes itself", async () => {
@@ -140,4 +140,21 @@ test("a broken invariant in mid-tick restarts the match, and is not blamed on th
   broadcaster.ticked = () => room.seats[0].connect();
   await host.run(100);
   expect([host.crashes, room.lifecycle.ended]).toEqual([[expect.any(BrokenInvariant)], null]);
+});
+
+test("when ticks take longer than their interval, a message does not wait for another", async () => {
+  let tickCostMs = 0;
+  const host = inMemory(tagRules({ tickRate: 10 }, { step: () => void (host.clock.nowMs += tickCostMs) }));
+  const ada = await host.join("Ada");
+  host.runner.open("stranger");
+  tickCostMs = 150;
+  host.clock.nowMs += 100;
+  const startMs = host.clock.nowMs;
+  for (let count = 0; count < 20; count++) host.runner.receive("stranger", PING);
+  expect(host.clock.nowMs - startMs).toBeLessThanOrEqual(tickCostMs);
+  tickCostMs = 0;
+  host.runner.closed("stranger");
+  const { tick } = ada;
+  await host.run(1000);
+  expect(ada.tick - tick).toBeGreaterThanOrEqual(10);
 });
