@@ -36,6 +36,11 @@ function shorterSide({ from, to, fromEnd, toEnd }: Span): number {
   return Math.min(fromEnd - from, toEnd - to);
 }
 
+/** `same`, with the usual answer given in line. Only a zero needs more, since it may be a float's -0. */
+function isEqual(a: Packed | undefined, b: Packed | undefined): boolean {
+  return (a === b && a !== 0) || same(a, b);
+}
+
 /** The longest run of equal items that reaches both ways from `from` and `to`, within a span. It may be empty. */
 function runThrough(before: Sequence, after: Sequence, span: Span, from: number, to: number): Span {
   const [mostBack, mostAhead] = [
@@ -44,8 +49,8 @@ function runThrough(before: Sequence, after: Sequence, span: Span, from: number,
   ];
   let back = 0;
   let ahead = 0;
-  while (back < mostBack && same(before[from - back - 1], after[to - back - 1])) back++;
-  while (ahead < mostAhead && same(before[from + ahead], after[to + ahead])) ahead++;
+  while (back < mostBack && isEqual(before[from - back - 1], after[to - back - 1])) back++;
+  while (ahead < mostAhead && isEqual(before[from + ahead], after[to + ahead])) ahead++;
   return { from: from - back, to: to - back, fromEnd: from + ahead, toEnd: to + ahead };
 }
 

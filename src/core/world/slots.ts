@@ -49,7 +49,8 @@ export class Slots {
 
   /** Replaces a row, or in the place after the last, adds one. */
   put(place: number, row: Row): void {
-    if (this.isShared) this.rows = this.rows.slice();
+    // A copy has no room to spare, so adding to it would copy it again.
+    if (this.isShared) this.rows = place < this.rows.length ? this.rows.slice() : this.rows.concat([row]);
     this.isShared = false;
     (this.rows as Row[])[place] = row;
   }

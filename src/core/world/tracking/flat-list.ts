@@ -3,7 +3,7 @@ import type { FieldType, Packed } from "../../codec/field-type.ts";
 import { type KeptRun, carryHash } from "../../codec/hash-value.ts";
 import { type Plain, STATE, pack, unpack } from "../../schema/pack.ts";
 import { ItemFinder } from "./item-finder.ts";
-import { isScalar } from "./scalar.ts";
+import { isExactly, isScalar } from "./scalar.ts";
 
 export interface FlatList {
   readonly value: readonly unknown[];
@@ -109,6 +109,17 @@ function joinInPlace(before: readonly unknown[], runs: readonly KeptRun[], fresh
   return items;
 }
 
+/** Scalars that were replaced where they stand need one copy of the list, where `join` would make two. */
+function replaceScalars(before: readonly Packed[], runs: readonly KeptRun[], fresh: readonly Packed[]): Packed[] {
+  const items = before.slice();
+  let [taken, index] = [0, 0];
+  for (const { to, length } of [...runs, { to: items.length, length: 0 }]) {
+    while (index < to) items[index++] = fresh[taken++]!;
+    index += length;
+  }
+  return items;
+}
+
 /** As `recapture`. Only the items that are new or changed are packed. If there are any, `known` is used up. */
 export function recaptureFlatList(item: FieldType, value: readonly unknown[], known: FlatList): FlatList {
   const isObjects = item.kind === "struct";
@@ -116,15 +127,21 @@ export function recaptureFlatList(item: FieldType, value: readonly unknown[], kn
   if (value.length === known.items.length && (runs[0]?.length ?? 0) === value.length)
     return value === known.value ? known : { ...known, value: known.items.slice() };
   const fresh: Packed[] = [];
+  // The rules can keep their own array of scalars, unless one of them has to be rounded.
+  let isValueKept = !isObjects && value === known.value;
   let index = 0;
   for (const { to, length } of [...runs, { to: value.length, length: 0 }]) {
-    while (index < to) fresh.push(pack(item, value[index++], STATE));
+    for (; index < to; index++) {
+      fresh.push(pack(item, value[index], STATE));
+      isValueKept &&= isExactly(item, value[index], fresh.at(-1)!);
+    }
     index += length;
   }
-  const packed = join(known.packed, runs, fresh, 1);
+  const isInPlace = !isObjects && value.length === known.packed.length;
+  const packed = isInPlace ? replaceScalars(known.packed, runs, fresh) : join(known.packed, runs, fresh, 1);
   carryHash(known.packed, packed, runs);
   const made = fresh.map((one): unknown => unpack(item, one));
   const items = item.kind === "int" ? packed : joinInPlace(known.items, runs, made, 1);
   const fields = isObjects ? joinInPlace(known.fields, runs, fieldsOf(item, made), item.names.length) : NONE;
-  return { value: items.slice(), packed, parts: null, items, fields };
+  return { value: isValueKept ? value : items.slice(), packed, parts: null, items, fields };
 }

@@ -1,7 +1,8 @@
 // Captures a list, a map or a nested object at the cost of a comparison, and packs only the parts that changed.
 //
 // A part is reused only where the engine itself put it. An object from anywhere else is copied, so one object
-// in two places becomes two. No object is changed here: a changed one is replaced, and its unchanged parts move over.
+// in two places becomes two. Nothing that the rules hold is changed here: what needs rounding is replaced, and its
+// unchanged parts move over.
 import type { FieldType, Packed } from "../../codec/field-type.ts";
 import { InvalidValue, type Plain, STATE, asObject, pack, unpack } from "../../schema/pack.ts";
 import { type FlatList, isFlatItem, recaptureFlatList, trackFlatList } from "./flat-list.ts";
