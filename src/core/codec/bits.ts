@@ -29,10 +29,15 @@ export function malformed(problem: string): never {
 }
 
 export class BitWriter {
-  #bytes = new Uint8Array(64);
+  #bytes: Uint8Array;
   #length = 0;
   #pending = 0;
   #pendingBits = 0;
+
+  /** `finish` gives a copy, so a caller that writes often can lend the same `buffer` each time. */
+  constructor(buffer: Uint8Array = new Uint8Array(64)) {
+    this.#bytes = buffer;
+  }
 
   bits(value: number, count: number): void {
     if (count > CHUNK_BITS) {

@@ -9,6 +9,8 @@ import { type Candidate, type Comparison, compareRows } from "./compare-rows.ts"
 import { type Baseline, extrapolate, spanRatio } from "./delta.ts";
 
 const NO_ROWS: Rows = [];
+/** Holds most deltas. An array of over 64 bytes is slow to make, and a tick can write hundreds. */
+const buffer = /* @__PURE__ */ new Uint8Array(8192);
 
 /** How one changed column is coded in this snapshot. */
 interface Plan {
@@ -106,7 +108,7 @@ function writeMembership(out: BitWriter, table: TableLayout, { removed, added }:
 }
 
 function isDirty(plans: readonly Plan[], candidate: number): boolean {
-  for (const { residuals } of plans) if (residuals[candidate] !== 0) return true;
+  for (let index = 0; index < plans.length; index++) if (plans[index]!.residuals[candidate] !== 0) return true;
   return false;
 }
 
@@ -154,15 +156,19 @@ function writeCells(
         if (plan.type.counted) out.unsigned(0, plan.order);
         else out.flag(false);
   };
-  dirty.forEach((index, nth) => {
-    if (everyRow) writeCleanRows(gaps[nth]!);
-    else out.unsigned(gaps[nth]!, gapOrder);
-    const { last, next } = candidates[index]!;
-    for (const { cell, type, residuals, order } of active) {
+  for (let nth = 0; nth < dirty.length; nth++) {
+    const index = dirty[nth]!;
+    if (!everyRow) out.unsigned(gaps[nth]!, gapOrder);
+    else if (gaps[nth]! > 0) writeCleanRows(gaps[nth]!);
+    for (let column = 0; column < active.length; column++) {
+      const { cell, type, residuals, order } = active[column]!;
       if (type.counted) out.unsigned(residuals[index]!, order);
-      else if (out.flag(residuals[index])) writeChange(out, type, last[cell]!, next[cell]!, hasEdits);
+      else if (out.flag(residuals[index])) {
+        const { last, next } = candidates[index]!;
+        writeChange(out, type, last[cell]!, next[cell]!, hasEdits);
+      }
     }
-  });
+  }
   if (everyRow) writeCleanRows(stayCount - previous - 1);
 }
 
@@ -179,7 +185,7 @@ export function encodeDelta(
   existing: Frame,
   hasEdits = false,
 ): Uint8Array {
-  const out = new BitWriter();
+  const out = new BitWriter(buffer);
   const ratio = spanRatio(baseline, tick);
   if (!out.flag(tick === baseline.tick + 1)) out.unsigned(tick - baseline.tick);
   tables.forEach((table, index) => {

@@ -128,6 +128,9 @@ let lastShared:
   | { readonly body: Uint8Array | null; readonly events: unknown; readonly message: Uint8Array }
   | undefined;
 
+/** Lent to the writer of each message, which then allocates only its result. */
+const messageBuffer = /* @__PURE__ */ new Uint8Array(8192);
+
 /** The result may be shared, so it must not be changed. */
 export function encodeMessage(layout: Layout, header: wire.Header, body: Uint8Array | null): Uint8Array {
   const { notice, report, receipt, pressesDone, births = [], events = [] } = header;
@@ -143,7 +146,7 @@ export function encodeMessage(layout: Layout, header: wire.Header, body: Uint8Ar
   const isShared = (parts & ~wire.HAS_EVENTS) === wire.HAS_BODY;
   const sharedEvents = events.length > 0 && events;
   if (isShared && lastShared?.body === body && lastShared.events === sharedEvents) return lastShared.message;
-  const out = new BitWriter();
+  const out = new BitWriter(messageBuffer);
   out.bits(parts, 8);
   if (notice) out.text(JSON.stringify(notice));
   if (report) {

@@ -78,7 +78,7 @@ function keptObjects({ names }: FieldType, items: readonly unknown[], known: Fla
       if (object !== items[to + length] || !hasFields(object, names, fields, (from + length) * names.length)) break;
     }
     if (length > 0) runs.push({ from, to, length });
-    if (length > 1) finder.skip(length - 1);
+    if (length > 1) finder.pass(length - 1);
     to += length || 1;
   }
   return runs;

@@ -23,7 +23,7 @@ export class ItemFinder {
     return found;
   }
 
-  skip(count: number): void {
+  pass(count: number): void {
     this.#next += count;
   }
 }
