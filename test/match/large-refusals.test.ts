@@ -28,7 +28,11 @@ function rulesOf(mode) {
           if (isRefused) return ctx.refuse("Rock.");
         },
       },
-      timers: { grow: (world) => void world.trail[7].x++ },
+      timers: {
+        grow(world) {
+          world.trail[7].x++;
+        },
+      },
     },
   );
 }
