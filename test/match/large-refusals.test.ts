@@ -62,3 +62,22 @@ test.each(["realtime", "lockstep", "turns"])("in %s mode, every client and the r
   expect(lines).toEqual([]);
   for (const { match } of players) expect(plain(match.confirmed)).toEqual(plain(sim.world));
 });
+
+test("a refused command's change to the options is undone too", async () => {
+  const options = { prizes: t.list(t.int(0, 9), 3).default([3, 1, 2]) };
+  const state = { total: t.int(0, 9999) };
+  const rules = defineRules(
+    defineGame({ name: "prizes", seats: { min: 1, max: 1 }, options, state, commands: { peek: {} } }),
+    {
+      commands: { peek: (_, __, ctx) => ctx.refuse(`${ctx.options.prizes.shift()}`) },
+      step(world, ctx) {
+        world.total += ctx.options.prizes[0];
+      },
+    },
+  );
+  const sim = simulate(rules);
+  const { match } = await sim.join();
+  await expect(sim.until(match.command("peek"))).rejects.toThrow("3");
+  await sim.run(2000);
+  expect([match.confirmed.total % 3, verifyReplay(rules, sim.replay()).ok]).toEqual([0, true]);
+});

@@ -96,3 +96,21 @@ test.each([3, 1000])(
     ]);
   },
 );
+
+test("one large row among many small ones is not taken for many, whichever rows are sampled", () => {
+  const simulation = newSimulation(crowd(), { id: "lopsided", key: [1] });
+  const footprint = new Footprint(simulation, new MemoryPool());
+  simulation.advance({
+    elapsed: 1,
+    start: true,
+    commands: [
+      [0, 0, [1, 100_000]],
+      [0, 0, [3000, 0]],
+    ],
+  });
+  for (let second = 0; second < 200; second++) {
+    const before = simulation.state;
+    simulation.advance({ elapsed: 1 });
+    expect(() => footprint.check(before, second * 1000)).not.toThrow();
+  }
+});

@@ -261,7 +261,7 @@ export class Simulation {
     this.live.attempt(() => {
       this.#run(`commands.${command.name}`, hook, [unpack(command.type, payload)], extra);
       return refusal === null;
-    });
+    }, this.#stepper.facts.options);
     if (refusal !== null) undo();
     return refusal;
   }

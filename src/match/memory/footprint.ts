@@ -2,7 +2,7 @@ import { fail } from "../../core/errors.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { State } from "../../core/simulation/state.ts";
 import { type MemoryPool, POOL_BYTES } from "./memory-pool.ts";
-import { churnBytes, stateBytes } from "./state-size.ts";
+import { type Phase, churnBytes, stateBytes } from "./state-size.ts";
 
 const MB = 1024 * 1024;
 /** The estimates are for 8-byte pointers, and workerd's take 4. */
@@ -43,16 +43,17 @@ export class Footprint {
     const isDue = nowMs - atMs >= MEASURE_EVERY_MS || state.nextId - nextId >= MEASURE_AFTER_IDS;
     if (!isDue && this.#bytes < SMALL_BYTES) return;
     this.#measured = { atMs: nowMs, nextId: state.nextId };
-    const churn = COMPRESSION * churnBytes(before, state);
-    const affordable = Math.max(MIN_HISTORY_FRAMES, Math.ceil(MAX_HISTORY_BYTES / churn));
-    history.keepNewest(affordable);
-    const frameCount = Math.min(affordable, history.windowTicks + MIN_HISTORY_FRAMES);
-    this.#bytes = COMPRESSION * COPIES_OF_STATE * stateBytes(state) + churn * (frameCount - 1 + OTHER_FRAMES);
+    const grownBytes = Math.max(SMALL_BYTES, GROWTH * this.#acceptedBytes);
+    let size = this.#measure(before, state.tick);
+    // One large row in a sample stands for hundreds, so growth is confirmed by counting everything.
+    if (size.bytes > grownBytes) size = this.#measure(before, null);
+    history.keepNewest(size.affordableFrames);
+    this.#bytes = size.bytes;
     const total = this.#pool.claim(constants.id, this.#bytes, nowMs);
     if (total <= POOL_BYTES) this.#acceptedBytes = Math.max(this.#acceptedBytes, this.#bytes);
-    else if (this.#bytes > Math.max(SMALL_BYTES, GROWTH * this.#acceptedBytes)) {
+    else if (this.#bytes > grownBytes) {
       this.#simulation.load(before);
-      this.#pool.claim(constants.id, COMPRESSION * stateBytes(before), nowMs);
+      this.#pool.claim(constants.id, COMPRESSION * stateBytes(before, null), nowMs);
       const [own, others] = [this.#bytes, total - this.#bytes].map((bytes) => Math.round(bytes / MB));
       fail(
         "too_large",
@@ -60,5 +61,14 @@ export class Footprint {
           `beside it have ${others} MB of the ${POOL_BYTES / MB} MB that they share. Keep less state, or change less of it.`,
       );
     }
+  }
+
+  #measure(before: State, phase: Phase): { bytes: number; affordableFrames: number } {
+    const { state, history } = this.#simulation;
+    const churn = COMPRESSION * churnBytes(before, state, phase);
+    const affordableFrames = Math.max(MIN_HISTORY_FRAMES, Math.ceil(MAX_HISTORY_BYTES / churn));
+    const frameCount = Math.min(affordableFrames, history.windowTicks + MIN_HISTORY_FRAMES);
+    const bytes = COMPRESSION * COPIES_OF_STATE * stateBytes(state, phase) + churn * (frameCount - 1 + OTHER_FRAMES);
+    return { bytes, affordableFrames };
   }
 }

@@ -91,9 +91,10 @@ export class TrackedWorld implements LiveWorld {
     return { frame, secret: this.#secretFields.capture()[0]! };
   }
 
-  /** Runs a command. If that returns false, all that it did to the world is undone. */
-  attempt(command: () => boolean): void {
+  /** Runs a command. If that returns false, all that it did to the world and to `others` is undone. */
+  attempt(command: () => boolean, others?: unknown): void {
     const undo = new UndoLog();
+    undo.save(others);
     this.#ownFields.save(undo);
     this.#secretFields.save(undo);
     for (const slots of this.slots) slots.beginCommand(undo);
