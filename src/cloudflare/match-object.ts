@@ -6,10 +6,8 @@ import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import { type Config, hostedGame } from "../http/config.ts";
 import type { HttpMatchService } from "../http/ports.ts";
-import type { Authority } from "../match/authority.ts";
-import type { ConnectionId, Entrant } from "../match/ports.ts";
-import { successorOf } from "../match/room/admission.ts";
-import { newCode } from "../matchmaking/codes.ts";
+import type { ConnectionId, Entrant, MatchInit } from "../match/ports.ts";
+import { MatchCalls, type MatchRequest } from "../matchmaking/match-calls.ts";
 import type { Admission, Admitted, NewMatch } from "../matchmaking/match-service.ts";
 import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
 import { entropy } from "./entropy.ts";
@@ -33,6 +31,16 @@ function noSuchMatch(): EdgetickError {
 export class MatchObject<Env = unknown> extends DurableObject<Env> implements HttpMatchService {
   readonly #config: Config;
   readonly #ids = new WeakMap<WebSocket, ConnectionId>();
+  readonly #calls = new MatchCalls({
+    wake: () => this.#wake(),
+    held: () => {
+      const contents = this.#contents;
+      return contents.is === "live" ? { game: contents.game, authority: contents.match.runner.authority } : undefined;
+    },
+    create: (game, init) => this.#create(game, init),
+    request: (event) => this.#request(event),
+    entropy,
+  });
   #contents: Contents = { is: "empty" };
   #restored: Promise<void> | null = null;
 
@@ -42,32 +50,21 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
     ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair(PING, PONG));
   }
 
-  async admit({ entrants, create, by }: Admission): Promise<Admitted> {
-    await this.#wake();
-    const result = await rpcResultOf(() => {
-      // Nothing is awaited from here until the seats are taken, so racing joins cannot overfill the match.
-      if (create) this.#create(create);
-      return this.#request((authority, nowMs) => authority.admit(entrants, nowMs, { by, creates: !!create }));
-    });
-    const authority = this.#match?.runner.authority;
-    const isThatMatch = authority && (!create || authority.init.id === create.id);
-    return { ...result, listing: isThatMatch ? authority.refreshListing() : null };
+  admit(admission: Admission): Promise<Admitted> {
+    return this.#calls.admit(admission);
   }
 
   watch(player: string): Promise<RpcResult<Omit<Pass, "code">>> {
-    return this.#answer((authority, nowMs) => authority.watch(player, nowMs));
+    return this.#calls.watch(player);
   }
 
   rematch(player: string): Promise<RpcResult<{ create: NewMatch; entrant: Entrant }>> {
-    return this.#answer((authority, nowMs) => {
-      const offer = authority.rematch(player, newCode(entropy), nowMs);
-      return { entrant: offer.entrant, create: { game: this.#live().game, ...successorOf(authority.init, offer) } };
-    });
+    return this.#calls.rematch(player);
   }
 
   /** A Worker from before format 2 names no version, and its pages read only version 1. */
   async replay(player: string, version: ReplayVersion = 1): Promise<RpcResult<ReadableStream>> {
-    const access = await this.#answer((authority) => authority.checkReplayAccess(player));
+    const access = await this.#calls.answer((authority) => authority.checkReplayAccess(player));
     if (access.refusal) return access;
     return rpcResultOf(() => streamReplay(this.ctx, version));
   }
@@ -120,22 +117,12 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
     return this.#contents.is === "unreadable" ? this.#contents.error : noSuchMatch();
   }
 
-  #live(): Extract<Contents, { is: "live" }> {
-    if (this.#contents.is !== "live") throw this.#whyNotLive;
-    return this.#contents;
-  }
-
-  /** The request runs at once, and its answer comes when what it changed is stored. */
-  async #request<Value>(event: (authority: Authority, nowMs: number) => Value): Promise<Value> {
-    const { runner } = this.#live().match;
+  async #request<Value>(event: MatchRequest<Value>): Promise<Value> {
+    if (!this.#match) throw this.#whyNotLive;
+    const { runner } = this.#match;
     const value = runner.request(event);
     await runner.whenDurable();
     return value;
-  }
-
-  async #answer<Value>(event: (authority: Authority, nowMs: number) => Value): Promise<RpcResult<Value>> {
-    await this.#wake();
-    return rpcResultOf(() => this.#request(event));
   }
 
   #receive(socket: WebSocket, message: ArrayBuffer | string): void {
@@ -143,10 +130,9 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
     this.#match.receive(this.#idOf(socket), typeof message === "string" ? message : new Uint8Array(message));
   }
 
-  #create({ game, ...init }: NewMatch): void {
-    if (this.#match?.runner.authority.init.id === init.id) return;
+  #create(game: string, init: MatchInit): void {
     if (this.#contents.is !== "empty") fail("code_taken", "Another match has that code. Try again.");
-    this.#start(game, { init: { ...init, key: Array.from({ length: 8 }, entropy) } });
+    this.#start(game, { init });
   }
 
   #start(game: string, from: ConstructorParameters<typeof DurableMatch>[3]): void {
