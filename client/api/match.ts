@@ -104,7 +104,7 @@ export interface Match<G extends Definition = Definition> {
   setLocked(locked: boolean): Promise<void>;
   /** Removes a player, who cannot come back to this match. Only the host may. */
   kick(seat: number): Promise<void>;
-  /** Once the match has ended, joins its successor. Everyone who asks gets the same one. */
+  /** Once the match has ended, joins its successor. Everyone who asks gets the same one, and a spectator watches it. */
   rematch(): Promise<Match<G>>;
   /** Once the match has ended, downloads its replay. */
   replay(): Promise<Uint8Array<ArrayBuffer>>;

@@ -58,8 +58,8 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
     return this.#calls.watch(player);
   }
 
-  rematch(player: string): Promise<RpcResult<{ create: NewMatch; entrant: Entrant }>> {
-    return this.#calls.rematch(player);
+  rematch(player: string, orWatch?: boolean): Promise<RpcResult<{ create: NewMatch; entrant: Entrant | null }>> {
+    return this.#calls.rematch(player, orWatch);
   }
 
   /** A Worker from before format 2 names no version, and its pages read only version 1. */

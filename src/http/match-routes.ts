@@ -71,7 +71,7 @@ const rematch = createRoute({
   method: "post",
   path: `${MATCH}/rematch`,
   operationId: "rematch",
-  summary: "Take a seat in an ended match's successor",
+  summary: "Take a seat in an ended match's successor, or as a spectator watch it",
   security: SIGNED_IN,
   request: { params: schemas.matchParams, body: body(schemas.playerBody) },
   responses: passResponses,
@@ -164,9 +164,15 @@ export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
   api.openapi(rematch, async (c) => {
     const asked = c.req.valid("json");
     const { player } = await guard.entrant(c, asked);
-    const next = valueOf(await matchOf(c)((match) => match.rematch(player)));
-    const admission: Admission = { entrants: [next.entrant], create: next.create, by: "code" };
-    return c.json(await admit(nameOf(c), next.create.code, admission, guard.region(c, asked.region)), 200);
+    const { entrant, create: next } = valueOf(await matchOf(c)((match) => match.rematch(player, true)));
+    // A spectator's admission has no entrants. It only makes the successor, in case no player has asked yet.
+    const admission: Admission = { entrants: entrant ? [entrant] : [], create: next, by: "code" };
+    const pass = await admit(nameOf(c), next.code, admission, guard.region(c, asked.region));
+    if (entrant) return c.json(pass, 200);
+    return c.json(
+      { code: next.code, ...valueOf(await matchAt(nameOf(c), next.code)((match) => match.watch(player))) },
+      200,
+    );
   });
 
   api.openapi(replay, async (c) => {

@@ -21,6 +21,7 @@ import { Broadcaster } from "./replication/broadcaster.ts";
 import { AdmissionPolicy } from "./room/admission.ts";
 import { Lifecycle } from "./room/lifecycle.ts";
 import { ListingPublisher } from "./room/listing-publisher.ts";
+import { Passes } from "./room/passes.ts";
 import { Room } from "./room/room.ts";
 import { Seating } from "./room/seating.ts";
 import { TickExecutor } from "./tick-executor.ts";
@@ -78,7 +79,8 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
       broadcaster.forget(participant);
     },
   });
-  const seating = new Seating(rules, room);
+  const passes = new Passes(room);
+  const seating = new Seating(rules, room, passes);
 
   const connections: ConnectionRegistry = new ConnectionRegistry(game, (participant) => {
     broadcaster.unsubscribe(participant);
@@ -123,8 +125,8 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
   return {
     simulation,
     room,
-    admission: new AdmissionPolicy(room, seating),
-    listing: new ListingPublisher(room, seating, simulation.options),
+    admission: new AdmissionPolicy(room, seating, passes),
+    listing: new ListingPublisher(room, seating, passes, simulation.options),
     connections,
     handshake,
     reader,

@@ -10,7 +10,7 @@ import { type OpenedMatch, newSimulation, openStored } from "./persistence/openi
 import { newStoredRoom, prepareWrite } from "./persistence/room-storage.ts";
 import { BLOCKING, ROUTINE } from "./persistence/write-scheduler.ts";
 import type * as ports from "./ports.ts";
-import type { RematchOffer } from "./room/admission.ts";
+import type { RematchOffer } from "./room/rematch.ts";
 
 /** A restart is no player's fault, so even a game with no grace period waits this long for them to come back. */
 const RETURN_AFTER_RESTART_MS = 10_000;
@@ -122,16 +122,15 @@ export class Authority {
   }
 
   rematch(player: string, proposedCode: string, nowMs: number): RematchOffer {
-    this.checkReplayAccess(player);
+    this.#checkEnded();
     this.wake(nowMs);
-    return this.#match.admission.rematch(player, proposedCode);
+    return this.#match.admission.rematch(player, proposedCode, nowMs);
   }
 
   /** A replay shows everything that was hidden, so it waits for the end and goes to the players alone. */
   checkReplayAccess(player: string): void {
-    const { room, writes, admission } = this.#match;
-    if (!room.lifecycle.ended || writes.holdsSends) fail("not_ended", "This match has not ended yet.");
-    admission.checkPlayed(player);
+    this.#checkEnded();
+    this.#match.admission.checkPlayed(player);
   }
 
   open(id: ports.ConnectionId, nowMs: number): void {
@@ -207,6 +206,11 @@ export class Authority {
   get #pacing(): Pacing {
     const { simulation, playPacing, waitingRoomPacing } = this.#match;
     return simulation.state.started ? playPacing : waitingRoomPacing;
+  }
+
+  #checkEnded(): void {
+    const { room, writes } = this.#match;
+    if (!room.lifecycle.ended || writes.holdsSends) fail("not_ended", "This match has not ended yet.");
   }
 
   /** Runs work that calls the author's code. A throw ends this match, and then `onThrow` is returned. */

@@ -11,10 +11,18 @@ import { SnapshotReplicator } from "./replication/snapshot-replicator.ts";
 import type { RoomPolicy } from "./room/room.ts";
 
 const DAY_MS = 86_400_000;
-const LIVE_DEFAULTS = { isAsynchronous: false, graceSeconds: 30, botsTakeOver: true, maxLifetimeMs: DAY_MS / 2 };
+const LIVE_DEFAULTS = {
+  isAsynchronous: false,
+  graceSeconds: 30,
+  // Time for a host to leave the page and send the code to friends.
+  waitingRoomSeconds: 600,
+  botsTakeOver: true,
+  maxLifetimeMs: DAY_MS / 2,
+};
 const TURNS_DEFAULTS = {
   isAsynchronous: true,
   graceSeconds: Infinity,
+  waitingRoomSeconds: Infinity,
   botsTakeOver: false,
   maxLifetimeMs: 365 * DAY_MS,
 };
@@ -32,6 +40,7 @@ export function strategiesFor({ game, hooks }: Rules): ModeStrategies {
     policy: {
       isAsynchronous: defaults.isAsynchronous,
       graceMs: 1000 * (hooks.graceSeconds ?? defaults.graceSeconds),
+      waitingRoomKeepMs: 1000 * (hooks.graceSeconds ?? defaults.waitingRoomSeconds),
       botsTakeOver: hooks.bot !== undefined && (hooks.bots?.takeOver ?? defaults.botsTakeOver),
       maxLifetimeMs: defaults.maxLifetimeMs,
     },

@@ -32,6 +32,8 @@ export interface MatchInit {
   readonly queue: { readonly name: string; readonly seats: number; readonly rated: boolean } | null;
   /** In a rematch: how many people were still there to ask for it. */
   readonly expected?: number;
+  /** In a rematch: who those people are. Their seats are held for a while. */
+  readonly heldFor?: readonly string[];
   /** Lets tests start near the powers of two. */
   readonly firstTick?: number;
 }
@@ -63,6 +65,8 @@ export interface Listing {
   /** Seats that a newcomer could take now: zero when locked, ended or deserted. */
   readonly openSeats: number;
   readonly openSeatsByTeam: Readonly<Record<string, number>>;
+  /** Present while no player is connected or on the way. The match is then left out of lists. */
+  readonly deserted?: true;
   readonly hostName: string | null;
   readonly options: Readonly<Record<string, unknown>>;
 }

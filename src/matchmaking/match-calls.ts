@@ -1,8 +1,9 @@
 // A match's answers to the routes and to Lobbies. It uses nothing of the platform, so the fault simulation runs it too.
+import { fail } from "../core/errors.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import type { Authority } from "../match/authority.ts";
 import type { Entrant, MatchInit } from "../match/ports.ts";
-import { successorOf } from "../match/room/admission.ts";
+import { successorOf } from "../match/room/rematch.ts";
 import { newCode } from "./codes.ts";
 import type { Admission, Admitted, MatchService, NewMatch } from "./match-service.ts";
 import { type RpcResult, rpcResultOf } from "./rpc.ts";
@@ -47,10 +48,11 @@ export class MatchCalls implements MatchService {
     return this.answer((authority, nowMs) => authority.watch(player, nowMs));
   }
 
-  rematch(player: string): Promise<RpcResult<{ create: NewMatch; entrant: Entrant }>> {
+  rematch(player: string, orWatch = false): Promise<RpcResult<{ create: NewMatch; entrant: Entrant | null }>> {
     const host = this.#host;
     return this.answer((authority, nowMs) => {
       const offer = authority.rematch(player, newCode(host.entropy), nowMs);
+      if (!offer.entrant && !orWatch) fail("forbidden", "You did not play in this match.");
       return { entrant: offer.entrant, create: { game: host.held()!.game, ...successorOf(authority.init, offer) } };
     });
   }

@@ -22,5 +22,6 @@ export type Admitted = RpcResult<Omit<Pass, "code">[]> & { readonly listing: Lis
 export interface MatchService {
   admit(admission: Admission): Promise<Admitted>;
   watch(player: string): Promise<RpcResult<Omit<Pass, "code">>>;
-  rematch(player: string): Promise<RpcResult<{ create: NewMatch; entrant: Entrant }>>;
+  /** With `orWatch`, which a Worker of the first release does not give, a spectator gets a null `entrant`. */
+  rematch(player: string, orWatch?: boolean): Promise<RpcResult<{ create: NewMatch; entrant: Entrant | null }>>;
 }

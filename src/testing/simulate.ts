@@ -44,7 +44,7 @@ export class Simulator {
   constructor(
     rules: Rules,
     { seed = 0, options, alarmPerTick = false, firstTick, log = logToConsole }: SimOptions<Definition>,
-    origin: Partial<Pick<MatchInit, "public" | "queue" | "expected">> = {},
+    origin: Partial<Pick<MatchInit, "public" | "queue" | "expected" | "heldFor">> = {},
   ) {
     if (!rules?.hooks) fail("bad_definition", "simulate needs the result of defineRules.");
     this.#seedKey = Number.isSafeInteger(seed) ? [seed, seed / 2 ** 32] : [hashText(String(seed)), 0, 1];

@@ -111,6 +111,7 @@ class FaultRun {
       input: [this.mode === "turns" ? 0 : 8, this.withSomeone(steer, players)],
       paint: [2, this.withSomeone(paint, players)],
       join: [players.length < 2 ? 12 : 1, () => this.enter(false)],
+      "pass that is never used": [0.5, () => this.askWithoutConnecting()],
       watch: [0.4, () => this.enter(true)],
       reload: [1, this.withSomeone((person) => this.reload(person))],
       leave: [0.7, this.withSomeone(({ match }) => match.leave())],
@@ -122,6 +123,14 @@ class FaultRun {
     if (this.version === VERSIONS.at(-1)) return false;
     this.sim.object.crash(this.random() < 0.5);
     this.sim.object.rules = this.rules(++this.version);
+  }
+
+  askWithoutConnecting() {
+    try {
+      this.sim.object.call((match) => match.admit([{ player: "No-show", name: "No-show" }], this.sim.now));
+    } catch (error) {
+      if (!FAIR_REFUSALS.includes(error.code)) throw error;
+    }
   }
 
   vanish(person) {

@@ -74,10 +74,10 @@ test("a dead link in a waiting room is noticed, and a quiet live one is not drop
   const { sim, ada, bea } = await pair({ start: "host" });
   const statuses = [];
   ada.match.onStatus((status) => statuses.push(status));
-  bea.link.stall(10 * MINUTE_MS);
+  bea.link.stall(20 * MINUTE_MS);
   await sim.run(100_000);
   expect(connectedSeats(ada)).toEqual([0]);
-  await sim.run(5 * MINUTE_MS);
+  await sim.run(11 * MINUTE_MS);
   expect([statuses, ada.match.roster.length]).toEqual([[], 1]);
 });
 

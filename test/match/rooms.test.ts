@@ -131,6 +131,7 @@ test("everyone who asks for a rematch gets the first caller's code, and the othe
     code: "FIRST",
     entrant: { player: "Player 2", name: "Player 2", team: "blue" },
     expected: 3,
+    heldFor: ["Player 1", "Player 2", "Player 3"],
   });
   await sim.run(200);
   expect(column(players[0], "rematch")).toEqual([false, true, false]);

@@ -184,3 +184,19 @@ test("the listing of a match that fell silent clears", () => {
   directory.sweep(FULL_LISTING_TTL_MS + 1);
   expect(store.rows.size).toBe(0);
 });
+
+test("a deserted match is unlisted at once, takes no place on a page, and comes back with its players", () => {
+  const store = memoryStore<DirectoryEntry>();
+  const directory = new Directory(store);
+  const firstPage = () => directory.page({ options: {} }, "", 1, 0).items.map(({ code }) => code);
+  directory.update(listing("A", 0, { deserted: true }), null, 0);
+  directory.update(listing("B", 2), null, 0);
+  expect(firstPage()).toEqual(["B"]);
+  directory.update(listing("A", 2, { revision: 2 }), null, 0);
+  expect(firstPage()).toEqual(["A"]);
+
+  directory.update(listing("A", 0, { deserted: true, revision: 3 }), null, 0);
+  directory.update(listing("Q", 0, { deserted: true }), { pool: "p", skill: 25 }, 0);
+  directory.sweep(OPEN_LISTING_TTL_MS + 1);
+  expect([...store.rows.keys()]).toEqual(["Q"]);
+});

@@ -69,3 +69,21 @@ test.each([undefined, "", "  ", "\u200b\u3164"])("the blank name %j becomes one 
   expect(displayName(name, "p")).toMatch(/^Player \d{4}$/);
   expect(displayName(name, "p")).toBe(displayName(undefined, "p"));
 });
+
+test.each([
+  ["empty Braille cells", "\u2800\u2800\u2800"],
+  ["Hangul fillers", "\u115f\u1160\u3164\uffa0"],
+  ["a pasted picture's placeholder", "\ufffc"],
+  ["a musical null notehead", "\u{1d159}"],
+  ["blank hieroglyphs", "\u{13441}\u{13442}"],
+  ["wide and no-break spaces", "\u3000\u303f\u00a0"],
+  ["blanks with marks and joiners", "\u2800\u0301\u200d\u2800\ufe0f"],
+  ["private-use characters", "\ue000\uffff"],
+])("a name of %s gets the fallback", (_, name) => {
+  expect(displayName(name, "p")).toBe(displayName(undefined, "p"));
+});
+
+test("blank symbols around a name are trimmed as spaces are, and Braille letters are kept", () => {
+  expect(displayName(`${"\u2800".repeat(40)}Ada\u3164`, "p")).toBe("Ada");
+  expect(displayName("⠁⠙⠁", "p")).toBe("⠁⠙⠁");
+});

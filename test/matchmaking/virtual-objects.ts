@@ -41,7 +41,8 @@ class SeatsOnlyMatch {
   }
 }
 
-export function virtualObjects(options: ServerOptions) {
+/** `onlyMatch`, if given, answers for every code. */
+export function virtualObjects(options: ServerOptions, onlyMatch?: object) {
   const clock = new VirtualClock();
   let seed = 1;
   const uint32 = () => (seed = (seed * 48_271) % 2_147_483_647);
@@ -102,7 +103,8 @@ export function virtualObjects(options: ServerOptions) {
   }
 
   const services: Services = {
-    matchAt: (_game, code) => callerOf(() => matches.get(code) ?? matches.set(code, new SeatsOnlyMatch()).get(code)!),
+    matchAt: (_game, code) =>
+      callerOf(() => onlyMatch ?? matches.get(code) ?? matches.set(code, new SeatsOnlyMatch()).get(code)!),
     lobbyAt(game, place) {
       const name = `${game}/${place}`;
       return callerOf(() => hosted(name, (ports) => new Lobby(name, games, ports)));

@@ -237,3 +237,17 @@ test("after the end, its players can fetch the replay and meet in one rematch", 
     expect([again[0].status, again[0].options.laps, names(again[0]).sort()]).toEqual(["playing", 9, ["Ada", "Bo"]]),
   );
 });
+
+test.each(["before", "after"])("a spectator who asks %s the players follows them to the rematch", async (when) => {
+  const first = await keep(player({ name: "Ada" }).create(duel));
+  const second = await keep(player({ name: "Bo" }).join(duel, first.code));
+  const watcher = await keep(player().watch(duel, first.code));
+  await first.command("win");
+  await eventually(() => expect(watcher.status).toBe("ended"));
+
+  const early = when === "before" ? await keep(watcher.rematch()) : null;
+  const [next] = await Promise.all([keep(first.rematch()), keep(second.rematch())]);
+  const following = early ?? (await keep(watcher.rematch()));
+  expect([following.code, following.seat]).toEqual([next.code, -1]);
+  await eventually(() => expect([following.status, names(following).sort()]).toEqual(["playing", ["Ada", "Bo"]]));
+});

@@ -25,6 +25,8 @@ export interface StoredInit {
   readonly region: string;
   readonly queue: { readonly name: string; readonly seats: number; readonly rated: boolean } | null;
   readonly expected?: number;
+  /** From format 2. */
+  readonly heldFor?: readonly string[];
   readonly firstTick?: number;
 }
 
@@ -37,6 +39,8 @@ export interface StoredSeat {
   readonly arrived: boolean;
   readonly joined: boolean;
   readonly awaySinceMs: number | null;
+  /** From format 2. */
+  readonly renewedAfterMs?: number;
   readonly ready: boolean;
   readonly rematch: boolean;
   readonly stream: string;
@@ -50,6 +54,8 @@ export interface StoredSpectator {
   readonly player: string;
   readonly token: string;
   readonly awaySinceMs: number | null;
+  /** From format 2. */
+  readonly renewedAfterMs?: number;
 }
 
 export interface StoredReport {
@@ -82,6 +88,9 @@ export interface StoredRoom {
   readonly departed: readonly { readonly player: string; readonly name: string; readonly team: string | null }[];
   readonly firstArrivalMs: number | null;
   readonly emptySinceMs: number | null;
+  /** These two are from format 2. Each is left out when it has nothing to say. */
+  readonly noShows?: readonly string[];
+  readonly hostIdleSinceMs?: number;
   readonly clockAtMs: number;
   readonly botsDueMs: number | null;
   readonly unwatchedRecords: number;

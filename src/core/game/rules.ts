@@ -91,7 +91,10 @@ export interface RuleHooks<G extends Definition, Secret> {
   readonly bots?: BotSettings;
   /** Runs when a deploy changed the version or the state's fields, after fields were carried over by name. */
   readonly migrate?: (world: World<G>, old: OldMatch, ctx: Context<G, Secret>) => Done;
-  /** How long a dropped player keeps the seat. Default 30, and for good in turns mode. */
+  /**
+   * How long a dropped player keeps the seat. By default it is 30, and a waiting room keeps a seat that nobody needs for
+   * ten minutes. In turns mode the default is for good.
+   */
   readonly graceSeconds?: number;
   /** How far back `ctx.rewind` may go. Default 400, at most 1,000. */
   readonly maxRewindMs?: number;

@@ -69,7 +69,7 @@ export class CommandIntake {
         const payload = this.#validate(command);
         if (!this.#isRoomCommand(command)) break;
         const roomCommand = unpack(this.#room.game.layout.commands[command.index]!.type, payload) as RoomCommand;
-        changed = runRoomCommand(this.#room, this.#seating, seat, roomCommand);
+        changed = runRoomCommand(this.#room, this.#seating, seat, roomCommand, nowMs);
       } catch (error) {
         if (!(error instanceof EdgetickError)) throw error;
         refusal = [error.code, error.message.slice(0, MAX_REASON_LENGTH)];

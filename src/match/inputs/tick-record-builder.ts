@@ -121,7 +121,7 @@ export class TickRecordBuilder {
       if (sources.inputs && (changed || presses))
         inputs.push([seat.number, changed ? values : null, presses, lateTicks]);
     }
-    const start = !state.started && this.#seating.shouldStart;
+    const start = !state.started && this.#seating.shouldStart(nowMs);
     return { record: { elapsed, leaves, roster, start, commands, inputs, rewinds }, senders };
   }
 

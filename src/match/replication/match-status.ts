@@ -46,8 +46,11 @@ export class StatusTracker {
   #roster(before: readonly RosterNotice[]): readonly RosterNotice[] {
     const room = this.#room;
     const hostSeat = room.host;
-    const roster = this.#simulation.state.roster.map((entry, place) => {
-      const seat = room.seatNumbered(entry.seat);
+    const roster = this.#simulation.state.roster.map((recorded, place) => {
+      const seat = room.seatNumbered(recorded.seat);
+      // No tick runs after the end, so the rules' roster no longer says who is there.
+      const connected = seat?.isConnected ?? false;
+      const entry = room.lifecycle.ended ? { ...recorded, bot: recorded.bot && !connected, connected } : recorded;
       const host = seat !== undefined && seat === hostSeat;
       const ready = seat?.isReady ?? false;
       const rematch = seat?.wantsRematch ?? false;

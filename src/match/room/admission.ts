@@ -1,87 +1,72 @@
-import { hex } from "../../core/codec/hex.ts";
-import { sha256 } from "../../core/codec/sha256.ts";
-import { encodeUtf8 } from "../../core/codec/utf8.ts";
 import { fail } from "../../core/errors.ts";
 import type { Pass } from "../../core/protocol/messages.ts";
 import { Deadlines } from "../deadlines.ts";
-import type { AdmissionRoute, Entrant, MatchInit } from "../ports.ts";
+import type { AdmissionRoute, Entrant } from "../ports.ts";
+import type { Passes } from "./passes.ts";
+import { type RematchOffer, likelyRematchers, stillDeciding } from "./rematch.ts";
 import type { Room } from "./room.ts";
-import type { Participant, Seat } from "./seat.ts";
+import type { Seat, Spectator } from "./seat.ts";
 import type { Seating } from "./seating.ts";
 
-/** Renewing a reservation costs a write, so one that is this fresh is left as it is. */
-const RENEW_AFTER_MS = 2000;
 /** A spectator costs as much to send to as a player does. */
 export const MAX_SPECTATORS = 200;
-
-export interface RematchOffer {
-  readonly code: string;
-  readonly entrant: Entrant;
-  /** How many people are still there to ask for the rematch. */
-  readonly expected: number;
-}
-
-/** The match that a rematch is played in. It is private, so that strangers cannot take the seats of those yet to ask. */
-export function successorOf(
-  { id, options, region }: MatchInit,
-  { code, expected }: RematchOffer,
-): Omit<MatchInit, "key"> {
-  const nextId = hex(sha256(encodeUtf8(id)).subarray(0, 16));
-  return { id: nextId, code, options, region, public: false, queue: null, expected };
-}
 
 /** Decides who may sit, watch, play a rematch or have the replay. Nothing here waits, so two joins never claim one seat. */
 export class AdmissionPolicy {
   readonly #room: Room;
   readonly #seating: Seating;
+  readonly #passes: Passes;
 
-  constructor(room: Room, seating: Seating) {
+  constructor(room: Room, seating: Seating, passes: Passes) {
     this.#room = room;
     this.#seating = seating;
+    this.#passes = passes;
   }
 
   /** Seats all of them or none. Throws `"full"`, `"locked"`, `"kicked"`, `"ended"` or `"bad_team"`. */
   admit(entrants: readonly Entrant[], route: AdmissionRoute, nowMs: number): Omit<Pass, "code">[] {
     const room = this.#room;
-    const { init, ended } = room.lifecycle;
-    this.#checkRoute(entrants, route);
+    const { ended } = room.lifecycle;
     // A seat whose time is up must not make the match look full.
     if (!ended) this.#seating.update(new Deadlines(nowMs));
+    for (const { player } of ended ? [] : entrants) {
+      const held = room.seatOf(player);
+      if (held && held.presence !== "leaving") this.#passes.renew(held, nowMs);
+    }
+    this.#checkRoute(entrants, route);
     const unseated = entrants.filter(({ player }) => !room.seatOf(player));
     if (unseated.length > 0) this.#seatParty([...new Map(unseated.map((one) => [one.player, one])).values()], nowMs);
     return entrants.map(({ player }) => {
       const seat = room.seatOf(player)!;
-      // In a queue's match the others are waiting, so nobody can put the deadline off.
-      if (!seat.hasArrived && !init.queue) this.#renew(seat, nowMs);
       // A player who was leaving has asked for the seat again, so it must not be freed under the new pass.
-      seat.cancelLeaving();
+      if (!ended && seat.presence === "leaving") this.#passes.renew(seat, nowMs);
       return { seat: seat.number, token: seat.token, returning: seat.hasArrived };
     });
   }
 
+  /** After the end, only those who were watching get a pass, so that a reload shows them the result. */
   watch(player: string, nowMs: number): Omit<Pass, "code"> {
     const room = this.#room;
-    this.#checkMayEnter(player);
-    const known = room.spectators.find((one) => one.player === player);
-    if (!known && room.spectators.length >= MAX_SPECTATORS)
-      fail("full", `This match has its ${MAX_SPECTATORS} spectators.`);
-    const spectator = known ?? room.addSpectator(player, nowMs);
-    this.#renew(spectator, nowMs);
-    return { seat: null, token: spectator.token };
+    const { ended } = room.lifecycle;
+    const known = this.#spectatorOf(player);
+    if (!known || !ended || room.wasKicked(player)) this.#checkMayEnter(player);
+    if (known && !ended) this.#passes.renew(known, nowMs);
+    return { seat: null, token: (this.#spectatorOf(player) ?? this.#addSpectator(player, nowMs)).token };
   }
 
   /** Only for a match whose end is stored. */
-  rematch(player: string, proposedCode: string): RematchOffer {
+  rematch(player: string, proposedCode: string, nowMs: number): RematchOffer {
     const room = this.#room;
-    this.checkPlayed(player);
-    const seat =
-      this.#playedSeatOf(player) ?? fail("forbidden", "Only those who played to the end can ask for a rematch.");
-    if (!seat.wantsRematch) room.change(seat, () => seat.askForRematch());
-    return {
-      code: room.lifecycle.chooseSuccessor(proposedCode),
-      entrant: { player, name: seat.name, team: seat.team ?? undefined },
-      expected: room.seats.filter(({ isConnected, wantsRematch }) => isConnected || wantsRematch).length,
-    };
+    const seat = this.#playedSeatOf(player);
+    const asker =
+      seat ??
+      this.#spectatorOf(player) ??
+      fail("forbidden", "Only those who played or watched to the end can ask for a rematch.");
+    const code = room.lifecycle.chooseSuccessor(proposedCode);
+    if (seat ? !seat.wantsRematch : code === proposedCode) room.change(asker, () => seat?.askForRematch());
+    const entrant = seat ? { player, name: seat.name, team: seat.team ?? undefined } : null;
+    const heldFor = likelyRematchers(room, nowMs);
+    return { code, entrant, expected: heldFor.length, heldFor };
   }
 
   checkPlayed(player: string): void {
@@ -92,6 +77,19 @@ export class AdmissionPolicy {
   #playedSeatOf(player: string): Seat | undefined {
     const seat = this.#room.seatOf(player);
     return seat?.hasArrived ? seat : undefined;
+  }
+
+  #spectatorOf(player: string): Spectator | undefined {
+    return this.#room.spectators.find((one) => one.player === player);
+  }
+
+  #addSpectator(player: string, nowMs: number): Spectator {
+    const room = this.#room;
+    if (room.spectators.length >= MAX_SPECTATORS) {
+      const [absent] = room.wasNoShow(player) ? [] : this.#passes.givingWay(room.spectators, nowMs);
+      this.#passes.revoke(absent ?? fail("full", `This match has its ${MAX_SPECTATORS} spectators.`));
+    }
+    return room.addSpectator(player, nowMs);
   }
 
   #checkRoute(entrants: readonly Entrant[], { by, creates }: AdmissionRoute): void {
@@ -119,11 +117,14 @@ export class AdmissionPolicy {
       if (team !== undefined && !teams.includes(team))
         fail("bad_team", `There is no such team. The teams are: ${teams.join(", ") || "none"}.`);
     }
-    if (seating.isClosedToNewcomers)
+    const deciding = stillDeciding(room, nowMs);
+    const isExpected = party.every(({ player }) => deciding.includes(player));
+    if (seating.isClosedToNewcomers && !isExpected)
       fail("locked", room.isLocked ? "The host has locked this match." : "This match has already started.");
-    if (party.length > seating.openSeats()) fail("full", "This match is full.");
+    this.#makeRoom(party, isExpected ? 0 : deciding.length, nowMs);
 
-    const partyTeam = seating.smallestTeam(room.people);
+    // A queue's group is the whole match, and not a party that belongs on one team.
+    const partyTeam = room.lifecycle.init.queue ? null : seating.smallestTeam(room.people);
     for (const { player, name, team = partyTeam ?? undefined } of party) {
       // A queue has balanced its teams already, and they may be of unequal sizes.
       const isGranted = team !== undefined && (room.lifecycle.init.queue || seating.openSeats(team) > 0);
@@ -133,10 +134,15 @@ export class AdmissionPolicy {
     }
   }
 
-  /** A pass that is asked for again must not expire on its way to the socket. */
-  #renew(participant: Participant, nowMs: number): void {
-    const { awaySinceMs } = participant;
-    if (awaySinceMs !== null && nowMs - awaySinceMs >= RENEW_AFTER_MS)
-      this.#room.change(participant, () => participant.renew(nowMs));
+  /** Frees as many absent players' seats as the party needs besides `heldSeats`. If they are too few, it frees none. */
+  #makeRoom(party: readonly Entrant[], heldSeats: number, nowMs: number): void {
+    const room = this.#room;
+    const lacking = room.people.length + heldSeats + party.length - this.#seating.capacity;
+    if (lacking <= 0) return;
+    // No-shows could otherwise keep a room full by taking each other's seats.
+    const absent = party.some(({ player }) => room.wasNoShow(player)) ? [] : this.#passes.givingWay(room.people, nowMs);
+    if (absent.length < lacking) fail("full", "This match is full.");
+    const isWanted = (seat: Seat): number => Number(party.some(({ team }) => team === seat.team));
+    for (const seat of absent.sort((a, b) => isWanted(b) - isWanted(a)).slice(0, lacking)) this.#passes.revoke(seat);
   }
 }

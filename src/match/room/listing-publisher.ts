@@ -1,6 +1,7 @@
 import { sameData } from "../../core/formats/definition.ts";
 import type { Deadlines } from "../deadlines.ts";
 import type { Listing } from "../ports.ts";
+import type { Passes } from "./passes.ts";
 import type { Room } from "./room.ts";
 import type { Seating } from "./seating.ts";
 
@@ -11,13 +12,15 @@ const RENEW_EVERY_MS = 60_000;
 export class ListingPublisher {
   readonly #room: Room;
   readonly #seating: Seating;
+  readonly #passes: Passes;
   readonly #options: Listing["options"];
   #current: Listing | undefined;
   #sent: { readonly listing: Listing; readonly atMs: number } | undefined;
 
-  constructor(room: Room, seating: Seating, options: unknown) {
+  constructor(room: Room, seating: Seating, passes: Passes, options: unknown) {
     this.#room = room;
     this.#seating = seating;
+    this.#passes = passes;
     this.#options = options as Listing["options"];
   }
 
@@ -25,15 +28,20 @@ export class ListingPublisher {
   refresh(nowMs: number): Listing {
     const { game, lifecycle, people, host } = this.#room;
     const seating = this.#seating;
-    const hasOrExpectsPlayers = people.some(({ isConnected, hasArrived }) => isConnected || !hasArrived);
+    const givingWay = this.#passes.givingWay(people, nowMs);
+    const staying = people.filter((seat) => !givingWay.includes(seat));
+    const hasOrExpectsPlayers = staying.some(({ isConnected, hasArrived }) => isConnected || !hasArrived);
     const isOpen = hasOrExpectsPlayers && !lifecycle.ended && !seating.isClosedToNewcomers;
     const listing: Listing = {
       code: lifecycle.init.code,
       revision: this.#current?.revision ?? 0,
       phase: lifecycle.phase,
       players: people.length,
-      openSeats: isOpen ? seating.openSeats() : 0,
-      openSeatsByTeam: Object.fromEntries(game.teams.map((team) => [team, isOpen ? seating.openSeats(team) : 0])),
+      openSeats: isOpen ? seating.openSeats(undefined, staying) : 0,
+      openSeatsByTeam: Object.fromEntries(
+        game.teams.map((team) => [team, isOpen ? seating.openSeats(team, staying) : 0]),
+      ),
+      ...(!hasOrExpectsPlayers && !lifecycle.ended && { deserted: true }),
       hostName: host?.name ?? null,
       options: this.#options,
     };

@@ -7,6 +7,8 @@ import type { Seating } from "./seating.ts";
 
 /** An invite link still works for this long after its sender has gone. */
 const EMPTY_MS = 60_000;
+/** A spectator may be the first to follow a rematch. It then waits for longer than the result stays on the screens. */
+const UNOPENED_REMATCH_MS = 600_000;
 /** However long its grace period, a match that nobody has opened for this long is over. */
 const DESERTED_MS = 30 * 86_400_000;
 
@@ -20,10 +22,12 @@ export function timedOutResult(room: Room, seating: Seating, deadlines: Deadline
   if (deadlines.reachedOrWake(lifecycle.createdAtMs + policy.maxLifetimeMs))
     return unranked("expired", "The match reached its greatest age.");
   const fillable = people.length > 0 ? Math.max(room.seats.length, seating.botTarget) : 0;
-  if (!lifecycle.hasStarted && seating.queueHasSettled && fillable < game.seats.min)
+  const isFinalLineUp = !lifecycle.hasStarted && seating.queueHasSettled;
+  if (isFinalLineUp && (fillable < game.seats.min || seating.wouldLeaveTeamEmpty(deadlines.nowMs)))
     return unranked("abandoned", "no_show");
   const lastSeenMs = Math.max(...people.map((seat) => seat.awaySinceMs ?? Infinity));
-  if (!deadlines.reachedOrWake(emptySinceMs === null ? lastSeenMs + DESERTED_MS : emptySinceMs + EMPTY_MS)) return null;
+  const emptyMs = lifecycle.init.heldFor && room.firstArrivalMs === null ? UNOPENED_REMATCH_MS : EMPTY_MS;
+  if (!deadlines.reachedOrWake(emptySinceMs === null ? lastSeenMs + DESERTED_MS : emptySinceMs + emptyMs)) return null;
   const nobodyCame = lifecycle.init.queue !== null && room.firstArrivalMs === null;
   return unranked("abandoned", nobodyCame ? "no_show" : "Everyone left.");
 }

@@ -11,8 +11,14 @@ export interface RoomCommand {
 }
 
 /** Returns whether it changed anything. Throws `"forbidden"` or `"refused"`, having changed nothing. */
-export function runRoomCommand(room: Room, seating: Seating, actor: Seat, command: RoomCommand): boolean {
-  const apply = changeFor(room, seating, actor, command);
+export function runRoomCommand(
+  room: Room,
+  seating: Seating,
+  actor: Seat,
+  command: RoomCommand,
+  nowMs: number,
+): boolean {
+  const apply = changeFor(room, seating, actor, command, nowMs);
   if (apply) room.change(actor, apply);
   return apply !== null;
 }
@@ -20,12 +26,12 @@ export function runRoomCommand(room: Room, seating: Seating, actor: Seat, comman
 /** Null when the room is already as the command asks. */
 type Change = (() => void) | null;
 
-function changeFor(room: Room, seating: Seating, actor: Seat, { action, value }: RoomCommand): Change {
+function changeFor(room: Room, seating: Seating, actor: Seat, { action, value }: RoomCommand, nowMs: number): Change {
   const isOn = value > 0;
   if (action === "ready") return actor.isReady === isOn ? null : () => actor.setReady(isOn);
   if (action === "team") return teamChange(room, seating, actor, value);
   if (actor !== room.host) fail("forbidden", `Only the host can ${action}.`);
-  if (action === "start") return start(room, seating);
+  if (action === "start") return start(room, seating, nowMs);
   // The host of a rated match is whoever came first, and must not be able to win by removing the others.
   if (room.lifecycle.init.queue) fail("forbidden", `The host of a queue's match cannot ${action}.`);
   if (action === "lock") return room.isLocked === isOn ? null : () => room.setLocked(isOn);
@@ -42,11 +48,13 @@ function teamChange({ game, lifecycle, seats }: Room, seating: Seating, actor: S
   return () => actor.changeTeam(team);
 }
 
-function start(room: Room, seating: Seating): Change {
+function start(room: Room, seating: Seating, nowMs: number): Change {
   if (room.lifecycle.hasStarted) return null;
   const { min } = room.game.seats;
   const present = seating.presentPeople + (room.policy.isAsynchronous ? seating.botCount : 0);
   if (Math.max(present, seating.botTarget) < min)
     fail("refused", `This game needs ${min} players, and has ${present}.`);
+  if (seating.wouldLeaveTeamEmpty(nowMs))
+    fail("refused", "A team has no players. Wait for one, or have somebody change teams.");
   return room.isStartRequested ? null : () => room.requestStart();
 }

@@ -7,6 +7,8 @@ import { type Participant, Seat, Spectator } from "./seat.ts";
 
 /** Kicked and departed players are remembered up to this many each. The oldest is forgotten first. */
 const MAX_REMEMBERED_PLAYERS = 1000;
+/** As many as a match has seats. The oldest is forgotten first. */
+const MAX_NO_SHOWS = 256;
 /** 128 bits, so that a token cannot be guessed. */
 const TOKEN_WORDS = 4;
 
@@ -16,6 +18,8 @@ export interface RoomPolicy {
   readonly isAsynchronous: boolean;
   /** How long a dropped player keeps the seat. */
   readonly graceMs: number;
+  /** How long a waiting room keeps that seat, if nobody needs it. It is never less than `graceMs`. */
+  readonly waitingRoomKeepMs: number;
   /** Whether a bot plays a dropped player's seat. */
   readonly botsTakeOver: boolean;
   readonly maxLifetimeMs: number;
@@ -39,6 +43,8 @@ type StoredPart = Pick<
   | "departed"
   | "firstArrivalMs"
   | "emptySinceMs"
+  | "noShows"
+  | "hostIdleSinceMs"
 >;
 
 /** Who is in a match: its seats, its spectators and its host. Admission and Seating decide what changes. */
@@ -58,6 +64,8 @@ export class Room {
   #departed: StoredRoom["departed"];
   #firstArrivalMs: number | null;
   #emptySinceMs: number | null;
+  #noShows: readonly string[];
+  #hostIdleSinceMs: number | null;
 
   constructor(
     stored: StoredPart,
@@ -77,6 +85,8 @@ export class Room {
     this.#departed = stored.departed;
     this.#firstArrivalMs = stored.firstArrivalMs;
     this.#emptySinceMs = stored.emptySinceMs;
+    this.#noShows = stored.noShows ?? [];
+    this.#hostIdleSinceMs = stored.hostIdleSinceMs ?? null;
   }
 
   /** In the order that they were taken. */
@@ -128,6 +138,11 @@ export class Room {
     return this.#emptySinceMs;
   }
 
+  /** Since when this host has kept ready players waiting. */
+  get hostIdleSinceMs(): number | null {
+    return this.#hostIdleSinceMs;
+  }
+
   /** Whether any player is connected. */
   get isAttended(): boolean {
     return this.#seats.some(({ isConnected }) => isConnected);
@@ -155,6 +170,11 @@ export class Room {
     return this.#kicked.includes(player);
   }
 
+  /** Whether this player let a pass expire unused, and has not taken up a seat since. */
+  wasNoShow(player: string): boolean {
+    return this.#noShows.includes(player);
+  }
+
   /** Gives the lowest free seat to a person, or with null to a bot. The first person is the host. */
   addSeat(person: { readonly player: string; readonly name: string } | null, team: string | null, nowMs: number): void {
     let number = 0;
@@ -176,7 +196,7 @@ export class Room {
   /** Frees a seat or a spectator's place. An ended match keeps its seats, because they give access to the replay. */
   release(participant: Participant, reason: CloseReason, message: string): void {
     this.#listener.released(participant, reason, message);
-    if (participant instanceof Seat && this.lifecycle.ended) return participant.cancelLeaving();
+    if (participant instanceof Seat && this.lifecycle.ended) return;
     this.#setSeats(this.#seats.filter((seat) => seat !== participant));
     this.#spectators = this.#spectators.filter((spectator) => spectator !== participant);
     this.#listener.changed(participant.player);
@@ -196,7 +216,13 @@ export class Room {
 
   /** A reserved seat's player has connected for the first time. */
   noteArrival(seat: Seat, nowMs: number): void {
+    this.#noShows = this.#noShows.filter((player) => player !== seat.player);
     this.change(seat, () => (this.#firstArrivalMs ??= nowMs));
+  }
+
+  /** It is stored with the release that follows. */
+  noteNoShow(player: string): void {
+    if (!this.wasNoShow(player)) this.#noShows = [...this.#noShows, player].slice(-MAX_NO_SHOWS);
   }
 
   noteIfEmpty(nowMs: number): void {
@@ -205,7 +231,12 @@ export class Room {
 
   setHost(host: Seat | undefined): void {
     const token = host?.token ?? null;
-    if (token !== this.#hostToken) this.change(null, () => (this.#hostToken = token));
+    if (token !== this.#hostToken) this.change(null, () => ([this.#hostToken, this.#hostIdleSinceMs] = [token, null]));
+  }
+
+  setHostIdle(isIdle: boolean, nowMs: number): void {
+    if (isIdle !== (this.#hostIdleSinceMs !== null))
+      this.change(this.host ?? null, () => (this.#hostIdleSinceMs = isIdle ? nowMs : null));
   }
 
   /** Call this, and `requestStart`, within `change`. */
@@ -228,6 +259,8 @@ export class Room {
       departed: this.#departed,
       firstArrivalMs: this.#firstArrivalMs,
       emptySinceMs: this.#emptySinceMs,
+      ...(this.#noShows.length > 0 && { noShows: this.#noShows }),
+      ...(this.#hostIdleSinceMs !== null && { hostIdleSinceMs: this.#hostIdleSinceMs }),
     };
   }
 

@@ -14,7 +14,15 @@ import { invariant } from "../invariant.ts";
  */
 type PresenceState =
   | { readonly is: "bot" | "connected" }
-  | { readonly is: "reserved" | "away" | "leaving"; readonly sinceMs: number };
+  | {
+      readonly is: "reserved" | "away" | "leaving";
+      readonly sinceMs: number;
+      /** How long after `sinceMs` the pass was last renewed, if it was. */
+      readonly renewedAfterMs?: number | undefined;
+    };
+
+/** A player who has been away for less than this may only be reloading the page. */
+export const RELOAD_MS = 10_000;
 
 const CONNECTED: PresenceState = { is: "connected" };
 
@@ -42,6 +50,11 @@ export abstract class Participant {
     return "sinceMs" in this.#state ? this.#state.sinceMs : null;
   }
 
+  /** When an absent participant's pass was last renewed. `-Infinity` if it has not been. */
+  get renewedAtMs(): number {
+    return "sinceMs" in this.#state ? this.#state.sinceMs + (this.#state.renewedAfterMs ?? -Infinity) : -Infinity;
+  }
+
   connect(): void {
     invariant(this.presence !== "bot" && !this.isConnected, "only an absent person connects");
     this.#state = CONNECTED;
@@ -61,29 +74,39 @@ export abstract class Participant {
     if (this.#state.is === "leaving") this.#state = { ...this.#state, is: "away" };
   }
 
-  /** Starts an absent participant's waiting time again. */
+  /** Moves the start of an absent participant's waiting time, and with it every deadline of their pass. */
   renew(sinceMs: number): void {
     invariant("sinceMs" in this.#state, "only an absent participant's pass is renewed");
     this.#state = { ...this.#state, sinceMs };
+  }
+
+  renewPass(nowMs: number): void {
+    invariant("sinceMs" in this.#state, "only an absent participant's pass is renewed");
+    this.#state = { ...this.#state, renewedAfterMs: nowMs - this.#state.sinceMs };
+  }
+
+  protected get storedRenewal(): Pick<StoredSeat, "renewedAfterMs"> {
+    const renewedAfterMs = "sinceMs" in this.#state ? this.#state.renewedAfterMs : undefined;
+    return renewedAfterMs === undefined ? {} : { renewedAfterMs };
   }
 }
 
 export class Spectator extends Participant {
   readonly player: string;
 
-  constructor({ player, token, awaySinceMs }: StoredSpectator) {
-    super(token, awaySinceMs === null ? CONNECTED : { is: "away", sinceMs: awaySinceMs });
+  constructor({ player, token, awaySinceMs, renewedAfterMs }: StoredSpectator) {
+    super(token, awaySinceMs === null ? CONNECTED : { is: "away", sinceMs: awaySinceMs, renewedAfterMs });
     this.player = player;
   }
 
   toStored(): StoredSpectator {
-    return { player: this.player, token: this.token, awaySinceMs: this.awaySinceMs };
+    return { player: this.player, token: this.token, awaySinceMs: this.awaySinceMs, ...this.storedRenewal };
   }
 }
 
-function presenceOf({ player, arrived, awaySinceMs }: StoredSeat): PresenceState {
+function presenceOf({ player, arrived, awaySinceMs, renewedAfterMs }: StoredSeat): PresenceState {
   if (player === null) return { is: "bot" };
-  return awaySinceMs === null ? CONNECTED : { is: arrived ? "away" : "reserved", sinceMs: awaySinceMs };
+  return awaySinceMs === null ? CONNECTED : { is: arrived ? "away" : "reserved", sinceMs: awaySinceMs, renewedAfterMs };
 }
 
 export class Seat extends Participant {
@@ -198,6 +221,7 @@ export class Seat extends Participant {
       arrived: this.hasArrived,
       joined: this.#isInRoster,
       awaySinceMs: this.awaySinceMs,
+      ...this.storedRenewal,
       ready: this.#isReady,
       rematch: this.#wantsRematch,
       ...this.commands.toStored(),

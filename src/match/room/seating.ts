@@ -1,15 +1,12 @@
 import type { Rules } from "../../core/game/rules.ts";
 import type { Deadlines } from "../deadlines.ts";
+import { updateHost } from "./host-role.ts";
+import type { Passes } from "./passes.ts";
+import { rematchWaitEndMs } from "./rematch.ts";
 import type { Room } from "./room.ts";
 import { Seat } from "./seat.ts";
 
-/** Long enough for a slow phone to open its socket, and short enough that the others will wait. */
-const RESERVATION_MS = 20_000;
-/** A host who reloads the page is still the host. */
-const HOST_GRACE_MS = 10_000;
 const DEFAULT_BOT_WAIT_SECONDS = 10;
-/** Time to read a result and ask for the rematch, in a game that nobody can join late. */
-const REMATCH_WAIT_MS = 30_000;
 
 /** The number of seats that bots fill a match up to, if it has that many. */
 export function botFillOf(rules: Rules): number {
@@ -21,12 +18,12 @@ export function botFillOf(rules: Rules): number {
 export class Seating {
   readonly #rules: Rules;
   readonly #room: Room;
-  /** Whether a rematch is holding its start for players who have yet to ask for it. */
-  #waitsForRematchers = false;
+  readonly #passes: Passes;
 
-  constructor(rules: Rules, room: Room) {
+  constructor(rules: Rules, room: Room, passes: Passes) {
     this.#rules = rules;
     this.#room = room;
+    this.#passes = passes;
   }
 
   get capacity(): number {
@@ -62,16 +59,26 @@ export class Seating {
     return this.#room.seats.filter(({ isBot }) => isBot).length;
   }
 
-  /** Whether play can begin now. */
-  get shouldStart(): boolean {
-    const { presentPeople } = this;
-    if (presentPeople === 0 || presentPeople + this.botCount < this.#rules.game.seats.min) return false;
-    return this.#room.lifecycle.init.queue ? this.queueHasSettled : this.#startsByItself || this.#room.isStartRequested;
+  /** Whether play can begin in this tick. It waits until `update` has freed the overdue seats and added any last bots. */
+  shouldStart(nowMs: number): boolean {
+    const kept = this.#keptSeats(nowMs).length;
+    const awaitsBots = this.#rules.game.seats.dropIn === false && kept < this.botTarget;
+    return this.#canStart(nowMs) && kept === this.#room.seats.length && !awaitsBots;
   }
 
-  /** How many more people a team, or with no argument the match, can take. Bots give way, so they do not count. */
-  openSeats(team?: string): number {
-    const { people } = this.#room;
+  /** Whether starting now would leave a team empty, with no bot or newcomer to fill it. */
+  wouldLeaveTeamEmpty(nowMs: number): boolean {
+    const { teams, seats } = this.#rules.game;
+    const { queue } = this.#room.lifecycle.init;
+    if (seats.dropIn !== false && !this.#room.isLocked && !queue) return false;
+    const comingBots = Math.max(0, this.botTarget - this.#keptSeats(nowMs).length);
+    const filledTeams = new Set(this.#dealtIn(nowMs).map(({ team }) => team)).size + comingBots;
+    // A queue may start short with any two teams.
+    return filledTeams < Math.min(teams.length, seats.min, queue ? 2 : Infinity);
+  }
+
+  /** How many more people a team, or with no team the match, can take besides `people`. Bots give way, and do not count. */
+  openSeats(team?: string, people: readonly Seat[] = this.#room.people): number {
     const inMatch = Math.max(0, this.capacity - people.length);
     if (team === undefined) return inMatch;
     return Math.min(inMatch, Math.max(0, this.teamSize - people.filter((seat) => seat.team === team).length));
@@ -105,60 +112,91 @@ export class Seating {
   /** Expires the passes that have waited too long, passes the host's role on, and brings bots in or out. */
   update(deadlines: Deadlines): void {
     const room = this.#room;
-    const { lifecycle } = room;
-    for (const seat of room.seats) {
-      const { awaySinceMs, hasArrived, presence } = seat;
-      if (awaySinceMs === null) continue;
-      const isOverdue = deadlines.reachedOrWake(awaySinceMs + (hasArrived ? room.policy.graceMs : RESERVATION_MS));
-      if (isOverdue && presence !== "leaving") room.release(seat, "bad_token", "The seat has expired.");
+    const { nowMs } = deadlines;
+    const isWaiting = !room.lifecycle.hasStarted;
+    this.#passes.expire(deadlines);
+    room.noteIfEmpty(nowMs);
+    if (isWaiting) {
+      deadlines.reachedOrWake(rematchWaitEndMs(room));
+      this.#balanceTeams(nowMs);
     }
-    for (const spectator of room.spectators) {
-      if (spectator.awaySinceMs !== null && deadlines.reachedOrWake(spectator.awaySinceMs + RESERVATION_MS))
-        room.release(spectator, "bad_token", "The pass has expired.");
-    }
-    room.noteIfEmpty(deadlines.nowMs);
-    const wouldLockOut =
-      !lifecycle.hasStarted &&
-      this.#rules.game.seats.dropIn === false &&
-      room.people.filter(({ hasArrived }) => hasArrived).length < (lifecycle.init.expected ?? 0);
-    this.#waitsForRematchers = wouldLockOut && !deadlines.reachedOrWake(lifecycle.createdAtMs + REMATCH_WAIT_MS);
-    this.#passHostOn(deadlines);
     this.#balanceBots(deadlines);
+    if (isWaiting && this.#canStart(nowMs)) for (const seat of this.#overdueSeats(nowMs)) this.#passes.revoke(seat);
+    const hasEnough = isWaiting && Math.max(this.#dealtIn(nowMs).length, this.botTarget) >= this.#rules.game.seats.min;
+    updateHost(room, hasEnough, deadlines);
   }
 
   get #isPastDropIn(): boolean {
     return this.#room.lifecycle.hasStarted && this.#rules.game.seats.dropIn === false;
   }
 
-  get #startsByItself(): boolean {
-    return this.#rules.game.start === "auto" && !this.#waitsForRematchers;
+  /** The seats of a waiting room whose players have been away too long to be dealt in. */
+  #overdueSeats(nowMs: number): Seat[] {
+    const { lifecycle, seats } = this.#room;
+    return lifecycle.hasStarted ? [] : seats.filter((seat) => this.#passes.isOverdue(seat, nowMs));
   }
 
-  #passHostOn(deadlines: Deadlines): void {
+  #keptSeats(nowMs: number): Seat[] {
+    const overdue = this.#overdueSeats(nowMs);
+    return this.#room.seats.filter((seat) => !overdue.includes(seat));
+  }
+
+  /** The seats that would play if the match started now. */
+  #dealtIn(nowMs: number): Seat[] {
+    return this.#keptSeats(nowMs).filter(({ hasArrived, presence }) => hasArrived && presence !== "leaving");
+  }
+
+  #awaitsRematchers(nowMs: number): boolean {
+    return !this.#room.lifecycle.hasStarted && nowMs < rematchWaitEndMs(this.#room);
+  }
+
+  /** Whether there are enough players, and nobody is left to wait for. */
+  #isStartDue(nowMs: number): boolean {
+    const { presentPeople } = this;
+    const { seats, start } = this.#rules.game;
+    if (presentPeople === 0 || presentPeople + this.botCount < seats.min) return false;
+    if (seats.dropIn === false && this.#awaitsRematchers(nowMs)) return false;
+    return this.#room.lifecycle.init.queue ? this.queueHasSettled : start === "auto" || this.#room.isStartRequested;
+  }
+
+  #canStart(nowMs: number): boolean {
+    return this.#isStartDue(nowMs) && !this.wouldLeaveTeamEmpty(nowMs);
+  }
+
+  /** Moves the latest arrivals to the empty teams, in a room that can expect no newcomer to fill them. */
+  #balanceTeams(nowMs: number): void {
     const room = this.#room;
-    const { host } = room;
-    if (host?.isConnected) return;
-    const heir = room.seats.find(({ isConnected }) => isConnected);
-    if (host && (!heir || !deadlines.reachedOrWake(host.awaySinceMs! + HOST_GRACE_MS))) return;
-    room.setHost(heir ?? room.people[0]);
+    const { queue, expected } = room.lifecycle.init;
+    if (queue || !this.#isStartDue(nowMs)) return;
+    const kept = this.#keptSeats(nowMs);
+    const mayGetNewcomer = kept.length < this.capacity && !room.isLocked && expected === undefined;
+    if ((mayGetNewcomer && !room.isStartRequested) || kept.some(({ hasArrived }) => !hasArrived)) return;
+    const dealtIn = this.#dealtIn(nowMs);
+    for (const seat of dealtIn.toReversed()) {
+      if (sizeOf(seat.team, dealtIn) > 1 && this.wouldLeaveTeamEmpty(nowMs))
+        room.change(null, () => seat.changeTeam(this.smallestTeam(dealtIn)!));
+    }
   }
 
   #balanceBots(deadlines: Deadlines): void {
     const room = this.#room;
+    const { nowMs } = deadlines;
     const { game, hooks } = this.#rules;
     // A deploy may have taken the bot rule away.
     while (!hooks.bot && this.botCount > 0) this.dismissBot();
     if (!hooks.bot || room.firstArrivalMs === null || this.#isPastDropIn) return;
-    const playing = (): number => room.seats.filter(({ hasArrived }) => hasArrived).length;
+    const playing = (): number => this.#keptSeats(nowMs).filter(({ hasArrived }) => hasArrived).length;
     while (playing() > this.botTarget && this.botCount > 0) this.dismissBot();
-    if (room.seats.length >= this.botTarget || !room.isAttended) return;
+    if (this.#keptSeats(nowMs).length >= this.botTarget || !room.isAttended || this.#awaitsRematchers(nowMs)) return;
     const fillAtMs = room.firstArrivalMs + 1000 * (hooks.bots?.afterSeconds ?? DEFAULT_BOT_WAIT_SECONDS);
-    const isLastChance = game.seats.dropIn === false && this.shouldStart;
+    const isLastChance = game.seats.dropIn === false && this.#canStart(nowMs);
     const isDue = room.lifecycle.init.queue
       ? this.queueHasSettled
-      : isLastChance || room.isStartRequested || (this.#startsByItself && deadlines.reachedOrWake(fillAtMs));
-    while (isDue && room.seats.length < this.botTarget)
-      room.addSeat(null, this.smallestTeam(room.seats), deadlines.nowMs);
+      : isLastChance || room.isStartRequested || (game.start === "auto" && deadlines.reachedOrWake(fillAtMs));
+    while (isDue && this.#keptSeats(nowMs).length < this.botTarget) {
+      if (room.seats.length >= this.capacity) this.#passes.revoke(this.#overdueSeats(nowMs)[0]!);
+      room.addSeat(null, this.smallestTeam(this.#keptSeats(nowMs)), nowMs);
+    }
   }
 }
 

@@ -118,8 +118,9 @@ export class Directory {
   page(filter: ListingFilter, after: string, limit: number, nowMs: number): Page<Listing> {
     const found: Listing[] = [];
     for (const entry of this.#entries.values()) {
-      const { code, phase, players, openSeats, options } = entry.listing;
-      if (entry.backfill || code <= after || phase === "ended" || players === 0 || isStale(entry, nowMs)) continue;
+      const { code, phase, players, openSeats, deserted, options } = entry.listing;
+      if (entry.backfill || code <= after || phase === "ended" || players === 0 || deserted || isStale(entry, nowMs))
+        continue;
       if ((filter.phase ?? phase) !== phase || (filter.open ?? openSeats > 0) !== openSeats > 0) continue;
       if (hasOptions(options, filter.options)) found.push(entry.listing);
     }
@@ -142,7 +143,8 @@ export class Directory {
   }
 }
 
-function isStale({ listing, updatedAtMs }: DirectoryEntry, nowMs: number): boolean {
-  const isFull = listing.openSeats === 0 && listing.players > 0 && listing.phase !== "ended";
-  return nowMs - updatedAtMs > (isFull ? FULL_LISTING_TTL_MS : OPEN_LISTING_TTL_MS);
+function isStale({ listing, backfill, updatedAtMs }: DirectoryEntry, nowMs: number): boolean {
+  // A public match lists itself again when a player returns. A queue's match cannot, so its entry is kept.
+  const isGone = listing.players === 0 || listing.phase === "ended" || (listing.deserted && !backfill);
+  return nowMs - updatedAtMs > (listing.openSeats === 0 && !isGone ? FULL_LISTING_TTL_MS : OPEN_LISTING_TTL_MS);
 }

@@ -27,6 +27,9 @@ import type { WaitingList } from "./waiting-list.ts";
 /** Keeps one call to the worldwide Lobby small. The other entries go after the next matching pass. */
 const MAX_MOVED_AT_ONCE = 2_000;
 
+/** A match reserves a seat for 20 s. A pass that has waited this long for its player is renewed before it is given. */
+const FRESH_PASS_MS = 5_000;
+
 const CANCELLED = { state: "cancelled" } as const;
 
 /** Starts the stored key of each seat assignment, so it keeps its spelling. */
@@ -87,7 +90,7 @@ export class Queueing {
       await this.#polls.hold(player);
       return this.status(player, false, id);
     }
-    return this.#deliverStatus(player);
+    return this.#deliverUsable(player);
   }
 
   /**
@@ -102,7 +105,7 @@ export class Queueing {
     if (this.#list.get(player)?.stage.is === "moving") await this.#handOver();
 
     const entry = this.#list.get(player);
-    if (!entry || isSettled(entry)) return this.#deliverStatus(player);
+    if (!entry || isSettled(entry)) return this.#deliverUsable(player);
     if (entry.stage.is === "moved")
       return this.#applyWorldAnswer(entry, valueOf(await this.#world((lobby) => lobby.cancel(player))));
     if (entry.stage.is !== "waiting") fail("busy", "It is not yet known whether a match was made. Ask again.");
@@ -162,6 +165,19 @@ export class Queueing {
   #markDelivered(entry: QueueEntry, { code, seat, token }: Pass): void {
     this.#list.advance(entry, { is: "placed", code, seat, token, told: true }, this.#ports.clock.now());
     if (this.#place !== WORLD) this.#assignments.remember(scopeOf(entry), entry.player, code);
+  }
+
+  /** As `#deliverStatus`, but an old pass is renewed first. If its seat is gone, the answer is "cancelled". */
+  async #deliverUsable(player: string): Promise<QueueAnswer> {
+    const entry = this.#list.get(player);
+    if (entry?.stage.is !== "placed" || this.#ports.clock.now() - (entry.settledAtMs ?? 0) < FRESH_PASS_MS)
+      return this.#deliverStatus(player);
+    const call = this.#ports.services.matchAt(this.#hosted.rules.game.name, entry.stage.code);
+    const renewed = await call((match) => match.admit({ entrants: [{ player, name: entry.name }], by: "return" }));
+    if (this.#list.get(player)?.id !== entry.id) return CANCELLED;
+    // The pass counts as delivered either way, so a player who enters again keeps the time already waited.
+    const answer = this.#deliverStatus(player);
+    return renewed.refusal || renewed.listing!.phase === "ended" ? CANCELLED : answer;
   }
 
   /** Builds the answer for a player, and records that their pass or refusal has been delivered. */

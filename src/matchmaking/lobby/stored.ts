@@ -70,6 +70,7 @@ interface StoredDirectoryEntry {
     players: number;
     openSeats: number;
     openSeatsByTeam: Record<string, number>;
+    deserted?: true;
     hostName: string | null;
     options: Record<string, unknown>;
   };
