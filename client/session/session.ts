@@ -18,7 +18,7 @@ import type { Sealer, Sealing, Unrevealed } from "../../src/core/simulation/seal
 import { type WorldReader, createWorldReader } from "../../src/core/world/readonly-world.ts";
 import type { Timeline } from "../../src/core/world/timeline.ts";
 import { CommandQueue } from "../connection/command-queue.ts";
-import { leaveWhileOffline } from "../connection/leave-while-offline.ts";
+import { leaveWhileOffline } from "../connection/leave-seat.ts";
 import type { Environment } from "../connection/ports.ts";
 import { ReconnectingLink } from "../connection/reconnecting-link.ts";
 import { Uplink } from "../connection/uplink.ts";
