@@ -1,22 +1,38 @@
+import { CLOSE_CODES } from "../../src/core/protocol/close-codes.ts";
 import { LEAVE } from "../../src/core/protocol/messages.ts";
 import type { Environment } from "./ports.ts";
 import { ReconnectingLink } from "./reconnecting-link.ts";
 
+/** How long a leave may go unanswered before it is sent again. A needless repeat costs one refused socket. */
+const LEAVE_ANSWER_MS = 2_000;
+
 /**
- * Gives up a seat while the session is disconnected: opens a new socket, and sends the hello and a leave.
- * Resolves when the match closes that socket, or when connecting has failed for as long as a join may take.
+ * Makes sure that the match hears a leave. If `used` is up, the leave has just been sent on it, and a proper close
+ * is the answer. If it is down, or has died unnoticed, this opens a new socket and sends the hello and a leave.
+ * Resolves when the match has answered, or when connecting has failed for as long as a join may take.
  */
-export function leaveWhileOffline(environment: Environment, hello: Uint8Array): Promise<void> {
-  let cancel: (() => void) | undefined;
-  return new Promise<unknown>((failed) => {
+export function ensureLeave(environment: Environment, used: ReconnectingLink, hello: Uint8Array): Promise<void> {
+  return new Promise((resolve) => {
+    let cancel: (() => void) | undefined;
     const poll = (): void => {
       const nowMs = environment.now();
       const nextMs = link.poll(nowMs, false);
       cancel?.();
       if (nextMs < Infinity) cancel = environment.setTimer(poll, Math.ceil(nextMs - nowMs));
     };
-    const opened = (): void => [hello, Uint8Array.of(LEAVE)].forEach((bytes) => link.send(bytes));
-    const link: ReconnectingLink = new ReconnectingLink(environment, { opened, message: () => {}, lost: poll, failed });
-    poll();
-  }).then(() => cancel?.());
+    const finish = (): void => {
+      link.close();
+      cancel?.();
+      resolve();
+    };
+    const link: ReconnectingLink = new ReconnectingLink(environment, {
+      opened: () => [hello, Uint8Array.of(LEAVE)].forEach((bytes) => link.send(bytes)),
+      message: () => {},
+      lost: poll,
+      failed: finish,
+    });
+    if (!used.isUp) return poll();
+    cancel = environment.setTimer(poll, LEAVE_ANSWER_MS);
+    used.close((code) => (code === CLOSE_CODES.left || code === 1000 ? finish() : poll()));
+  });
 }

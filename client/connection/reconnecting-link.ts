@@ -29,6 +29,7 @@ interface Connected {
   readonly listener: SocketListener;
   /** When the socket counts as dead, unless something arrives first. */
   dueMs: number;
+  onClosed?: (code: number) => void;
 }
 
 /** Keeps one socket to the match open: it detects silence, and reconnects with jittered back-off. */
@@ -84,9 +85,10 @@ export class ReconnectingLink {
     this.#listener.lost();
   }
 
-  /** Closes the socket for good. */
-  close(): void {
+  /** Closes the socket for good. `onClosed` gets the code that it ends with, which on a dead link may never come. */
+  close(onClosed?: (code: number) => void): void {
     const { socket } = this.state;
+    if (this.state.socket) this.state.onClosed = onClosed;
     this.state = { name: "closed", dueMs: Infinity };
     socket?.close(1000);
   }
@@ -126,7 +128,7 @@ export class ReconnectingLink {
         this.#listener.message(data, environment.now());
       },
       close: (code, reason) => {
-        if (state !== this.state) return;
+        if (state !== this.state) return state.onClosed?.(code);
         // The codes below `silent` are final. Any other close is worth a retry.
         const [name] =
           Object.entries(CLOSE_CODES).find(([, known]) => known === code && code < CLOSE_CODES.silent) ?? [];

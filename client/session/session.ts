@@ -18,7 +18,7 @@ import type { Sealer, Sealing, Unrevealed } from "../../src/core/simulation/seal
 import { type WorldReader, createWorldReader } from "../../src/core/world/readonly-world.ts";
 import type { Timeline } from "../../src/core/world/timeline.ts";
 import { CommandQueue } from "../connection/command-queue.ts";
-import { leaveWhileOffline } from "../connection/leave-seat.ts";
+import { ensureLeave } from "../connection/leave-seat.ts";
 import type { Environment } from "../connection/ports.ts";
 import { ReconnectingLink } from "../connection/reconnecting-link.ts";
 import { Uplink } from "../connection/uplink.ts";
@@ -177,9 +177,11 @@ export class Session implements MatchSource {
       // Unsent commands go first, ignoring the rate limit, so that they run before the leave.
       while (this.#commands.hasUnsent) this.#send(this.#uplink.flush(null, false, 0, Infinity, () => null)!);
       if (givesUpSeat) this.#send(Uint8Array.of(LEAVE));
-    } else if (givesUpSeat && this.#strategy.eventDriven && this.room.seat >= 0 && !this.#isOver) {
-      // A ticking match soon frees a silent seat. An event-driven one does not, so the others would wait for ever.
-      const left = leaveWhileOffline(this.environment, encodeHello(this.#hello));
+    }
+    // A ticking match soon frees a silent seat. One that waits for its players does not, and keeps the others waiting.
+    const isSeatKept = this.#strategy.eventDriven || this.room.phase === "waiting";
+    if (givesUpSeat && isSeatKept && this.room.seat >= 0 && !this.#isOver) {
+      const left = ensureLeave(this.environment, this.link, encodeHello(this.#hello));
       this.environment.onClosing?.(left);
     }
     this.#close(null);

@@ -1,5 +1,6 @@
 // Giving up a seat, and going away without giving it up.
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { sessionOf } from "../../client/session/internals.ts";
 import { tagRules } from "../support/tag.ts";
 import { DAY_MS, MINUTE_MS, diceRules, host } from "./support.ts";
 
@@ -20,7 +21,57 @@ test("a turn-based player who leaves while the link is down gives up the seat wh
   expect([ada.match.status, bo.match.roster.map(({ seat }) => seat)]).toEqual(["closed", [1]]);
 });
 
-test("that attempt stops after a while, and never takes the seat from a page that has since returned to it", async () => {
+/** Makes the open socket lose everything from now on, with no close event, as when a phone changes network. */
+function killSilently({ match }) {
+  const { socket } = sessionOf(match).link.state;
+  socket.send = socket.close = () => {};
+}
+
+test("a turn-based player who leaves on a link that has died unnoticed gives up the seat", async () => {
+  const { sim, ada, bo } = await table();
+  killSilently(ada);
+  ada.match.leave();
+  expect(ada.match.status).toBe("closed");
+  await sim.run(2500);
+  expect(bo.match.roster.map(({ seat }) => seat)).toEqual([1]);
+});
+
+test.each([0, 5000])("a leave that is lost as the link breaks for %i ms is sent again", async (offlineMs) => {
+  const { sim, ada, bo } = await table();
+  ada.match.leave();
+  ada.link.cut(offlineMs);
+  await sim.run(offlineMs + 1500);
+  expect(bo.match.roster.map(({ seat }) => seat)).toEqual([1]);
+});
+
+test.each(["realtime", "lockstep"])("a leave on a dead link frees a seat in a %s waiting room", async (mode) => {
+  const sim = host(tagRules({ mode, start: "host" }));
+  const [ada, bo] = [await sim.join({ rttMs: 80 }), await sim.join({ rttMs: 80 })];
+  killSilently(ada);
+  ada.match.leave();
+  await sim.run(2500);
+  expect(bo.match.roster.map(({ seat }) => seat)).toEqual([1]);
+});
+
+test("a leave that is answered opens no other socket", async () => {
+  const { sim, ada, bo } = await table();
+  const connect = vi.spyOn(sessionOf(ada.match).environment, "connect");
+  ada.match.leave();
+  await sim.run(MINUTE_MS);
+  expect([connect.mock.calls.length, bo.match.roster.length]).toEqual([0, 1]);
+});
+
+test("a leave that was only slow is harmless when it is sent again, even to a player who has come back", async () => {
+  const { sim, ada, bo } = await table();
+  ada.link.stall(3000);
+  ada.match.leave();
+  await sim.run(3200);
+  const { match } = await ada.rejoin();
+  await sim.run(MINUTE_MS);
+  expect([match.status, bo.match.roster.length]).toEqual(["playing", 2]);
+});
+
+test("an attempt to leave stops after a while, and never takes the seat from a page that has since returned to it", async () => {
   const { sim, ada, bo } = await table();
   ada.link.cut(3000);
   bo.link.cut(MINUTE_MS);
