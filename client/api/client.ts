@@ -14,8 +14,11 @@ export interface ClientOptions {
    * A function is asked each time.
    */
   readonly token?: string | (() => string | Promise<string>) | undefined;
-  /** What counts as one guest: this tab (the default), this browser across visits, or this client alone. */
-  readonly identity?: "tab" | "device" | "client" | undefined;
+  /**
+   * What counts as one guest: this tab (the default), this browser across visits, or this client alone.
+   * With `"auto"`, each open tab is a guest of its own, and a new tab carries on as one whose tab has closed.
+   */
+  readonly identity?: "tab" | "device" | "client" | "auto" | undefined;
   readonly region?: Region | undefined;
 }
 

@@ -5,7 +5,10 @@ import type { Rules } from "../../src/core/game/rules.ts";
 import type { Pass } from "../../src/core/protocol/messages.ts";
 import { environmentOf } from "../connection/environment.ts";
 import { queryOf, request } from "../connection/http.ts";
-import { storageAreaOf, storeOf } from "../connection/storage.ts";
+import { claimIdentity } from "../connection/identity.ts";
+import type { Store } from "../connection/ports.ts";
+import { onceResolved } from "../connection/server-address.ts";
+import { storeOf } from "../connection/storage.ts";
 import type { Client, ClientOptions, QueueOptions, WatchOptions } from "./client.ts";
 import type { Match } from "./match.ts";
 import { gameOf, openMatch } from "./open-match.ts";
@@ -15,18 +18,6 @@ import { type QueueServer, aborted } from "./queue-wait.ts";
 /** A code that is empty or all dots would change the route, so it is sent as "-", which the server refuses. */
 const matchPath = (code: string, action: string): string =>
   `matches/${encodeURIComponent(code).replace(/^\.*$/, "-")}/${action}`;
-
-/** The root of the HTTP API at a server's address. */
-export function baseOf(url: string | URL): string {
-  try {
-    // A page may give a path on its own origin, and "" for the origin itself.
-    const { origin, pathname } = new URL(String(url).trim().replace(/^ws/, "http") || "/", globalThis.location?.href);
-    if (origin.startsWith("http")) return `${origin}${pathname.replace(/\/+$/, "")}/v1/`;
-  } catch {
-    // An address that does not parse fails below, as one with another scheme does.
-  }
-  return fail("bad_url", `"${String(url)}" is not an address such as https://example.com.`);
-}
 
 /**
  * Connects to an edgetick server as one player. It sends nothing until a method is called.
@@ -42,10 +33,12 @@ export function createClient(url: string | URL, settings: ClientOptions = {}): C
 /** As `createClient`, with the storage given. A Web Worker has none, so its `storeAt` uses the page's. */
 export function clientWithStores(url: string | URL, settings: ClientOptions, storeAt: typeof storeOf): Client {
   const { name, region, identity, token: given } = settings;
-  const base = baseOf(url);
-  if (!globalThis.WebSocket) fail("unsupported", "There is no WebSocket here. Use Node 22 or later.");
-  const area = storageAreaOf(identity);
-  const stored = storeAt(area, `edgetick:${base}`);
+  const server = onceResolved(url, (base) => {
+    // `at` is the newest built-in that the client needs. docs/limits.md names the oldest browsers.
+    if (!globalThis.WebSocket || ![].at)
+      fail("unsupported", "edgetick needs WebSocket, in Node 22, Safari 15.4, Chrome 93, Firefox 92 or later.");
+    return { base, scope: claimIdentity(identity, base) };
+  });
   let guest: Promise<string> | undefined;
   /**
    * Joins run one at a time and wait for earlier leaves, so that a late leave cannot give up the
@@ -55,19 +48,27 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   let closing: Promise<unknown> | undefined;
   const searches = new QueueSearches();
 
-  async function token(): Promise<string> {
-    if (given) return typeof given === "string" ? given : given();
+  const storeFor = async (address: string): Promise<Store> => storeAt(await server().scope, `edgetick:${address}`);
+
+  async function renewGuest(): Promise<string> {
+    const { base } = server();
+    const stored = await storeFor(base);
     // Sending the stored token renews it: the same player, with a later expiry.
-    return (guest ??= request<{ token: string }>("POST", `${base}guests`, stored.get()).then(
-      (answer) => (stored.set(answer.token), answer.token),
-      (error: unknown) => {
-        guest = undefined;
-        throw error;
-      },
-    ));
+    const answer = await request<{ token: string }>("POST", `${base}guests`, stored.get());
+    stored.set(answer.token);
+    return answer.token;
   }
 
-  const urlOf = (definition: Definition, path: string): string => `${base}games/${gameOf(definition).name}/${path}`;
+  async function token(): Promise<string> {
+    if (given) return typeof given === "string" ? given : given();
+    return (guest ??= renewGuest().catch((error: unknown) => {
+      guest = undefined;
+      throw error;
+    }));
+  }
+
+  const urlOf = (definition: Definition, path: string): string =>
+    `${server().base}games/${gameOf(definition).name}/${path}`;
 
   async function call<Answer>(method: string, definition: Definition, path: string, extra?: object): Promise<Answer> {
     const { version, fingerprint } = gameOf(definition);
@@ -78,9 +79,9 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   const replay = (definition: Definition, code: string): Promise<Uint8Array<ArrayBuffer>> =>
     call("GET", definition, matchPath(code, "replay?format=2"));
 
-  function open(definition: Definition, pass: Pass): Promise<Match> {
+  async function open(definition: Definition, pass: Pass): Promise<Match> {
     const address = urlOf(definition, matchPath(pass.code, "socket")).replace("http", "ws");
-    const environment = environmentOf(address, storeAt(area, `edgetick:${address}`), (closed) => {
+    const environment = environmentOf(address, await storeFor(address), (closed) => {
       closing = Promise.all([closing, closed]).then(() => {});
     });
     return openMatch(definition as Game | Rules, pass, environment, {
@@ -119,7 +120,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
 
   function queue<G extends Definition>(definition: G, options: QueueOptions = {}): Promise<Match<G>> {
     const { name: queueName, signal: _signal, onStatus: _onStatus, ...criteria } = options;
-    const server: QueueServer = {
+    const queueServer: QueueServer = {
       async enter(requeue) {
         await closing;
         return call("PUT", definition, "queue", { ...criteria, queue: queueName, requeue });
@@ -127,7 +128,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
       ask: (method, wait) => call(method, definition, `queue${queryOf(wait)}`),
       open: (pass) => open(definition, pass),
     };
-    return searches.join(gameOf(definition).name, server, options) as unknown as Promise<Match<G>>;
+    return searches.join(gameOf(definition).name, queueServer, options) as unknown as Promise<Match<G>>;
   }
 
   return {
@@ -135,8 +136,8 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
     create: (game, options) => enter(game, "matches", options),
     join: (game, code, options) => enter(game, matchPath(code, "join"), options),
     watch: (game, code, options) => enter(game, matchPath(code, "watch"), options),
-    list: (game, options) => request("GET", urlOf(game, `matches${queryOf({ region, ...options })}`)),
-    leaderboard: (game, options = {}) => request("GET", urlOf(game, `leaderboard${queryOf(options)}`)),
+    list: async (game, options) => request("GET", urlOf(game, `matches${queryOf({ region, ...options })}`)),
+    leaderboard: async (game, options = {}) => request("GET", urlOf(game, `leaderboard${queryOf(options)}`)),
     history: (game, options = {}) => call("GET", game, `history${queryOf(options)}`),
     queue,
     replay,

@@ -20,7 +20,7 @@ export function serve(definitions: readonly Definition[], port: ThreadPort, conn
   let client: Client;
   let lastNumber = 0;
 
-  const storeAt = (_area: unknown, key: string): Store => ({
+  const storeAt = (_scope: unknown, key: string): Store => ({
     get: () => storedItems.get(key) ?? null,
     set: (text) => {
       storedItems.set(key, text);

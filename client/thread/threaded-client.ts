@@ -2,12 +2,14 @@ import { EdgetickError } from "../../src/core/errors.ts";
 import type { Definition } from "../../src/core/game/definition.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import type { Client, ClientOptions, QueueOptions } from "../api/client.ts";
-import { baseOf, createClient } from "../api/create-client.ts";
+import { createClient } from "../api/create-client.ts";
 import { createMatchFacade } from "../api/match-facade.ts";
 import type { Match } from "../api/match.ts";
 import { gameOf } from "../api/open-match.ts";
 import { aborted } from "../api/queue-wait.ts";
-import { type StorageArea, storageAreaOf, storeOf } from "../connection/storage.ts";
+import { claimIdentity } from "../connection/identity.ts";
+import { onceResolved } from "../connection/server-address.ts";
+import { type StorageScope, storeOf } from "../connection/storage.ts";
 import { type Channel, type ThreadPort, openChannel, plainCopy } from "./channel.ts";
 import { workerControls } from "./controls.ts";
 import type { JoinRequest, PageSide, Update, WorkerSide } from "./messages.ts";
@@ -18,9 +20,13 @@ const MATCH_KEY_PREFIX = "edgetick:ws";
 /** Long enough for a worker's script to download on a slow link. A later join tries again. */
 const WORKER_START_MS = 20_000;
 
-function storedItems(area: StorageArea): JoinRequest["stored"] {
+/** The guest's items, under the keys that the worker knows them by, which have no suffix. */
+function storedItems({ area, suffix }: StorageScope): JoinRequest["stored"] {
   try {
-    return area ? Object.entries<string>(window[area]).filter(([key]) => key.startsWith(MATCH_KEY_PREFIX)) : [];
+    return Object.entries<string>(area ? window[area] : {}).flatMap(([key, text]) => {
+      const bare = key.split("#")[0]!;
+      return key.startsWith(MATCH_KEY_PREFIX) && key === bare + suffix ? [[bare, text] as const] : [];
+    });
   } catch {
     return [];
   }
@@ -30,12 +36,11 @@ function storedItems(area: StorageArea): JoinRequest["stored"] {
 export function attach(
   port: ThreadPort,
   own: Client,
-  url: string,
+  url: string | URL,
   settings: ClientOptions,
   page: PageEnvironment,
 ): Client {
   const { name, region, identity } = settings;
-  const area = storageAreaOf(identity);
   const games = new Map<string, Game>();
   const matches = new Map<number, { readonly mirror: Mirror; readonly match: Match }>();
   const statusListeners = new Map<number, QueueOptions["onStatus"]>();
@@ -63,7 +68,7 @@ export function attach(
 
   const side: PageSide = {
     token: () => own.token(),
-    store: (key, text) => storeOf(area, key).set(text),
+    store: (key, text) => void server().scope.then((scope) => storeOf(scope, key).set(text)),
     queueStatus: (request, status) => statusListeners.get(request)?.(status),
     update(number, game, update) {
       if (number > lastMatch) openMirror((lastMatch = number), games.get(game)!, update);
@@ -71,7 +76,13 @@ export function attach(
     },
   };
   const channel: Channel<WorkerSide> = openChannel(port, side);
-  const served = channel.call("configure", url, { name, region }).catch((error: Error) => channel.fail(error));
+  // A relative address is resolved here, since the worker has a location of its own.
+  const server = onceResolved(url, (base) => ({
+    served: channel
+      .call("configure", new URL("..", base).href, { name, region })
+      .catch((error: Error) => channel.fail(error)),
+    scope: claimIdentity(identity, base),
+  }));
   port.addEventListener("error", (event) => {
     // Once the worker has opened a match, an error event is only an uncaught throw, which the browser has logged.
     if (lastMatch > 0) return;
@@ -84,6 +95,7 @@ export function attach(
    * One that never calls `serveThreadedClient` stays silent, so this has a deadline.
    */
   function whenServed(signal: AbortSignal | undefined): Promise<void> {
+    const { served, scope } = server();
     return new Promise((resolve, reject) => {
       const problem = "The Web Worker has not answered. Call serveThreadedClient in it, before any await.";
       const timer = setTimeout(() => settle(new EdgetickError("unreachable", problem)), WORKER_START_MS);
@@ -95,7 +107,7 @@ export function attach(
         else resolve();
       }
       signal?.addEventListener("abort", abort);
-      void served.then(() => settle());
+      void Promise.all([served, scope]).then(() => settle());
     });
   }
 
@@ -109,6 +121,7 @@ export function attach(
     const request = ++lastRequest;
     const abort = (): void => channel.notify("abort", request);
     if (!signal?.aborted) await whenServed(signal);
+    const scope = await server().scope;
     if (signal?.aborted) throw aborted();
     games.set(game.name, game);
     statusListeners.set(request, onStatus);
@@ -120,7 +133,7 @@ export function attach(
         fingerprint: game.fingerprint,
         code,
         options: plainCopy(options),
-        stored: storedItems(area),
+        stored: storedItems(scope),
       };
       const [number, returning] = await channel.call("enter", request, join);
       const match = matches.get(number)?.match;
@@ -156,8 +169,7 @@ export function attach(
  * const match = await client.quickPlay(game);
  */
 export function createThreadedClient(worker: ThreadPort, url: string | URL, settings: ClientOptions = {}): Client {
-  // A relative address is resolved here, since the worker has a location of its own.
-  return attach(worker, createClient(url, settings), new URL("..", baseOf(url)).href, settings, {
+  return attach(worker, createClient(url, settings), url, settings, {
     now: () => performance.now(),
     reportError: (error) => (globalThis.reportError ?? console.error)(error),
     isHidden: () => globalThis.document?.hidden === true,

@@ -36,7 +36,7 @@ async function threaded(rules, link = { rttMs: 100 }) {
     isHidden: () => page.hidden,
     reportError: (error) => expect.unreachable(String(error)),
   };
-  const client = attach(portOf(0), {}, "", {}, surroundings);
+  const client = attach(portOf(0), {}, "http://localhost", {}, surroundings);
   const match = await sim.until(client.quickPlay(rules.game));
   await sim.run(1500);
   return { sim, client, match, other, player, page };

@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import type { Client } from "../../../client/api/client.ts";
 import { createClient } from "../../../client/api/create-client.ts";
+import { baseOf } from "../../../client/connection/server-address.ts";
 import type { Match } from "../../../client/api/match.ts";
 import { EdgetickError, fail } from "../../core/errors.ts";
 import type { Game } from "../../core/game/game.ts";
@@ -108,6 +109,8 @@ async function playAll(
 
 export async function load(url: string, options: LoadOptions): Promise<number> {
   const { players } = options;
+  // A client would keep a relative address for a page to resolve, and no page will come.
+  baseOf(url);
   const tally = new Tally();
   installCountingSocket(tally);
   const clients = Array.from({ length: players }, (_, index) => createClient(url, { name: `Load ${index + 1}` }));

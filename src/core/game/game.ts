@@ -193,7 +193,7 @@ export function defineGame<
     layout,
     lockstep: definition.lockstep ?? {},
     control: definition.control as Hook | undefined,
-    move: layout.tables.map((table) => (Object.hasOwn(move, table.name) ? move[table.name] : undefined)),
+    move: layout.tables.map((table) => (Object.keys(move).includes(table.name) ? move[table.name] : undefined)),
     sealing: layout.commands.find((command) => command.kit)?.kit,
   };
 }

@@ -1,0 +1,46 @@
+// Which guest a client is. A guest is a place in the page's storage, since the token that is stored there names it.
+import { type StorageScope, storeOf } from "./storage.ts";
+
+/**
+ * How long a page waits for the identity that its tab had before. After a reload, the old page's lock is released a
+ * moment late. In a duplicated tab it is never released, so that tab's first request is this much later.
+ */
+const RECLAIM_WAIT_MS = 1_000;
+
+const TAB: StorageScope = { area: "sessionStorage", suffix: "" };
+/** The identity that this page holds at each server. All its clients share it, as they do with `"tab"`. */
+const claims: Record<string, Promise<StorageScope>> = {};
+
+/** Takes a Web Lock for as long as the page lives. Resolves to false if another tab has it. */
+function hold(name: string, options: LockOptions): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    navigator.locks
+      .request(name, options, (lock) => (resolve(!!lock), lock && new Promise(() => {})))
+      .catch((error: unknown) => (options.signal?.aborted ? resolve(false) : reject(error)));
+  });
+}
+
+/**
+ * Takes the lasting identity that this tab had before, or else the first that no open tab holds. So a browser has no
+ * more identities than it has had tabs open at once. It rejects where there are no Web Locks or storage is blocked.
+ */
+async function claimLasting(key: string): Promise<StorageScope> {
+  // A Web Worker or Node may have locks, but it has no storage, and must not hold an identity that it cannot use.
+  window.localStorage.getItem(key);
+  const previous = storeOf(TAB, `${key}#`);
+  const patience = new AbortController();
+  let number = previous.get();
+  setTimeout(() => patience.abort(), RECLAIM_WAIT_MS);
+  if (!number || !(await hold(key + number, { signal: patience.signal }))) {
+    for (let next = 0; !(await hold(key + (number = String(next)), { ifAvailable: true }));) next++;
+  }
+  previous.set(number);
+  // The first identity is the one that `"device"` uses, so a game that changes its setting keeps its players.
+  return { area: "localStorage", suffix: number === "0" ? "" : `#${number}` };
+}
+
+/** Where the guest of a client with this `identity` setting is stored, at the server whose API is at `base`. */
+export async function claimIdentity(identity: string | undefined, base: string): Promise<StorageScope> {
+  if (identity === "auto") return (claims[base] ??= claimLasting(`edgetick:${base}`).catch(() => TAB));
+  return { area: identity === "client" ? null : identity === "device" ? "localStorage" : TAB.area, suffix: "" };
+}

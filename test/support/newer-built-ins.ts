@@ -1,0 +1,23 @@
+/** Built-ins that Safari 15.4, Chrome 93 or Firefox 92 lacks. docs/limits.md names those as the oldest browsers. */
+export const NEWER_BUILT_INS = Object.entries({
+  "": "structuredClone requestIdleCallback CompressionStream DecompressionStream Iterator Float16Array DisposableStack",
+  AbortSignal: "timeout any",
+  "AbortSignal.prototype": "throwIfAborted",
+  Array: "fromAsync",
+  "Array.prototype": "findLast findLastIndex toSorted toReversed toSpliced with",
+  "ArrayBuffer.prototype": "resize transfer",
+  Error: "isError",
+  Map: "groupBy",
+  "Map.prototype": "getOrInsert getOrInsertComputed",
+  Math: "f16round sumPrecise",
+  Object: "groupBy",
+  Promise: "withResolvers try",
+  RegExp: "escape",
+  "Response.prototype": "bytes",
+  "Set.prototype": "union intersection difference symmetricDifference isSubsetOf isSupersetOf isDisjointFrom",
+  "String.prototype": "isWellFormed toWellFormed",
+  URL: "canParse parse",
+  Uint8Array: "fromBase64 fromHex",
+  "Uint8Array.prototype": "toBase64 toHex",
+  crypto: "randomUUID",
+}).flatMap(([holder, names]) => names.split(" ").map((name) => (holder ? `${holder}.${name}` : name)));
