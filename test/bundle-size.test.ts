@@ -27,7 +27,7 @@ const UNWANTED = {
   "the server": ["Authority", "encodeDelta", "encodeMessage", "decodePacket"],
   "the rules": ["defineRules", "checkRules", "Simulation", "History", "ruleActions"],
   lockstep: ["LockstepReplica", "decodeTurn", "readRecord"],
-  "sealed commands": ["Sealer", "commitment", "sha256"],
+  "sealed commands": ["Sealer", "SealedClient", "commitment", "sha256"],
   "storage and replays": ["decodeStored", "decodeReplay", "playReplay", "verifyReplay"],
   "tests and tools": ["simulate", "mountDevtools", "NetworkConditioner"],
 };

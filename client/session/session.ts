@@ -14,7 +14,7 @@ import {
   type Pass,
   type Welcome,
 } from "../../src/core/protocol/messages.ts";
-import type { Sealer, Sealing, Unrevealed } from "../../src/core/simulation/sealed/kit.ts";
+import type { SealedClient, Sealing } from "../../src/core/simulation/sealed/kit.ts";
 import { type WorldReader, createWorldReader } from "../../src/core/world/readonly-world.ts";
 import type { Timeline } from "../../src/core/world/timeline.ts";
 import { CommandQueue } from "../connection/command-queue.ts";
@@ -50,13 +50,13 @@ export class Session implements MatchSource {
   readonly #hello: Hello;
   readonly #commands: CommandQueue;
   readonly #uplink: Uplink;
+  readonly #sealed: SealedClient | undefined;
   readonly #readView: WorldReader;
   readonly #traffic = { bytesDown: 0, bytesUp: 0, snapshots: 0 };
   /** The server's last report of the time of play, with the tick and the local time at which it came. */
   #reportedTime: readonly [seconds: number, tick: number, atMs: number] = [0, 0, 0];
   /** Answers to commands, each held until `confirmed` has reached the tick that it came with. Only lockstep lags. */
   #answers: [tick: number, notice: Notice][] = [];
-  #sealer: Sealer | undefined;
   #timerAtMs = Infinity;
   #cancelTimer: (() => void) | undefined;
 
@@ -72,6 +72,7 @@ export class Session implements MatchSource {
     this.listeners = new Listeners(environment);
     this.#commands = new CommandQueue(game.layout);
     this.#uplink = new Uplink(game, this.#commands, this.#strategy.sendsEveryTick);
+    this.#sealed = game.sealing && new (game.sealing as Sealing).Client(game, environment);
     this.#readView = createWorldReader(game.layout.tables);
     this.#hello = {
       protocol: PROTOCOL_VERSION,
@@ -162,11 +163,7 @@ export class Session implements MatchSource {
     if (this.#isOver) fail(this.status, `The match has ${this.status}.`);
     if (this.room.seat < 0) fail("forbidden", "A spectator cannot send commands.");
     const { kit } = this.game.layout.commands[index]!;
-    const answer = this.#commands.add(
-      index,
-      kit ? this.#sealer!.commit(index, payload, () => this.environment.entropy()) : payload,
-    );
-    if (kit) this.#storeSalts();
+    const answer = this.#commands.add(index, kit ? this.#sealed!.commit(index, payload) : payload);
     this.wake();
     return answer;
   }
@@ -259,28 +256,19 @@ export class Session implements MatchSource {
       createEventDispatch(game, this.listeners, environment),
     );
     this.netcode.predictor.reset(isNewEpoch);
-    if (!game.sealing) return;
-    const [storedId, stored] = JSON.parse(environment.kept?.get() ?? "[]") as [string?, Unrevealed?];
-    const unrevealed = this.#sealer?.unrevealed ?? (storedId === room.id ? stored : {});
-    this.#sealer = new (game.sealing as Sealing).Sealer(game, room.id, room.seat, unrevealed);
+    this.#sealed?.welcome(room.id, room.seat);
   }
 
   #notice(notice: Notice, nowMs: number): void {
-    const { time, rounds, finishedRounds = [] } = notice;
+    const { time } = notice;
     const tick = this.netcode.replica.receivedTick;
     if (time !== undefined) this.#reportedTime = [time, tick, nowMs];
     if (this.room.receive(notice)) this.listeners.emit("roster", this.room.roster);
     if (notice.answered) this.#answers.push([tick, notice]);
-    for (const round of finishedRounds) {
-      this.listeners.emitOrHold(`reveal ${round.command}`, this.#sealer!.verify(round));
-    }
-    if (!rounds) return;
-    // A refused reveal shows in the round's outcome, so its own answer is ignored.
-    for (const [index, envelope] of this.#sealer!.update(rounds)) this.#commands.add(index, envelope).catch(() => {});
-    this.#storeSalts();
-  }
-
-  #storeSalts(): void {
-    this.environment.kept?.set(JSON.stringify([this.room.id, this.#sealer!.unrevealed]));
+    this.#sealed?.receive(
+      notice,
+      (command, outcome) => this.listeners.emitOrHold(`reveal ${command}`, outcome),
+      (command, envelope) => this.#commands.add(command, envelope),
+    );
   }
 }

@@ -172,7 +172,7 @@ export class Simulator {
         error instanceof EdgetickError && error.code === "rule_error"
           ? this.#log(error.message)
           : void this.#errors.push(error),
-      kept: { get: () => identity.kept, set: (text) => void (identity.kept = text) },
+      kept: { get: () => identity.kept, set: (text) => void (identity.kept = text || null) },
     };
     const services: Services = {
       rematch: async () => fail("bad_value", "A simulation holds one match. For a rematch, call simulate again."),

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { defineGame, defineRules, sealed, t } from "edgetick";
 import { simulate, verifyReplay } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
+import { sessionOf } from "../../client/session/internals.ts";
 import { Sealer } from "../../src/core/simulation/sealed/kit.ts";
 import { commitment } from "../../src/core/simulation/sealed/round.ts";
 import { plain } from "../support/tag.ts";
@@ -32,7 +33,10 @@ function summary({ revealed, faults }) {
 }
 
 /** The same rules, on a client whose handling of sealed commands has been changed. */
-const tampered = (rules, Changed) => ({ ...rules, game: { ...rules.game, sealing: { Sealer: Changed } } });
+const tampered = (rules, Changed) => ({
+  ...rules,
+  game: { ...rules.game, sealing: { ...rules.game.sealing, Sealer: Changed } },
+});
 
 async function table(rules, Cheat) {
   const sim = simulate(rules, { seed: 1 });
@@ -189,6 +193,16 @@ describe.each(["lockstep", "turns", "realtime"])("sealed commands in %s mode", (
     await play(bo, "paper");
     await sim.run(1000);
     expectOutcome("0 rock, 1 paper", seen.slice(1));
+  });
+
+  test("a page stores a move only until its round is over", async () => {
+    const { sim, ada, bo, play } = await table(rules);
+    const { kept } = sessionOf(ada.match).environment;
+    await play(ada, "rock");
+    expect(kept.get()).toContain("rock");
+    await play(bo, "paper");
+    await sim.run(1000);
+    expect(kept.get()).toBeNull();
   });
 
   test("a hash that a reload cut off is sent again", async () => {

@@ -86,9 +86,68 @@ export class Sealer {
   }
 }
 
-/** A `SealedKit` with its Sealer. The schema layer may not import the Sealer, so its type has only `envelope`. */
+/** What a `SealedClient` needs from the place where it runs. */
+export interface SealedEnvironment {
+  entropy(): number;
+  /** One item of text that outlives a reload. Setting it to "" removes it. */
+  readonly kept?: { get(): string | null; set(text: string): void };
+}
+
+/**
+ * A client's side of sealed commands: its Sealer, and the stored copy of what it has yet to reveal.
+ * It comes with `sealed()`, so a game that has no sealed command does not bundle it.
+ */
+export class SealedClient {
+  readonly #game: Game;
+  readonly #environment: SealedEnvironment;
+  #matchId = "";
+  #sealer: Sealer | undefined;
+
+  constructor(game: Game, environment: SealedEnvironment) {
+    this.#game = game;
+    this.#environment = environment;
+  }
+
+  /** Starts afresh for a new connection, keeping what is unrevealed. After a reload that comes from storage. */
+  welcome(matchId: string, seat: number): void {
+    const [storedId, stored] = JSON.parse(this.#environment.kept?.get() || "[]") as [string?, Unrevealed?];
+    const unrevealed = this.#sealer?.unrevealed ?? (storedId === matchId ? stored : {});
+    this.#matchId = matchId;
+    this.#sealer = new (this.#game.sealing as Sealing).Sealer(this.#game, matchId, seat, unrevealed);
+  }
+
+  /** Returns the envelope to send in place of the payload. */
+  commit(command: number, payload: Packed): Envelope {
+    const envelope = this.#sealer!.commit(command, payload, () => this.#environment.entropy());
+    this.#store();
+    return envelope;
+  }
+
+  /** Takes a notice's rounds. It calls `reveal` for each that has finished, and `send` for each command that is due. */
+  receive(
+    { rounds, finishedRounds = [] }: { readonly rounds?: readonly Round[]; readonly finishedRounds?: readonly Round[] },
+    reveal: (command: number, outcome: Reveal) => void,
+    send: (command: number, envelope: Envelope) => Promise<void>,
+  ): void {
+    for (const round of finishedRounds) reveal(round.command, this.#sealer!.verify(round));
+    if (!rounds) return;
+    // A refused reveal shows in the round's outcome, so its own answer is ignored.
+    for (const [command, envelope] of this.#sealer!.update(rounds)) send(command, envelope).catch(() => {});
+    this.#store();
+  }
+
+  /** With nothing to reveal it stores nothing, so that `localStorage` does not gain an item with every match. */
+  #store(): void {
+    const { unrevealed } = this.#sealer!;
+    const isEmpty = Object.keys(unrevealed).length === 0;
+    this.#environment.kept?.set(isEmpty ? "" : JSON.stringify([this.#matchId, unrevealed]));
+  }
+}
+
+/** A `SealedKit` with its classes. The schema layer may not import them, so its type has only `envelope`. */
 export interface Sealing extends SealedKit {
   readonly Sealer: typeof Sealer;
+  readonly Client: typeof SealedClient;
 }
 
 /**
@@ -101,6 +160,7 @@ export interface Sealing extends SealedKit {
 export function sealed<Payload extends Shape>(payload: Payload): Sealed<Payload> {
   const kit: Sealing = {
     Sealer,
+    Client: SealedClient,
     envelope: (shape) => ({ round: t.ref(), text: t.string(64), payload: t.optional(shape as Shape) }),
   };
   const marked = { isSealed: true, payload, kit } as const;
