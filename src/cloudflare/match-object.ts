@@ -91,7 +91,7 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   }
 
   override async webSocketClose(socket: WebSocket): Promise<void> {
-    await this.#wake();
+    await this.#wake(socket);
     this.#match?.closed(this.#idOf(socket));
     closeSocket(socket, 1000, "");
   }
@@ -154,16 +154,20 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   }
 
   /** Every entry starts here, since any of them may find the object with no memory. */
-  #wake(): Promise<void> {
+  #wake(closing?: WebSocket): Promise<void> {
     if (this.#match?.runner.isStopped) [this.#contents, this.#restored] = [{ is: "empty" }, null];
-    return (this.#restored ??= this.ctx.blockConcurrencyWhile(() => this.#restore()));
+    return (this.#restored ??= this.ctx.blockConcurrencyWhile(() => this.#restore(closing)));
   }
 
-  async #restore(): Promise<void> {
+  /** A socket whose close woke the object counts as open until then. Otherwise its loss would look like a crash. */
+  async #restore(closing?: WebSocket): Promise<void> {
     const game = await storedGameOf(this.ctx);
     if (game === undefined) return;
     const rows = lastSegmentRowsOf(this.ctx);
-    const open = this.ctx.getWebSockets().filter((socket) => socket.readyState === WebSocket.OPEN);
+    const open = this.ctx
+      .getWebSockets()
+      .filter((socket) => socket !== closing && socket.readyState === WebSocket.OPEN);
+    if (closing) open.push(closing);
     try {
       this.#start(game, { rows, sockets: open.map((socket) => hibernatable(this.ctx, socket, this.#idOf(socket))) });
     } catch (error) {

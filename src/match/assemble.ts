@@ -1,4 +1,5 @@
 // Builds the objects of one match, and connects each to those that it asks or tells.
+import { Recovery } from "./room/recovery.ts";
 import { PONG } from "../core/protocol/close-codes.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
 import { ConnectionRegistry } from "./connections/connection-registry.ts";
@@ -42,6 +43,7 @@ export interface AssemblyHost {
 export interface Assembly {
   readonly simulation: Simulation;
   readonly room: Room;
+  readonly passes: Passes;
   readonly admission: AdmissionPolicy;
   readonly listing: ListingPublisher;
   readonly connections: ConnectionRegistry;
@@ -67,7 +69,9 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
   const writes = new WriteScheduler();
   const turnClock = new TurnClock(stored);
 
-  const room = new Room(stored, { game, policy: mode.policy, lifecycle: new Lifecycle(stored, simulation) }, entropy, {
+  const lifecycle = new Lifecycle(stored, simulation);
+  const recovery = new Recovery(stored, () => writes.request(ROUTINE));
+  const room = new Room(stored, { game, policy: mode.policy, lifecycle, recovery }, entropy, {
     changed(by) {
       if (by === null) writes.request(URGENT);
       else writes.requestFor(by, URGENT, host.nowMs());
@@ -96,6 +100,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
   );
   const handshake = new Handshake(room, connections, (connection, agreed, resume) => {
     broadcaster.subscribe(connection, agreed, resume);
+    recovery.settle(agreed.token);
     // Storage already has a resumed connection's player as connected.
     if (connection.state !== "resumed") writes.requestFor(connection.participant!.player!, ROUTINE, host.nowMs());
     host.needsPoll();
@@ -121,10 +126,11 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
   const footprint = new Footprint(simulation, host.memory);
   const executor = new TickExecutor({ simulation, footprint, room, records, journal, writes, broadcaster, log });
   const execute: PacingContext["execute"] = (pending, nowMs) => executor.execute(pending, nowMs);
-  const pacingContext = { simulation, room, connections, intake, records, turnClock, writes, execute };
+  const pacingContext = { simulation, room, connections, intake, records, turnClock, writes, broadcaster, execute };
   return {
     simulation,
     room,
+    passes,
     admission: new AdmissionPolicy(room, seating, passes),
     listing: new ListingPublisher(room, seating, passes, simulation.options),
     connections,

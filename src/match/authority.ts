@@ -1,3 +1,4 @@
+import { type Participant, Seat } from "./room/seat.ts";
 import { fail } from "../core/errors.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { Pass } from "../core/protocol/messages.ts";
@@ -12,8 +13,8 @@ import { BLOCKING, ROUTINE } from "./persistence/write-scheduler.ts";
 import type * as ports from "./ports.ts";
 import type { RematchOffer } from "./room/rematch.ts";
 
-/** A restart is no player's fault, so even a game with no grace period waits this long for them to come back. */
-const RETURN_AFTER_RESTART_MS = 10_000;
+/** An idle match does not know when it went down, so a crash adds at most this to an absent player's time. */
+const MAX_DOWNTIME_MS = 600_000;
 /** A report leaves only once the result is stored. If a crash comes in between, the match wakes this soon. */
 const REPORT_WAKE_MS = 1000;
 
@@ -32,6 +33,8 @@ export class Authority {
   /** True when an event other than an input packet needs handling before the next tick. */
   #needsPoll = true;
   #roomChanged = false;
+  /** True when a write has just released the ticks that were held for it. */
+  #wasReleased = false;
 
   /** Throws `"bad_options"`. */
   static create(rules: Rules, settings: ports.MatchSettings, init: ports.MatchInit, nowMs: number): Authority {
@@ -61,11 +64,13 @@ export class Authority {
     const opened = openStored(rules, rows, nowMs);
     const authority = new Authority(opened, settings, nowMs);
     const { room, connections, handshake, writes } = authority.#match;
+    const survivors = [...sockets];
     const wereConnected = room.participants.filter(({ isConnected }) => isConnected);
-    for (const one of wereConnected) one.disconnect(nowMs + Math.max(0, RETURN_AFTER_RESTART_MS - room.policy.graceMs));
+    if (survivors.length === 0) authority.#allowForDowntime(wereConnected, nowMs);
+    for (const one of wereConnected) one.disconnect(nowMs);
     // Ticks may have been lost, or the definition may have changed. Then every client must say hello again.
     const mustReconnect = opened.migrated || (room.lifecycle.phase === "playing" && !room.policy.isAsynchronous);
-    for (const socket of sockets) {
+    for (const socket of survivors) {
       if (mustReconnect)
         connections.close(connections.open(socket.id, nowMs), "silent", "The match has restarted.", nowMs);
       else handshake.takeBack(socket, nowMs);
@@ -162,7 +167,9 @@ export class Authority {
 
   stored(nowMs: number): void {
     this.wake(nowMs);
-    this.#match.writes.stored();
+    const { writes } = this.#match;
+    this.#wasReleased = writes.holdsTicks;
+    writes.stored();
   }
 
   reported(nowMs: number): void {
@@ -181,7 +188,9 @@ export class Authority {
 
     // 1. Drop the connections and seats that have timed out.
     let deadlines = timeouts.enforce(nowMs, isOnlyTicking);
-    // 2. Run the ticks that are due on the clock.
+    // 2. Run the ticks that are due on the clock. What has been held is sent first, since they may hold it again.
+    if (this.#wasReleased) this.#broadcast(nowMs);
+    this.#wasReleased = false;
     if (this.#guard(() => this.#pacing.tickBeforeSending(permit, nowMs), false)) broadcaster.markSendDue();
     // 3. Send what clients may see.
     this.#broadcast(nowMs);
@@ -201,6 +210,16 @@ export class Authority {
       closes: connections.takeCloses(),
       logs: this.#logs.splice(0),
     };
+  }
+
+  /** Hibernation keeps sockets, so if those who were connected have none, the match has crashed. */
+  #allowForDowntime(wereConnected: readonly Participant[], nowMs: number): void {
+    const { room, passes, turnClock } = this.#match;
+    if (room.lifecycle.ended) return;
+    if (wereConnected.length === 0) return room.recovery.wokeWithNoSockets(passes.firstExpiryMs, nowMs);
+    const tokens = wereConnected.filter((one) => one instanceof Seat).map(({ token }) => token);
+    room.recovery.crashed(tokens, nowMs);
+    room.skipDowntime(Math.min(MAX_DOWNTIME_MS, Math.max(0, nowMs - turnClock.lastTickMs)), nowMs);
   }
 
   get #pacing(): Pacing {

@@ -64,7 +64,7 @@ export class TickExecutor {
     const commands = pending.record.commands?.filter((_, index) => outcome.refusals[index] === null);
     const record = { ...pending.record, commands, rewinds };
     const hash = hashState(state, RECORDED_HASH, before);
-    records.settle(pending, outcome.refusals, nowMs);
+    records.settle(pending, outcome, nowMs);
     journal.append(record, hash, state);
     // If a restart could take back a hash after reveals were seen, its sender could choose again.
     writes.request(startsRevealing(before, state) ? BLOCKING : ROUTINE);

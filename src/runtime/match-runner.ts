@@ -59,17 +59,19 @@ export class MatchRunner {
 
   /** Runs a request such as `admit`, and passes on its answer or its refusal. Give the answer out after `whenDurable`. */
   request<Answer>(event: Event<Answer>, yieldsToTimer = false): Answer {
-    const { clock, sockets, scheduler } = this.#ports;
-    const nowMs = (this.#nowMs = Math.max(this.#nowMs, clock.now()));
+    const { sockets, scheduler } = this.#ports;
+    const timerAtMs = this.#timer?.atMs ?? Infinity;
+    const nowMs = this.#readClock();
     const pings = sockets.answeredPings?.(nowMs);
     if (pings) for (const [id, atMs] of pings) this.authority.heard(id, atMs);
     try {
       return event(this.authority, nowMs);
     } finally {
       const permit = scheduler.permit(nowMs);
-      const waits = yieldsToTimer && permit === "run" && nowMs - (this.#timer?.atMs ?? Infinity) > OVERLOADED_AFTER_MS;
+      const waits = yieldsToTimer && permit === "run" && nowMs - timerAtMs > OVERLOADED_AFTER_MS;
       const effects = this.#isStopped ? null : this.authority.poll(nowMs, waits ? "wait" : permit);
       if (effects) this.#carryOut(effects);
+      else if (!this.#isStopped) this.#setTimer(timerAtMs);
     }
   }
 
@@ -95,6 +97,17 @@ export class MatchRunner {
   /** For a wake-up that the scheduler arranged. */
   wake(): void {
     this.#notify((authority, nowMs) => authority.wake(nowMs));
+  }
+
+  /** Cloudflare's clock never passes a pending timer. So if it shows that timer's time, the timer is cleared first. */
+  #readClock(): number {
+    const { clock } = this.#ports;
+    let nowMs = clock.now();
+    if (this.#timer && nowMs >= this.#timer.atMs && nowMs <= this.#timer.atMs + 1) {
+      this.#setTimer(Infinity);
+      nowMs = clock.now();
+    }
+    return (this.#nowMs = Math.max(this.#nowMs, nowMs));
   }
 
   /** For an event with no caller to refuse. The Authority catches what rules throw, so a throw here is the engine's. */
@@ -134,7 +147,7 @@ export class MatchRunner {
     const fire = (): void => {
       // A timer may fire a little before the clock shows its time.
       this.#nowMs = Math.max(this.#nowMs, atMs);
-      this.#timer = null;
+      this.#setTimer(Infinity);
       this.#notify(NO_EVENT);
     };
     this.#timer = { atMs, cancel: this.#ports.clock.setTimer(fire, atMs) };

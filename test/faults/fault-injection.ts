@@ -28,6 +28,8 @@ class FaultRun {
   people = [];
   commands = [];
   announced = [];
+  /** The id of each mark that a page has seen. A mark changes the secret, so its tick is committed. */
+  seenMarks = new Map();
   version = 1;
   names = 0;
   invariantChecks = 0;
@@ -218,6 +220,9 @@ class FaultRun {
     while (sim.now < endMs) {
       await this.draw(this.playerActions());
       await sim.run(random.int(0, 600));
+      if (this.mode !== "lockstep")
+        for (const { match } of this.present)
+          for (const { code, id } of match.confirmed.marks) this.seenMarks.set(code, id);
       await this.tendPages();
     }
   }
@@ -238,6 +243,8 @@ class FaultRun {
     await checks.checkConverged(sim, this.present, this.mode);
     checks.checkSeats(this.room, this.present);
     checks.checkCommands(sim.world, this.commands);
+    for (const [code, id] of this.seenMarks)
+      check("commit", sim.world.marks.get(id)?.code === code, () => `Mark ${code} was seen, and then taken back.`);
     checks.checkResults(sim.result, this.announced, sim.object.reports);
     if (this.mode !== "lockstep") this.present.forEach(checks.checkHiddenInWorld);
     this.present.forEach(checks.checkKeptEntities);

@@ -22,7 +22,7 @@ test("the lease and alarmPerTick give the same frames for the same records", asy
   expect(leased.world.shots).toBeGreaterThan(32);
   // A replay holds every record, every tick's hash and the frames.
   expect(alarmed.replay()).toEqual(leased.replay());
-  expect(leased.usage.alarms).toBe(2);
+  expect(leased.usage.alarms).toBe(1);
   expect(alarmed.usage.alarms).toBeGreaterThanOrEqual(alarmed.tick - 1);
 });
 
@@ -53,14 +53,17 @@ test("with alarms withheld nothing ticks past the lease, and the next alarm resu
   expect([ada.match.status, ada.match.tick]).toEqual(["playing", sim.tick]);
 });
 
-test("only an alarm starts the ticks", async () => {
+test("a late alarm holds up neither the start of a match nor its restart", async () => {
   const sim = host(tagRules(SLOW));
-  sim.faults.alarmDelayMs = Infinity;
-  const ada = await sim.join();
-  const { tick } = sim;
-  ada.match.command("say", { text: "Anyone?" }).catch(() => {});
-  await sim.run(5000);
-  expect(sim.tick).toBe(tick);
+  sim.faults.alarmDelayMs = MINUTE_MS;
+  await sim.join();
+  for (let run = 0; run < 2; run++) {
+    await sim.run(1000);
+    const { tick } = sim;
+    await sim.run(5000);
+    expect(sim.tick - tick).toBe(50);
+    await sim.restart();
+  }
 });
 
 test("alarms that each come a minute late do not pause play", async () => {

@@ -12,7 +12,8 @@ import { ENDS_ON_REQUEST, HOUR_MS, diceRules } from "./support.ts";
 
 const INIT = { id: "a", code: "AAAAAA", key: [1], options: {}, public: false, region: "local", queue: null };
 
-function inMemory(rules) {
+/** With `clamps`, the clock never passes a pending timer, even inside its callback, as on Cloudflare. */
+function inMemory(rules, clamps = false) {
   const clock = new VirtualClock();
   const soon = (task) => clock.at(clock.nowMs + 5, task);
   const [listeners, rows, reports, crashes, calls] = [new Map(), new Map(), [], [], []];
@@ -22,8 +23,15 @@ function inMemory(rules) {
     const listener = listeners.get(id);
     if (listeners.delete(id)) soon(() => listener.close(code, reason));
   };
+  const pending = new Set();
+  function setTimer(callback, atMs) {
+    const timer = { atMs: Math.max(atMs, clock.nowMs) };
+    const cancel = clock.at(atMs, () => ((clock.nowMs += host.timersLateMs), callback(), pending.delete(timer)));
+    if (clamps) pending.add(timer);
+    return () => (pending.delete(timer), cancel());
+  }
   const ports = {
-    clock: { now: () => clock.nowMs, setTimer: (callback, atMs) => clock.at(atMs, callback) },
+    clock: { now: () => Math.min(clock.nowMs, ...[...pending].map(({ atMs }) => atMs)), setTimer },
     scheduler: TIMER_SCHEDULER,
     storage: {
       write({ put }, onStored) {
@@ -48,7 +56,14 @@ function inMemory(rules) {
       crashed: (error) => crashes.push(error),
     },
   };
-  const host = { rows, reports, crashes, calls, runner: MatchRunner.create(rules, settings, INIT, ports) };
+  const host = {
+    timersLateMs: 0,
+    rows,
+    reports,
+    crashes,
+    calls,
+    runner: MatchRunner.create(rules, settings, INIT, ports),
+  };
   const run = async (ms) => {
     await clock.runUntil(clock.nowMs + ms, () => false);
     if (!host.runner.isStopped) checkInvariants(host.runner.authority.inside);
@@ -63,8 +78,14 @@ function inMemory(rules) {
   }
   async function join(player) {
     const [pass] = host.runner.request((authority, nowMs) => authority.admit([{ player, name: player }], nowMs));
-    const setTimer = (callback, ms) => clock.at(clock.nowMs + ms, callback);
-    const environment = { now: () => clock.nowMs, setTimer, entropy: () => ++words, connect, reportError: expect.fail };
+    const after = (callback, ms) => clock.at(clock.nowMs + ms, callback);
+    const environment = {
+      now: () => clock.nowMs,
+      setTimer: after,
+      entropy: () => ++words,
+      connect,
+      reportError: expect.fail,
+    };
     const joining = openMatch(rules, { code: INIT.code, ...pass }, environment, {});
     await run(200);
     return joining;
@@ -157,4 +178,17 @@ test("when ticks take longer than their interval, a message does not wait for an
   const { tick } = ada;
   await host.run(1000);
   expect(ada.tick - tick).toBeGreaterThanOrEqual(10);
+});
+
+test("the timer is cleared before the clock is read, so a late timer and a late request both see the real time", async () => {
+  const host = inMemory(tagRules({ tickRate: 10 }), true);
+  await host.join("Ada");
+  const { authority } = host.runner;
+  const [poll, lagsMs] = [authority.poll.bind(authority), new Set()];
+  authority.poll = (nowMs, permit) => (lagsMs.add(host.clock.nowMs - nowMs), poll(nowMs, permit));
+  host.timersLateMs = 30;
+  await host.run(1000);
+  host.clock.nowMs += 250;
+  expect(host.runner.request((_, nowMs) => nowMs)).toBe(host.clock.nowMs);
+  expect(Math.max(...lagsMs)).toBe(0);
 });

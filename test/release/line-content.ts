@@ -42,7 +42,12 @@ export function contentOf(game, line, refused = new Set()) {
   if (what === "replay") return decodeReplay(bytes).map(segmentIn);
   if (what === "stored") {
     const { segment, room } = decodeStored(bytes);
-    return { time, name, segment: segmentIn(segment), room: { ...room, replayBytes: room.replayBytes > 0 } };
+    return {
+      time,
+      name,
+      segment: segmentIn(segment),
+      room: { ...room, recovery: undefined, replayBytes: room.replayBytes > 0 },
+    };
   }
   if (what !== "down" || game.mode !== "lockstep") return line;
   const { header, body } = decodeMessage(game.layout, bytes);

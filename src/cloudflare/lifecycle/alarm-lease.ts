@@ -7,15 +7,22 @@ export const ALARM_EVERY_MS = 10_000;
 /** Longer than the worst documented alarm delay, a minute, so that a late alarm does not pause play. */
 export const LEASE_MS = 90_000;
 
-/** `alarmAtMs` is when the alarm that grants or renews the lease is due. */
+/**
+ * `alarmAtMs` is when the alarm that grants or renews the lease is due. A lease is `"requested"` when the last one ran out,
+ * or every tick is an alarm. Otherwise it is granted at once, and holds `fromMs`.
+ */
 type Lease =
   | { readonly is: "none" }
   | { readonly is: "requested"; readonly alarmAtMs: number }
-  | { readonly is: "held"; readonly alarmAtMs: number; readonly untilMs: number };
+  | { readonly is: "held"; readonly alarmAtMs: number; readonly fromMs: number };
+
+function heldFrom(fromMs: number): Lease {
+  return { is: "held", alarmAtMs: fromMs + ALARM_EVERY_MS, fromMs };
+}
 
 /**
- * Schedules a match in a Durable Object. Only an alarm starts its ticks or keeps them going: each alarm grants a lease,
- * under which ticks run on timers. A match that is not ticking has only an alarm, so that it can hibernate.
+ * Schedules a match in a Durable Object. Its ticks run on timers, under a lease. The first is granted at once, and
+ * only alarms renew it. A match that is not ticking has only an alarm, so that it can hibernate.
  */
 export class AlarmLease implements Scheduler {
   readonly #alarm: Alarm;
@@ -36,8 +43,8 @@ export class AlarmLease implements Scheduler {
 
   permit(nowMs: number): TickPermit {
     if (this.#isInAlarm) return "run";
-    if (this.#lease.is !== "held" || nowMs > this.#lease.untilMs) return "stop";
-    return this.#alarmPerTick ? "wait" : "run";
+    if (this.#lease.is !== "held" || nowMs > this.#lease.fromMs + LEASE_MS) return "stop";
+    return this.#alarmPerTick || nowMs < this.#lease.fromMs ? "wait" : "run";
   }
 
   plan({ clock, nextTickMs, deadlineMs, timerMs }: Schedule, nowMs: number): number {
@@ -48,14 +55,18 @@ export class AlarmLease implements Scheduler {
     if (clock === "none" || lease.is === "none") this.#alarm.ringBy(deadlineMs, nowMs);
     else this.#alarm.moveTo(lease.is === "held" && this.#alarmPerTick ? nextTickMs : lease.alarmAtMs, nowMs);
     // A timer costs no row, so a stranger's sockets cannot run up the bill. It also keeps waiting commands in memory.
-    return clock === "running" && lease.is === "held" && !this.#alarmPerTick ? nextTickMs : timerMs;
+    if (clock === "none" || lease.is !== "held" || this.#alarmPerTick) return timerMs;
+    return clock === "running" ? nextTickMs : lease.fromMs;
   }
 
   #nextLease(clock: Schedule["clock"], nowMs: number): Lease {
     const lease = this.#lease;
     if (clock === "none") return { is: "none" };
-    if (clock === "running")
-      return this.#isInAlarm ? { is: "held", alarmAtMs: nowMs + ALARM_EVERY_MS, untilMs: nowMs + LEASE_MS } : lease;
+    if (clock === "running") return this.#isInAlarm ? heldFrom(nowMs) : lease;
+    if (!this.#alarmPerTick) {
+      if (lease.is === "none" || this.#isInAlarm) return heldFrom(Math.ceil(nowMs + 1));
+      if (lease.is === "held" && nowMs <= lease.fromMs + LEASE_MS) return lease;
+    }
     // An alarm that is still on its way will do. Otherwise ask for one now.
     return { is: "requested", alarmAtMs: lease.is === "none" || this.#isInAlarm ? nowMs + 1 : lease.alarmAtMs };
   }

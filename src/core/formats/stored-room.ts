@@ -98,6 +98,8 @@ export interface StoredRoom {
   readonly ended: { readonly atMs: number; readonly result: StoredResult } | null;
   readonly outbox: { readonly report: StoredReport; readonly attempts: number; readonly dueMs: number } | null;
   readonly successor: string | null;
+  /** From format 2, after a crash. */
+  readonly recovery?: { readonly untilMs: number; readonly stranded: readonly string[]; readonly extensions: number };
   /** From format 2. It is left out when it would be empty. */
   readonly recordBudgets?: readonly (readonly [seat: number, fullAtMs: number])[];
 }

@@ -94,6 +94,11 @@ export interface Context<G extends Definition, Secret = unknown> extends MoveCon
   cancel<Name extends TimerName<G>>(name: Name, matching?: Some<Part<G, "timers">[Name]>): void;
   /** Opens a round of a sealed command. Each of its two steps, commit and reveal, may take `seconds`. */
   collect(name: SealedName<G>, round: { readonly seconds: number; readonly seats?: readonly number[] }): void;
+  /**
+   * Shows this tick to nobody until it is stored, so that a crash cannot take back what players saw.
+   * A tick in which a command changes `secret` or a hidden field does so by itself.
+   */
+  commit(): void;
   /** Ends the match at the end of this tick. Only the first call counts. */
   end(ending?: Ending<Team<G>>): void;
 }

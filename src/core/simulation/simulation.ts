@@ -1,3 +1,4 @@
+import type { ChangeTest } from "../world/tracking/entity-tracker.ts";
 import { hashText } from "../codec/hash.ts";
 import { EdgetickError, fail, messageOf } from "../errors.ts";
 import type { RosterEntry } from "../game/context.ts";
@@ -47,6 +48,8 @@ export interface TickOutcome {
   /** For each command of the record: null, or why it was refused. */
   readonly refusals: (string | null)[];
   readonly finishedRounds: Round[];
+  /** Whose commands want this tick stored before it is shown. `NO_SEAT` stands for any other rule. */
+  readonly commits: number[];
   /** What `ctx.rewind` gave for each seat that it was asked about. Only their view times need recording. */
   readonly rewound: Map<number, unknown>;
 }
@@ -72,6 +75,7 @@ export class Simulation {
   #timers = new TimerQueue([]);
   #record: TickRecord = { elapsed: 0 };
   #outcome = emptyOutcome();
+  readonly #commitForRules = (): void => this.#commit(NO_SEAT);
 
   constructor(rules: Rules, constants: Constants, state: State, history?: readonly TickFrame[]) {
     const { game } = rules;
@@ -133,13 +137,14 @@ export class Simulation {
 
   /** Moves the world on by one tick. If a rule throws, the state stays as it was and the error is `"rule_error"`. */
   advance(record: TickRecord): TickOutcome {
-    return this.#transact(this.state.tick + 1, record, () => {
+    let hiddenChanges: [seat: number, ChangeTest][] = [];
+    const outcome = this.#transact(this.state.tick + 1, record, () => {
       this.#changeRoster(record);
       if (record.start) {
         this.#draft.started = true;
         this.#run("start", this.rules.hooks.start);
       }
-      for (const command of record.commands ?? []) this.#outcome.refusals.push(this.#command(command));
+      if (record.commands) hiddenChanges = this.#runCommands(record.commands);
       // The record that starts play covers no time, so the first tick is a whole one like any other.
       if (!this.#draft.started || (record.elapsed === 0 && this.rules.game.mode !== "turns")) return;
       this.#control(record);
@@ -148,6 +153,9 @@ export class Simulation {
       this.#runTimers();
       this.#closeRounds();
     });
+    const changer = hiddenChanges.find(([, hasChanged]) => hasChanged());
+    if (changer) this.#commit(changer[0]);
+    return outcome;
   }
 
   #transact(tick: number, record: TickRecord, work: () => void): TickOutcome {
@@ -185,7 +193,7 @@ export class Simulation {
     const { running } = this.#stepper;
     let text = error instanceof InvalidValue ? `${error.path} ${error.message}.` : messageOf(error);
     if (text.includes(" is NaN")) text += " Check for a division by zero, or a read of an undeclared field.";
-    if (/^(control|move)/.test(running) && /\.(end|after|cancel|collect) is not a function/.test(text)) {
+    if (/^(control|move)/.test(running) && /\.(end|after|cancel|collect|commit) is not a function/.test(text)) {
       text += ". Predicted code cannot call that: do it in a rule, such as step.";
     }
     if (/not extensible/.test(text)) text += ". Declare that field in the game's state.";
@@ -204,6 +212,7 @@ export class Simulation {
     // oxfmt-ignore
     const context = {
       tick, dt, options, roster, random, emit, rewind, after, cancel, collect, end, secret, time, started, seat: undefined,
+      commit: this.#commitForRules,
     };
     if (extra) Object.assign(context, extra);
     this.#stepper.call(name, hook, this.live.objects, ...args, context);
@@ -216,6 +225,10 @@ export class Simulation {
     const { tables } = this.rules.game.layout;
     const { audience } = event;
     events.push(audience === undefined ? event : { ...event, subject: subjectOf(tables, this.live, audience) });
+  }
+
+  #commit(seat: number): void {
+    if (!this.#outcome.commits.includes(seat)) this.#outcome.commits.push(seat);
   }
 
   #setRoster(roster: RosterEntry[]): void {
@@ -244,6 +257,21 @@ export class Simulation {
     }
   }
 
+  /** Returns, for each seat that had a command accepted, a test of whether something hidden had changed by then. */
+  #runCommands(commands: readonly RecordedCommand[]): [seat: number, ChangeTest][] {
+    const { refusals } = this.#outcome;
+    const tests: [number, ChangeTest][] = [];
+    let wasAccepted = false;
+    commands.forEach((command, index) => {
+      refusals.push(this.#command(command));
+      wasAccepted ||= refusals.at(-1) === null;
+      if (!wasAccepted || commands[index + 1]?.[0] === command[0]) return;
+      tests.push([command[0], this.live.watchHidden()]);
+      wasAccepted = false;
+    });
+    return tests;
+  }
+
   #command([seat, index, payload]: RecordedCommand): string | null {
     const command = this.rules.game.layout.commands[index]!;
     if (this.#draft.result) return "The match has ended.";
@@ -256,7 +284,7 @@ export class Simulation {
     const undo = this.#savepoint();
     let refusal: string | null = null;
     const refuse = (reason: unknown): Plain => ({ refused: (refusal ??= String(reason).slice(0, MAX_REASON_LENGTH)) });
-    const extra = { ...this.#seatContext(seat), refuse };
+    const extra = { ...this.#seatContext(seat), refuse, commit: (): void => this.#commit(seat) };
     const hook = this.rules.hooks.commands?.[command.name];
     this.live.attempt(() => {
       this.#run(`commands.${command.name}`, hook, [unpack(command.type, payload)], extra);
@@ -270,12 +298,13 @@ export class Simulation {
   #savepoint(): () => void {
     const draft = { ...this.#draft };
     const { position } = this.#generator;
-    const eventCount = this.#outcome.events.length;
+    const [eventCount, commitCount] = [this.#outcome.events.length, this.#outcome.commits.length];
     const restoreTimers = this.#timers.savepoint();
     return () => {
       Object.assign(this.#draft, draft);
       this.#generator.position = position;
       this.#outcome.events.length = eventCount;
+      this.#outcome.commits.length = commitCount;
       restoreTimers();
     };
   }
@@ -328,5 +357,5 @@ function refuseAsync(name: string, result: unknown): void {
 }
 
 function emptyOutcome(): TickOutcome {
-  return { events: [], births: [], refusals: [], finishedRounds: [], rewound: new Map() };
+  return { events: [], births: [], refusals: [], finishedRounds: [], commits: [], rewound: new Map() };
 }

@@ -1,10 +1,11 @@
+import { NO_SEAT } from "../../core/simulation/stepper.ts";
 import type { Packed } from "../../core/codec/field-type.ts";
 import { EdgetickError, fail } from "../../core/errors.ts";
 import { STRICT, packAt, unpack } from "../../core/schema/pack.ts";
 import { MAX_REASON_LENGTH } from "../../core/simulation/ranks.ts";
 import type { RecordedCommand } from "../../core/simulation/state.ts";
 import { MOVE_COST_MS, OTHER_COST_MS } from "../persistence/write-budget.ts";
-import { ROUTINE, type WriteScheduler } from "../persistence/write-scheduler.ts";
+import { ROUTINE, RULES, type WriteScheduler } from "../persistence/write-scheduler.ts";
 import { type RoomCommand, runRoomCommand } from "../room/room-commands.ts";
 import type { Room } from "../room/room.ts";
 import type { Seat } from "../room/seat.ts";
@@ -25,6 +26,8 @@ export class CommandIntake {
   readonly #seating: Seating;
   readonly #writes: WriteScheduler;
   readonly #recordBudget: RecordBudget;
+  /** The seats whose commands have committed a tick, and so may again. */
+  readonly #committers = new WeakSet<Seat>();
 
   constructor(room: Room, seating: Seating, writes: WriteScheduler, recordBudget: RecordBudget) {
     this.#room = room;
@@ -47,6 +50,23 @@ export class CommandIntake {
   /** Charges a seat's player for the write that will store this tick. */
   chargeWrite({ player }: Seat, isMove: boolean): void {
     if (player !== null) this.#writes.budget.chargeNextWrite(player, isMove ? MOVE_COST_MS : OTHER_COST_MS);
+  }
+
+  /** Has a tick stored before it is shown, at the cost of those who asked for that: seats, or with `NO_SEAT` the rules. */
+  commit(seats: readonly number[], senders: readonly (Sender | null)[], nowMs: number): void {
+    const payers = seats.flatMap((number) => {
+      const seat = senders.find((sender) => sender?.[0].number === number)?.[0];
+      if (seat) this.#committers.add(seat);
+      // A bot's commands cannot wait, so past the rules' budget they would hold up everyone's snapshots.
+      const isFree = !seat && number !== NO_SEAT && this.writeAllowedAtMs(RULES) > nowMs;
+      return isFree ? [] : [seat?.player ?? RULES];
+    });
+    this.#writes.commit(payers, nowMs);
+  }
+
+  /** Whether a ticking match may run a seat's commands now. Those that may commit wait, so that others do not have to. */
+  mayRunOnClock(seat: Seat, nowMs: number): boolean {
+    return !this.#committers.has(seat) || (!this.#writes.holdsSends && this.writeAllowedAtMs(seat.player) <= nowMs);
   }
 
   /**

@@ -1,6 +1,6 @@
 import { same } from "../../core/codec/field-type.ts";
 import type { RosterEntry } from "../../core/game/context.ts";
-import type { Simulation } from "../../core/simulation/simulation.ts";
+import type { Simulation, TickOutcome } from "../../core/simulation/simulation.ts";
 import {
   type RecordedCommand,
   type RecordedInput,
@@ -31,7 +31,7 @@ export interface PendingTick {
 
 /** What a record takes in, besides roster changes. */
 export interface RecordSources {
-  /** The seats whose commands it takes. The default is all of them. */
+  /** The seats whose commands it takes. The default is all that may run on the clock. */
   readonly commandsOf?: readonly Seat[];
   readonly inputs: boolean;
   readonly bots: boolean;
@@ -96,7 +96,7 @@ export class TickRecordBuilder {
 
     for (const seat of this.#room.seatsInOrder) {
       if (!seat.hasArrived) continue;
-      if (seat.commands.next && sources.commandsOf?.includes(seat) !== false)
+      if (seat.commands.next && (sources.commandsOf?.includes(seat) ?? this.#intake.mayRunOnClock(seat, nowMs)))
         this.#intake.take(seat, nowMs, addCommand);
       if (state.rounds.length > 0) addBotCommands(this.#bots.reveals(seat));
       let values = neutral;
@@ -126,7 +126,10 @@ export class TickRecordBuilder {
   }
 
   /** Tells the seats that a record has run, and what became of their commands. */
-  settle({ record, senders }: PendingTick, refusals: readonly (string | null)[], nowMs: number): void {
+  settle({ record, senders }: PendingTick, { refusals, commits }: TickOutcome, nowMs: number): void {
+    // A waiting room's ticks, and every turn, are stored before they are shown in any case.
+    const isOnClock = record.elapsed > 0 && !this.#room.policy.isAsynchronous;
+    if (commits.length > 0 && isOnClock) this.#intake.commit(commits, senders, nowMs);
     if (record.roster?.length) for (const seat of this.#room.seats) if (seat.hasArrived) seat.enterRoster();
     senders.forEach((sender, index) => {
       if (sender) this.#intake.settle(sender, record.commands![index]!, refusals[index] ?? null, nowMs);

@@ -1,6 +1,7 @@
+import type { TickPermit } from "../ports.ts";
 import type { Deadlines } from "../deadlines.ts";
 import { BRIEF_ABSENCE_MS, type PendingTick } from "../inputs/tick-record-builder.ts";
-import { BLOCKING } from "../persistence/write-scheduler.ts";
+import { BLOCKING, ROUTINE } from "../persistence/write-scheduler.ts";
 import type { Seat } from "../room/seat.ts";
 import type { Pacing, PacingContext, PacingPlan } from "./pacing.ts";
 
@@ -30,7 +31,15 @@ export class EventDrivenPacing implements Pacing {
 
   startClock(): void {}
 
-  tickBeforeSending(): boolean {
+  /** It runs no tick. An overdue timer is put off here, so that the welcomes which follow show the right time. */
+  tickBeforeSending(_permit: TickPermit, nowMs: number): boolean {
+    const { room, turnClock, writes, broadcaster } = this.#context;
+    const timerMs = this.#nextTimerMs;
+    const delayMs = timerMs <= nowMs && !room.lifecycle.ended ? room.recovery.postpone(timerMs) - timerMs : 0;
+    if (delayMs <= 0) return false;
+    turnClock.setBack(delayMs);
+    writes.request(ROUTINE);
+    broadcaster.welcomeAgain();
     return false;
   }
 

@@ -1,3 +1,4 @@
+import type { Deadlines } from "../deadlines.ts";
 import { MAX_COMMANDS_A_SEAT_A_TICK } from "../inputs/command-intake.ts";
 import type { TickPermit } from "../ports.ts";
 import type { Pacing, PacingContext, PacingPlan } from "./pacing.ts";
@@ -35,8 +36,9 @@ export class FixedRatePacing implements Pacing {
   }
 
   tickBeforeSending(permit: TickPermit, nowMs: number): boolean {
-    const { room, intake, records, turnClock } = this.#context;
+    const { room, intake, records, turnClock, writes } = this.#context;
     if (permit === "stop") this.#isRunning = false;
+    if (writes.holdsTicks) return false;
     const sendsBefore = this.#sendsSoFar;
     while (permit === "run" && this.clock && this.#clock.nextTickMs <= nowMs && !this.holdsTick(this.#clock, nowMs)) {
       for (const seat of room.seats)
@@ -54,9 +56,10 @@ export class FixedRatePacing implements Pacing {
     return false;
   }
 
-  plan(): PacingPlan {
+  plan({ nowMs }: Deadlines): PacingPlan {
     const clock = this.clock ? "running" : this.#wantsToStart ? "wanted" : "none";
-    const nextTickMs = Math.ceil(Math.max(this.clock?.nextTickMs ?? Infinity, this.heldUntilMs));
+    const heldUntilMs = this.#context.writes.holdsTicks ? nowMs + this.#clock.tickMs : this.heldUntilMs;
+    const nextTickMs = Math.ceil(Math.max(this.clock?.nextTickMs ?? Infinity, heldUntilMs));
     return { clock, nextTickMs, timerMs: Infinity };
   }
 

@@ -44,6 +44,11 @@ export class TurnClock {
     if (isAttended) this.#unwatchedTicks = 0;
   }
 
+  /** Makes that much real time not count as play. */
+  setBack(ms: number): void {
+    this.#lastTickMs += ms;
+  }
+
   tickedAt(atMs: number): void {
     this.#lastTickMs = atMs;
   }

@@ -47,6 +47,7 @@ export function prepareWrite({ journal, room, turnClock, recordBudget }: RoomOwn
     ...turnClock.toStored(),
     replayBytes: journal.replayBytes,
     ...lifecycle.toStored(),
+    ...room.recovery.toStored(nowMs),
     ...recordBudget.toStored(nowMs),
   });
   // Storing a seat releases its welcome and the answers to its commands.

@@ -24,6 +24,12 @@ export class Passes {
     this.#room = room;
   }
 
+  get firstExpiryMs(): number {
+    return Math.min(
+      ...this.#room.participants.map((one) => (one.awaySinceMs === null ? Infinity : this.#expiryMs(one))),
+    );
+  }
+
   isOverdue(one: Participant, nowMs: number): boolean {
     return this.#overdueAtMs(one) <= nowMs;
   }
@@ -79,14 +85,14 @@ export class Passes {
   /** A leaver is never overdue, since the seat is freed when their last commands have run. */
   #overdueAtMs(one: Participant): number {
     if (one.awaySinceMs === null || one.presence === "leaving") return Infinity;
-    return Math.max(this.#termEndMs(one), one.renewedAtMs + IN_TRANSIT_MS);
+    return Math.max(this.#termEndMs(one), one.renewedAtMs + IN_TRANSIT_MS, this.#room.recovery.untilMs);
   }
 
   #expiryMs(one: Participant): number {
-    const { lifecycle, policy } = this.#room;
+    const { lifecycle, policy, recovery } = this.#room;
     const isKept = isDroppedSeat(one) && !lifecycle.hasStarted && !lifecycle.init.queue;
     const endMs = isKept ? one.awaySinceMs! + policy.waitingRoomKeepMs : this.#termEndMs(one);
-    return Math.max(endMs, one.renewedAtMs + this.#renewalMs(one));
+    return Math.max(endMs, one.renewedAtMs + this.#renewalMs(one), recovery.untilMs);
   }
 }
 

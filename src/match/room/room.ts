@@ -1,3 +1,4 @@
+import type { Recovery } from "./recovery.ts";
 import type { StoredRoom } from "../../core/formats/stored-room.ts";
 import type { Game } from "../../core/game/game.ts";
 import { randomHex } from "../../core/math/random.ts";
@@ -52,6 +53,7 @@ export class Room {
   readonly game: Game;
   readonly policy: RoomPolicy;
   readonly lifecycle: Lifecycle;
+  readonly recovery: Recovery;
   readonly #entropy: () => number;
   readonly #listener: RoomListener;
   #seats: readonly Seat[] = [];
@@ -69,11 +71,11 @@ export class Room {
 
   constructor(
     stored: StoredPart,
-    context: Pick<Room, "game" | "policy" | "lifecycle">,
+    context: Pick<Room, "game" | "policy" | "lifecycle" | "recovery">,
     entropy: () => number,
     listener: RoomListener,
   ) {
-    ({ game: this.game, policy: this.policy, lifecycle: this.lifecycle } = context);
+    ({ game: this.game, policy: this.policy, lifecycle: this.lifecycle, recovery: this.recovery } = context);
     this.#entropy = entropy;
     this.#listener = listener;
     this.#setSeats(stored.seats.map((seat) => new Seat(seat)));
@@ -196,6 +198,7 @@ export class Room {
   /** Frees a seat or a spectator's place. An ended match keeps its seats, because they give access to the replay. */
   release(participant: Participant, reason: CloseReason, message: string): void {
     this.#listener.released(participant, reason, message);
+    this.recovery.settle(participant.token);
     if (participant instanceof Seat && this.lifecycle.ended) return;
     this.#setSeats(this.#seats.filter((seat) => seat !== participant));
     this.#spectators = this.#spectators.filter((spectator) => spectator !== participant);
@@ -227,6 +230,15 @@ export class Room {
 
   noteIfEmpty(nowMs: number): void {
     if (this.#seats.every(({ isBot }) => isBot)) this.#emptySinceMs ??= nowMs;
+  }
+
+  /** Moves the start of every wait on, so that the server's downtime is not part of it. */
+  skipDowntime(downtimeMs: number, nowMs: number): void {
+    const moved = (sinceMs: number): number => Math.min(nowMs, sinceMs + downtimeMs);
+    for (const one of this.participants) if (one.awaySinceMs !== null) one.renew(moved(one.awaySinceMs));
+    if (this.lifecycle.hasStarted) return;
+    if (this.#firstArrivalMs !== null) this.#firstArrivalMs = moved(this.#firstArrivalMs);
+    if (this.#hostIdleSinceMs !== null) this.#hostIdleSinceMs = moved(this.#hostIdleSinceMs);
   }
 
   setHost(host: Seat | undefined): void {

@@ -13,6 +13,10 @@ import type { UndoLog } from "./undo-log.ts";
 /** What is known of each of an entity's fields that holds an object, in the order of those fields. */
 export type Nested = (Tracked | LargeField)[];
 
+/** Says, after the tick's capture, whether something changed. */
+export type ChangeTest = () => boolean;
+export const CHANGED: ChangeTest = () => true;
+
 interface Field {
   readonly name: string;
   readonly type: FieldType;
@@ -20,6 +24,12 @@ interface Field {
   readonly cell: number;
   /** Its place in `Nested`, or -1 for a scalar. */
   readonly nested: number;
+  /** Whether it, or a field inside it, is hidden from somebody. */
+  readonly isHidden: boolean;
+}
+
+function hasHidden(type: FieldType): boolean {
+  return type.access > 0 || (type.kind === "struct" && type.children.some(hasHidden));
 }
 
 function cellCount(type: FieldType): number {
@@ -67,13 +77,14 @@ export class EntityTracker {
   readonly #keys: readonly string[];
   readonly #types: readonly FieldType[];
 
-  constructor(table: TableLayout, tracking: Tracking) {
+  constructor(table: TableLayout, tracking: Tracking, isSecret = false) {
     const { names, children } = table.type;
     let [cell, nested] = [FIRST_CELL, 0];
     this.#table = table;
     this.#tracking = tracking;
     this.#fields = children.map((type, index) => {
-      const field = { name: names[index]!, type, cell, nested: isScalar(type) ? -1 : nested++ };
+      const isHidden = isSecret || table.access > 0 || hasHidden(type);
+      const field = { name: names[index]!, type, cell, nested: isScalar(type) ? -1 : nested++, isHidden };
       cell += cellCount(type);
       return field;
     });
@@ -158,6 +169,19 @@ export class EntityTracker {
     const values = saved.map(({ name }) => object[name]);
     undo.add(() => saved.forEach(({ name }, index) => (object[name] = values[index])));
     for (const value of values) undo.save(value);
+  }
+
+  /** Adds a test for each hidden field that may differ from `row`. It changes nothing, so it can run in mid-tick. */
+  findHiddenChanges(object: Plain, row: Row, known: Nested, tests: ChangeTest[]): void {
+    for (const { name, type, cell, nested, isHidden } of this.#fields) {
+      if (!isHidden) continue;
+      const large = known[nested];
+      const test =
+        large instanceof LargeField
+          ? large.watch()
+          : !same(packIfValid(type, object[name]), gather(type, row, cell)) && CHANGED;
+      if (test) tests.push(test);
+    }
   }
 
   /** Undefined if the field is known not to have changed. */

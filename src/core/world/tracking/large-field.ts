@@ -58,6 +58,12 @@ export class LargeField {
     return known.packed;
   }
 
+  /** Null if the rules have not had the value in this tick. Otherwise it says, after the capture, whether it changed. */
+  watch(): (() => boolean) | null {
+    const before = this.#packed;
+    return this.#isHandedOut ? (): boolean => this.#packed !== before : null;
+  }
+
   #handOut(): unknown {
     const { undo } = this.#tracking;
     if (undo?.isFirstSight(this)) {

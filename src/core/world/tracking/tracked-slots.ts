@@ -4,7 +4,7 @@ import { type RowChange, isWorthNoting, noteChanges } from "../change-set.ts";
 import { identityOf } from "../entity.ts";
 import { OWNER_CELL, type Row, type Rows, rowDifference } from "../frame.ts";
 import { Slots } from "../slots.ts";
-import { EntityTracker, type Nested } from "./entity-tracker.ts";
+import { CHANGED, type ChangeTest, EntityTracker, type Nested } from "./entity-tracker.ts";
 import type { Tracking } from "./tracking.ts";
 import type { UndoLog } from "./undo-log.ts";
 
@@ -102,6 +102,15 @@ export class TrackedSlots extends Slots {
     const touchedCount = this.#touched.length;
     undo.add(() => this.#untouch(touchedCount));
     if (this.#tracking.comparesAll) this.entities.forEach((entity, place) => entity && this.#save(place, undo));
+  }
+
+  /** A spawn, a despawn and a new owner all change who can see what, so they count too. */
+  findHiddenChanges(tests: ChangeTest[]): void {
+    const { table, rows, gone } = this;
+    if (!table.access && !table.hasHiddenColumns) return;
+    if (!this.isShared || gone.size > 0) return void tests.push(CHANGED);
+    for (const place of this.#touched)
+      this.#tracker.findHiddenChanges(this.entities[place]!, rows[place]!, this.#nested[place] ?? NONE_NESTED, tests);
   }
 
   /** Compares the next slice of the entities that were not handed out. A changed one was kept from an earlier tick. */

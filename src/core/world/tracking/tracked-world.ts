@@ -3,7 +3,7 @@ import type { Plain } from "../../schema/pack.ts";
 import type { Frame, Row, Rows } from "../frame.ts";
 import type { LiveWorld } from "../live-world.ts";
 import { worldWithTables } from "../table.ts";
-import { EntityTracker, type Nested } from "./entity-tracker.ts";
+import { type ChangeTest, EntityTracker, type Nested } from "./entity-tracker.ts";
 import { TrackedSlots } from "./tracked-slots.ts";
 import { Tracking } from "./tracking.ts";
 import { UndoLog } from "./undo-log.ts";
@@ -22,9 +22,9 @@ class RootFields {
   /** Its one row, as a frame holds it. */
   rows: Rows = [];
 
-  constructor(object: Plain, table: TableLayout, tracking: Tracking) {
+  constructor(object: Plain, table: TableLayout, tracking: Tracking, isSecret = false) {
     this.#object = object;
-    this.#tracker = new EntityTracker(table, tracking);
+    this.#tracker = new EntityTracker(table, tracking, isSecret);
   }
 
   load(rows: Rows): void {
@@ -39,6 +39,10 @@ class RootFields {
 
   save(undo: UndoLog): void {
     this.#tracker.save(this.#object, this.#nested, undo);
+  }
+
+  findHiddenChanges(tests: ChangeTest[]): void {
+    this.#tracker.findHiddenChanges(this.#object, this.rows[0]!, this.#nested, tests);
   }
 }
 
@@ -55,7 +59,7 @@ export class TrackedWorld implements LiveWorld {
     this.slots = tables.map((table) => new TrackedSlots(table, this.#tracking));
     this.objects = worldWithTables(this.slots, nextId);
     this.#ownFields = new RootFields(this.objects, tables[0]!, this.#tracking);
-    this.#secretFields = new RootFields(this.secret, secret, this.#tracking);
+    this.#secretFields = new RootFields(this.secret, secret, this.#tracking, true);
   }
 
   /** The first field that was written through an entity kept from an earlier tick. All entities are compared since. */
@@ -89,6 +93,14 @@ export class TrackedWorld implements LiveWorld {
     for (const slots of this.slots) slots.audit(isLast);
     const frame = this.slots.map((slots, index) => (index === 0 ? own : slots.capture()));
     return { frame, secret: this.#secretFields.capture()[0]! };
+  }
+
+  /** Returns a test of whether the tick has so far changed the secret or a hidden field. Ask it after the capture. */
+  watchHidden(): ChangeTest {
+    const tests: ChangeTest[] = [];
+    this.#secretFields.findHiddenChanges(tests);
+    for (const slots of this.slots) slots.findHiddenChanges(tests);
+    return () => tests.some((test) => test());
   }
 
   /** Runs a command. If that returns false, all that it did to the world and to `others` is undone. */

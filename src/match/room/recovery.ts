@@ -1,0 +1,78 @@
+// Keeps the server's downtime from counting against players.
+import type { StoredRoom } from "../../core/formats/stored-room.ts";
+
+/** After a crash, nothing runs out for this long. A client that has been trying for a while tries every 10 s. */
+export const RETURN_MS = 10_000;
+/** Alarms usually come within milliseconds. One that is later than this may have waited for a server that was down. */
+const LATE_ALARM_MS = 250;
+/** Alarms may always be late, and a seat must still expire in the end. */
+const MAX_EXTENSIONS = 3;
+
+type StoredPart = Pick<StoredRoom, "recovery">;
+
+/**
+ * A crash shows when players were stored as connected and their sockets are gone. With nobody connected it leaves no such
+ * sign, so a match that wakes late with no sockets also gives time to return, a limited number of times.
+ */
+export class Recovery {
+  #untilMs: number;
+  /** The tokens of those whom a crash cut off, and who have not returned. */
+  #stranded: readonly string[];
+  #extensions: number;
+  /** When the match woke with no sockets and no sign of a crash. Null once that has led to an extension. */
+  #unwatchedWakeMs: number | null = null;
+  readonly #onChange: () => void;
+
+  constructor({ recovery }: StoredPart, onChange: () => void) {
+    this.#untilMs = recovery?.untilMs ?? -Infinity;
+    this.#stranded = recovery?.stranded ?? [];
+    this.#extensions = recovery?.extensions ?? 0;
+    this.#onChange = onChange;
+  }
+
+  /** No place expires or gives way before this. */
+  get untilMs(): number {
+    return this.#untilMs;
+  }
+
+  /** `tokens` are of the players who were connected. */
+  crashed(tokens: readonly string[], nowMs: number): void {
+    this.#untilMs = nowMs + RETURN_MS;
+    this.#stranded = [...new Set([...this.#stranded, ...tokens])];
+    this.#extensions = 0;
+  }
+
+  /** `firstExpiryMs` is when the first absent participant would lose their place. */
+  wokeWithNoSockets(firstExpiryMs: number, nowMs: number): void {
+    this.#unwatchedWakeMs = nowMs;
+    this.#extendIfLate(firstExpiryMs, this.#stranded.length > 0 && this.#extensions === 0);
+  }
+
+  /** A participant has connected, or has left. */
+  settle(token: string): void {
+    this.#stranded = this.#stranded.filter((one) => one !== token);
+    if (this.#stranded.length === 0) this.#extensions = 0;
+  }
+
+  /** When a timer of the rules that is due now may run. It waits only for players whom a crash cut off. */
+  postpone(timerMs: number): number {
+    if (this.#stranded.length === 0) return timerMs;
+    this.#extendIfLate(timerMs, false);
+    return Math.max(timerMs, this.#untilMs);
+  }
+
+  toStored(nowMs: number): StoredPart {
+    const recovery = { untilMs: this.#untilMs, stranded: this.#stranded, extensions: this.#extensions };
+    return recovery.untilMs > nowMs || recovery.stranded.length + recovery.extensions > 0 ? { recovery } : {};
+  }
+
+  #extendIfLate(dueMs: number, isSuspect: boolean): void {
+    const wokeMs = this.#unwatchedWakeMs;
+    if (wokeMs === null || this.#extensions >= MAX_EXTENSIONS) return;
+    if (dueMs >= wokeMs + (isSuspect ? RETURN_MS : -LATE_ALARM_MS)) return;
+    this.#untilMs = wokeMs + RETURN_MS;
+    this.#unwatchedWakeMs = null;
+    this.#extensions++;
+    this.#onChange();
+  }
+}

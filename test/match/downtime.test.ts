@@ -1,0 +1,110 @@
+import { expect, test } from "vitest";
+import { tagRules } from "../support/tag.ts";
+import { MINUTE_MS, TURN_SECONDS, admit, diceRules, host, stored } from "./support.ts";
+
+const SLOW = { tickRate: 5 };
+const TURN_MS = TURN_SECONDS * 1000;
+
+/** No socket and no alarm reaches the match for that long. */
+async function goDown(sim, players, ms) {
+  sim.faults.alarmDelayMs = Infinity;
+  await sim.restart();
+  for (const { link } of players) link.cut(ms);
+  await sim.run(ms);
+  sim.faults.alarmDelayMs = 0;
+}
+
+async function pair(rules) {
+  const sim = host(rules);
+  const players = [await sim.join({ rttMs: 20 }), await sim.join({ rttMs: 300 })];
+  await sim.run(3000);
+  return { sim, players, ada: players[0], bo: players[1] };
+}
+
+const seatsOf = (sim) => stored(sim).room.seats.length;
+
+test.each([5000, 27_900, 32_000, 5 * MINUTE_MS])("a second crash of %i ms costs no seat", async (ms) => {
+  for (const away of [[1], [0, 1]]) {
+    const { sim, players } = await pair(tagRules(SLOW));
+    await sim.restart();
+    for (const index of away) players[index].link.cut(2000);
+    sim.object.call(() => {});
+    await sim.run(1800);
+    await goDown(sim, players, ms);
+    await sim.run(15_000);
+    expect(players.map(({ match }) => match.status)).toEqual(["playing", "playing"]);
+  }
+});
+
+test("a dropped player's grace period does not run while the server is down, and runs out after", async () => {
+  const { sim, ada, bo } = await pair(tagRules(SLOW));
+  bo.link.cut(60 * MINUTE_MS);
+  await sim.run(5000);
+  await goDown(sim, [ada], MINUTE_MS);
+  await sim.run(24_000);
+  expect(seatsOf(sim)).toBe(2);
+  await sim.run(3000);
+  expect(seatsOf(sim)).toBe(1);
+});
+
+test("a pass that was given before the server went down can be used after", async () => {
+  const sim = host(tagRules(SLOW));
+  admit(sim, "Ada");
+  await sim.run(100);
+  await goDown(sim, [], MINUTE_MS);
+  await sim.run(9000);
+  expect(seatsOf(sim)).toBe(1);
+  await sim.run(2000);
+  expect(seatsOf(sim)).toBe(0);
+});
+
+test("a seat expires in the end, though every alarm is late", async () => {
+  const { sim, players } = await pair(tagRules(SLOW));
+  for (const { link } of players) link.cut(60 * MINUTE_MS);
+  sim.faults.alarmDelayMs = 20_000;
+  await sim.run(4 * MINUTE_MS);
+  expect(seatsOf(sim)).toBe(0);
+});
+
+test("after a crash, an overdue timer leaves 10 s to move, and the countdown shows it", async () => {
+  const { sim, players, ada } = await pair(diceRules());
+  await sim.run(TURN_MS - 20_000);
+  await goDown(sim, players, 20_000);
+  await sim.run(7000);
+  expect([ada.match.status, sim.world.rolls]).toEqual(["playing", []]);
+  expect(TURN_SECONDS - ada.match.time).toBeCloseTo(3, 0);
+  await sim.until(ada.match.command("roll"));
+  expect(sim.world.rolls[0]).toBeGreaterThan(0);
+});
+
+test.each([
+  ["has run out", 30_000],
+  ["is about to run out", 16_500],
+])("a timer that %s at the restart waits 10 s for a player who does not return, and no longer", async (_, downMs) => {
+  const { sim, players, ada } = await pair(diceRules());
+  await sim.run(TURN_MS - 20_000);
+  await goDown(sim, players, downMs);
+  ada.link.cut(60 * MINUTE_MS);
+  sim.object.call(() => {});
+  await sim.run(9900);
+  expect(sim.world.rolls).toEqual([]);
+  await sim.run(200);
+  expect(sim.world.rolls).toEqual([0]);
+});
+
+test("a quick restart does not move a timer", async () => {
+  const { sim } = await pair(diceRules());
+  await sim.run(TURN_MS - 8000);
+  await sim.restart();
+  await sim.run(5100);
+  expect(sim.world.rolls).toEqual([0]);
+});
+
+test.each([true, false])("hibernation and a late alarm are no crash (connected: %s)", async (isConnected) => {
+  const { sim, players } = await pair(diceRules());
+  if (!isConnected) for (const { link } of players) link.cut(600 * MINUTE_MS);
+  await sim.run(MINUTE_MS);
+  sim.faults.alarmDelayMs = 40_000;
+  await sim.run(TURN_MS - MINUTE_MS + 38_000);
+  expect(sim.world.rolls).toEqual([0]);
+});
