@@ -63,7 +63,8 @@ describe.each(FIXTURES)(
       expect(li.match.roster.map(({ name, team }) => `${name} ${team}`)).toEqual(["Zoë red", "李 blue"]);
       expect([li.match.options, li.match.confirmed.counts]).toEqual([{ goal: 5 }, { hi: 1, "héllo 👋": 1 }]);
       const { wide } = sim.world;
-      await sim.run(2000);
+      // The stored match had players connected, so its overdue timer waits 10 s for them.
+      await sim.run(mode === "turns" ? 12_000 : 2000);
       expect(sim.world.wide).toBeLessThan(wide);
       await sim.until(zoe.match.command("say", { text: "end" }));
       await sim.run(100);
