@@ -11,7 +11,7 @@ import { Identities } from "./identity.ts";
 import { displayName } from "./names.ts";
 import type { Account } from "./options.ts";
 import type { HttpPorts } from "./ports.ts";
-import { RateLimiter, networkOf } from "./rate-limiter.ts";
+import { RateLimiter, networkOf } from "../matchmaking/rate-limiter.ts";
 import type { JoinBody } from "./schemas.ts";
 
 /** The longest that Chromium caches a preflight. Each preflight is a billed request. */

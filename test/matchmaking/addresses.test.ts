@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { RateLimiter, networkOf } from "../../src/http/rate-limiter.ts";
+import { RateLimiter, networkOf } from "../../src/matchmaking/rate-limiter.ts";
 import { nearestRegion } from "../../src/matchmaking/regions.ts";
 
 test.each([7, 300, 6000])("a minute's allowance of %i may be spent at once, and no more", (perMinute) => {
