@@ -9,15 +9,17 @@ import { Lobby } from "../matchmaking/lobby/lobby.ts";
 import type { QueueEntry, QueueRequest } from "../matchmaking/queue-entry.ts";
 import type { Region } from "../matchmaking/regions.ts";
 import type { RpcResult } from "../matchmaking/rpc.ts";
-import type { ListingFilter, LobbyService } from "../matchmaking/services.ts";
+import type { ListingFilter, LobbyResult, LobbyService, RequestOrigin } from "../matchmaking/services.ts";
 import { matchmakingPorts } from "./matchmaking-ports.ts";
+import { restartFor } from "./restart.ts";
 
 export class LobbyObject<Env = unknown> extends DurableObject<Env> implements LobbyService {
   readonly #lobby: Lobby;
 
   constructor(ctx: DurableObjectState, env: Env, config: Config) {
     super(ctx, env);
-    this.#lobby = new Lobby(ctx.id.name, config.games, matchmakingPorts(ctx.storage));
+    const ports = { ...matchmakingPorts(ctx.storage), restartFor: (deploy: string) => restartFor(ctx, deploy) };
+    this.#lobby = new Lobby(ctx.id.name, config.games, ports, config.limits.createsPerMinutePerAddress);
   }
 
   hear(listing: Listing, isPublic: boolean): Promise<void> {
@@ -28,24 +30,28 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> implements Lo
     return this.#lobby.list(filter, after, limit);
   }
 
-  quickPlay(entrant: Entrant, wanted: Plain): Promise<RpcResult<Pass>> {
-    return this.#lobby.quickPlay(entrant, wanted);
+  quickPlay(entrant: Entrant, wanted: Plain, origin?: RequestOrigin): Promise<LobbyResult<Pass>> {
+    return this.#lobby.quickPlay(entrant, wanted, origin);
   }
 
-  enter(request: QueueRequest, requeue: boolean): Promise<RpcResult<QueueAnswer>> {
-    return this.#lobby.enter(request, requeue);
+  enter(request: QueueRequest, requeue: boolean, origin?: RequestOrigin): Promise<LobbyResult<QueueAnswer>> {
+    return this.#lobby.enter(request, requeue, origin);
   }
 
-  queueNews(player: string, hold: boolean, id?: string): Promise<RpcResult<QueueAnswer>> {
-    return this.#lobby.queueNews(player, hold, id);
+  queueNews(player: string, hold: boolean, id?: string, origin?: RequestOrigin): Promise<LobbyResult<QueueAnswer>> {
+    return this.#lobby.queueNews(player, hold, id, origin);
   }
 
   cancel(player: string, id?: string): Promise<RpcResult<QueueAnswer>> {
     return this.#lobby.cancel(player, id);
   }
 
-  adopt(entries: readonly QueueEntry[]): Promise<void> {
-    return this.#lobby.adopt(entries);
+  followRematch(player: string, from: string, to: string): Promise<void> {
+    return this.#lobby.followRematch(player, from, to);
+  }
+
+  adopt(entries: readonly QueueEntry[], deploy?: string): Promise<void> {
+    return this.#lobby.adopt(entries, deploy);
   }
 
   homeOfParty(key: string, region: Region): Promise<Region> {

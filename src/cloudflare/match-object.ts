@@ -7,6 +7,7 @@ import type { Pass } from "../core/protocol/messages.ts";
 import { type Config, hostedGame } from "../http/config.ts";
 import type { HttpMatchService } from "../http/ports.ts";
 import type { ConnectionId, Entrant, MatchInit } from "../match/ports.ts";
+import { refuseEdition } from "../match/room/edition.ts";
 import { MatchCalls, type MatchRequest } from "../matchmaking/match-calls.ts";
 import type { Admission, Admitted, NewMatch } from "../matchmaking/match-service.ts";
 import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
@@ -14,6 +15,7 @@ import { entropy } from "./entropy.ts";
 import { DurableMatch } from "./lifecycle/durable-match.ts";
 import { closeSocket, hibernatable, lastSegmentRowsOf, platformOf, storedGameOf } from "./match-platform.ts";
 import { streamReplay } from "./replay-stream.ts";
+import { restartFor } from "./restart.ts";
 
 /** A match that failed, or that this deploy cannot open, wakes this often, so that it still deletes itself in the end. */
 const RETRY_OPEN_MS = 6 * 3_600_000;
@@ -37,7 +39,8 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
       const contents = this.#contents;
       return contents.is === "live" ? { game: contents.game, authority: contents.match.runner.authority } : undefined;
     },
-    create: (game, init) => this.#create(game, init),
+    create: (game, init, edition) => this.#create(game, init, edition),
+    restartFor: (edition) => restartFor(this.ctx, edition),
     request: (event) => this.#request(event),
     entropy,
   });
@@ -54,8 +57,8 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
     return this.#calls.admit(admission);
   }
 
-  watch(player: string): Promise<RpcResult<Omit<Pass, "code">>> {
-    return this.#calls.watch(player);
+  watch(player: string, edition?: string): Promise<RpcResult<Omit<Pass, "code">>> {
+    return this.#calls.watch(player, edition);
   }
 
   rematch(player: string, orWatch?: boolean): Promise<RpcResult<{ create: NewMatch; entrant: Entrant | null }>> {
@@ -130,8 +133,10 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
     this.#match.receive(this.#idOf(socket), typeof message === "string" ? message : new Uint8Array(message));
   }
 
-  #create(game: string, init: MatchInit): void {
+  #create(game: string, init: MatchInit, edition: string | undefined): void {
     if (this.#contents.is !== "empty") fail("code_taken", "Another match has that code. Try again.");
+    const own = hostedGame(this.#config, game).edition;
+    if (edition !== undefined && edition !== own) refuseEdition(own, edition);
     this.#start(game, { init });
   }
 

@@ -15,7 +15,7 @@ const MAX_KEYS_PER_CALL = 128;
 const MAX_REASON_BYTES = 123;
 /** Without this, every message would wait for the write before it to be confirmed. */
 const UNCONFIRMED = { allowUnconfirmed: true };
-/** Holds the name of a match's game. It is the one row that the Authority does not write. */
+/** Holds the name of a match's game. The Authority does not write this row. */
 const GAME_KEY = "game";
 
 const CLOCK: Clock = {

@@ -30,7 +30,7 @@ function callerOf<Service>(className: string, name: string, locationHint?: Regio
   return retryingCaller(stubOf, (delayMs) => scheduler.wait(delayMs * (0.5 + Math.random())));
 }
 
-/** Cloudflare places an object on its first access, so whoever makes a match passes its players' region. */
+/** Cloudflare places an object on its first access: in `region`, or with none near the caller. */
 export function matchAt(game: string, code: string, region?: Region): Caller<HttpMatchService> {
   return callerOf("Match", `${game}/${code}`, region);
 }

@@ -3,9 +3,10 @@ import { type OpenAPIHono, createRoute, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { fail } from "../core/errors.ts";
 import type { Pass } from "../core/protocol/messages.ts";
+import type { Entrant } from "../match/ports.ts";
 import { CODE_LENGTH, newCode, normaliseCode } from "../matchmaking/codes.ts";
 import { wantedOptions, wholeOptions } from "../matchmaking/game-options.ts";
-import type { Admission } from "../matchmaking/match-service.ts";
+import type { Admission, Admitted, NewMatch } from "../matchmaking/match-service.ts";
 import type { Region } from "../matchmaking/regions.ts";
 import { valueOf } from "../matchmaking/rpc.ts";
 import type { Caller } from "../matchmaking/services.ts";
@@ -107,24 +108,42 @@ function codeOf(c: Context): string {
   return code ?? fail("not_found", `There is no match with that code. A code has ${CODE_LENGTH} letters and digits.`);
 }
 
+const passOf = (code: string, answer: Admitted): Pass => ({ code, ...valueOf(answer)[0]! });
+
 export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard, ports: HttpPorts): void {
   const { matchAt, lobbyAt } = ports.services;
   const nameOf = (c: Context): string => guard.game(c).rules.game.name;
   const matchOf = (c: Context): Caller<HttpMatchService> => matchAt(nameOf(c), codeOf(c));
 
-  async function admit(game: string, code: string, admission: Admission, region?: Region): Promise<Pass> {
-    const [pass] = valueOf(await matchAt(game, code, region)((match) => match.admit(admission)));
-    return { code, ...pass! };
+  /** Only a region that the client named is a hint. With none, a new match is made near this Worker, which is nearer. */
+  function admit(c: Context, code: string, admission: Admission, hint?: Region): Promise<Admitted> {
+    const { edition } = guard.game(c);
+    return matchAt(nameOf(c), code, hint)((match) => match.admit({ ...admission, edition }));
+  }
+
+  /** A rematch counts as a new match for the one whose request makes it. The others enter whatever their allowance. */
+  async function admitToRematch(c: Context, entrants: Entrant[], next: NewMatch, hint?: Region): Promise<Admitted> {
+    const refusal = guard.createRefusal(c);
+    const answer = await admit(c, next.code, { entrants, create: refusal ? undefined : next, by: "code" }, hint);
+    if (refusal && answer.refusal?.code === "not_found") throw refusal;
+    if (answer.made) guard.noteCreate(c);
+    return answer;
+  }
+
+  async function spectate(c: Context, code: string, player: string): Promise<Pass> {
+    const { edition } = guard.game(c);
+    return { code, ...valueOf(await matchAt(nameOf(c), code)((match) => match.watch(player, edition))) };
   }
 
   api.openapi(quickPlay, async (c) => {
     const asked = c.req.valid("json");
     const entrant = await guard.entrant(c, asked);
     const wanted = wantedOptions(guard.game(c).rules.game, asked.options);
-    return c.json(
-      valueOf(await lobbyAt(nameOf(c), guard.region(c, asked.region))((lobby) => lobby.quickPlay(entrant, wanted))),
-      200,
+    const call = lobbyAt(nameOf(c), guard.region(c, asked.region));
+    const pass = await guard.askLobby(c, asked.region, (origin) =>
+      call((lobby) => lobby.quickPlay(entrant, wanted, origin)),
     );
+    return c.json(pass, 200);
   });
 
   api.openapi(create, async (c) => {
@@ -136,43 +155,49 @@ export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
     for (;;) {
       const code = newCode(ports.entropy);
       const made = { game, id: crypto.randomUUID(), code, options, public: asked.public, region, queue: null };
-      const answer = await matchAt(game, code, region)((match) => match.admit({ entrants, create: made, by: "code" }));
+      const answer = await admit(c, code, { entrants, create: made, by: "code" }, asked.region);
       if (answer.refusal?.code === "code_taken") continue;
-      const [pass] = valueOf(answer);
+      const pass = passOf(code, answer);
       // List the match now, so that its creator sees it at once. The match's own update reaches the Lobby later.
       if (made.public) await lobbyAt(game, region)((lobby) => lobby.hear(answer.listing!, true));
-      return c.json({ code, ...pass! }, 200);
+      return c.json(pass, 200);
     }
   });
 
   api.openapi(list, async (c) => {
     const { region, cursor, limit, phase, open, options = {} } = c.req.valid("query");
-    const filter = { phase, open: open && open === "true", options: wantedOptions(guard.game(c).rules.game, options) };
+    const { rules, edition } = guard.game(c);
+    const filter = { phase, open: open && open === "true", options: wantedOptions(rules.game, options), edition };
     return c.json(await lobbyAt(nameOf(c), guard.region(c, region))((lobby) => lobby.list(filter, cursor, limit)), 200);
   });
 
   api.openapi(join, async (c) => {
     const entrants = [await guard.entrant(c, c.req.valid("json"))];
-    return c.json(await admit(nameOf(c), codeOf(c), { entrants, by: "code" }), 200);
+    return c.json(passOf(codeOf(c), await admit(c, codeOf(c), { entrants, by: "code" })), 200);
   });
 
   api.openapi(watch, async (c) => {
     const { player } = await guard.entrant(c, c.req.valid("json"));
-    return c.json({ code: codeOf(c), ...valueOf(await matchOf(c)((match) => match.watch(player))) }, 200);
+    return c.json(await spectate(c, codeOf(c), player), 200);
   });
 
   api.openapi(rematch, async (c) => {
     const asked = c.req.valid("json");
     const { player } = await guard.entrant(c, asked);
-    const { entrant, create: next } = valueOf(await matchOf(c)((match) => match.rematch(player, true)));
+    const next = valueOf(await matchOf(c)((match) => match.rematch(player, true)));
+    const { code } = next.create;
     // A spectator's admission has no entrants. It only makes the successor, in case no player has asked yet.
-    const admission: Admission = { entrants: entrant ? [entrant] : [], create: next, by: "code" };
-    const pass = await admit(nameOf(c), next.code, admission, guard.region(c, asked.region));
-    if (entrant) return c.json(pass, 200);
-    return c.json(
-      { code: next.code, ...valueOf(await matchAt(nameOf(c), next.code)((match) => match.watch(player))) },
-      200,
+    const answer = await admitToRematch(c, next.entrant ? [next.entrant] : [], next.create, asked.region);
+    const pass = passOf(code, answer);
+    if (!next.entrant) return c.json(await spectate(c, code, player), 200);
+    // The seat does not depend on this. A Lobby that misses it asks the ended match for its successor.
+    await lobbyAt(
+      nameOf(c),
+      guard.region(c, asked.region),
+    )((lobby) => lobby.followRematch(player, codeOf(c), code)).catch((error: unknown) =>
+      console.warn(`${nameOf(c)}: a Lobby could not be told of the rematch ${code}.`, error),
     );
+    return c.json(pass, 200);
   });
 
   api.openapi(replay, async (c) => {

@@ -17,7 +17,7 @@ export interface Limits {
   readonly requestsPerMinutePerAddress?: number;
   /** Default 300. */
   readonly requestsPerMinutePerPlayer?: number;
-  /** Calls of `create`. Default 600. */
+  /** New matches, whether `create`, `quickPlay`, a queue or a rematch makes them. Default 600. */
   readonly createsPerMinutePerAddress?: number;
 }
 

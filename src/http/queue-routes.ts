@@ -60,22 +60,21 @@ export function addQueueRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
       party ? lobbyAt(game, WORLD)((lobby) => lobby.homeOfParty(party.key, own)) : own,
     ]);
     const request = { id: crypto.randomUUID(), player, name, queue: queue.name, properties, party, skill, region: own };
-    return c.json(
-      { region, ...valueOf(await lobbyAt(game, region)((lobby) => lobby.enter(request, asked.requeue))) },
-      200,
-    );
+    const answer = await guard.askLobby(c, asked.region, (origin) => {
+      const from = { isNearest: asked.region === undefined, edition: origin.edition, network: origin.network };
+      return lobbyAt(game, region)((lobby) => lobby.enter({ ...request, ...from }, asked.requeue, origin));
+    });
+    return c.json({ region, ...answer }, 200);
   });
 
   api.openapi(status, async (c) => {
     const { region, id } = c.req.valid("query");
     const { id: player } = await guard.account(c);
-    return c.json(
-      {
-        region,
-        ...valueOf(await lobbyAt(guard.game(c).rules.game.name, region)((lobby) => lobby.queueNews(player, true, id))),
-      },
-      200,
+    const call = lobbyAt(guard.game(c).rules.game.name, region);
+    const answer = await guard.askLobby(c, undefined, (origin) =>
+      call((lobby) => lobby.queueNews(player, true, id, origin)),
     );
+    return c.json({ region, ...answer }, 200);
   });
 
   api.openapi(cancel, async (c) => {

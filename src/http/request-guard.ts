@@ -1,10 +1,13 @@
 // The checks on a request before it reaches an object: its origin, its rate, its identity and its version.
+import { hashText } from "../core/codec/hash.ts";
 import type { Context, MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { fail } from "../core/errors.ts";
 import type { Entrant } from "../match/ports.ts";
 import type { HostedGame } from "../matchmaking/queue-settings.ts";
 import type { Region } from "../matchmaking/regions.ts";
+import { valueOf } from "../matchmaking/rpc.ts";
+import type { LobbyResult, RequestOrigin } from "../matchmaking/services.ts";
 import { type Config, hostedGame } from "./config.ts";
 import { RateLimited } from "./errors.ts";
 import { Identities } from "./identity.ts";
@@ -16,6 +19,7 @@ import type { JoinBody } from "./schemas.ts";
 
 /** The longest that Chromium caches a preflight. Each preflight is a billed request. */
 const PREFLIGHT_CACHE_SECONDS = 7_200;
+const CREATES = "new matches from this address";
 
 export const isUpgrade = (c: Context): boolean => c.req.header("upgrade")?.toLowerCase() === "websocket";
 
@@ -71,7 +75,38 @@ export class RequestGuard {
   }
 
   countCreate(c: Context): void {
-    spend(this.#creates, this.#networkOf(c), "new matches from this address");
+    spend(this.#creates, this.#creatorOf(c), CREATES);
+  }
+
+  /** The refusal that a new match would get now, or null. It counts nothing. */
+  createRefusal(c: Context): RateLimited | null {
+    const waitSeconds = this.#creates.waitSeconds(this.#creatorOf(c), Date.now());
+    return waitSeconds > 0 ? new RateLimited(CREATES, waitSeconds) : null;
+  }
+
+  /** Counts a match that has been made already. */
+  noteCreate(c: Context): void {
+    this.#creates.take(this.#creatorOf(c), Date.now());
+  }
+
+  /** Makes a call to a Lobby that may lead to a new match, and shares the count of new matches with that Lobby. */
+  async askLobby<Value>(
+    c: Context,
+    hint: Region | undefined,
+    call: (origin: RequestOrigin) => Promise<LobbyResult<Value>>,
+  ): Promise<Value> {
+    const { edition, deploy } = this.game(c);
+    const network = this.#creatorOf(c);
+    const result = await call({
+      edition,
+      deploy,
+      hint,
+      network,
+      createsFullAtMs: this.#creates.fullAtMs(network, Date.now()),
+    });
+    this.#creates.merge(network, result.createsFullAtMs ?? 0, Date.now());
+    if (result.refusal?.code === "rate_limited") throw this.createRefusal(c) ?? new RateLimited(CREATES, 1);
+    return valueOf(result);
   }
 
   game(c: Context): HostedGame {
@@ -106,6 +141,11 @@ export class RequestGuard {
       fail("bad_team", `"${team}" is not a team of ${game.name}. It has ${game.teams.join(", ") || "none"}.`);
     }
     return { player: account.id, name: displayName(account.name ?? name, account.id), team };
+  }
+
+  /** A hash of the address, since a Lobby stores it with a queue's entry. */
+  #creatorOf(c: Context): string {
+    return String(hashText(this.#networkOf(c)));
   }
 
   #networkOf(c: Context): string {

@@ -121,9 +121,13 @@ export class Authority {
     return this.#match.admission.admit(entrants, route, nowMs);
   }
 
-  watch(player: string, nowMs: number): Omit<Pass, "code"> {
+  watch(player: string, nowMs: number, edition?: string): Omit<Pass, "code"> {
     this.wake(nowMs);
-    return this.#match.admission.watch(player, nowMs);
+    return this.#match.admission.watch(player, nowMs, edition);
+  }
+
+  successorFor(player: string): string | null {
+    return this.#match.admission.successorFor(player);
   }
 
   rematch(player: string, proposedCode: string, nowMs: number): RematchOffer {

@@ -30,6 +30,8 @@ export interface MatchInit {
   readonly region: string;
   /** Set when a queue made the match: it starts by itself, and its teams are fixed. */
   readonly queue: { readonly name: string; readonly seats: number; readonly rated: boolean } | null;
+  /** The players of each party that a rated queue matched, in a game without teams. */
+  readonly parties?: readonly (readonly string[])[];
   /** In a rematch: how many people were still there to ask for it. */
   readonly expected?: number;
   /** In a rematch: who those people are. Their seats are held for a while. */
@@ -52,6 +54,8 @@ export interface AdmissionRoute {
   readonly by: "code" | "lobby" | "return";
   /** Whether the same request made the match. */
   readonly creates?: boolean;
+  /** The edition of the entrants' pages, if the caller knows it. */
+  readonly edition?: string | undefined;
 }
 
 /** What a Lobby knows of a match. */
@@ -69,6 +73,8 @@ export interface Listing {
   readonly deserted?: true;
   readonly hostName: string | null;
   readonly options: Readonly<Record<string, unknown>>;
+  /** The edition of the game that the match runs. A match on edgetick 0.1.0 gives none. */
+  readonly edition?: string;
 }
 
 /** A result on its way to the Ledger and `onResult`. */
@@ -81,7 +87,7 @@ export interface MatchReport {
   readonly endedAtMs: number;
   readonly outcome: Result["outcome"];
   readonly reason: string;
-  /** People who left before the end come last. `player` is null for a bot. */
+  /** People who left before the end come last, in the reverse order of leaving. `player` is null for a bot. */
   readonly players: readonly {
     readonly player: string | null;
     readonly name: string;
@@ -90,6 +96,8 @@ export interface MatchReport {
     readonly rank: number | null;
     readonly left: boolean;
   }[];
+  /** In a rated match without teams: the players of each party. They are not rated against each other. */
+  readonly parties?: readonly (readonly string[])[];
 }
 
 /** Rows to change in one transaction. Each value is under the platform's row limit. */

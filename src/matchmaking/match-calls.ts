@@ -4,6 +4,7 @@ import type { Pass } from "../core/protocol/messages.ts";
 import type { Authority } from "../match/authority.ts";
 import type { Entrant, MatchInit } from "../match/ports.ts";
 import { successorOf } from "../match/room/rematch.ts";
+import { OUTDATED, refuseEdition } from "../match/room/edition.ts";
 import { newCode } from "./codes.ts";
 import type { Admission, Admitted, MatchService, NewMatch } from "./match-service.ts";
 import { type RpcResult, rpcResultOf } from "./rpc.ts";
@@ -16,8 +17,10 @@ export interface MatchHost {
   wake(): Promise<void>;
   /** The match in memory, and the name of its game. */
   held(): { readonly game: string; readonly authority: Authority } | undefined;
-  /** Throws `"code_taken"` unless the object is empty, and `"bad_options"`. */
-  create(game: string, init: MatchInit): void;
+  /** Throws `"code_taken"` unless the object is empty, `"bad_options"`, and as `refuseEdition` does. */
+  create(game: string, init: MatchInit, edition: string | undefined): void;
+  /** As in MatchmakingPorts: restarts the object with the newest code, or resolves if that has just been tried. */
+  readonly restartFor?: (edition: string) => Promise<void>;
   /** Runs the request at once, and answers when what it changed is stored. Throws `"not_found"` or `"cannot_open"`. */
   request<Value>(request: MatchRequest<Value>): Promise<Value>;
   /** An unguessable 32-bit integer. */
@@ -31,21 +34,32 @@ export class MatchCalls implements MatchService {
     this.#host = host;
   }
 
-  async admit({ entrants, create, by }: Admission): Promise<Admitted> {
+  async admit({ entrants, create, by, edition }: Admission): Promise<Admitted> {
     const host = this.#host;
     await host.wake();
-    const result = await rpcResultOf(() => {
+    let made = false;
+    let result = await rpcResultOf(() => {
       // Nothing is awaited from here until the seats are taken, so racing joins cannot overfill the match.
-      if (create) this.#create(create);
-      return host.request((authority, nowMs) => authority.admit(entrants, nowMs, { by, creates: !!create }));
+      if (create) made = this.#create(create, edition);
+      return host.request((authority, nowMs) => authority.admit(entrants, nowMs, { by, creates: !!create, edition }));
     });
     const authority = host.held()?.authority;
-    const isThatMatch = authority && (!create || authority.init.id === create.id);
-    return { ...result, listing: isThatMatch ? authority.refreshListing() : null };
+    if (!authority || (create && authority.init.id !== create.id)) return { ...result, listing: null };
+    const listing = authority.refreshListing();
+    if (result.refusal?.code === OUTDATED) {
+      await host.restartFor?.(edition!);
+      result = await rpcResultOf(() => refuseEdition(listing.edition!, edition!));
+    }
+    return {
+      ...result,
+      listing,
+      made,
+      successor: by === "return" ? authority.successorFor(entrants[0]!.player) : null,
+    };
   }
 
-  watch(player: string): Promise<RpcResult<Omit<Pass, "code">>> {
-    return this.answer((authority, nowMs) => authority.watch(player, nowMs));
+  watch(player: string, edition?: string): Promise<RpcResult<Omit<Pass, "code">>> {
+    return this.answer((authority, nowMs) => authority.watch(player, nowMs, edition));
   }
 
   rematch(player: string, orWatch = false): Promise<RpcResult<{ create: NewMatch; entrant: Entrant | null }>> {
@@ -63,9 +77,11 @@ export class MatchCalls implements MatchService {
     return rpcResultOf(() => this.#host.request(request));
   }
 
-  #create({ game, ...init }: NewMatch): void {
+  /** Makes the match unless it exists, and returns whether it did. */
+  #create({ game, ...init }: NewMatch, edition: string | undefined): boolean {
     const host = this.#host;
-    if (host.held()?.authority.init.id === init.id) return;
-    host.create(game, { ...init, key: Array.from({ length: 8 }, host.entropy) });
+    if (host.held()?.authority.init.id === init.id) return false;
+    host.create(game, { ...init, key: Array.from({ length: 8 }, host.entropy) }, edition);
+    return true;
   }
 }

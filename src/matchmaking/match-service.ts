@@ -11,17 +11,25 @@ export interface Admission {
   readonly create?: NewMatch | undefined;
   /** `"return"` admits only those who hold a seat already, as does `"code"` in a queue's match. */
   readonly by: "code" | "lobby" | "return";
+  /** The edition of the entrants' pages. A match of another edition seats none of them. */
+  readonly edition?: string | undefined;
 }
 
 /**
  * One pass for each entrant, or a refusal. Either way it has the match's current listing, or null if there is no
  * match.
  */
-export type Admitted = RpcResult<Omit<Pass, "code">[]> & { readonly listing: Listing | null };
+export type Admitted = RpcResult<Omit<Pass, "code">[]> & {
+  readonly listing: Listing | null;
+  /** Whether this call made the match. */
+  readonly made?: boolean;
+  /** From an ended match: the code of the rematch, if the first entrant has asked for it. */
+  readonly successor?: string | null;
+};
 
 export interface MatchService {
   admit(admission: Admission): Promise<Admitted>;
-  watch(player: string): Promise<RpcResult<Omit<Pass, "code">>>;
+  watch(player: string, edition?: string): Promise<RpcResult<Omit<Pass, "code">>>;
   /** With `orWatch`, which a Worker of the first release does not give, a spectator gets a null `entrant`. */
   rematch(player: string, orWatch?: boolean): Promise<RpcResult<{ create: NewMatch; entrant: Entrant | null }>>;
 }

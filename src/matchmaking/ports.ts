@@ -35,4 +35,9 @@ export interface MatchmakingPorts {
   readonly entropy: Entropy;
   readonly log: Log;
   readonly services: Services;
+  /**
+   * Restarts the object with the newest code, because a caller runs this other deploy. The caller then repeats its
+   * call. It resolves only if a restart for that deploy has just been tried. A host with one version of the code omits it.
+   */
+  readonly restartFor?: (deploy: string) => Promise<void>;
 }

@@ -13,6 +13,11 @@ export interface QueueRequest {
   readonly party: { readonly key: string; readonly size: number } | null;
   readonly skill: number;
   readonly region: Region;
+  /** True if the server chose the region, and the client named none. */
+  readonly isNearest?: boolean | undefined;
+  /** As in RequestOrigin. Entries from edgetick 0.1.0 have neither. */
+  readonly edition?: string | undefined;
+  readonly network?: string | undefined;
 }
 
 /** The match that a group is going to. */
@@ -60,6 +65,22 @@ export const isSearching = ({ stage }: QueueEntry): boolean =>
   stage.is === "waiting" || stage.is === "moving" || stage.is === "moved";
 export const isSettled = ({ stage }: Pick<QueueEntry, "stage">): boolean =>
   stage.is === "placed" || stage.is === "refused";
+
+/** Whether a Lobby with these queues and this edition can match the player. After a deploy, either may be the older. */
+export const canServe = (
+  queues: ReadonlyMap<string, unknown>,
+  edition: string | undefined,
+  request: QueueRequest,
+): boolean => queues.has(request.queue) && (request.edition ?? edition) === edition;
+
+/** What two members of one party disagree on, for an error message. */
+export function disagreementOf(one: QueueRequest, other: QueueRequest): string {
+  const describe = (what: string, a: unknown, b: unknown): string =>
+    `${what}: ${JSON.stringify(a)} and ${JSON.stringify(b)}`;
+  if (one.queue !== other.queue) return describe("queues", one.queue, other.queue);
+  if (poolOf(one) !== poolOf(other)) return describe("properties", one.properties, other.properties);
+  return describe("sizes", one.party?.size, other.party?.size);
+}
 
 export function meanSkill(entries: readonly QueueRequest[]): number {
   return entries.reduce((sum, { skill }) => sum + skill, 0) / entries.length;

@@ -1,8 +1,10 @@
 // Turns an author's queue settings into matching rules, and checks what a player asks of them.
+import { hashText } from "../core/codec/hash.ts";
 import { fail, messageOf } from "../core/errors.ts";
 import type { Game } from "../core/game/game.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { Plain } from "../core/schema/pack.ts";
+import { editionOf } from "../match/room/edition.ts";
 import { botFillOf } from "../match/room/seating.ts";
 import { wholeOptions } from "./game-options.ts";
 import type { MatchingRules } from "./matcher/matcher.ts";
@@ -53,6 +55,9 @@ export interface HostedQueue extends QueueRules {
 export interface HostedGame {
   readonly rules: Rules;
   readonly queues: ReadonlyMap<string, HostedQueue>;
+  readonly edition: string;
+  /** Differs between two deploys whose Lobbies would seat players differently. */
+  readonly deploy: string;
 }
 
 const KEYS = [
@@ -106,6 +111,8 @@ function compileQueue(rules: Rules, name: string, settings: QueueSettings): Host
     sideSize,
     minPeople: botsFillTo >= game.seats.min ? 1 : game.seats.min,
     maxUnopposed: sideCount === 1 || game.seats.min === 1 ? Infinity : botsFillTo - 1,
+    // A running match cannot learn of a new party, and would rate its members against each other.
+    backfillsAloneOnly: rated && sideCount === 1,
     skillWindow: amount("skillWindow", 3),
     skillWindowPerSecond: checkNumber(`${path}.skillWindowPerSecond`, settings.skillWindowPerSecond ?? 0.5, 0, 1000),
     worldwideAfterMs: amount("worldwideAfterSeconds", 30) * 1000,
@@ -134,8 +141,11 @@ export function hostGame(rules: Rules, declared: Readonly<Record<string, QueueSe
   const { seats, teams } = rules.game;
   // A game gets no default queue if equal teams cannot reach its `seats.min`.
   const splits = largestSide(rules.game) * Math.max(1, teams.length) >= seats.min;
-  const queues = Object.entries(declared ?? (splits ? { default: {} } : {}));
-  return { rules, queues: new Map(queues.map(([name, settings]) => [name, compileQueue(rules, name, settings)])) };
+  const settings = Object.entries(declared ?? (splits ? { default: {} } : {}));
+  const queues = settings.map(([name, queue]) => [name, compileQueue(rules, name, queue)] as const);
+  const edition = editionOf(rules.game);
+  const deploy = `${edition}:${hashText(JSON.stringify([seats, teams, queues]))}`;
+  return { rules, queues: new Map(queues), edition, deploy };
 }
 
 /** Checks a player's properties, and returns them in the order that the queue declares. Throws "bad_properties". */

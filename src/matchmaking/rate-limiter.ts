@@ -12,17 +12,36 @@ export class RateLimiter {
     this.#costMs = MINUTE_MS / perMinute;
   }
 
+  /** How many seconds the key must wait for its next request. It spends nothing. */
+  waitSeconds(key: string, nowMs: number): number {
+    // The slack is for rounding, which would otherwise refuse the last request of the allowance.
+    const excessMs = this.fullAtMs(key, nowMs) - nowMs + this.#costMs - MINUTE_MS - this.#costMs / 100;
+    return Math.max(0, Math.ceil(excessMs / 1000));
+  }
+
   /** Spends one request and returns 0, or returns how many seconds the key must wait. */
   take(key: string, nowMs: number): number {
-    const untilFullMs = (this.#fullAtMs.get(key) ?? 0) - nowMs;
+    const waitSeconds = this.waitSeconds(key, nowMs);
+    this.#set(key, this.fullAtMs(key, nowMs) + (waitSeconds > 0 ? 0 : this.#costMs));
+    return waitSeconds;
+  }
+
+  /** When the key's bucket will be full again. */
+  fullAtMs(key: string, nowMs: number): number {
+    const atMs = this.#fullAtMs.get(key) ?? 0;
     // A debt larger than the whole bucket means that the clock was set back. Clear it, so nobody is locked out.
-    const debtMs = untilFullMs > MINUTE_MS + this.#costMs ? 0 : Math.max(0, untilFullMs);
-    // The slack is for rounding, which would otherwise refuse the last request of the allowance.
-    const excessMs = debtMs + this.#costMs - MINUTE_MS - this.#costMs / 100;
+    return atMs - nowMs > MINUTE_MS + this.#costMs ? nowMs : Math.max(nowMs, atMs);
+  }
+
+  /** Takes on another limiter's `fullAtMs` for this key, if that one has counted more. */
+  merge(key: string, fullAtMs: number, nowMs: number): void {
+    if (fullAtMs > this.fullAtMs(key, nowMs)) this.#set(key, Math.min(fullAtMs, nowMs + MINUTE_MS));
+  }
+
+  #set(key: string, fullAtMs: number): void {
     this.#fullAtMs.delete(key);
-    this.#fullAtMs.set(key, nowMs + debtMs + (excessMs > 0 ? 0 : this.#costMs));
+    this.#fullAtMs.set(key, fullAtMs);
     if (this.#fullAtMs.size > MAX_KEYS) this.#fullAtMs.delete(this.#fullAtMs.keys().next().value!);
-    return Math.max(0, Math.ceil(excessMs / 1000));
   }
 }
 

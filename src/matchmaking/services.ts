@@ -15,7 +15,26 @@ export interface ListingFilter {
   readonly open?: boolean | undefined;
   /** The values that these options must have. */
   readonly options: Readonly<Record<string, unknown>>;
+  /** Leaves out the matches that run another edition of the game. */
+  readonly edition?: string | undefined;
 }
+
+/** What the Worker tells a Lobby about a request, and about itself. A Worker on edgetick 0.1.0 tells nothing. */
+export interface RequestOrigin {
+  /** The Worker's `HostedGame.edition`, which is also the page's. */
+  readonly edition: string;
+  /** The Worker's `HostedGame.deploy`. A Lobby with another one restarts, to take the newest code. */
+  readonly deploy: string;
+  /** The region, if the client named one. */
+  readonly hint?: Region | undefined;
+  /** A hash of the client's address. New matches are counted under it. */
+  readonly network: string;
+  /** When that address will have its whole allowance of new matches again, by the Worker's count. */
+  readonly createsFullAtMs: number;
+}
+
+/** `createsFullAtMs` is the Lobby's count, so that the Worker and the Lobby spend one allowance. */
+export type LobbyResult<Value> = RpcResult<Value> & { readonly createsFullAtMs?: number };
 
 export interface LobbyService {
   /** Updates a match's listing. A queue's match is ignored unless this Lobby already lists it for backfill. */
@@ -23,15 +42,17 @@ export interface LobbyService {
   /** One page of the public matches whose codes sort after `after`. */
   list(filter: ListingFilter, after: string, limit: number): Page<ListedMatch>;
   /** Seats a player in an open public match with the wanted options, or in a new one. */
-  quickPlay(entrant: Entrant, wanted: Plain): Promise<RpcResult<Pass>>;
+  quickPlay(entrant: Entrant, wanted: Plain, origin?: RequestOrigin): Promise<LobbyResult<Pass>>;
   /** Puts a player in a queue. `requeue` keeps the time already waited, after a match that never started. */
-  enter(request: QueueRequest, requeue: boolean): Promise<RpcResult<QueueAnswer>>;
+  enter(request: QueueRequest, requeue: boolean, origin?: RequestOrigin): Promise<LobbyResult<QueueAnswer>>;
   /** A player's queue status. With `hold` it is a long poll. With `id`, any other entry counts as cancelled. */
-  queueNews(player: string, hold: boolean, id?: string): Promise<RpcResult<QueueAnswer>>;
+  queueNews(player: string, hold: boolean, id?: string, origin?: RequestOrigin): Promise<LobbyResult<QueueAnswer>>;
   /** Takes a player out of the queue, or answers "matched" if it is too late. With `id`, any other entry stays. */
   cancel(player: string, id?: string): Promise<RpcResult<QueueAnswer>>;
+  /** Notes that a player has gone from the match `from` to its rematch `to`, so that a reload returns there. */
+  followRematch(player: string, from: string, to: string): Promise<void>;
   /** Worldwide Lobby only: takes over queue entries from a region's Lobby. */
-  adopt(entries: readonly QueueEntry[]): Promise<void>;
+  adopt(entries: readonly QueueEntry[], deploy?: string): Promise<void>;
   /** Worldwide Lobby only: the region where a party gathers, which is the region of its first member to ask. */
   homeOfParty(key: string, region: Region): Promise<Region>;
 }

@@ -17,8 +17,10 @@ const HOP_MS = 50;
 class SeatsOnlyMatch {
   readonly players: string[] = [];
   made: NewMatch | undefined;
+  edition = "";
 
-  admit({ entrants, create, by }: Admission): Admitted {
+  admit({ entrants, create, by, edition }: Admission): Admitted {
+    if (!this.made) this.edition = edition ?? "";
     const made = (this.made ??= create);
     if (!made) return { refusal: { code: "not_found", message: "No such match." }, listing: null };
     const strangers = entrants.map(({ player }) => player).filter((player) => !this.players.includes(player));
@@ -36,6 +38,7 @@ class SeatsOnlyMatch {
         openSeatsByTeam: {},
         hostName: null,
         options: made.options as Record<string, unknown>,
+        edition: this.edition,
       },
     };
   }
@@ -46,7 +49,8 @@ export function virtualObjects(options: ServerOptions, onlyMatch?: object) {
   const clock = new VirtualClock();
   let seed = 1;
   const uint32 = () => (seed = (seed * 48_271) % 2_147_483_647);
-  const { games, onResult } = configure(options, uint32);
+  let config = configure(options, uint32);
+  const { onResult, limits } = config;
   const logs: string[] = [];
   const matches = new Map<string, SeatsOnlyMatch>();
   const hosts = new Map<string, ReturnType<typeof host>>();
@@ -107,7 +111,9 @@ export function virtualObjects(options: ServerOptions, onlyMatch?: object) {
       callerOf(() => onlyMatch ?? matches.get(code) ?? matches.set(code, new SeatsOnlyMatch()).get(code)!),
     lobbyAt(game, place) {
       const name = `${game}/${place}`;
-      return callerOf(() => hosted(name, (ports) => new Lobby(name, games, ports)));
+      return callerOf(() =>
+        hosted(name, (ports) => new Lobby(name, config.games, ports, limits.createsPerMinutePerAddress)),
+      );
     },
     ledgerAt(game) {
       const hook = onResult && ((report: Parameters<typeof onResult>[0]) => onResult(report, { env: {} }));
@@ -120,6 +126,10 @@ export function virtualObjects(options: ServerOptions, onlyMatch?: object) {
     clock,
     logs,
     hosts,
+    matches,
+    hostedGame: (name: string) => config.games.get(name)!,
+    /** Objects take the new settings when they are next evicted. */
+    deploy: (next: ServerOptions) => void (config = configure(next, uint32)),
     run: (ms: number) => clock.runUntil(clock.nowMs + ms, () => false),
     /** Runs virtual time until the promise settles, for up to ten minutes. */
     async until<Value>(promise: Promise<Value>) {

@@ -2,7 +2,7 @@ import { SignJWT } from "jose";
 import { expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { createClient } from "../../client/index.ts";
-import { four, walk } from "./games.ts";
+import { duel, four, walk } from "./games.ts";
 import { eventually, hosted } from "./hosted.ts";
 
 const server = hosted();
@@ -153,6 +153,20 @@ test("the OpenAPI document describes every route, under the prefix where it is m
   expect(body.servers).toEqual([{ url: `${server.url}/deep/prefix` }]);
   expect(body.components.schemas.Pass.required).toEqual(["code", "seat", "token"]);
 });
+
+test.each([undefined, "apac"] as const)(
+  "a new match has a location hint only if a region was named (%s)",
+  async (region) => {
+    const client = () => createClient(server.url, { region });
+    const made = await keep(client().create(walk));
+    await made.command("win");
+    await eventually(() => expect(made.status).toBe("ended"));
+    const joins = [made.rematch(), client().quickPlay(walk, { options: { laps: 9 } })];
+    const [queued] = await Promise.all([keep(client().queue(duel)), keep(client().queue(duel))]);
+    const names = [made, ...(await Promise.all(joins.map(keep)))].map(({ code }) => `walk/${code}`);
+    for (const name of [...names, `duel/${queued.code}`]) expect(await control("firstHint", name)).toBe(region);
+  },
+);
 
 test("a preflight passes, and other origins are refused, the upgrade included", async () => {
   const { code } = await create("walk");

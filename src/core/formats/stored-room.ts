@@ -24,6 +24,8 @@ export interface StoredInit {
   readonly public: boolean;
   readonly region: string;
   readonly queue: { readonly name: string; readonly seats: number; readonly rated: boolean } | null;
+  /** From format 2. */
+  readonly parties?: readonly (readonly string[])[];
   readonly expected?: number;
   /** From format 2. */
   readonly heldFor?: readonly string[];
@@ -74,6 +76,8 @@ export interface StoredReport {
     readonly rank: number | null;
     readonly left: boolean;
   }[];
+  /** From format 2. */
+  readonly parties?: readonly (readonly string[])[];
 }
 
 export interface StoredRoom {

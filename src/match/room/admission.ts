@@ -4,6 +4,7 @@ import { Deadlines } from "../deadlines.ts";
 import type { AdmissionRoute, Entrant } from "../ports.ts";
 import type { Passes } from "./passes.ts";
 import { type RematchOffer, likelyRematchers, stillDeciding } from "./rematch.ts";
+import { checkEdition } from "./edition.ts";
 import type { Room } from "./room.ts";
 import type { Seat, Spectator } from "./seat.ts";
 import type { Seating } from "./seating.ts";
@@ -27,6 +28,7 @@ export class AdmissionPolicy {
   admit(entrants: readonly Entrant[], route: AdmissionRoute, nowMs: number): Omit<Pass, "code">[] {
     const room = this.#room;
     const { ended } = room.lifecycle;
+    checkEdition(room, entrants, route);
     // A seat whose time is up must not make the match look full.
     if (!ended) this.#seating.update(new Deadlines(nowMs));
     for (const { player } of ended ? [] : entrants) {
@@ -45,11 +47,12 @@ export class AdmissionPolicy {
   }
 
   /** After the end, only those who were watching get a pass, so that a reload shows them the result. */
-  watch(player: string, nowMs: number): Omit<Pass, "code"> {
+  watch(player: string, nowMs: number, edition?: string): Omit<Pass, "code"> {
     const room = this.#room;
     const { ended } = room.lifecycle;
     const known = this.#spectatorOf(player);
     if (!known || !ended || room.wasKicked(player)) this.#checkMayEnter(player);
+    checkEdition(room, [], { by: "lobby", edition });
     if (known && !ended) this.#passes.renew(known, nowMs);
     return { seat: null, token: (this.#spectatorOf(player) ?? this.#addSpectator(player, nowMs)).token };
   }
@@ -67,6 +70,11 @@ export class AdmissionPolicy {
     const entrant = seat ? { player, name: seat.name, team: seat.team ?? undefined } : null;
     const heldFor = likelyRematchers(room, nowMs);
     return { code, entrant, expected: heldFor.length, heldFor };
+  }
+
+  /** The join code of the rematch, if this player has asked for it. */
+  successorFor(player: string): string | null {
+    return this.#room.seatOf(player)?.wantsRematch ? this.#room.lifecycle.successor : null;
   }
 
   checkPlayed(player: string): void {

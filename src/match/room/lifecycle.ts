@@ -46,6 +46,11 @@ export class Lifecycle {
     return this.#ended ? "ended" : this.hasStarted ? "playing" : "waiting";
   }
 
+  /** The join code of the rematch. Null until somebody asks for one. */
+  get successor(): string | null {
+    return this.#successor;
+  }
+
   /** How often the report has been handed out. Null when no report is waiting. */
   get reportAttempts(): number | null {
     return this.#outbox?.attempts ?? null;

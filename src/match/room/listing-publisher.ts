@@ -2,6 +2,7 @@ import { sameData } from "../../core/formats/definition.ts";
 import type { Deadlines } from "../deadlines.ts";
 import type { Listing } from "../ports.ts";
 import type { Passes } from "./passes.ts";
+import { editionOf } from "./edition.ts";
 import type { Room } from "./room.ts";
 import type { Seating } from "./seating.ts";
 
@@ -44,6 +45,7 @@ export class ListingPublisher {
       ...(!hasOrExpectsPlayers && !lifecycle.ended && { deserted: true }),
       hostName: host?.name ?? null,
       options: this.#options,
+      edition: editionOf(game),
     };
     // Revisions start from the time, so they rise across restarts with nothing stored.
     if (!sameData(listing, this.#current))

@@ -44,17 +44,21 @@ export function reportOf({ game, lifecycle, seats, departed }: Room, result: Res
   const gone = departed.filter(({ player }) => !present.some((one) => one.player === player));
   const players = [
     ...present.sort((a, b) => a.rank - b.rank),
-    ...gone.map((one) => ({ ...one, rank: last, left: true })),
+    // Whoever lasted longer is placed higher.
+    ...gone.toReversed().map((one, index) => ({ ...one, rank: last + index, left: true })),
   ];
+  const { parties } = init;
+  const isOneParty = parties?.some((party) => players.every(({ player }) => player === null || party.includes(player)));
   return {
     matchId: init.id,
     game: game.name,
     code: init.code,
     queue: init.queue?.name ?? null,
-    rated: init.queue?.rated === true && result.outcome === "finished",
+    rated: init.queue?.rated === true && result.outcome === "finished" && !isOneParty,
     endedAtMs: nowMs,
     outcome: result.outcome,
     reason: result.reason,
     players: result.outcome === "finished" ? players : players.map((one) => ({ ...one, rank: null })),
+    ...(parties && { parties }),
   };
 }

@@ -103,7 +103,7 @@ export class Ledger implements LedgerService {
 
     const leaderboard = this.#leaderboard;
     const finishers = report.rated && report.outcome === "finished" ? (report.players as readonly Finisher[]) : [];
-    const ratings = rateMatch(finishers, (player) => leaderboard.ratingOf(player));
+    const ratings = rateMatch(finishers, (player) => leaderboard.ratingOf(player), report.parties);
     const winners = winnersOf(finishers);
     // A player who left and came back is in the report twice. The entry in which they stayed is the one that counts.
     const people = new Map(

@@ -77,17 +77,22 @@ function rateSides(sides: readonly Side[], ratingOf: RatingOf): Map<string, Rati
   const bestRank = Math.min(...ranks);
   const lastRank = Math.max(...sides.filter((side) => hasPerson(stayersOf(side))).map(rankOf));
 
-  /** A leaver gets the worse of two ratings: that for their own rank, and that for having stayed. */
+  /** A leaver gets the worst of these ratings: that for their own rank, and each that staying could have given. */
   function rateLeaver(leaver: Finisher, side: number, index: number): Rating {
-    const slot = Math.min(index, teamSize - 1);
-    const withLeaver = lineups.with(side, lineups[side]!.with(slot, before(leaver)));
-    const at = (rank: number[]): Rating => rate(withLeaver, { rank })[side]![slot]!;
-    const asLoser = (rank: number[]): Rating => capped(at(rank), before(leaver));
-    if (leaver.team !== null) return capped(at(ranks.with(side, leaver.rank)), asLoser(ranks));
+    const rateAt = (slot: number, rank: number[]): Rating => {
+      const withLeaver = lineups.with(side, lineups[side]!.with(slot, before(leaver)));
+      return capped(rate(withLeaver, { rank })[side]![slot]!, before(leaver));
+    };
+    if (leaver.team !== null) {
+      // One whose place was taken could have had any place in the team.
+      const slots = index < teamSize ? [index] : [...lineups[side]!.keys()];
+      const own = rateAt(slots.at(-1)!, ranks.with(side, leaver.rank));
+      return slots.reduce((worst, slot) => capped(worst, rateAt(slot, ranks)), own);
+    }
     // Without teams, staying means changing places with the last person who stayed.
     const last = sides.findLastIndex((other) => hasPerson(stayersOf(other)));
     if (last < 0 || sides.length > MAX_SIDES_RATED_AGAIN) return rated[side]![0]!;
-    return capped(rated[side]![0]!, asLoser(ranks.with(side, lastRank).with(last, leaver.rank)));
+    return capped(rated[side]![0]!, rateAt(0, ranks.with(side, lastRank).with(last, leaver.rank)));
   }
 
   sides.forEach((members, side) => {

@@ -119,6 +119,7 @@ interface StoredReport {
   outcome: "finished" | "abandoned" | "expired" | "error";
   reason: string;
   players: readonly { player: string | null; name: string; team: string | null; rank: number | null; left: boolean }[];
+  parties?: readonly (readonly string[])[];
 }
 
 export const REPORT_CODEC: JsonCodec<MatchReport> = {

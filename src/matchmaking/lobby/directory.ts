@@ -39,6 +39,7 @@ interface Claims {
   pending: number;
   free: number;
   readonly options: Options;
+  readonly edition: string | undefined;
 }
 
 export class Directory {
@@ -68,6 +69,10 @@ export class Directory {
     return this.#entries.has(code);
   }
 
+  get(code: string): Listing | undefined {
+    return this.#entries.get(code)?.listing;
+  }
+
   remove(code: string): void {
     if (this.#entries.delete(code)) this.#store.delete(code);
   }
@@ -78,18 +83,24 @@ export class Directory {
     });
   }
 
-  /** Claims a seat in the fullest public match that has one. Call `release` once the match has answered. */
-  claim(wanted: Options, excluded: ReadonlySet<string>, nowMs: number): string | null {
+  /** Claims a seat in the fullest public match of this edition that has one. Call `release` once the match has answered. */
+  claim(wanted: Options, excluded: ReadonlySet<string>, nowMs: number, edition?: string): string | null {
     let best: [string, Claims] | undefined;
-    const consider = (code: string, free: number, options: Options): void => {
+    const consider = (
+      code: string,
+      free: number,
+      match: Pick<Claims, "options"> & { edition?: string | undefined },
+    ): void => {
+      const { options } = match;
+      if (match.edition !== edition) return;
       if (free <= 0 || free >= (best?.[1].free ?? Infinity) || excluded.has(code) || !hasOptions(options, wanted))
         return;
-      best = [code, this.#claims.get(code) ?? { pending: 0, free, options }];
+      best = [code, this.#claims.get(code) ?? { pending: 0, free, options, edition }];
     };
-    for (const [code, { free, options }] of this.#claims) consider(code, free, options);
+    for (const [code, claims] of this.#claims) consider(code, claims.free, claims);
     for (const [code, entry] of this.#entries) {
       if (entry.backfill || this.#claims.has(code) || isStale(entry, nowMs)) continue;
-      consider(code, entry.listing.openSeats, entry.listing.options);
+      consider(code, entry.listing.openSeats, entry.listing);
     }
     if (!best) return null;
     const [code, claims] = best;
@@ -100,8 +111,8 @@ export class Directory {
   }
 
   /** Claims the first seat of a match that is about to be made, so that the next callers join it. */
-  claimNew(code: string, seats: number, options: Options): void {
-    this.#claims.set(code, { pending: 1, free: seats - 1, options });
+  claimNew(code: string, seats: number, options: Options, edition?: string): void {
+    this.#claims.set(code, { pending: 1, free: seats - 1, options, edition });
   }
 
   /**
@@ -122,18 +133,20 @@ export class Directory {
       if (entry.backfill || code <= after || phase === "ended" || players === 0 || deserted || isStale(entry, nowMs))
         continue;
       if ((filter.phase ?? phase) !== phase || (filter.open ?? openSeats > 0) !== openSeats > 0) continue;
+      if (filter.edition && (entry.listing.edition ?? filter.edition) !== filter.edition) continue;
       if (hasOptions(options, filter.options)) found.push(entry.listing);
     }
     const items = found.sort((a, b) => (a.code < b.code ? -1 : 1)).slice(0, limit);
     return { items, cursor: found.length > limit ? items.at(-1)!.code : null };
   }
 
-  /** The running matches that queues may fill, by pool. `teams` is empty for a game without them. */
-  openings(teams: readonly string[], nowMs: number): Map<string, Opening[]> {
+  /** The running matches of this edition that queues may fill, by pool. `teams` is empty for a game without them. */
+  openings(teams: readonly string[], nowMs: number, edition?: string): Map<string, Opening[]> {
     const byPool = new Map<string, Opening[]>();
     for (const entry of this.#entries.values()) {
       const { listing, backfill } = entry;
       if (!backfill || listing.phase !== "playing" || listing.openSeats === 0 || isStale(entry, nowMs)) continue;
+      if (listing.edition !== edition) continue;
       const freeSeats =
         teams.length > 0 ? teams.map((team) => listing.openSeatsByTeam[team] ?? 0) : [listing.openSeats];
       if (!byPool.has(backfill.pool)) byPool.set(backfill.pool, []);

@@ -9,10 +9,11 @@ import type { QueueEntry, QueueRequest } from "../queue-entry.ts";
 import type { HostedGame } from "../queue-settings.ts";
 import type { Place, Region } from "../regions.ts";
 import { type RpcResult, rpcResultOf } from "../rpc.ts";
-import type { ListingFilter, LobbyService } from "../services.ts";
+import type { ListingFilter, LobbyResult, LobbyService, RequestOrigin } from "../services.ts";
 import { readOrCreateMeta } from "../storage/meta.ts";
 import { migrateTables } from "../storage/migrations.ts";
 import { ShardedTable } from "../storage/sharded-table.ts";
+import { CreateAllowance } from "./create-allowance.ts";
 import { Directory } from "./directory.ts";
 import { ExpiringStore } from "./expiring-store.ts";
 import { Queueing } from "./queueing.ts";
@@ -29,6 +30,8 @@ const SWEEP_INTERVAL_MS = 3_600_000;
 const PARTY_HOME_TTL_MS = 3_600_000;
 
 interface Matchmakers {
+  readonly deploy: string;
+  readonly assignments: SeatAssignments;
   readonly quickPlay: QuickPlay;
   readonly queueing: Queueing;
 }
@@ -41,11 +44,17 @@ export class Lobby implements LobbyService {
   readonly #expiring: ExpiringStore;
   /** Null if a deploy has removed the game. */
   readonly #matchmakers: Matchmakers | null = null;
+  readonly #creates: CreateAllowance;
   readonly #alarm: EarliestAlarm;
   #sweptAtMs = 0;
 
   /** `name` is `GAME/PLACE`. It is stored on first use, since an alarm may wake an object without giving its name. */
-  constructor(name: string | undefined, games: ReadonlyMap<string, HostedGame>, ports: MatchmakingPorts) {
+  constructor(
+    name: string | undefined,
+    games: ReadonlyMap<string, HostedGame>,
+    ports: MatchmakingPorts,
+    createsPerMinute = Infinity,
+  ) {
     const { sql, clock, services } = ports;
     this.#ports = ports;
     this.#alarm = new EarliestAlarm(ports);
@@ -57,11 +66,17 @@ export class Lobby implements LobbyService {
       clock.now(),
     );
     this.#expiring = new ExpiringStore(sql, clock);
+    this.#creates = new CreateAllowance(createsPerMinute, clock);
     const hosted = games.get(game);
     if (!hosted) return;
     const assignments = new SeatAssignments(hosted.rules.game, this.#expiring, services);
-    const context = { hosted, place, directory: this.#directory, assignments, ports };
-    this.#matchmakers = { quickPlay: new QuickPlay(context), queueing: new Queueing(context, this.#list) };
+    const context = { hosted, place, directory: this.#directory, assignments, creates: this.#creates, ports };
+    this.#matchmakers = {
+      deploy: hosted.deploy,
+      assignments,
+      quickPlay: new QuickPlay(context),
+      queueing: new Queueing(context, this.#list),
+    };
   }
 
   async hear(listing: Listing, isPublic: boolean): Promise<void> {
@@ -83,23 +98,29 @@ export class Lobby implements LobbyService {
     return { items: shown, cursor };
   }
 
-  quickPlay(entrant: Entrant, wanted: Plain): Promise<RpcResult<Pass>> {
-    return this.#answer(({ quickPlay }) => quickPlay.seat(entrant, wanted));
+  quickPlay(entrant: Entrant, wanted: Plain, origin?: RequestOrigin): Promise<LobbyResult<Pass>> {
+    return this.#answer(({ quickPlay }) => quickPlay.seat(entrant, wanted, origin), origin);
   }
 
-  enter(request: QueueRequest, requeue: boolean): Promise<RpcResult<QueueAnswer>> {
-    return this.#answer(({ queueing }) => queueing.enter(request, requeue));
+  enter(request: QueueRequest, requeue: boolean, origin?: RequestOrigin): Promise<LobbyResult<QueueAnswer>> {
+    return this.#answer(({ queueing }) => queueing.enter(request, requeue), origin);
   }
 
-  queueNews(player: string, hold: boolean, id?: string): Promise<RpcResult<QueueAnswer>> {
-    return this.#answer(({ queueing }) => queueing.status(player, hold, id));
+  queueNews(player: string, hold: boolean, id?: string, origin?: RequestOrigin): Promise<LobbyResult<QueueAnswer>> {
+    return this.#answer(({ queueing }) => queueing.status(player, hold, id, origin), origin);
   }
 
   cancel(player: string, id?: string): Promise<RpcResult<QueueAnswer>> {
     return this.#answer(({ queueing }) => queueing.cancel(player, id));
   }
 
-  async adopt(entries: readonly QueueEntry[]): Promise<void> {
+  async followRematch(player: string, from: string, to: string): Promise<void> {
+    this.#requireMatchmakers().assignments.followRematch(player, from, to);
+    await this.#scheduleAlarm();
+  }
+
+  async adopt(entries: readonly QueueEntry[], deploy?: string): Promise<void> {
+    if (this.#differsFrom(deploy)) await this.#ports.restartFor?.(deploy);
     this.#requireMatchmakers().queueing.adopt(entries);
     await this.#scheduleAlarm();
   }
@@ -137,12 +158,22 @@ export class Lobby implements LobbyService {
     );
   }
 
-  async #answer<Value>(work: (matchmakers: Matchmakers) => Promise<Value>): Promise<RpcResult<Value>> {
+  /** Whether the caller runs another deploy. A busy Lobby may keep old code, which knows the wrong queues and options. */
+  #differsFrom(deploy: string | undefined): deploy is string {
+    return deploy !== undefined && deploy !== this.#matchmakers?.deploy;
+  }
+
+  async #answer<Value>(
+    work: (matchmakers: Matchmakers) => Promise<Value>,
+    origin?: RequestOrigin,
+  ): Promise<LobbyResult<Value>> {
+    if (origin && this.#differsFrom(origin.deploy)) await this.#ports.restartFor?.(origin.deploy);
+    if (origin) this.#creates.merge(origin.network, origin.createsFullAtMs);
     // Check the alarm before the work as well as after it, so that a long poll does not wait for a lost alarm.
     void this.#scheduleAlarm();
     const result = await rpcResultOf(() => work(this.#requireMatchmakers()));
     await this.#scheduleAlarm();
-    return result;
+    return origin ? { ...result, createsFullAtMs: this.#creates.fullAtMs(origin.network) } : result;
   }
 
   /** Sets the alarm for the next matching pass, or else the next sweep. A Lobby that stores nothing sets none. */

@@ -4,23 +4,25 @@ import { fail } from "../../core/errors.ts";
 import type { Pass } from "../../core/protocol/messages.ts";
 import type { QueueAnswer } from "../answers.ts";
 import { newCode } from "../codes.ts";
-import type { Admission, Admitted } from "../match-service.ts";
 import {
   type QueueEntry,
   type QueueRequest,
-  type TargetMatch,
+  canServe,
+  disagreementOf,
+  isSearching,
   isSettled,
-  meanSkill,
   partyOf,
   poolOf,
 } from "../queue-entry.ts";
-import { type HostedGame, optionsOf } from "../queue-settings.ts";
+import type { HostedGame } from "../queue-settings.ts";
 import { type Place, WORLD } from "../regions.ts";
-import { refusalOf, valueOf } from "../rpc.ts";
-import type { Caller, LobbyService } from "../services.ts";
+import { valueOf } from "../rpc.ts";
+import type { Caller, LobbyService, RequestOrigin } from "../services.ts";
+import type { CreateAllowance } from "./create-allowance.ts";
 import type { Directory } from "./directory.ts";
 import type { LobbyContext } from "./lobby-context.ts";
 import { LongPolls } from "./long-polls.ts";
+import { Placement, targetOf } from "./placement.ts";
 import type { SeatAssignments } from "./seat-assignments.ts";
 import type { WaitingList } from "./waiting-list.ts";
 
@@ -35,28 +37,29 @@ const CANCELLED = { state: "cancelled" } as const;
 /** Starts the stored key of each seat assignment, so it keeps its spelling. */
 const scopeOf = (request: QueueRequest): string => `queue:${poolOf(request)}`;
 
-function targetOf({ stage }: QueueEntry): TargetMatch | undefined {
-  return stage.is === "placing" ? stage.target : undefined;
-}
-
 export class Queueing {
   readonly #hosted: HostedGame;
   readonly #place: Place;
   readonly #list: WaitingList;
   readonly #directory: Directory;
   readonly #assignments: SeatAssignments;
+  readonly #creates: CreateAllowance;
+  readonly #placement: Placement;
   readonly #ports: LobbyContext["ports"];
   /** The calls under way: to a match by its code, and to the worldwide Lobby under WORLD. */
   readonly #calls = new Map<string, Promise<void>>();
   readonly #polls: LongPolls;
   readonly #world: Caller<LobbyService>;
 
-  constructor({ hosted, place, directory, assignments, ports }: LobbyContext, list: WaitingList) {
+  constructor(context: LobbyContext, list: WaitingList) {
+    const { hosted, place, directory, assignments, creates, ports } = context;
     this.#hosted = hosted;
     this.#place = place;
     this.#list = list;
     this.#directory = directory;
     this.#assignments = assignments;
+    this.#creates = creates;
+    this.#placement = new Placement(context);
     this.#ports = ports;
     this.#polls = new LongPolls(ports.clock);
     this.#world = ports.services.lobbyAt(hosted.rules.game.name, WORLD);
@@ -64,9 +67,11 @@ export class Queueing {
 
   /** Enters a player. One who still holds a seat from this queue gets it back, as after a reload. */
   async enter(request: QueueRequest, requeue: boolean): Promise<QueueAnswer> {
-    const { id, player, name, queue } = request;
-    const last = this.#assignments.codeOf(scopeOf(request), player);
-    const held = last && (await this.#assignments.reclaim(last, { player, name }));
+    const { id, player, name, queue, edition } = request;
+    const old = this.#list.get(player);
+    // A pass that was made for the page before a deploy is reclaimed below, so that its match checks the edition.
+    if (old?.stage.is === "placed" && !old.stage.told && old.edition !== edition) this.#markDelivered(old, old.stage);
+    const held = await this.#assignments.reclaim(scopeOf(request), { player, name }, edition);
     if (!held) return this.#enqueue(request, requeue);
     return {
       state: "matched",
@@ -79,16 +84,21 @@ export class Queueing {
   }
 
   /** The player's status. Asking marks them as present. With an `id`, the answer is "cancelled" for any other entry. */
-  async status(player: string, hold: boolean, id?: string): Promise<QueueAnswer> {
+  async status(player: string, hold: boolean, id?: string, origin?: RequestOrigin): Promise<QueueAnswer> {
     this.#list.dropIfExpired(player, this.#ports.clock.now());
     if (this.#isStaleId(player, id)) return CANCELLED;
     this.#list.markSeen(player, this.#ports.clock.now());
     const entry = this.#list.get(player);
-    if (entry?.stage.is === "moved")
-      return this.#applyWorldAnswer(entry, valueOf(await this.#world((lobby) => lobby.queueNews(player, hold))));
+    // The client answers "cancelled" by entering again, and the Worker then tells it what a deploy has changed.
+    if (entry && this.#isObsolete(entry, origin)) return this.cancel(player);
+    if (entry?.stage.is === "moved") {
+      const result = await this.#world((lobby) => lobby.queueNews(player, hold, undefined, origin));
+      if (origin) this.#creates.merge(origin.network, result.createsFullAtMs);
+      return this.#applyWorldAnswer(entry, valueOf(result));
+    }
     if (hold && entry && !isSettled(entry)) {
       await this.#polls.hold(player);
-      return this.status(player, false, id);
+      return this.status(player, false, id, origin);
     }
     return this.#deliverUsable(player);
   }
@@ -125,7 +135,7 @@ export class Queueing {
 
   /** Runs one matching pass. Then starts, without awaiting them, the calls that `placing` and `moving` entries need. */
   runMatching(): void {
-    const { rules, queues } = this.#hosted;
+    const { rules, queues, edition } = this.#hosted;
     const nowMs = this.#ports.clock.now();
     const here =
       this.#place === WORLD
@@ -135,9 +145,37 @@ export class Queueing {
       code: newCode(this.#ports.entropy.uint32),
       id: this.#ports.entropy.uuid(),
     });
-    this.#list.runMatching(here, this.#directory.openings(rules.game.teams, nowMs), newMatch, nowMs);
+    this.#list.runMatching(here, this.#directory.openings(rules.game.teams, nowMs, edition), newMatch, nowMs, edition);
     for (const [code, group] of this.#list.placing()) void this.#seatGroup(code, group);
     void this.#handOver();
+  }
+
+  /** Whether a search is from before a deploy. Only a Lobby that runs the same deploy as the Worker can tell. */
+  #isObsolete(entry: QueueEntry, origin: RequestOrigin | undefined): boolean {
+    const { queues, edition, deploy } = this.#hosted;
+    return isSearching(entry) && (origin?.deploy ?? deploy) === deploy && !canServe(queues, edition, entry);
+  }
+
+  /** Throws "bad_party" if the party's other members asked for something else. Those still gathering are told too. */
+  #checkPartyAgrees(request: QueueRequest): void {
+    const nowMs = this.#ports.clock.now();
+    const others = this.#list.disagreeingWith(request);
+    if (others.length === 0) return;
+    const message = `The party's members gave different ${disagreementOf(others[0]!, request)}. All must give the same.`;
+    const isAnyPresent = others.some((entry) => !this.#list.isAway(entry, nowMs));
+    for (const entry of others.filter((one) => one.stage.is === "waiting" && this.#list.isGathering(one))) {
+      this.#list.advance(entry, { is: "refused", code: "bad_party", message }, nowMs);
+      this.#polls.release(entry.player);
+    }
+    if (isAnyPresent) fail("bad_party", message);
+  }
+
+  /** Throws "rate_limited" if the player would need a new match, and their address may not make one. */
+  #checkAllowance(request: QueueRequest): void {
+    if (this.#creates.allows(request.network)) return;
+    const { rules, edition } = this.#hosted;
+    if (!this.#directory.openings(rules.game.teams, this.#ports.clock.now(), edition).has(poolOf(request)))
+      this.#creates.check(request.network);
   }
 
   #isStaleId(player: string, id: string | undefined): boolean {
@@ -149,13 +187,16 @@ export class Queueing {
     const { player } = request;
     this.#list.dropIfExpired(player, this.#ports.clock.now());
     const old = this.#list.get(player);
-    if (old && !(old.stage.is === "placed" && old.stage.told)) {
+    // A refusal that the player never fetched was for an earlier request.
+    if (old && old.stage.is !== "refused" && !(old.stage.is === "placed" && old.stage.told)) {
       const isSame = partyOf(old) === partyOf(request);
       // A requeue never replaces a different entry, or two tabs would replace each other's for ever.
       if (requeue && !isSame) fail("replaced", "This player has entered another queue somewhere else.");
       const answer = await (isSame ? this.status(player, false) : this.cancel(player));
       return answer.state === "cancelled" ? this.#enqueue(request, false) : answer;
     }
+    this.#checkPartyAgrees(request);
+    this.#checkAllowance(request);
     // A player whose match never started keeps the time that they have already waited.
     const keepsPlace = requeue && old !== undefined && poolOf(old) === poolOf(request);
     this.#list.add(request, keepsPlace ? old.sinceMs : this.#ports.clock.now(), this.#ports.clock.now());
@@ -227,7 +268,7 @@ export class Queueing {
     return this.#singleFlight(WORLD, async () => {
       const entries = this.#list.moving().slice(0, MAX_MOVED_AT_ONCE);
       if (entries.length === 0) return;
-      await this.#world((lobby) => lobby.adopt(entries));
+      await this.#world((lobby) => lobby.adopt(entries, this.#hosted.deploy));
       for (const entry of entries) {
         this.#list.advance(entry, { is: "moved" }, this.#ports.clock.now());
         this.#polls.release(entry.player);
@@ -237,57 +278,11 @@ export class Queueing {
 
   #seatGroup(code: string, group: readonly QueueEntry[]): Promise<void> {
     return this.#singleFlight(code, async () => {
-      const first = group[0]!;
-      const answer = await this.#admit(group).catch((error: unknown): Admitted => {
-        const refusal = refusalOf(error);
-        if (refusal.code === "busy") throw error;
-        return { refusal, listing: null };
-      });
-      if (!answer.listing) this.#directory.remove(code);
-      else if (this.#hosted.queues.get(first.queue)?.backfill) {
-        this.#directory.update(
-          answer.listing,
-          { pool: poolOf(first), skill: meanSkill(group) },
-          this.#ports.clock.now(),
-        );
-      }
-      // Players wait again if a running match has filled or the code was taken. Any other refusal by a new match, as
-      // when its setup throws, would happen again, so the players are told.
-      const mayRetry = targetOf(first)!.newId === null || answer.refusal?.code === "code_taken";
-      const nowMs = this.#ports.clock.now();
+      const stages = await this.#placement.seat(group);
       group.forEach((entry, index) => {
-        if (!answer.refusal) {
-          const { seat, token } = answer.value[index]!;
-          this.#list.advance(entry, { is: "placed", code, seat, token, told: false }, nowMs);
-        } else this.#list.advance(entry, mayRetry ? { is: "waiting" } : { is: "refused", ...answer.refusal }, nowMs);
+        this.#list.advance(entry, stages[index]!, this.#ports.clock.now());
         this.#polls.release(entry.player);
       });
     });
-  }
-
-  async #admit(group: readonly QueueEntry[]): Promise<Admitted> {
-    const { game } = this.#hosted.rules;
-    const first = group[0]!;
-    const { code, newId, region } = targetOf(first)!;
-    const queue = this.#hosted.queues.get(first.queue) ?? fail("unknown_queue", "The queue has been removed.");
-    const create = {
-      game: game.name,
-      code,
-      options: optionsOf(game, queue, first.properties),
-      public: false,
-      region: this.#place,
-      queue: { name: queue.name, seats: queue.sideCount * queue.sideSize, rated: queue.rated },
-    };
-    const entrants = group.map(({ player, name, stage }) => ({
-      player,
-      name,
-      team: stage.is === "placing" ? game.teams[stage.side] : undefined,
-    }));
-    const admission: Admission = {
-      entrants,
-      create: newId === null ? undefined : { ...create, id: newId },
-      by: "lobby",
-    };
-    return this.#ports.services.matchAt(game.name, code, region)((match) => match.admit(admission));
   }
 }

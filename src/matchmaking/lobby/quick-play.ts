@@ -8,6 +8,8 @@ import { wholeOptions } from "../game-options.ts";
 import type { Admission, Admitted, NewMatch } from "../match-service.ts";
 import type { HostedGame } from "../queue-settings.ts";
 import type { Region } from "../regions.ts";
+import type { RequestOrigin } from "../services.ts";
+import type { CreateAllowance } from "./create-allowance.ts";
 import { type Directory, hasOptions } from "./directory.ts";
 import type { LobbyContext } from "./lobby-context.ts";
 import type { SeatAssignments } from "./seat-assignments.ts";
@@ -22,6 +24,7 @@ export class QuickPlay {
   readonly #region: Region;
   readonly #directory: Directory;
   readonly #assignments: SeatAssignments;
+  readonly #creates: CreateAllowance;
   readonly #ports: LobbyContext["ports"];
   /**
    * New matches that have not answered yet. Each admission carries the `create`, so the first to arrive makes the
@@ -31,50 +34,62 @@ export class QuickPlay {
   /** The call under way for each player. */
   readonly #inFlight = new Map<string, Promise<Pass>>();
 
-  constructor({ hosted, place, directory, assignments, ports }: LobbyContext) {
+  constructor({ hosted, place, directory, assignments, creates, ports }: LobbyContext) {
     this.#hosted = hosted;
     // The routes never send quickPlay to the worldwide Lobby.
     this.#region = place as Region;
     this.#directory = directory;
     this.#assignments = assignments;
+    this.#creates = creates;
     this.#ports = ports;
   }
 
   /** A second call by a player whose first is still under way gets the same seat. */
-  seat(entrant: Entrant, wanted: Plain): Promise<Pass> {
+  seat(entrant: Entrant, wanted: Plain, origin?: RequestOrigin): Promise<Pass> {
     const { player } = entrant;
     const seating =
-      this.#inFlight.get(player) ?? this.#find(entrant, wanted).finally(() => this.#inFlight.delete(player));
+      this.#inFlight.get(player) ?? this.#find(entrant, wanted, origin).finally(() => this.#inFlight.delete(player));
     this.#inFlight.set(player, seating);
     return seating;
   }
 
-  async #find(entrant: Entrant, wanted: Plain): Promise<Pass> {
-    const last = this.#assignments.codeOf(SCOPE, entrant.player);
-    const held = last && (await this.#assignments.reclaim(last, entrant, this.#region));
+  async #find(entrant: Entrant, wanted: Plain, origin: RequestOrigin | undefined): Promise<Pass> {
+    const { edition, hint, network } = origin ?? { edition: this.#hosted.edition, hint: this.#region };
+    const held = await this.#assignments.reclaim(SCOPE, entrant, edition, hint);
     if (held && hasOptions(held.listing.options, wanted)) return held.pass;
 
-    const refusedBy = new Set<string>();
-    for (;;) {
+    const last = this.#assignments.codeOf(SCOPE, entrant.player);
+    if (last && !held && this.#isStuck(last)) this.#assignments.noteLeft(entrant.player, last);
+    const avoided = new Set(last ? this.#assignments.leftBy(entrant.player).filter((code) => this.#isStuck(code)) : []);
+    for (let refusals = 0; ; refusals++) {
       const open =
-        refusedBy.size < MAX_REFUSALS ? this.#directory.claim(wanted, refusedBy, this.#ports.clock.now()) : null;
-      const code = open ?? this.#claimNew(wanted);
+        refusals < MAX_REFUSALS ? this.#directory.claim(wanted, avoided, this.#ports.clock.now(), edition) : null;
+      if (!open) this.#creates.spend([network]);
+      const code = open ?? this.#claimNew(wanted, edition);
       // Store the assignment first, so that a call retried after a restart finds this seat and does not take a second.
       this.#assignments.remember(SCOPE, entrant.player, code);
       let answer: Admitted | undefined;
       try {
-        answer = await this.#admit(code, { entrants: [entrant], create: this.#pendingMatches.get(code), by: "lobby" });
+        const create = this.#pendingMatches.get(code);
+        answer = await this.#admit(code, { entrants: [entrant], create, by: "lobby", edition }, hint);
       } finally {
         const unused = answer?.refusal !== undefined && (answer.listing?.openSeats ?? 0) > 0;
         if (this.#directory.release(code, unused) || answer?.listing) this.#pendingMatches.delete(code);
       }
       if (!answer.refusal) return { code, ...answer.value[0]! };
       if (!open && answer.refusal.code !== "code_taken") fail(answer.refusal.code, answer.refusal.message);
-      refusedBy.add(code);
+      avoided.add(code);
     }
   }
 
-  #claimNew(wanted: Plain): string {
+  /** Whether a match is a waiting room that one more player would not start. */
+  #isStuck(code: string): boolean {
+    const { start, seats } = this.#hosted.rules.game;
+    const listing = this.#directory.get(code);
+    return listing?.phase === "waiting" && (start === "host" || listing.players + 1 < seats.min);
+  }
+
+  #claimNew(wanted: Plain, edition: string): string {
     const { game } = this.#hosted.rules;
     const code = newCode(this.#ports.entropy.uint32);
     const options = wholeOptions(game, wanted);
@@ -87,12 +102,12 @@ export class QuickPlay {
       region: this.#region,
       queue: null,
     });
-    this.#directory.claimNew(code, game.seats.max, options);
+    this.#directory.claimNew(code, game.seats.max, options, edition);
     return code;
   }
 
-  async #admit(code: string, admission: Admission): Promise<Admitted> {
-    const call = this.#ports.services.matchAt(this.#hosted.rules.game.name, code, this.#region);
+  async #admit(code: string, admission: Admission, hint: Region | undefined): Promise<Admitted> {
+    const call = this.#ports.services.matchAt(this.#hosted.rules.game.name, code, hint);
     const answer = await call((match) => match.admit(admission));
     if (answer.listing) this.#directory.update(answer.listing, null, this.#ports.clock.now());
     else this.#directory.remove(code);

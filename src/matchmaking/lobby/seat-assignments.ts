@@ -1,4 +1,5 @@
 // The match to which a Lobby last sent each player, so that a player who asks again after a reload gets the same seat.
+import { fail } from "../../core/errors.ts";
 import type { Game } from "../../core/game/game.ts";
 import type { Pass } from "../../core/protocol/messages.ts";
 import type { Entrant, Listing } from "../../match/ports.ts";
@@ -8,6 +9,12 @@ import type { ExpiringStore } from "./expiring-store.ts";
 
 /** A turn-based match keeps a seat for days, so its assignment lasts longer. */
 const ASSIGNMENT_TTL_MS = { turns: 30 * 86_400_000, other: 86_400_000 };
+/** Bounds the calls of one request. A longer chain of rematches is taken up where the last request stopped. */
+const MAX_REMATCH_HOPS = 32;
+/** More than one room is remembered, or a player would be sent back and forth between two that are stuck. */
+const MAX_LEFT_ROOMS = 8;
+/** Long enough to find another match, after which a room that still waits is worth another try. */
+const LEFT_TTL_MS = 600_000;
 
 /** A `scope` names quickPlay or one pool of a queue. A player has one assignment in each. */
 export class SeatAssignments {
@@ -22,26 +29,65 @@ export class SeatAssignments {
   }
 
   remember(scope: string, player: string, code: string): void {
-    this.#store.set(
-      `${scope}:${player}`,
-      code,
-      this.#game.mode === "turns" ? ASSIGNMENT_TTL_MS.turns : ASSIGNMENT_TTL_MS.other,
-    );
+    this.#store.set(`${scope}:${player}`, code, this.#ttlMs);
   }
 
   codeOf(scope: string, player: string): string | undefined {
     return this.#store.get(`${scope}:${player}`);
   }
 
+  /** Stores the first and last match of the player's chain of rematches, since those between may delete themselves. */
+  followRematch(player: string, from: string, to: string): void {
+    const [first, last] = this.#chainOf(player);
+    if (last !== to) this.#store.set(`rematch:${player}`, `${last === from ? first : from} ${to}`, this.#ttlMs);
+  }
+
   /**
-   * The player's seat in that match, or null if they hold none or the match has ended. `region` places the Match
-   * object, since a restart may have come between storing the assignment and making the match.
+   * The player's seat in the match of their assignment, or in the rematch that they went on to. Null if they hold
+   * none. `hint` places the Match object, since a restart may have come between storing the assignment and making it.
    */
-  async reclaim(code: string, entrant: Entrant, region?: Region): Promise<{ pass: Pass; listing: Listing } | null> {
-    const call = this.#services.matchAt(this.#game.name, code, region);
-    const answer = await call((match) => match.admit({ entrants: [entrant], by: "return" }));
-    // An ended match keeps its seats for the replay, but a player who asks again wants to play.
-    if (answer.refusal || answer.listing!.phase === "ended") return null;
-    return { pass: { code, ...answer.value[0]! }, listing: answer.listing! };
+  async reclaim(
+    scope: string,
+    entrant: Entrant,
+    edition?: string,
+    hint?: Region,
+  ): Promise<{ pass: Pass; listing: Listing } | null> {
+    const { player } = entrant;
+    const assigned = this.codeOf(scope, player);
+    if (assigned === undefined) return null;
+    const [first, last] = this.#chainOf(player);
+    let code = first === assigned ? last! : assigned;
+    // The matches know their successors too, which covers a rematch that this Lobby did not hear of.
+    for (let hop = 0; hop < MAX_REMATCH_HOPS; hop++) {
+      if (hop > 0) this.remember(scope, player, code);
+      const call = this.#services.matchAt(this.#game.name, code, hint);
+      const answer = await call((match) => match.admit({ entrants: [entrant], by: "return", edition }));
+      if (answer.successor) code = answer.successor;
+      // The seat is there, but the match and the page differ in edition. A second seat would abandon it.
+      else if (answer.refusal?.code === "busy" || answer.refusal?.code === "update_needed")
+        fail(answer.refusal.code, answer.refusal.message);
+      // An ended match keeps its seats for the replay, but a player who asks again wants to play.
+      else if (answer.refusal || answer.listing!.phase === "ended") return null;
+      else return { pass: { code, ...answer.value[0]! }, listing: answer.listing! };
+    }
+    return fail("busy", "The search for this player's seat is not finished. Ask again.");
+  }
+
+  /** The last few matches in which quickPlay has found that the player no longer has a seat. */
+  leftBy(player: string): string[] {
+    return this.#store.get(`left:${player}`)?.split(" ") ?? [];
+  }
+
+  noteLeft(player: string, code: string): void {
+    const codes = new Set([code, ...this.leftBy(player)]);
+    this.#store.set(`left:${player}`, [...codes].slice(0, MAX_LEFT_ROOMS).join(" "), LEFT_TTL_MS);
+  }
+
+  get #ttlMs(): number {
+    return this.#game.mode === "turns" ? ASSIGNMENT_TTL_MS.turns : ASSIGNMENT_TTL_MS.other;
+  }
+
+  #chainOf(player: string): string[] {
+    return this.#store.get(`rematch:${player}`)?.split(" ") ?? [];
   }
 }

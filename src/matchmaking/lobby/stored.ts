@@ -52,6 +52,9 @@ interface StoredQueueEntry {
   party: { key: string; size: number } | null;
   skill: number;
   region: StoredRegion;
+  isNearest?: boolean | undefined;
+  edition?: string | undefined;
+  network?: string | undefined;
   sinceMs: number;
   stage:
     | { is: "waiting" | "moving" | "moved" }
@@ -73,6 +76,7 @@ interface StoredDirectoryEntry {
     deserted?: true;
     hostName: string | null;
     options: Record<string, unknown>;
+    edition?: string;
   };
   backfill: { pool: string; skill: number } | null;
   heardAtMs: number;

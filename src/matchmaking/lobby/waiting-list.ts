@@ -6,6 +6,7 @@ import {
   type QueueEntry,
   type QueueRequest,
   type Stage,
+  canServe,
   isSearching,
   isSettled,
   partyOf,
@@ -46,6 +47,8 @@ export class WaitingList {
   readonly #store: KeyValueStore<QueueEntry>;
   readonly #byPlayer = new Map<string, TrackedEntry>();
   readonly #parties = new Map<string, Party>();
+  /** The latest party under each key that players have given. */
+  readonly #partiesByGivenKey = new Map<string, Party>();
   readonly #waitingByQueue = new Map<string, number>();
   #unsettledCount = 0;
 
@@ -92,6 +95,17 @@ export class WaitingList {
 
   isGathering({ player, party }: QueueEntry): boolean {
     return (this.#byPlayer.get(player)?.party?.members.length ?? Infinity) < (party?.size ?? 1);
+  }
+
+  /** The other players who search under this request's party key, but with another queue, properties or size. */
+  disagreeingWith(request: QueueRequest): QueueEntry[] {
+    const party = request.party && this.#partiesByGivenKey.get(request.party.key);
+    if (!party || party.key === partyOf(request)) return [];
+    return party.members.map(({ entry }) => entry).filter(({ player }) => player !== request.player);
+  }
+
+  isAway({ player }: QueueEntry, nowMs: number): boolean {
+    return nowMs - (this.#byPlayer.get(player)?.seenAtMs ?? -Infinity) > AWAY_MS;
   }
 
   markSeen(player: string, nowMs: number): void {
@@ -143,26 +157,28 @@ export class WaitingList {
 
   /**
    * One matching pass. Drops players who are gone, sets matched groups to "placing", and sets long waits to "moving".
-   * `newMatch` gives the code and id for a match that is to be made.
+   * `newMatch` gives the code and id for a match that is to be made. Entries of an unknown queue or of another
+   * edition are kept and not matched, since it may be this Lobby that is out of date.
    */
   runMatching(
     queues: ReadonlyMap<string, QueueRules>,
     openings: ReadonlyMap<string, readonly Opening[]>,
     newMatch: () => { code: string; id: string },
     nowMs: number,
+    edition?: string,
   ): void {
-    this.#store.batch(() => this.#match(queues, openings, newMatch, nowMs));
+    this.#store.batch(() => this.#match(queues, openings, newMatch, nowMs, edition));
   }
 
-  #match(...[queues, openings, newMatch, nowMs]: Parameters<WaitingList["runMatching"]>): void {
+  #match(...[queues, openings, newMatch, nowMs, edition]: Parameters<WaitingList["runMatching"]>): void {
     const filling = new Set<string>();
     for (const { entry, seenAtMs } of this.#byPlayer.values()) {
       if (entry.stage.is === "placing") filling.add(entry.stage.target.code);
-      // A deploy may have removed the queue.
-      if (nowMs - seenAtMs > GONE_MS || (isSearching(entry) && !queues.has(entry.queue))) this.remove(entry);
+      if (nowMs - seenAtMs > GONE_MS) this.remove(entry);
     }
 
     const pools = new Map<string, ReadyParty[]>();
+    const movedPools = new Map<string, ReadyParty[]>();
     for (const { pool, members } of this.#parties.values()) {
       const size = members.length;
       let isReady = size >= (members[0]!.entry.party?.size ?? 1);
@@ -170,14 +186,14 @@ export class WaitingList {
       let sinceMs = -Infinity;
       let skills = 0;
       for (const { entry, seenAtMs } of members) {
-        isReady &&= nowMs - seenAtMs <= AWAY_MS;
+        isReady &&= nowMs - seenAtMs <= AWAY_MS && canServe(queues, edition, entry);
         hasMoved ||= entry.stage.is !== "waiting";
         sinceMs = Math.max(sinceMs, entry.sinceMs);
         skills += entry.skill;
       }
       // A member who rejoins a party that has moved to the worldwide Lobby moves there too.
       if (hasMoved) this.#move(members, nowMs);
-      else if (isReady) append(pools, pool, { members, size, skill: skills / size, sinceMs });
+      if (isReady) append(hasMoved ? movedPools : pools, pool, { members, size, skill: skills / size, sinceMs });
     }
 
     for (const [pool, parties] of pools) {
@@ -191,8 +207,20 @@ export class WaitingList {
           members.forEach((tracked) => this.#advance(tracked, { is: "placing", target, side }, nowMs)),
         );
       }
+      const moved = movedPools.get(pool);
+      if (moved) this.#followMoved(parties, moved, queue, nowMs);
       for (const { members, sinceMs } of parties)
         if (nowMs - sinceMs >= queue.worldwideAfterMs) this.#move(members, nowMs);
+    }
+  }
+
+  /** Sends unmatched parties to the worldwide Lobby at once, if they make a match with some from here who are there. */
+  #followMoved(parties: readonly ReadyParty[], moved: readonly ReadyParty[], queue: QueueRules, nowMs: number): void {
+    const unmatched = parties.filter(({ members }) => members[0]!.entry.stage.is === "waiting");
+    if (unmatched.length === 0) return;
+    for (const { sides } of matchTickets([...moved, ...unmatched], [], queue, nowMs)) {
+      const group = sides.flat().flatMap(({ members }) => members);
+      if (group.some(({ entry }) => entry.stage.is !== "waiting")) this.#move(group, nowMs);
     }
   }
 
@@ -227,14 +255,18 @@ export class WaitingList {
     const party = this.#parties.get(key) ?? { key, pool: poolOf(tracked.entry), members: [] };
     party.members = party.members.concat(tracked);
     this.#parties.set(key, (tracked.party = party));
+    if (tracked.entry.party) this.#partiesByGivenKey.set(tracked.entry.party.key, party);
   }
 
   #leaveParty(tracked: TrackedEntry): void {
     const { party } = tracked;
     if (!party) return;
     tracked.party = null;
-    if (party.members.length === 1) this.#parties.delete(party.key);
-    else party.members = party.members.filter((member) => member !== tracked);
+    party.members = party.members.filter((member) => member !== tracked);
+    if (party.members.length > 0) return;
+    this.#parties.delete(party.key);
+    const given = tracked.entry.party?.key;
+    if (given !== undefined && this.#partiesByGivenKey.get(given) === party) this.#partiesByGivenKey.delete(given);
   }
 }
 

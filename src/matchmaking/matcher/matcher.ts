@@ -11,6 +11,8 @@ export interface MatchingRules {
   readonly skillWindow: number;
   readonly skillWindowPerSecond: number;
   readonly startShortAfterMs: number;
+  /** Whether parties are kept out of running matches. */
+  readonly backfillsAloneOnly?: boolean;
 }
 
 /** A running match with empty seats. */
@@ -112,7 +114,9 @@ export function matchTickets<T extends Ticket>(
   for (const opening of openings) {
     const { skill, freeSeats } = opening;
     const near = nearest(nodeNear(bySkill, skill), skill, Infinity, limit);
-    const willing = near.filter((node) => Math.abs(node.skill - skill) <= windowOf(node));
+    const willing = near.filter(
+      (node) => Math.abs(node.skill - skill) <= windowOf(node) && (node.size === 1 || !rules.backfillsAloneOnly),
+    );
     const sides = packSome(willing.sort(longestWaitFirst), freeSeats);
     if (sides.some((side) => side.length > 0)) commit(sides, opening);
   }

@@ -1,0 +1,87 @@
+// Seats a group that a queue has matched, in a new match or in a running one.
+import { fail } from "../../core/errors.ts";
+import type { Admission, Admitted, NewMatch } from "../match-service.ts";
+import { type QueueEntry, type Stage, type TargetMatch, meanSkill, poolOf } from "../queue-entry.ts";
+import { optionsOf } from "../queue-settings.ts";
+import { refusalOf } from "../rpc.ts";
+import type { LobbyContext } from "./lobby-context.ts";
+
+export function targetOf({ stage }: QueueEntry): TargetMatch | undefined {
+  return stage.is === "placing" ? stage.target : undefined;
+}
+
+/** The players of each party in the group. */
+function partiesIn(group: readonly QueueEntry[]): string[][] {
+  const keys = new Set(group.flatMap(({ party }) => (party ? [party.key] : [])));
+  return Array.from(keys, (key) => group.filter(({ party }) => party?.key === key).map(({ player }) => player));
+}
+
+export class Placement {
+  readonly #context: LobbyContext;
+  /** The first entry of each group whose new match has been counted, so that a repeated call is not counted again. */
+  readonly #counted = new WeakSet<QueueEntry>();
+
+  constructor(context: LobbyContext) {
+    this.#context = context;
+  }
+
+  /** Asks the group's match for seats, and gives each entry's next stage. Throws if the match cannot be reached. */
+  async seat(group: readonly QueueEntry[]): Promise<Stage[]> {
+    const { hosted, directory, ports } = this.#context;
+    const first = group[0]!;
+    const { code, newId } = targetOf(first)!;
+    const answer = await this.#admit(group).catch((error: unknown): Admitted => {
+      const refusal = refusalOf(error);
+      if (refusal.code === "busy") throw error;
+      return { refusal, listing: null };
+    });
+    if (!answer.listing) directory.remove(code);
+    else if (hosted.queues.get(first.queue)?.backfill)
+      directory.update(answer.listing, { pool: poolOf(first), skill: meanSkill(group) }, ports.clock.now());
+    if (!answer.refusal)
+      return answer.value.map(({ seat, token }) => ({ is: "placed", code, seat, token, told: false }));
+    // Players wait again if a running match has filled or the code was taken. Any other refusal by a new match, as
+    // when its setup throws, would happen again, so the players are told.
+    const { refusal } = answer;
+    const mayRetry = newId === null || refusal.code === "code_taken";
+    return group.map(() => (mayRetry ? { is: "waiting" } : { is: "refused", ...refusal }));
+  }
+
+  async #admit(group: readonly QueueEntry[]): Promise<Admitted> {
+    const { hosted, place, creates, ports } = this.#context;
+    const { game } = hosted.rules;
+    const first = group[0]!;
+    const { code, newId, region } = targetOf(first)!;
+    const create = newId === null ? undefined : this.#newMatch(group, code, newId);
+    if (create && !this.#counted.has(first)) creates.spend(group.map(({ network }) => network));
+    this.#counted.add(first);
+    const entrants = group.map(({ player, name, stage }) => ({
+      player,
+      name,
+      team: stage.is === "placing" ? game.teams[stage.side] : undefined,
+    }));
+    const admission: Admission = { entrants, create, by: "lobby", edition: first.edition ?? hosted.edition };
+    // With no hint, a match is made beside this Lobby.
+    const hint = region === place && group.every(({ isNearest }) => isNearest) ? undefined : region;
+    return ports.services.matchAt(game.name, code, hint)((match) => match.admit(admission));
+  }
+
+  #newMatch(group: readonly QueueEntry[], code: string, id: string): NewMatch {
+    const { hosted, place } = this.#context;
+    const { game } = hosted.rules;
+    const first = group[0]!;
+    const queue = hosted.queues.get(first.queue) ?? fail("unknown_queue", "The queue has been removed.");
+    // With teams, a party shares one, and so is never rated against itself.
+    const parties = queue.rated && game.teams.length === 0 ? partiesIn(group) : [];
+    return {
+      game: game.name,
+      id,
+      code,
+      options: optionsOf(game, queue, first.properties),
+      public: false,
+      region: place,
+      queue: { name: queue.name, seats: queue.sideCount * queue.sideSize, rated: queue.rated },
+      ...(parties.length > 0 && { parties }),
+    };
+  }
+}
