@@ -1,5 +1,6 @@
 // What a line of a golden recording holds, for the lines whose bytes have changed on purpose since the release: stored
-// data has a new format, and records no longer hold refused commands. Any other line must keep its bytes.
+// data has a new format, records no longer hold refused commands, and a report ranks its leavers. Any other line must
+// keep its bytes.
 import { decodeReplay } from "../../src/core/formats/replay-file.ts";
 import { recordsOf } from "../../src/core/formats/segment.ts";
 import { decodeStored } from "../../src/core/formats/stored-match.ts";
@@ -27,11 +28,20 @@ export function refusedIn(rules, replay) {
   return refused;
 }
 
+/** The release gave all leavers one rank, in the order of leaving. Today whoever lasted longer is placed higher. */
+function withLeaversRanked(outbox) {
+  if (!outbox) return outbox;
+  const { players } = outbox.report;
+  const leavers = players.filter(({ left }) => left).toReversed();
+  const ranked = leavers.map((one, index) => ({ ...one, rank: one.rank && one.rank + index }));
+  return { ...outbox, report: { ...outbox.report, players: [...players.filter(({ left }) => !left), ...ranked] } };
+}
+
 /** Give `refused` only for the release's lines, so that a refused command in today's is a difference. */
-export function contentOf(game, line, refused = new Set()) {
+export function contentOf(game, line, refused?) {
   const { time, what, name, bytes } = parseLine(line);
   const recordIn = (record) => {
-    const commands = record.commands?.filter((command) => !refused.has(JSON.stringify(command)));
+    const commands = record.commands?.filter((command) => !refused?.has(JSON.stringify(command)));
     return { ...record, commands: commands?.length ? commands : undefined };
   };
   // These states are small, so both versions of the hash give the same numbers.
@@ -42,11 +52,12 @@ export function contentOf(game, line, refused = new Set()) {
   if (what === "replay") return decodeReplay(bytes).map(segmentIn);
   if (what === "stored") {
     const { segment, room } = decodeStored(bytes);
+    const outbox = refused ? withLeaversRanked(room.outbox) : room.outbox;
     return {
       time,
       name,
       segment: segmentIn(segment),
-      room: { ...room, recovery: undefined, replayBytes: room.replayBytes > 0 },
+      room: { ...room, outbox, recovery: undefined, replayBytes: room.replayBytes > 0 },
     };
   }
   if (what !== "down" || game.mode !== "lockstep") return line;
