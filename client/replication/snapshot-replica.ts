@@ -14,7 +14,7 @@ import { type Frame, ID, findRow } from "../../src/core/world/frame.ts";
 import { PredictedWorld } from "../../src/core/world/live-world.ts";
 import { createWorldReader } from "../../src/core/world/readonly-world.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
-import { mergePredicted } from "./merge-predicted.ts";
+import { mergePredicted } from "../../src/core/world/merge-predicted.ts";
 
 /** Predicted spawns take ids from here, so that they sort after every real one, as they will when confirmed. */
 const FIRST_PREDICTED_ID = MAX_COUNTED / 2;

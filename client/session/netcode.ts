@@ -6,7 +6,7 @@ import type { Frame } from "../../src/core/world/frame.ts";
 import type { Uplink } from "../connection/uplink.ts";
 import { Predictor, type PredictorListener } from "../prediction/predict-and-reconcile.ts";
 import { Interpolator } from "../replication/interpolator.ts";
-import { mergePredicted } from "../replication/merge-predicted.ts";
+import { mergePredicted } from "../../src/core/world/merge-predicted.ts";
 import type { ModeStrategy } from "../replication/mode-strategy.ts";
 import { InputClock, InterpolationClock } from "./clocks.ts";
 

@@ -6,7 +6,7 @@ import type { TableLayout } from "../../src/core/schema/layout.ts";
 import { predicts } from "../../src/core/simulation/stepper.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
-import { mergePredicted } from "../replication/merge-predicted.ts";
+import { mergePredicted } from "../../src/core/world/merge-predicted.ts";
 import type { ModeStrategy } from "../replication/mode-strategy.ts";
 import { patchFrame } from "./frame-patch.ts";
 import type { Update } from "./messages.ts";

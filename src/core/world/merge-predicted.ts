@@ -1,7 +1,7 @@
-import type { Replica } from "../../src/core/protocol/replica.ts";
-import type { TableLayout } from "../../src/core/schema/layout.ts";
-import { type Frame, NO_OWNER, OWNER_CELL, type Row } from "../../src/core/world/frame.ts";
-import { mergeRows } from "../../src/core/world/patch-rows.ts";
+import type { Replica } from "../protocol/replica.ts";
+import type { TableLayout } from "../schema/layout.ts";
+import { type Frame, NO_OWNER, OWNER_CELL, type Row } from "./frame.ts";
+import { mergeRows } from "./patch-rows.ts";
 
 /** The world as a player sees it: the entities that it predicts from `predicted`, and the rest from `others`. */
 export function mergePredicted(
