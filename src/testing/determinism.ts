@@ -1,12 +1,12 @@
 import { EdgetickError } from "../core/errors.ts";
 import { decodeReplay } from "../core/formats/replay-file.ts";
-import { type Segment, recordsOf, shortHash } from "../core/formats/segment.ts";
+import { type Segment, shortHash } from "../core/formats/segment.ts";
 import type { Hook } from "../core/game/game.ts";
 import type { Rules } from "../core/game/rules.ts";
-import { rulesFor } from "../core/replay/rerun.ts";
+import { enter, openAt, recordsFor, rulesFor } from "../core/replay/rerun.ts";
 import { Simulation } from "../core/simulation/simulation.ts";
 import { hashState } from "../core/simulation/state-hash.ts";
-import { type State, initialState, stateDifference } from "../core/simulation/state.ts";
+import { type State, stateDifference } from "../core/simulation/state.ts";
 
 export type Determinism =
   | { readonly ok: true; readonly ticks: number }
@@ -100,15 +100,16 @@ class Checker {
   }
 
   checkSegment(given: Rules, segment: Segment): Fault | null {
-    const { start, constants, startTick, failure } = segment;
+    const { start, startTick, failure } = segment;
     if (start !== "previous") {
       const rules = intercepted(given, (rule, run) => this.#runRule(rule, run));
-      const first = start === "setup" ? initialState(rules, startTick) : start === "gap" ? segment.state : start;
-      this.#kept = new Simulation(rules, constants, first);
+      this.#kept = openAt(rules, segment, undefined);
     }
+    enter(this.#kept, segment);
+    const records = recordsFor(this.#kept.rules, segment);
     const setupFault = start === "setup" && this.#checkTick(startTick, null, (simulation) => simulation.setUp());
     if (setupFault) return setupFault;
-    for (const [record, hash] of recordsOf(segment)) {
+    for (const [record, hash] of records) {
       const before = this.#kept.state;
       const matches = (state: State): boolean => shortHash(hashState(state, segment.hashVersion, before)) === hash;
       const fault = this.#checkTick(this.#kept.state.tick + 1, matches, (simulation) => simulation.advance(record));
@@ -158,6 +159,7 @@ class Checker {
   ): Fault | null {
     const kept = this.#kept;
     const fresh = new Simulation(kept.rules, kept.constants, kept.state, kept.history.frames);
+    fresh.history.omitsGivenAway = kept.history.omitsGivenAway;
     const [first, second] = [this.#trace(kept, work), this.#trace(fresh, work)];
     const fault = (suspects: string[], uses: string, detail: string): Fault => {
       const rule = suspects.length === 1 ? suspects[0]! : null;

@@ -1,7 +1,9 @@
 // A replay carries its own layout, so it can be described without its rules.
+import { requireSound } from "../../core/formats/check-replay.ts";
 import { loadType } from "../../core/formats/definition.ts";
-import { decodeReplay } from "../../core/formats/replay-file.ts";
-import { type Segment, recordsOf } from "../../core/formats/segment.ts";
+import { reading } from "../../core/formats/envelope.ts";
+import { REPLAY_FORMAT, decodeReplay, replayRecordsOf } from "../../core/formats/replay-file.ts";
+import type { Segment } from "../../core/formats/segment.ts";
 import type { Result } from "../../core/game/context.ts";
 import { unpack } from "../../core/schema/pack.ts";
 import { type Row, printJson, printRows } from "../output.ts";
@@ -39,7 +41,7 @@ function readRecords(segments: readonly Segment[]): Pick<Description, "players" 
   const seated = new Map<number, Stay>();
   const commands = new Map<string, number>();
   for (const segment of segments) {
-    for (const [index, [record]] of recordsOf(segment).entries()) {
+    for (const [index, [record]] of replayRecordsOf(segment).entries()) {
       const tick = segment.startTick + index + 1;
       for (const seat of record.leaves ?? []) {
         if (seated.has(seat)) seated.get(seat)!.leftAtTick = tick;
@@ -51,8 +53,11 @@ function readRecords(segments: readonly Segment[]): Pick<Description, "players" 
         seated.set(seat, stay);
         players.push(stay);
       }
-      for (const [, command] of record.commands ?? []) {
+      for (const [seat, command] of record.commands ?? []) {
         const name = segment.definition.commands[command]!;
+        requireSound(name !== undefined, "A tick's record");
+        // A command from no seat only notes that a round's rule was refused.
+        if (seat < 0) continue;
         commands.set(name, (commands.get(name) ?? 0) + 1);
       }
     }
@@ -60,7 +65,7 @@ function readRecords(segments: readonly Segment[]): Pick<Description, "players" 
   return { players, commands: Object.fromEntries(commands) };
 }
 
-function describe(bytes: Uint8Array): Description {
+export function describeReplay(bytes: Uint8Array): Description {
   const segments = decodeReplay(bytes);
   const { definition, constants, state, result, failure } = segments.at(-1)!;
   const { game, mode, tickRate } = definition;
@@ -75,7 +80,7 @@ function describe(bytes: Uint8Array): Description {
     lastTick: state.tick,
     seconds: state.clock / (mode === "turns" ? 1000 : tickRate),
     versions: segments.filter(isDeploy).map((each) => ({ version: each.definition.version, fromTick: each.startTick })),
-    options: unpack(loadType(definition.options), constants.options),
+    options: reading(REPLAY_FORMAT, () => unpack(loadType(definition.options), constants.options)),
     ...readRecords(segments),
     result: result ?? state.result,
     error: failure?.message ?? null,
@@ -107,7 +112,7 @@ function rowsOf(replay: Description): Row[] {
 }
 
 export function inspect(file: string, json = false): void {
-  const description = describe(readReplay(file));
+  const description = describeReplay(readReplay(file));
   if (json) printJson(description);
   else printRows(rowsOf(description));
 }

@@ -2,7 +2,7 @@
 import { BitReader } from "../codec/bits.ts";
 import { mix } from "../codec/hash.ts";
 import { encodeUtf8 } from "../codec/utf8.ts";
-import { fail, messageOf } from "../errors.ts";
+import { EdgetickError, fail, messageOf } from "../errors.ts";
 
 export interface Format<Value = unknown> {
   readonly magic: string;
@@ -99,6 +99,7 @@ export function reading<Value>({ noun, errorCode }: Format, work: () => Value): 
   try {
     return work();
   } catch (error) {
+    if (error instanceof EdgetickError && error.code === errorCode) throw error;
     return fail(errorCode, `The ${noun} is corrupt. ${messageOf(error)}`);
   }
 }

@@ -3,18 +3,29 @@ import { BitReader } from "../codec/bits.ts";
 import { readTree } from "../codec/tree.ts";
 import { fail } from "../errors.ts";
 import type { State } from "../simulation/state.ts";
+import { checkHead, checkRecords, checkState, requireSound } from "./check-replay.ts";
 import { type Format, readFormat, reading } from "./envelope.ts";
 import { type PartlyRead, readSegmentV1, readSegmentV2, segmentOf } from "./segment-codec.ts";
-import type { Segment } from "./segment.ts";
+import { type HashedRecord, type Segment, recordsOf } from "./segment.ts";
 import type { Bulk } from "./stored-segment.ts";
 
 export const REPLAY_FORMAT: Format<Segment[]> = {
   magic: "ETRP",
   version: 2,
-  readers: { 1: (input) => input.list(() => readSegmentV1(input)), 2: readReplayV2 },
+  readers: { 1: readReplayV1, 2: readReplayV2 },
   noun: "replay",
   errorCode: "bad_replay",
 };
+
+function readReplayV1(input: BitReader): Segment[] {
+  return input.list(() => {
+    const segment = readSegmentV1(input);
+    checkHead(segment);
+    requireSound((segment.start as unknown) !== "state", "The head of a segment");
+    checkState(segment.state);
+    return segment;
+  });
+}
 
 /** A small patch can stand for a large state, so only the patched state that was last asked for is kept. */
 function readReplayV2(input: BitReader): Segment[] {
@@ -24,10 +35,11 @@ function readReplayV2(input: BitReader): Segment[] {
 
   function segmentIn(bytes: Uint8Array, base: Bulk | undefined): Segment {
     const read = readSegmentV2(bytes);
-    const whole = read.bulk.isPatch ? null : read.readState(undefined);
+    checkHead(read.head);
+    const whole = read.bulk.isPatch ? null : checkState(read.readState(undefined));
     return segmentOf(read, () => {
       if (whole) return whole;
-      if (kept?.read !== read) kept = { read, state: reading(REPLAY_FORMAT, () => read.readState(base)) };
+      if (kept?.read !== read) kept = { read, state: reading(REPLAY_FORMAT, () => checkState(read.readState(base))) };
       return kept.state;
     });
   }
@@ -46,4 +58,9 @@ export function decodeReplay(bytes: Uint8Array | ArrayBuffer): Segment[] {
   const segments = readFormat(REPLAY_FORMAT, ArrayBuffer.isView(bytes) ? bytes : new Uint8Array(bytes));
   if (segments.length === 0) fail("bad_replay", "The replay is corrupt. A segment is missing.");
   return segments;
+}
+
+/** The records of a replay's segment. It throws `"bad_replay"`. */
+export function replayRecordsOf(segment: Segment): HashedRecord[] {
+  return checkRecords(reading(REPLAY_FORMAT, () => recordsOf(segment)));
 }

@@ -1,5 +1,5 @@
 import { decodeReplay } from "../formats/replay-file.ts";
-import { type HashedRecord, type Segment, recordsOf } from "../formats/segment.ts";
+import type { HashedRecord, Segment } from "../formats/segment.ts";
 import type { Result, RosterEntry } from "../game/context.ts";
 import type { Definition, EventName, Options, Part, Schema, Team, View } from "../game/definition.ts";
 import type { Rules } from "../game/rules.ts";
@@ -11,7 +11,8 @@ import { hashState } from "../simulation/state-hash.ts";
 import { type State, clockRate } from "../simulation/state.ts";
 import { type WorldReader, createWorldReader } from "../world/readonly-world.ts";
 import { Timeline } from "../world/timeline.ts";
-import { rulesFor, startOf } from "./rerun.ts";
+import { checkStateValues } from "./check-values.ts";
+import { enter, recordsFor, rulesFor, startOf } from "./rerun.ts";
 
 export interface ReplayPlayer<G extends Definition = Definition> {
   /** The world to draw now, hidden fields included. Time runs between calls; pass `nowMs` to drive it yourself. */
@@ -71,11 +72,10 @@ class Player {
 
   constructor(rules: Rules | readonly Rules[], bytes: Uint8Array | ArrayBuffer) {
     const segments = decodeReplay(bytes);
-    this.#segments = segments.map((segment) => ({
-      segment,
-      rules: rulesFor(rules, segment),
-      entries: recordsOf(segment),
-    }));
+    this.#segments = segments.map((segment) => {
+      const own = rulesFor(rules, segment);
+      return { segment, rules: own, entries: recordsFor(own, segment) };
+    });
     this.firstTick = segments[0]!.startTick;
     this.lastTick = segments.at(-1)!.state.tick;
     this.result = segments.at(-1)!.result;
@@ -178,12 +178,17 @@ class Player {
         this.#pendingEvents = this.#simulation.advance(entry[0]).events;
         // If the rules changed without a new version, playback diverges. Correct it at each segment's stored state.
         const { state: reached } = this.#simulation;
-        if (reached.tick === segment.state.tick && hashState(reached, 2) !== hashState(segment.state, 2))
+        if (
+          reached.tick === segment.state.tick &&
+          hashState(reached, 2) !== hashState(checkStateValues(this.#simulation.rules, segment.state), 2)
+        )
           this.#simulation.load(segment.state);
         this.#timeline.push(this.#simulation.state, 1);
       } else if (!next) break;
-      else if (next.segment.start === "previous") this.#segmentIndex++;
-      else this.#open(this.#segmentIndex + 1);
+      else if (next.segment.start === "previous") {
+        this.#segmentIndex++;
+        enter(this.#simulation, next.segment);
+      } else this.#open(this.#segmentIndex + 1);
     }
     // A match that outgrew its replay has a gap, which play skips.
     this.#position = Math.max(position, this.#shown.tick);

@@ -1,10 +1,12 @@
 // What verifying and playing a replay have in common.
 import { fail } from "../errors.ts";
 import { wasWrittenBy } from "../formats/definition.ts";
-import type { Segment } from "../formats/segment.ts";
+import { replayRecordsOf } from "../formats/replay-file.ts";
+import type { HashedRecord, Segment } from "../formats/segment.ts";
 import type { Rules } from "../game/rules.ts";
 import { Simulation } from "../simulation/simulation.ts";
 import { initialState } from "../simulation/state.ts";
+import { checkOptions, checkRecordValues, checkStateValues } from "./check-values.ts";
 
 export function rulesFor(given: Rules | readonly Rules[], { definition, startTick }: Segment): Rules {
   const all = [given].flat();
@@ -22,15 +24,35 @@ export function rulesFor(given: Rules | readonly Rules[], { definition, startTic
   );
 }
 
-/** A simulation at the start of a segment. It throws `"rule_error"` if `setup` does. */
-export function startOf(rules: Rules, segment: Segment, previous: Segment | undefined): Simulation {
+/** A segment's records, which these rules can run. It throws `"bad_replay"`. */
+export function recordsFor(rules: Rules, segment: Segment): HashedRecord[] {
+  const records = replayRecordsOf(segment);
+  for (const [record] of records) checkRecordValues(rules, record);
+  if (segment.failure?.record) checkRecordValues(rules, segment.failure.record);
+  return records;
+}
+
+/** Has a simulation run a segment's records as the release that recorded them did. Hash 1 is the first release's. */
+export function enter(simulation: Simulation, { hashVersion }: Segment): Simulation {
+  simulation.history.omitsGivenAway = hashVersion === 1;
+  return simulation;
+}
+
+/** A simulation that holds the state before a segment, in which `setup` has not run. It throws `"bad_replay"`. */
+export function openAt(rules: Rules, segment: Segment, previous: Segment | undefined): Simulation {
   const { start, constants, startTick } = segment;
   const stored =
     start === "previous" ? (previous?.state ?? fail("bad_replay", "The replay has lost its start.")) : start;
   const state = stored === "setup" ? initialState(rules, startTick) : stored === "gap" ? segment.state : stored;
-  const simulation = new Simulation(rules, constants, state);
+  checkOptions(rules, constants);
+  return enter(new Simulation(rules, constants, checkStateValues(rules, state)), segment);
+}
+
+/** A simulation at the start of a segment. It throws `"rule_error"` if `setup` does. */
+export function startOf(rules: Rules, segment: Segment, previous: Segment | undefined): Simulation {
+  const simulation = openAt(rules, segment, previous);
   // The first release, whose hash this is, compared everything. Rules that kept an entity must replay as they ran.
   if (segment.hashVersion === 1) simulation.live.expose();
-  if (start === "setup") simulation.setUp();
+  if (segment.start === "setup") simulation.setUp();
   return simulation;
 }

@@ -1,11 +1,12 @@
 import { EdgetickError } from "../errors.ts";
 import { decodeReplay } from "../formats/replay-file.ts";
-import { type Segment, recordsOf, shortHash } from "../formats/segment.ts";
+import { type Segment, shortHash } from "../formats/segment.ts";
 import type { Rules } from "../game/rules.ts";
 import type { Simulation } from "../simulation/simulation.ts";
 import { hashState } from "../simulation/state-hash.ts";
 import { stateDifference } from "../simulation/state.ts";
-import { rulesFor, startOf } from "./rerun.ts";
+import { checkStateValues } from "./check-values.ts";
+import { enter, recordsFor, rulesFor, startOf } from "./rerun.ts";
 
 export type Verdict =
   | {
@@ -63,7 +64,8 @@ function verifySegments(rules: Rules | readonly Rules[], segments: readonly Segm
       // A segment that continues the previous one reuses the simulation, to keep the history that `ctx.rewind` reads.
       if (segment.start !== "previous" || index === 0)
         simulation = startOf(rulesFor(rules, segment), segment, undefined);
-      for (const [record, hash] of recordsOf(segment)) {
+      enter(simulation, segment);
+      for (const [record, hash] of recordsFor(simulation.rules, segment)) {
         tick++;
         const before = simulation.state;
         simulation.advance(record);
@@ -81,7 +83,11 @@ function verifySegments(rules: Rules | readonly Rules[], segments: readonly Segm
       };
     }
 
-    const field = stateDifference(simulation.rules, simulation.state, segment.state);
+    const field = stateDifference(
+      simulation.rules,
+      simulation.state,
+      checkStateValues(simulation.rules, segment.state),
+    );
     if (differsAt !== null || field !== null) {
       const seen = field ? `${field} differs in the frame of tick ${tick}` : `the states agree again by tick ${tick}`;
       return {

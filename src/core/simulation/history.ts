@@ -1,6 +1,7 @@
 import type { Rules } from "../game/rules.ts";
-import { type Frame, OWNER_CELL, type Row } from "../world/frame.ts";
-import { mergeRows } from "../world/patch-rows.ts";
+import type { TableLayout } from "../schema/layout.ts";
+import { ID, OWNER_CELL, findRow } from "../world/frame.ts";
+import { mergePredicted } from "../world/merge-predicted.ts";
 import { type WorldReader, createWorldReader } from "../world/readonly-world.ts";
 import { Timeline } from "../world/timeline.ts";
 import { predicts } from "./stepper.ts";
@@ -11,6 +12,8 @@ const DEFAULT_MAX_REWIND_MS = 400;
 /** The recent frames that `ctx.rewind` looks back into. */
 export class History extends Timeline {
   readonly windowTicks: number;
+  /** The first release left out an entity that the seat had given away. Its replays need that to run as they did. */
+  omitsGivenAway = false;
   readonly #rules: Rules;
   readonly #read: WorldReader;
 
@@ -37,12 +40,17 @@ export class History extends Timeline {
     const { layout, mode } = this.#rules.game;
     const { tick, frame: present } = this.newest;
     const past = viewTick >= tick ? present : this.at(viewTick);
-    const frame: Frame = layout.tables.map((table, index) => {
-      if (!table.predict || mode === "lockstep") return past[index]!;
-      const isOwn = (row: Row | undefined): boolean => !!row && predicts(table, row[OWNER_CELL], seat);
-      // An entity that the seat has given away since `viewTick` is left out. Stored replays depend on that.
-      return mergeRows(past[index]!, present[index]!, (old, now) => (isOwn(now) ? now : isOwn(old) ? undefined : old));
-    });
-    return this.#read(frame);
+    if (mode === "lockstep") return this.#read(past);
+    const player = { predicts: (table: TableLayout, owner: number): boolean => predicts(table, owner, seat) };
+    const frame = mergePredicted(player, layout.tables, past, present);
+    if (!this.omitsGivenAway) return this.#read(frame);
+    const kept = layout.tables.map((table, index) =>
+      table.predict === "owner"
+        ? frame[index]!.filter(
+            (row) => row[OWNER_CELL] === seat || findRow(past[index]!, row[ID])?.[OWNER_CELL] !== seat,
+          )
+        : frame[index]!,
+    );
+    return this.#read(kept);
   }
 }
