@@ -97,6 +97,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     connections,
     mode.createReplicator(simulation),
     entropy,
+    stored.undelivered,
   );
   const handshake = new Handshake(room, connections, (connection, agreed, resume) => {
     broadcaster.subscribe(connection, agreed, resume);
@@ -123,7 +124,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
   const intake = new CommandIntake(room, seating, writes, recordBudget);
   const bots = new Bots(simulation, entropy);
   const records = new TickRecordBuilder({ simulation, room, seating, connections, bots, intake, recordBudget });
-  const footprint = new Footprint(simulation, host.memory);
+  const footprint = new Footprint(simulation, host.memory, log);
   const executor = new TickExecutor({ simulation, footprint, room, records, journal, writes, broadcaster, log });
   const execute: PacingContext["execute"] = (pending, nowMs) => executor.execute(pending, nowMs);
   const pacingContext = { simulation, room, connections, intake, records, turnClock, writes, broadcaster, execute };

@@ -210,7 +210,7 @@ export class Authority {
       listing: listing.takeDue(deadlines, mayHaveChanged),
       schedule: this.#plan(deadlines),
       sends: broadcaster.takeSends(),
-      attachments: handshake.takeAttachments(),
+      attachments: [...handshake.takeAttachments(), ...broadcaster.takeAttachments()],
       closes: connections.takeCloses(),
       logs: this.#logs.splice(0),
     };

@@ -34,7 +34,8 @@ export function checkInvariants({ simulation, room, connections, broadcaster, pl
   }
   for (const { commands, hasArrived, isArrivalStored, isInRoster, number } of seats) {
     invariant(commands.lastStored <= commands.lastRun, "a command is stored only after it has run");
-    invariant((commands.next?.number ?? Infinity) > commands.lastRun, "a command that has run is not queued again");
+    const isNextNew = (commands.next?.number ?? Infinity) > commands.lastRun;
+    invariant(commands.hasOrphans ? commands.lastRun === 0 : isNextNew, "a command that has run is not queued again");
     invariant(hasArrived || !(isArrivalStored || isInRoster || commands.next), "a reserved seat does nothing");
     // Ending a match that grew too large takes ticks back, and joins with them.
     invariant(!isInRoster || lifecycle.ended || entryOf(roster, number), "a seat that joined is in the roster");

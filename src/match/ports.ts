@@ -110,6 +110,10 @@ export interface Write {
 export interface Attachment {
   readonly token: string;
   readonly capabilities?: readonly string[] | undefined;
+  /** The last tick that its client is known to have had. A receipt causes no write, so storage may be behind. */
+  readonly acknowledgedTick?: number;
+  /** Present while backpressure holds events back from this socket: the last tick that it was sent. */
+  readonly sentTick?: number | undefined;
 }
 
 /** A socket that stayed open while the Authority was out of memory. */

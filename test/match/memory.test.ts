@@ -23,7 +23,7 @@ function crowd(step) {
 
 function sharing(pool, id) {
   const simulation = newSimulation(crowd(), { id, key: [1] });
-  const footprint = new Footprint(simulation, pool);
+  const footprint = new Footprint(simulation, pool, () => {});
   return (nowMs, count = 0) => {
     const before = simulation.state;
     simulation.advance({ elapsed: 1, start: true, commands: [[0, 0, [count, 100_000]]] });
@@ -99,7 +99,7 @@ test.each([3, 1000])(
 
 test("one large row among many small ones is not taken for many, whichever rows are sampled", () => {
   const simulation = newSimulation(crowd(), { id: "lopsided", key: [1] });
-  const footprint = new Footprint(simulation, new MemoryPool());
+  const footprint = new Footprint(simulation, new MemoryPool(), () => {});
   simulation.advance({
     elapsed: 1,
     start: true,

@@ -11,13 +11,16 @@ import { Recovery } from "../../src/match/room/recovery.ts";
 import * as released from "../fixtures/release-1/client.js";
 import { offering } from "../support/capabilities.ts";
 import { goldenRules } from "./game.ts";
-import { contentOf, parseLine, refusedIn } from "./line-content.ts";
+import { contentOf, parseLine, refusedIn, splitReveals } from "./line-content.ts";
 import { SCENARIOS, goldenFile, playScenario } from "./scenario.ts";
 
 // Two of the release's faults are put back here, since mending them moves every later message: it showed a change to the
 // secret before storing it, and ran a turn's timer at once after a crash. mixed-clients.test.ts plays without them.
 vi.spyOn(WriteScheduler.prototype, "commit").mockImplementation(() => {});
 vi.spyOn(Recovery.prototype, "postpone").mockImplementation((timerMs) => timerMs);
+
+/** Here the release lost a reveal with a link. Today it comes with the next welcome, and nothing else differs. */
+const REGAINED_REVEAL = { variant: "turns", seed: 1, line: 330, round: 2 };
 
 describe.each(SCENARIOS)("$variant, seed $seed", (scenario) => {
   const golden = gunzipSync(readFileSync(goldenFile(scenario)))
@@ -47,7 +50,10 @@ describe.each(SCENARIOS)("$variant, seed $seed", (scenario) => {
     const { game } = rules[0];
     const refused = refusedIn(rules, parseLine(golden.at(-1)).bytes);
     golden.forEach((line, index) => {
-      if (line !== lines[index])
+      const { variant, seed, line: regainedAt, round } = REGAINED_REVEAL;
+      if (scenario.variant === variant && scenario.seed === seed && index === regainedAt)
+        expect(splitReveals(game, lines[index])).toEqual([[round], line]);
+      else if (line !== lines[index])
         expect(contentOf(game, lines[index]), `line ${index}`).toEqual(contentOf(game, line, refused));
     });
     expect(lines).toHaveLength(golden.length);

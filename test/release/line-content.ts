@@ -6,6 +6,7 @@ import { recordsOf } from "../../src/core/formats/segment.ts";
 import { decodeStored } from "../../src/core/formats/stored-match.ts";
 import { decodeMessage } from "../../src/core/protocol/client-codec.ts";
 import { decodeTurn } from "../../src/core/protocol/lockstep/turn-codec.ts";
+import { encodeMessage } from "../../src/core/protocol/server-codec.ts";
 import { rulesFor, startOf } from "../../src/core/replay/rerun.ts";
 
 export function parseLine(line) {
@@ -37,6 +38,15 @@ function withLeaversRanked(outbox) {
   return { ...outbox, report: { ...outbox.report, players: [...players.filter(({ left }) => !left), ...ranked] } };
 }
 
+/** Splits a message from the server into the numbers of its finished rounds, and its line without them. */
+export function splitReveals({ layout }, line) {
+  const { time, what, name, bytes } = parseLine(line);
+  const { header, body } = decodeMessage(layout, bytes);
+  const { finishedRounds, ...notice } = header.notice;
+  const rest = encodeMessage(layout, { ...header, notice }, body.take(body.remainingBits >> 3));
+  return [finishedRounds.map(({ round }) => round), `${time} ${what} ${name} ${Buffer.from(rest).toString("base64")}`];
+}
+
 /** Give `refused` only for the release's lines, so that a refused command in today's is a difference. */
 export function contentOf(game, line, refused?) {
   const { time, what, name, bytes } = parseLine(line);
@@ -51,7 +61,9 @@ export function contentOf(game, line, refused?) {
   });
   if (what === "replay") return decodeReplay(bytes).map(segmentIn);
   if (what === "stored") {
-    const { segment, room } = decodeStored(bytes);
+    const { segment, room: whole } = decodeStored(bytes);
+    // The release stored no events.
+    const { undelivered: _, ...room } = whole;
     const outbox = refused ? withLeaversRanked(room.outbox) : room.outbox;
     return {
       time,

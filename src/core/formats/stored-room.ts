@@ -1,6 +1,7 @@
 // What a match stores besides its simulation, in formats 1 and 2. docs/formats.md describes each key.
 // These types spell out released bytes, so they refer to no in-memory type and never change.
 import type { Packed } from "../codec/field-type.ts";
+import type { RoundV1 } from "../protocol/v1-types.ts";
 
 type StoredOutcome = "finished" | "abandoned" | "expired" | "error";
 
@@ -80,6 +81,24 @@ export interface StoredReport {
   readonly parties?: readonly (readonly string[])[];
 }
 
+/** A set of seats, 30 to a word. Bit 0 is the spectators, and bit `n + 1` is seat `n`. */
+type StoredSeatSet = readonly number[];
+export type StoredEvent = readonly [index: number, payload: Packed, recipients: StoredSeatSet | null];
+export type StoredBatch = readonly [
+  tick: number,
+  atMs: number,
+  unjoined: StoredSeatSet,
+  events: readonly StoredEvent[],
+];
+
+export interface StoredUndelivered {
+  readonly fingerprint: number;
+  /** For each of the room's seats and then each spectator, the last tick that they are known to have had. */
+  readonly acknowledged: readonly (number | null)[];
+  readonly events: readonly StoredBatch[];
+  readonly rounds: readonly (readonly [tick: number, atMs: number, round: RoundV1])[];
+}
+
 export interface StoredRoom {
   readonly init: StoredInit;
   readonly createdAtMs: number;
@@ -105,5 +124,7 @@ export interface StoredRoom {
   /** From format 2, after a crash. */
   readonly recovery?: { readonly untilMs: number; readonly stranded: readonly string[]; readonly extensions: number };
   /** From format 2. It is left out when it would be empty. */
-  readonly recordBudgets?: readonly (readonly [seat: number, fullAtMs: number])[];
+  readonly recordBudgets?: readonly (readonly [seat: number, fullAtMs: number, debtor?: string, debtMs?: number])[];
+  /** From format 2. It is left out when it would be empty, and while the match is ticking. */
+  readonly undelivered?: StoredUndelivered;
 }

@@ -22,11 +22,11 @@ function rosterEntryFromV1({ seat, name, team, bot, connected }: RosterEntryV1):
   return { seat, name, team, bot, connected };
 }
 
-function roundToV1({ round, command, seats, span, due, revealing, commits, reveals }: Round): RoundV1 {
+export function roundToV1({ round, command, seats, span, due, revealing, commits, reveals }: Round): RoundV1 {
   return { round, command, seats, span, due, revealing, commits, reveals };
 }
 
-function roundFromV1({ round, command, seats, span, due, revealing, commits, reveals }: RoundV1): Round {
+export function roundFromV1({ round, command, seats, span, due, revealing, commits, reveals }: RoundV1): Round {
   return { round, command, seats, span, due, revealing, commits, reveals };
 }
 

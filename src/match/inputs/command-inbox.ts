@@ -8,6 +8,9 @@ const REMEMBERED_STREAMS = 8;
 /** The memory that a seat's waiting commands may take. It holds a client's whole queue at 4 KB a command. */
 const MAX_WAITING_BYTES = 4 * 1024 * 1024;
 
+/** The number of a command whose page was replaced before it ran. It still runs, and nobody is answered. */
+const ORPHAN = 0;
+
 /** `heapBytes` is null for a command that did not fit. Its payload is gone, and it is refused when its turn comes. */
 export interface WaitingCommand extends NumberedCommand {
   readonly heapBytes: number | null;
@@ -46,6 +49,11 @@ export class CommandInbox {
     return this.#queue[0];
   }
 
+  /** Whether commands of a replaced page are waiting. They come first. */
+  get hasOrphans(): boolean {
+    return this.#queue[0]?.number === ORPHAN;
+  }
+
   get lastRun(): number {
     return this.#lastRun;
   }
@@ -64,12 +72,12 @@ export class CommandInbox {
     return this.#refusals.filter(([refused]) => refused > number && refused <= this.#lastStored);
   }
 
-  /** Starts numbering from 1 again. With `replacesOld`, the stream before it may not come back. */
+  /** Starts numbering from 1 again, behind the commands that still wait. With `replacesOld`, the stream before it may not come back. */
   startStream(stream: string, replacesOld: boolean): void {
     if (replacesOld) this.#oldStreams = [...this.#oldStreams, this.#stream].slice(-REMEMBERED_STREAMS);
     this.#stream = stream;
     this.#lastRun = this.#lastStored = 0;
-    this.clear();
+    this.#keepOnly(this.#queue.slice(0, MAX_PENDING_COMMANDS).map((command) => ({ ...command, number: ORPHAN })));
     this.#refusals = [];
   }
 
@@ -80,7 +88,8 @@ export class CommandInbox {
       // After a reconnection, a client sends again whatever has had no answer.
       if (command.number > (this.#queue.at(-1)?.number ?? this.#lastRun)) this.#enqueue(command);
     }
-    if (this.#queue.length + this.#refusals.length <= MAX_PENDING_COMMANDS) return;
+    const orphans = this.hasOrphans ? this.#queue.findLastIndex(({ number }) => number === ORPHAN) + 1 : 0;
+    if (this.#queue.length - orphans + this.#refusals.length <= MAX_PENDING_COMMANDS) return;
     this.clear();
     fail("rate_limited", `Over ${MAX_PENDING_COMMANDS} commands are waiting for an answer.`);
   }
@@ -92,7 +101,7 @@ export class CommandInbox {
 
   settle(number: number, refusal: readonly [code: string, reason: string] | null): void {
     this.#lastRun = number;
-    if (refusal) this.#refusals.push([number, ...refusal]);
+    if (refusal && number !== ORPHAN) this.#refusals.push([number, ...refusal]);
   }
 
   /** Settles a command that changed nothing. It can be answered with no write, unless an earlier one is waiting for one. */
@@ -102,8 +111,11 @@ export class CommandInbox {
   }
 
   clear(): void {
-    this.#queue = [];
-    this.#waitingBytes = 0;
+    this.#keepOnly([]);
+  }
+
+  dropOrphans(): void {
+    this.#keepOnly(this.#queue.filter(({ number }) => number !== ORPHAN));
   }
 
   /** Call it when a write starts. Returns the function to call when that write is stored. */
@@ -122,6 +134,11 @@ export class CommandInbox {
 
   toStored(): StoredInbox {
     return { stream: this.#stream, oldStreams: this.#oldStreams, lastCommand: this.#lastRun, refusals: this.#refusals };
+  }
+
+  #keepOnly(queue: WaitingCommand[]): void {
+    this.#queue = queue;
+    this.#waitingBytes = queue.reduce((total, { heapBytes }) => total + (heapBytes ?? 0), 0);
   }
 
   #enqueue(command: NumberedCommand): void {

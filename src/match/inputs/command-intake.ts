@@ -37,9 +37,11 @@ export class CommandIntake {
   }
 
   /** From when a seat's commands may run, where they need a write of their own. */
-  allowsAtMs({ player, number, presence, commands: { next } }: Seat): number {
-    const isRecorded = next !== undefined && presence !== "leaving" && !this.#isRoomCommand(next);
-    return Math.max(this.writeAllowedAtMs(player), isRecorded ? this.#recordBudget.allowsAtMs(number) : -Infinity);
+  allowsAtMs(seat: Seat): number {
+    const { player, presence, commands } = seat;
+    const { next } = commands;
+    const isRecorded = next && presence !== "leaving" && !commands.hasOrphans && !this.#isRoomCommand(next);
+    return Math.max(this.writeAllowedAtMs(player), isRecorded ? this.#recordBudget.allowsAtMs(seat) : -Infinity);
   }
 
   /** A bot has no budget. */
@@ -77,8 +79,10 @@ export class CommandIntake {
     const { commands } = seat;
     const { lastRun, lastStored } = commands;
     // A leaver's page has given up on its commands, so they do not hold the seat while the record's budget refills.
-    if (seat.presence === "leaving" && this.#recordBudget.allowsAtMs(seat.number) > nowMs) {
-      commands.clear();
+    // Nor do a replaced page's hold up the new one.
+    if ((seat.presence === "leaving" || commands.hasOrphans) && this.#recordBudget.allowsAtMs(seat) > nowMs) {
+      if (seat.presence === "leaving") commands.clear();
+      else commands.dropOrphans();
       return true;
     }
     let left = most;
@@ -106,7 +110,7 @@ export class CommandIntake {
 
   /** Adds a seat's commands to a record. It stops at one for `settleWithoutTick`, so that they keep their order. */
   take(seat: Seat, nowMs: number, add: (command: RecordedCommand, sender: Sender) => void): void {
-    let bytesLeft = this.#recordBudget.bytesLeft(seat.number, nowMs);
+    let bytesLeft = this.#recordBudget.bytesLeft(seat, nowMs);
     let heapBytesLeft = MAX_COMMAND_BYTES_A_SEAT_A_TICK;
     for (let taken = 0; taken < MAX_COMMANDS_A_SEAT_A_TICK && bytesLeft >= 0 && heapBytesLeft > 0; taken++) {
       const command = seat.commands.next;
@@ -127,7 +131,7 @@ export class CommandIntake {
   /** Tells a seat what became of a command in a tick. Only an accepted one is recorded. */
   settle([seat, number]: Sender, [, , payload]: RecordedCommand, reason: string | null, nowMs: number): void {
     seat.commands.settle(number, reason === null ? null : ["refused", reason]);
-    if (reason === null) this.#recordBudget.spend(seat.number, commandCost(payload), nowMs);
+    if (reason === null) this.#recordBudget.spend(seat, commandCost(payload), nowMs);
   }
 
   #isRoomCommand({ index }: WaitingCommand): boolean {

@@ -134,13 +134,15 @@ export class TickRecordBuilder {
     senders.forEach((sender, index) => {
       if (sender) this.#intake.settle(sender, record.commands![index]!, refusals[index] ?? null, nowMs);
     });
-    for (const [seat, values] of record.inputs ?? [])
-      if (this.#room.seatNumbered(seat)?.isConnected) this.#recordBudget.spend(seat, inputCost(values), nowMs);
+    for (const [number, values] of record.inputs ?? []) {
+      const seat = this.#room.seatNumbered(number);
+      if (seat?.isConnected) this.#recordBudget.spend(seat, inputCost(values), nowMs);
+    }
   }
 
   /** A large held input that must wait is not lost: the newest values are recorded as soon as the budget allows. */
-  #mayRecord({ number }: Seat, bytes: number, nowMs: number): boolean {
-    return bytes === 0 || this.#recordBudget.allowsAtMs(number) <= nowMs;
+  #mayRecord(seat: Seat, bytes: number, nowMs: number): boolean {
+    return bytes === 0 || this.#recordBudget.allowsAtMs(seat) <= nowMs;
   }
 
   /** How the seats differ from the roster that the rules last saw. It is derived, so a restart cannot lose a change. */

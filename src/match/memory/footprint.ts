@@ -27,13 +27,17 @@ const MEASURE_AFTER_IDS = 1000;
 export class Footprint {
   readonly #simulation: Simulation;
   readonly #pool: MemoryPool;
+  readonly #log: (line: string) => void;
   #measured = { atMs: -Infinity, nextId: 0 };
   #bytes = 0;
   #acceptedBytes = 0;
+  /** Whether frames were dropped that `ctx.rewind` could have reached, and whether the author has been told. */
+  #rewind: "whole" | "shortened" | "logged" = "whole";
 
-  constructor(simulation: Simulation, pool: MemoryPool) {
+  constructor(simulation: Simulation, pool: MemoryPool, log: (line: string) => void) {
     this.#simulation = simulation;
     this.#pool = pool;
+    this.#log = log;
   }
 
   /** Call it after each tick. If that tick outgrew the memory, it is taken back and this throws `"too_large"`. */
@@ -47,7 +51,10 @@ export class Footprint {
     let size = this.#measure(before, state.tick);
     // One large row in a sample stands for hundreds, so growth is confirmed by counting everything.
     if (size.bytes > grownBytes) size = this.#measure(before, null);
+    const { reachTicks } = history;
     history.keepNewest(size.affordableFrames);
+    if (this.#rewind !== "logged" && history.reachTicks < reachTicks) this.#rewind = "shortened";
+    else if (this.#rewind === "shortened" && history.reachTicks === history.windowTicks) this.#rewind = "whole";
     this.#bytes = size.bytes;
     const total = this.#pool.claim(constants.id, this.#bytes, nowMs);
     if (total <= POOL_BYTES) this.#acceptedBytes = Math.max(this.#acceptedBytes, this.#bytes);
@@ -61,6 +68,20 @@ export class Footprint {
           `beside it have ${others} MB of the ${POOL_BYTES / MB} MB that they share. Keep less state, or change less of it.`,
       );
     }
+  }
+
+  /** Call it when a rule has used `ctx.rewind`. It logs, once, that this looks back less far than the rules ask. */
+  noteRewind(): void {
+    const { state, history, rules } = this.#simulation;
+    if (this.#rewind !== "shortened" || history.reachTicks === history.windowTicks) return;
+    this.#rewind = "logged";
+    const [reachMs, wantedMs] = [history.reachTicks, history.windowTicks].map((ticks) =>
+      Math.round((1000 * ticks) / rules.game.tickRate),
+    );
+    this.#log(
+      `${rules.game.name}: at tick ${state.tick}, ctx.rewind looks back only ${reachMs} ms of ${wantedMs}, because its frames ` +
+        `would take over ${MAX_HISTORY_BYTES / MB} MB. Change fewer entities on each tick, or split a very large list into a table.`,
+    );
   }
 
   #measure(before: State, phase: Phase): { bytes: number; affordableFrames: number } {

@@ -1,8 +1,10 @@
 // Between a stored room and the objects that own its parts in memory.
 import type { StoredRoom } from "../../core/formats/stored-room.ts";
 import type { RecordBudget } from "../inputs/record-budget.ts";
+import type { Pacing } from "../pacing/pacing.ts";
 import type { TurnClock } from "../pacing/turn-clock.ts";
 import type { MatchInit } from "../ports.ts";
+import type { Broadcaster } from "../replication/broadcaster.ts";
 import type { Room } from "../room/room.ts";
 import type { Journal } from "./journal.ts";
 import type { PreparedWrite } from "./write-scheduler.ts";
@@ -12,6 +14,8 @@ interface RoomOwners {
   readonly room: Room;
   readonly turnClock: TurnClock;
   readonly recordBudget: RecordBudget;
+  readonly broadcaster: Broadcaster;
+  readonly playPacing: Pacing;
 }
 
 export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
@@ -38,7 +42,10 @@ export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
 }
 
 /** Puts the room and the newest ticks into one write. Throws `"too_large"`, having changed nothing, if they do not fit. */
-export function prepareWrite({ journal, room, turnClock, recordBudget }: RoomOwners, nowMs: number): PreparedWrite {
+export function prepareWrite(
+  { journal, room, turnClock, recordBudget, broadcaster, playPacing }: RoomOwners,
+  nowMs: number,
+): PreparedWrite {
   const { lifecycle } = room;
   const write = journal.write({
     init: lifecycle.init,
@@ -49,6 +56,8 @@ export function prepareWrite({ journal, room, turnClock, recordBudget }: RoomOwn
     ...lifecycle.toStored(),
     ...room.recovery.toStored(nowMs),
     ...recordBudget.toStored(nowMs),
+    // A ticking match cannot hibernate, and its last tick is always followed by a write.
+    ...(playPacing.clock ? {} : broadcaster.toStored()),
   });
   // Storing a seat releases its welcome and the answers to its commands.
   const callbacks = room.seats.map((seat) => seat.beginWrite());

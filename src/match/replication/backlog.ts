@@ -1,3 +1,4 @@
+import { textBits } from "../../core/codec/value-size.ts";
 import type { RosterEntry } from "../../core/game/context.ts";
 import { PIECES } from "../../core/protocol/capabilities.ts";
 import type { Round } from "../../core/simulation/sealed/round.ts";
@@ -14,23 +15,26 @@ const MAX_WHOLE_CATCH_UP_BYTES = 256 * 1024;
 const RELAPSE_MS = 30_000;
 const SMALL_CATCH_UP_BYTES = 64 * 1024;
 const MAX_SENT_BIRTHS = 1000;
+/** In memory: some 50 small events. A match that is not ticking stores what is unconfirmed, so past this it asks. */
+const CONFIRM_AFTER_BYTES = 32 * 1024;
 
 /** One participant's place in the event log. It outlives a connection. */
 export class Backlog {
   /** Null for a spectator. */
   readonly seat: Seat | null;
   readonly #log: EventLog;
-  /** Events and births are kept until a receipt covers them, so that they survive a reconnection. */
+  /** Events, births and finished rounds are kept until a receipt covers them, so that they survive a reconnection. */
   #acknowledgedTick: number;
   #sentTick: number;
   #roundsTick: number;
   #largeCatchUpAtMs = -Infinity;
 
-  /** It gets what happens after `tick`. */
-  constructor(seat: Seat | null, log: EventLog, tick: number) {
+  /** It gets what happens after `tick`. A client that reconnects can also get what came after `acknowledgedTick`. */
+  constructor(seat: Seat | null, log: EventLog, tick: number, acknowledgedTick = tick) {
     this.seat = seat;
     this.#log = log;
-    this.#acknowledgedTick = this.#sentTick = this.#roundsTick = tick;
+    this.#acknowledgedTick = acknowledgedTick;
+    this.#sentTick = this.#roundsTick = tick;
   }
 
   /** A seat gets no events until the rules have seen it join. */
@@ -67,6 +71,11 @@ export class Backlog {
   get unsentBirths(): LoggedBirth[] {
     const births = this.#log.birthsAfter(this.#sentTick);
     return births.filter(({ cause }) => this.predicts(cause.seat)).slice(-MAX_SENT_BIRTHS);
+  }
+
+  /** Whether so much has come since that tick, and since the last receipt, that the client should confirm it. */
+  needsReceiptSince(tick: number): boolean {
+    return this.#log.bytesAfter(Math.max(tick, this.#acknowledgedTick)) >= CONFIRM_AFTER_BYTES;
   }
 
   /** Whether this participant's client runs the code that has that seat as its cause. */
@@ -131,19 +140,27 @@ export class Backlog {
     return taken.toReversed();
   }
 
-  takeFinishedRounds(): Round[] {
-    const rounds = this.#log.roundsAfter(this.#roundsTick);
+  /** The unsent rounds, oldest first. Of late ones, it gives only the newest that the client can be hoped to download. */
+  takeFinishedRounds(nowMs: number, capabilities: readonly string[]): Round[] {
+    const logged = this.#log.roundsAfter(this.#roundsTick);
+    const rounds = logged.map(({ round }) => round);
+    const sinceMs = logged[0]?.atMs ?? nowMs;
     this.#roundsTick = this.#log.lastRoundTick;
-    return rounds;
+    if (nowMs - sinceMs <= LATE_MS) return rounds;
+    const maxBytes = this.maxCatchUpBytes(sinceMs, capabilities);
+    let bytes = 0;
+    const lastDropped = rounds.findLastIndex((round) => (bytes += textBits(JSON.stringify(round)) / 8) > maxBytes);
+    this.noteCatchUp(bytes, nowMs);
+    return rounds.slice(lastDropped + 1);
   }
 
   markSent(tick: number): void {
     this.#sentTick = tick;
   }
 
-  /** A new connection gets everything that was not acknowledged. */
-  markUnsent(): void {
-    this.#sentTick = this.#acknowledgedTick;
+  /** The client has everything up to that tick, or up to its last receipt, and is to be sent the rest. */
+  resendAfter(tick: number): void {
+    this.#sentTick = this.#roundsTick = Math.max(tick, this.#acknowledgedTick);
   }
 
   acknowledge(tick: number): void {

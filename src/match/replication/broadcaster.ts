@@ -1,3 +1,4 @@
+import type { StoredRoom, StoredUndelivered } from "../../core/formats/stored-room.ts";
 import type { Hello, LockstepCheck } from "../../core/protocol/messages.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import { clockRate } from "../../core/simulation/state.ts";
@@ -13,6 +14,7 @@ import { StatusTracker } from "./match-status.ts";
 import type { CompletedTick, Replicator } from "./replicator.ts";
 import { seatsWhere } from "./seat-set.ts";
 import { type Broadcast, Subscription } from "./subscription.ts";
+import { restoreUndelivered, storeUndelivered } from "./undelivered.ts";
 import { WholeStateBudget } from "./whole-state-budget.ts";
 
 /** Everything that goes out to clients. It keeps a backlog for each participant, and a subscription for each connection. */
@@ -28,8 +30,11 @@ export class Broadcaster {
   readonly #backlogs = new Map<Participant, Backlog>();
   readonly #subscriptions = new Map<Participant, Subscription>();
   readonly #sends: Effects["sends"][number][] = [];
+  readonly #attachments: Effects["attachments"][number][] = [];
   /** Names this run of ticks. It is random and not counted, since the write that counted it could be lost. */
   #epoch: number;
+  /** The tick at which this epoch began. Earlier epochs share the ticks up to it. */
+  #epochTick: number;
   #due: "nobody" | "newcomers" | "everyone" = "nobody";
   #nextWelcomeMs = Infinity;
 
@@ -39,6 +44,7 @@ export class Broadcaster {
     connections: ConnectionRegistry,
     replicator: Replicator,
     entropy: () => number,
+    undelivered?: StoredUndelivered,
   ) {
     this.#simulation = simulation;
     this.#room = room;
@@ -47,7 +53,13 @@ export class Broadcaster {
     this.#entropy = entropy;
     this.#status = new StatusTracker(simulation, room);
     this.#epoch = entropy() >>> 0;
-    for (const seat of room.people) if (seat.hasArrived) this.#backlogs.set(seat, this.#newBacklog(seat));
+    this.#epochTick = simulation.state.tick;
+    const acknowledged = restoreUndelivered(undelivered, simulation.rules.game.layout, this.#log);
+    room.participants.forEach((one, place) => {
+      const tick = acknowledged[place] ?? undefined;
+      const hasBacklog = one instanceof Seat ? one.hasArrived && !one.isBot : tick !== undefined;
+      if (hasBacklog) this.#backlogs.set(one, this.#newBacklog(one, tick));
+    });
   }
 
   /** When a welcome that is waiting for the budget may go. */
@@ -64,16 +76,30 @@ export class Broadcaster {
     return this.#subscriptions.has(participant);
   }
 
-  /** A client that names the last tick it had in this epoch is sent the events since. One from another epoch gets all. */
-  subscribe(connection: Connection, { capabilities }: Attachment, resume?: Hello["resume"]): void {
+  /** A client that names the last tick that it had is sent the events since. A new page starts from now. */
+  subscribe(connection: Connection, attachment: Attachment, resume?: Hello["resume"]): void {
     const participant = connection.participant!;
     const backlog = this.#backlogs.get(participant) ?? this.#newBacklog(participant);
-    const [epoch, tick] = resume ?? [this.#epoch, Infinity];
-    if (epoch === this.#epoch) backlog.acknowledge(Math.min(tick, this.#simulation.state.tick));
-    backlog.markUnsent();
-    const stream = this.#replicator.openStream(backlog, capabilities ?? [], epoch === this.#epoch ? tick : Infinity);
+    const { tick } = this.#simulation.state;
+    const isSameEpoch = resume?.[0] === this.#epoch;
+    if (connection.state === "resumed") {
+      // What this socket was sent since its last receipt may never arrive, so it stays unacknowledged.
+      backlog.acknowledge(Math.min(attachment.acknowledgedTick ?? -1, tick));
+      backlog.resendAfter(attachment.sentTick ?? tick);
+    } else if (resume) {
+      backlog.acknowledge(Math.min(resume[1], isSameEpoch ? tick : this.#epochTick));
+      backlog.resendAfter(backlog.acknowledgedTick);
+    } else {
+      backlog.acknowledge(tick);
+      backlog.markSent(tick);
+    }
+    const stream = this.#replicator.openStream(
+      backlog,
+      attachment.capabilities ?? [],
+      isSameEpoch ? resume[1] : Infinity,
+    );
     this.#backlogs.set(participant, backlog);
-    this.#subscriptions.set(participant, new Subscription(connection, backlog, stream, capabilities));
+    this.#subscriptions.set(participant, new Subscription(connection, backlog, stream, attachment));
     if (this.#due === "nobody") this.#due = "newcomers";
   }
 
@@ -99,7 +125,7 @@ export class Broadcaster {
   ticked({ record, outcome: { events, births, finishedRounds } }: CompletedTick, nowMs: number): void {
     const { tick } = this.#simulation.state;
     this.#replicator.ticked?.(record);
-    this.#log.addRounds(tick, finishedRounds);
+    this.#log.addRounds(tick, nowMs, finishedRounds);
     this.#log.addBirths(tick, births);
     if (events.length === 0) return;
     const backlogs = [...this.#backlogs.values()];
@@ -140,6 +166,7 @@ export class Broadcaster {
       if (dueMs > nowMs) this.#nextWelcomeMs = Math.min(this.#nextWelcomeMs, dueMs);
       else subscription.sendNext(broadcast, this.#sends);
     }
+    if (!clock) this.#updateAttachments();
     if (toEveryone && !this.#log.isEmpty) this.#trimLog();
   }
 
@@ -158,6 +185,7 @@ export class Broadcaster {
     this.#log.rollBack(tick);
     for (const backlog of this.#backlogs.values()) backlog.rollBack(tick);
     this.#epoch = this.#entropy() >>> 0;
+    this.#epochTick = tick;
     this.welcomeAgain();
   }
 
@@ -165,8 +193,28 @@ export class Broadcaster {
     return this.#sends.splice(0);
   }
 
-  #newBacklog(participant: Participant): Backlog {
-    return new Backlog(participant instanceof Seat ? participant : null, this.#log, this.#simulation.state.tick);
+  takeAttachments(): Effects["attachments"] {
+    return this.#attachments.splice(0);
+  }
+
+  /** The events and finished rounds that someone has yet to acknowledge. */
+  toStored(): Pick<StoredRoom, "undelivered"> {
+    const backlogs = this.#room.participants.map((one) => this.#backlogs.get(one));
+    const undelivered = storeUndelivered(this.#log, this.#simulation.rules.game.layout, backlogs);
+    return undelivered ? { undelivered } : {};
+  }
+
+  #newBacklog(participant: Participant, acknowledgedTick?: number): Backlog {
+    const seat = participant instanceof Seat ? participant : null;
+    return new Backlog(seat, this.#log, this.#simulation.state.tick, acknowledgedTick);
+  }
+
+  /** A match that is not ticking may hibernate, and then only a socket's attachment says how far its client has got. */
+  #updateAttachments(): void {
+    for (const subscription of this.#subscriptions.values()) {
+      const attachment = subscription.takeAttachment();
+      if (attachment) this.#attachments.push([subscription.connection.id, attachment]);
+    }
   }
 
   #trimLog(): void {
@@ -174,7 +222,7 @@ export class Broadcaster {
     let roundsTick = Infinity;
     for (const backlog of this.#backlogs.values()) {
       acknowledgedTick = Math.min(acknowledgedTick, backlog.acknowledgedTick);
-      roundsTick = Math.min(roundsTick, backlog.roundsTick);
+      roundsTick = Math.min(roundsTick, backlog.roundsTick, backlog.acknowledgedTick);
     }
     this.#log.trim(acknowledgedTick, roundsTick);
   }

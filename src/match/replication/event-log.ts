@@ -14,7 +14,7 @@ const SEAT_SET_BYTES = 96;
 const BATCH_BYTES = 400;
 /** Births have one size, so this is about 1 MB. A birth only spares a predicted entity a flicker. */
 const MAX_BIRTHS = 8000;
-const MAX_ROUNDS = 100;
+/** Some 1,500 rounds of two seats. */
 const MAX_ROUNDS_BYTES = 2 * 1024 * 1024;
 /** A seat's hash and salt, as a finished round holds them. */
 const SEAL_BYTES = 400;
@@ -44,8 +44,9 @@ export interface EventBatch {
   readonly bytes: number;
 }
 
-interface LoggedRound {
+export interface LoggedRound {
   readonly tick: number;
+  readonly atMs: number;
   readonly round: Round;
   readonly bytes: number;
 }
@@ -64,6 +65,7 @@ export class EventLog {
   /** In the order of their ids, which is that of their ticks too. */
   #births: LoggedBirth[] = [];
   #rounds: LoggedRound[] = [];
+  #roundsBytes = 0;
 
   get isEmpty(): boolean {
     return this.#batches.length + this.#births.length + this.#rounds.length === 0;
@@ -94,8 +96,13 @@ export class EventLog {
     return this.#births.slice(indexAfter(this.#births, tick));
   }
 
-  roundsAfter(tick: number): Round[] {
-    return this.#rounds.slice(indexAfter(this.#rounds, tick)).map(({ round }) => round);
+  roundsAfter(tick: number): LoggedRound[] {
+    return this.#rounds.slice(indexAfter(this.#rounds, tick));
+  }
+
+  /** About how much memory the events and rounds after that tick take. */
+  bytesAfter(tick: number): number {
+    return [...this.batchesAfter(tick), ...this.roundsAfter(tick)].reduce((total, { bytes }) => total + bytes, 0);
   }
 
   birthOf(id: number): LoggedBirth | undefined {
@@ -128,9 +135,12 @@ export class EventLog {
     for (const { table, id, cause } of births) this.#births.push({ tick, table, id, cause });
   }
 
-  addRounds(tick: number, rounds: readonly Round[]): void {
-    for (const round of rounds)
-      this.#rounds.push({ tick, round, bytes: round.seats.length * SEAL_BYTES + heapBytes(round.reveals) });
+  addRounds(tick: number, atMs: number, rounds: readonly Round[]): void {
+    for (const round of rounds) {
+      const bytes = BATCH_BYTES + round.seats.length * SEAL_BYTES + heapBytes(round.reveals);
+      this.#rounds.push({ tick, atMs, round, bytes });
+      this.#roundsBytes += bytes;
+    }
   }
 
   /**
@@ -151,16 +161,14 @@ export class EventLog {
     while (count < this.#births.length && this.#births[count]!.tick <= acknowledgedTick) count++;
     if (count > 0) this.#births.splice(0, count);
 
-    if (this.#rounds.length === 0) return;
-    let spareBytes = MAX_ROUNDS_BYTES;
-    const newest = this.#rounds.slice(-MAX_ROUNDS).toReversed();
-    this.#rounds = newest.filter(({ tick, bytes }) => tick > roundsTick && (spareBytes -= bytes) >= 0).toReversed();
+    while (this.#rounds[0] && (this.#rounds[0].tick <= roundsTick || this.#roundsBytes > MAX_ROUNDS_BYTES))
+      this.#roundsBytes -= this.#rounds.shift()!.bytes;
   }
 
   /** Forgets what the ticks after this one did, because they were taken back. */
   rollBack(tick: number): void {
     for (const { bytes } of this.#batches.splice(indexAfter(this.#batches, tick))) this.#bytes -= bytes;
+    for (const { bytes } of this.#rounds.splice(indexAfter(this.#rounds, tick))) this.#roundsBytes -= bytes;
     this.#births = [];
-    this.#rounds = [];
   }
 }

@@ -5,7 +5,7 @@ import { encodeMessage, encodePiece } from "../../core/protocol/server-codec.ts"
 import type { Layout } from "../../core/schema/layout.ts";
 import type { Connection, PacketArrival } from "../connections/connection.ts";
 import type { TickClock } from "../pacing/tick-clock.ts";
-import type { Effects } from "../ports.ts";
+import type { Attachment, Effects } from "../ports.ts";
 import type { Backlog } from "./backlog.ts";
 import { ASSUMED_STATUS, type MatchStatus } from "./match-status.ts";
 import type { ReplicationStream, SendContext } from "./replicator.ts";
@@ -29,7 +29,9 @@ export class Subscription {
   readonly connection: Connection;
   readonly backlog: Backlog;
   readonly stream: ReplicationStream;
-  readonly #capabilities: readonly string[] | undefined;
+  #attachment: Attachment;
+  /** The tick of the last message that asked for a receipt. */
+  #askedTick = -1;
   #status = ASSUMED_STATUS;
   #answered = 0;
   #pressesDone = 0;
@@ -38,11 +40,11 @@ export class Subscription {
   /** Whether the client has been told that the clock shifted, and has had no timing report since. */
   #needsReport = false;
 
-  constructor(connection: Connection, backlog: Backlog, stream: ReplicationStream, capabilities?: readonly string[]) {
+  constructor(connection: Connection, backlog: Backlog, stream: ReplicationStream, attachment: Attachment) {
     this.connection = connection;
     this.backlog = backlog;
     this.stream = stream;
-    this.#capabilities = capabilities;
+    this.#attachment = attachment;
   }
 
   get needsWelcome(): boolean {
@@ -61,7 +63,9 @@ export class Subscription {
     if (this.#pressesDone !== inputs.pressesDone) this.#pressesDone = header.pressesDone = inputs.pressesDone;
     header.shifted = clock !== null && this.#clockShifts !== clock.shifts;
     if (header.shifted) [this.#clockShifts, this.#needsReport] = [clock!.shifts, true];
-    if (flow.wantsReceipt(nowMs, clock !== null, body?.length ?? 0)) header.receipt = broadcast.entropy() & 0xffff;
+    const hasMuchUnconfirmed = !clock && this.backlog.needsReceiptSince(this.#askedTick);
+    if (hasMuchUnconfirmed || flow.wantsReceipt(nowMs, clock !== null, body?.length ?? 0))
+      header.receipt = broadcast.entropy() & 0xffff;
     this.#addTimingReport(header, broadcast);
     let bytes = encodeMessage(broadcast.layout, header, body);
     // Events alone can fill the window, and with no receipt out, nothing would open it again.
@@ -71,10 +75,20 @@ export class Subscription {
     }
     if (header.notice?.welcome) broadcast.wholeStates.charge(this.backlog, bytes.length, nowMs);
     const isPieced =
-      bytes.length > PIECE_BYTES && bytes.length <= MAX_PIECED_BYTES && this.#capabilities?.includes(PIECES);
+      bytes.length > PIECE_BYTES && bytes.length <= MAX_PIECED_BYTES && this.#attachment.capabilities?.includes(PIECES);
     if (isPieced) this.#sendPieces(bytes, broadcast, sends);
     else sends.push([this.connection.id, bytes]);
     flow.sent(isPieced ? 0 : bytes.length, header.receipt, broadcast.tick, nowMs);
+    if (header.receipt !== undefined) this.#askedTick = broadcast.tick;
+  }
+
+  /** A new attachment for the socket, if the client has returned a receipt, fallen behind the events or caught up. */
+  takeAttachment(): Attachment | null {
+    const { backlog } = this;
+    const { acknowledgedTick } = backlog;
+    const sentTick = backlog.mayHaveEvents || backlog.hasFinishedRounds ? backlog.sentTick : undefined;
+    if (sentTick === this.#attachment.sentTick && acknowledgedTick === this.#attachment.acknowledgedTick) return null;
+    return (this.#attachment = { ...this.#attachment, acknowledgedTick, sentTick });
   }
 
   /** All go at once, so a fast link is as quick as with one message, and the match holds nothing if it hibernates. */
@@ -110,7 +124,7 @@ export class Subscription {
       return undefined;
     const notice: Notice = {};
     if (needsWelcome) {
-      notice.welcome = { ...broadcast.welcome(), capabilities: this.#capabilities };
+      notice.welcome = { ...broadcast.welcome(), capabilities: this.#attachment.capabilities };
       [this.#status, this.#answered, this.#pressesDone, this.#clockShifts] = [ASSUMED_STATUS, 0, 0, null];
     }
     const known = this.#status;
@@ -123,7 +137,8 @@ export class Subscription {
     if (known.inputEvery !== status.inputEvery) notice.inputEvery = status.inputEvery;
     if (known.locked !== status.locked) notice.locked = status.locked;
     if (known.rounds !== status.rounds && !sameData(known.rounds, status.rounds)) notice.rounds = [...status.rounds];
-    if (backlog.hasFinishedRounds) notice.finishedRounds = backlog.takeFinishedRounds();
+    if (backlog.hasFinishedRounds)
+      notice.finishedRounds = backlog.takeFinishedRounds(broadcast.nowMs, this.#attachment.capabilities ?? []);
     if (known.roster !== status.roster) addRosterChanges(notice, known, status);
     if (answerable > this.#answered) {
       const refusals = commands!.refusalsAfter(this.#answered);
