@@ -13,6 +13,7 @@ import { BLOCKING, ROUTINE, type WriteScheduler } from "./persistence/write-sche
 import type { Broadcaster } from "./replication/broadcaster.ts";
 import { reportOf, unranked } from "./room/results.ts";
 import type { Room } from "./room/room.ts";
+import { SchemaGuard } from "./schema-guard.ts";
 
 export interface ExecutorContext {
   readonly simulation: Simulation;
@@ -41,11 +42,13 @@ function strayWriteMessage({ rules, state, live }: Simulation): string {
 /** Runs one record through the simulation and passes on what came of it. It also ends the match, and takes ticks back. */
 export class TickExecutor {
   readonly #context: ExecutorContext;
+  readonly #guard: SchemaGuard;
   /** The record that is running, so that a throw can be stored with it. */
   #running: TickRecord | null = null;
 
   constructor(context: ExecutorContext) {
     this.#context = context;
+    this.#guard = new SchemaGuard(context.simulation, (line) => context.log(line));
   }
 
   /** Returns why each of the record's commands was refused, or null. Throws what a rule threw. */
@@ -54,15 +57,16 @@ export class TickExecutor {
     const before = simulation.state;
     this.#running = pending.record;
     const { strayWrite } = simulation.live;
-    const outcome = simulation.advance(pending.record);
+    const outcome = this.#guard.advance(pending.record, nowMs);
     this.#running = null;
     if (simulation.live.strayWrite !== strayWrite) this.#context.log(strayWriteMessage(simulation));
     this.#context.footprint.check(before, nowMs);
+    if (outcome.rewound.size > 0) this.#context.footprint.noteRewind();
     const { state } = simulation;
     const rewinds = pending.record.rewinds?.filter(([seat]) => outcome.rewound.has(seat));
     // A refused command was undone, so neither a replay nor a lockstep client needs it.
     const commands = pending.record.commands?.filter((_, index) => outcome.refusals[index] === null);
-    const record = { ...pending.record, commands, rewinds };
+    const record = this.#guard.repeatable({ ...pending.record, commands, rewinds });
     const hash = hashState(state, RECORDED_HASH, before);
     records.settle(pending, outcome, nowMs);
     journal.append(record, hash, state);
@@ -91,7 +95,8 @@ export class TickExecutor {
     const message = known ? error.message : `${rules.game.name}: after tick ${state.tick}: ${messageOf(error)}`;
     const thrown = known && error.cause !== undefined ? error.cause : error;
     this.#context.log(`${message}\n${thrown instanceof Error ? thrown.stack : ""}`);
-    this.end(unranked("error", message.slice(0, MAX_REASON_LENGTH)), nowMs, { message, record: this.#running });
+    const record = this.#running && this.#guard.repeatable(this.#running);
+    this.end(unranked("error", message.slice(0, MAX_REASON_LENGTH)), nowMs, { message, record });
   }
 
   /** Takes back every tick since the last write, with its commands and events. */

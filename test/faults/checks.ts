@@ -88,6 +88,18 @@ export function checkCommands(world, commands) {
   });
 }
 
+/** A turn-based page hears of every mark once and in order, from the first that it heard or made. */
+export function checkEvents(world, { name, match }, commands) {
+  const codes = [...world.marks].map(({ code }) => code);
+  const first = codes.findIndex((code) => code === match.marked[0] || commands[code].match === match);
+  const expected = first < 0 ? [] : codes.slice(first);
+  check(
+    "events",
+    match.marked.join() === expected.join(),
+    () => `${name} heard ${match.marked.join()}, not ${expected.join()}.`,
+  );
+}
+
 export function checkSeats(room, people) {
   for (const key of ["seat", "token", "name"]) {
     const values = room.seats.map((seat) => seat[key]);

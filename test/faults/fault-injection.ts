@@ -40,7 +40,7 @@ class FaultRun {
     this.mode = MODES[seed % MODES.length];
     this.withBots = this.random() < 0.3;
     const alarmPerTick = Math.floor(seed / MODES.length) % 2 === 1;
-    const log = (line) => check("log", false, () => line);
+    const log = (line) => check("log", line.includes("commands.spill() was refused"), () => line);
     this.sim = new Simulator(this.rules(1), { seed, alarmPerTick, log });
     this.sim.object.afterEvent = (match) => {
       checkInvariants(match.inside);
@@ -111,6 +111,7 @@ class FaultRun {
       command: [16, this.withSomeone((person) => this.command(person), players)],
       "flood past the write budget": [0.2, this.withSomeone((person) => this.flood(person), players)],
       input: [this.mode === "turns" ? 0 : 8, this.withSomeone(steer, players)],
+      "unfit command": [1, this.withSomeone(({ match }) => void match.command("spill").catch(() => {}), players)],
       paint: [2, this.withSomeone(paint, players)],
       join: [players.length < 2 ? 12 : 1, () => this.enter(false)],
       "pass that is never used": [0.5, () => this.askWithoutConnecting()],
@@ -188,6 +189,8 @@ class FaultRun {
     hearResult();
     match.onStatus(hearResult);
     match.onDesync(({ tick, field }) => check("converge", false, () => `${name} desynced at ${tick} in ${field}.`));
+    match.marked = [];
+    match.on("marked", ({ code }) => match.marked.push(code));
     if (this.mode === "lockstep") return true;
     link.tap((bytes) => {
       if (bytes[0] === 0) this.count("pieces");
@@ -245,6 +248,7 @@ class FaultRun {
     checks.checkCommands(sim.world, this.commands);
     for (const [code, id] of this.seenMarks)
       check("commit", sim.world.marks.get(id)?.code === code, () => `Mark ${code} was seen, and then taken back.`);
+    if (this.mode === "turns") for (const person of this.present) checks.checkEvents(sim.world, person, this.commands);
     checks.checkResults(sim.result, this.announced, sim.object.reports);
     if (this.mode !== "lockstep") this.present.forEach(checks.checkHiddenInWorld);
     this.present.forEach(checks.checkKeptEntities);

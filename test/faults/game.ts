@@ -46,8 +46,8 @@ function build(mode, version, withBots) {
     seats: { min: withBots ? 2 : 1, max: 4 },
     teams: ["red", "blue"],
     state: stateOf(mode, version),
-    commands: { mark: { code: count() }, finish: {}, paint: { isLarge: t.bool() } },
-    events: { whisper: { text: t.string(8) } },
+    commands: { mark: { code: count() }, finish: {}, spill: {}, paint: { isLarge: t.bool() } },
+    events: { whisper: { text: t.string(8) }, marked: { code: count() } },
     timers: { bell: {} },
     ...(mode === "turns" ? {} : moving),
   });
@@ -79,6 +79,7 @@ function build(mode, version, withBots) {
         ctx.after(1, "bell");
         if (mode !== "lockstep") ctx.secret.log += `${code} `.repeat(20);
         ctx.emit("whisper", { text: world.players.of(ctx.seat).hand }, { seat: ctx.seat });
+        ctx.emit("marked", { code });
         if ((code + ctx.tick) % 4 === 0) return ctx.refuse("Unlucky.");
       },
       // A large text makes messages come in pieces, and the rest is sent as edits.
@@ -86,6 +87,7 @@ function build(mode, version, withBots) {
         mural.text = isLarge ? `${ctx.tick} `.repeat(9000).slice(0, 17_000) : `${mural.text.slice(3)}${ctx.tick}`;
         mural.strokes = [...mural.strokes, ...Array.from({ length: 60 }, () => ctx.random.int(0, 255))].slice(-200);
       },
+      spill: ({ mural }) => void mural.strokes.push(...Array(201).fill(0)),
       finish: (world, _command, ctx) => ctx.end({ winner: ctx.seat, reason: `${world[score]} at tick ${ctx.tick}` }),
     },
     timers: {

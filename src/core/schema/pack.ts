@@ -1,6 +1,6 @@
 // Converts between the plain values that rules use and their exact packed form.
 import { type FieldType, type Packed, STICK_STEPS, wrapAngle } from "../codec/field-type.ts";
-import { fail } from "../errors.ts";
+import { EdgetickError } from "../errors.ts";
 
 /** State: numbers are clamped, and nothing may be missing. */
 export const STATE = 0;
@@ -159,7 +159,8 @@ export function naming<Out>(path: string, code: string, work: () => Out): Out {
   try {
     return work();
   } catch (error) {
-    if (error instanceof InvalidValue) fail(code, `${path}${error.path} ${error.message}.`);
+    if (error instanceof InvalidValue)
+      throw new EdgetickError(code, `${path}${error.path} ${error.message}.`, { cause: error });
     throw error;
   }
 }

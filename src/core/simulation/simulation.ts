@@ -15,7 +15,7 @@ import { History } from "./history.ts";
 import { MAX_REASON_LENGTH } from "./ranks.ts";
 import { type Draft, type RuleActions, ruleActions } from "./rule-context.ts";
 import { type Round, outcomeOf } from "./sealed/round.ts";
-import { progress, submit, withdraw } from "./sealed/steps.ts";
+import { isRefusedIn, progress, submit, withdraw } from "./sealed/steps.ts";
 import {
   type Constants,
   type RecordedCommand,
@@ -53,6 +53,12 @@ export interface TickOutcome {
   /** What `ctx.rewind` gave for each seat that it was asked about. Only their view times need recording. */
   readonly rewound: Map<number, unknown>;
 }
+
+/**
+ * Runs a command's rule, or a finished round's. If it returns a reason, that rule is undone. Only the server has one.
+ * `runRule` returns false if the rule itself refused.
+ */
+export type CommandGuard = (cause: RecordedCommand | Round, runRule: () => boolean) => string | null;
 
 /** A runaway loop should end its match before it fills memory. */
 const MAX_EVENTS_A_TICK = 10_000;
@@ -136,7 +142,7 @@ export class Simulation {
   }
 
   /** Moves the world on by one tick. If a rule throws, the state stays as it was and the error is `"rule_error"`. */
-  advance(record: TickRecord): TickOutcome {
+  advance(record: TickRecord, guard?: CommandGuard): TickOutcome {
     let hiddenChanges: [seat: number, ChangeTest][] = [];
     const outcome = this.#transact(this.state.tick + 1, record, () => {
       this.#changeRoster(record);
@@ -144,14 +150,14 @@ export class Simulation {
         this.#draft.started = true;
         this.#run("start", this.rules.hooks.start);
       }
-      if (record.commands) hiddenChanges = this.#runCommands(record.commands);
+      if (record.commands) hiddenChanges = this.#runCommands(record.commands, guard);
       // The record that starts play covers no time, so the first tick is a whole one like any other.
       if (!this.#draft.started || (record.elapsed === 0 && this.rules.game.mode !== "turns")) return;
       this.#control(record);
       this.#stepper.move();
       this.#run("step", this.rules.hooks.step);
       this.#runTimers();
-      this.#closeRounds();
+      this.#closeRounds(guard);
     });
     const changer = hiddenChanges.find(([, hasChanged]) => hasChanged());
     if (changer) this.#commit(changer[0]);
@@ -258,12 +264,12 @@ export class Simulation {
   }
 
   /** Returns, for each seat that had a command accepted, a test of whether something hidden had changed by then. */
-  #runCommands(commands: readonly RecordedCommand[]): [seat: number, ChangeTest][] {
+  #runCommands(commands: readonly RecordedCommand[], guard: CommandGuard | undefined): [seat: number, ChangeTest][] {
     const { refusals } = this.#outcome;
     const tests: [number, ChangeTest][] = [];
     let wasAccepted = false;
     commands.forEach((command, index) => {
-      refusals.push(this.#command(command));
+      refusals.push(this.#command(command, guard));
       wasAccepted ||= refusals.at(-1) === null;
       if (!wasAccepted || commands[index + 1]?.[0] === command[0]) return;
       tests.push([command[0], this.live.watchHidden()]);
@@ -272,7 +278,10 @@ export class Simulation {
     return tests;
   }
 
-  #command([seat, index, payload]: RecordedCommand): string | null {
+  #command(recorded: RecordedCommand, guard: CommandGuard | undefined): string | null {
+    const [seat, index, payload] = recorded;
+    // This one says that a round's rule was refused, which `#closeRounds` reads.
+    if (seat === NO_SEAT) return null;
     const command = this.rules.game.layout.commands[index]!;
     if (this.#draft.result) return "The match has ended.";
     if (command.kit) {
@@ -286,8 +295,14 @@ export class Simulation {
     const refuse = (reason: unknown): Plain => ({ refused: (refusal ??= String(reason).slice(0, MAX_REASON_LENGTH)) });
     const extra = { ...this.#seatContext(seat), refuse, commit: (): void => this.#commit(seat) };
     const hook = this.rules.hooks.commands?.[command.name];
-    this.live.attempt(() => {
+    const runRule = (): boolean => {
       this.#run(`commands.${command.name}`, hook, [unpack(command.type, payload)], extra);
+      return refusal === null;
+    };
+    this.live.attempt(() => {
+      if (!guard) return runRule();
+      const unfit = guard(recorded, runRule);
+      refusal ??= unfit;
       return refusal === null;
     }, this.#stepper.facts.options);
     if (refusal !== null) undo();
@@ -336,7 +351,7 @@ export class Simulation {
     }
   }
 
-  #closeRounds(): void {
+  #closeRounds(guard: CommandGuard | undefined): void {
     const draft = this.#draft;
     if (draft.rounds.length === 0) return;
     const { open, finished } = progress(draft.rounds, draft.clock);
@@ -344,7 +359,18 @@ export class Simulation {
     for (const round of finished) {
       const { name, type } = this.rules.game.layout.commands[round.command]!;
       this.#outcome.finishedRounds.push(round);
-      this.#run(`commands.${name}`, this.rules.hooks.commands?.[name], [outcomeOf(this.constants.id, type, round)]);
+      if (isRefusedIn(this.#record, round)) continue;
+      const runRule = (): boolean => {
+        this.#run(`commands.${name}`, this.rules.hooks.commands?.[name], [outcomeOf(this.constants.id, type, round)]);
+        return true;
+      };
+      const undo = this.#savepoint();
+      let isKept = true;
+      this.live.attempt(
+        () => (isKept = guard ? guard(round, runRule) === null : runRule()),
+        this.#stepper.facts.options,
+      );
+      if (!isKept) undo();
     }
   }
 }

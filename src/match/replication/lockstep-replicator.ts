@@ -11,7 +11,7 @@ import type { Header, LockstepCheck } from "../../core/protocol/messages.ts";
 import type { Simulation, TickEvent } from "../../core/simulation/simulation.ts";
 import { type HashVersion, hashState } from "../../core/simulation/state-hash.ts";
 import type { State, TickRecord } from "../../core/simulation/state.ts";
-import { addresses } from "../../core/simulation/stepper.ts";
+import { NO_SEAT, addresses } from "../../core/simulation/stepper.ts";
 import type { Backlog } from "./backlog.ts";
 import { LATE_MS, type LoggedEvent } from "./event-log.ts";
 import { KEPT_RECORDS_SECONDS, RecordLog } from "./record-log.ts";
@@ -52,6 +52,8 @@ export class LockstepReplicator implements Replicator {
   #bodiesState: State | undefined;
   /** About how large the last checkpoint was, without its events. */
   #checkpointBytes = 0;
+  /** The last tick in which a round's rule was refused. An older client would run that rule, so all skip the tick. */
+  #skippedTick = -Infinity;
 
   constructor(simulation: Simulation) {
     this.#simulation = simulation;
@@ -66,6 +68,7 @@ export class LockstepReplicator implements Replicator {
       hashes[hashVersion] ??= hashState(state, hashVersion, this.#recentStates.at(-1));
       if (isStarted) neededTicks = Math.max(neededTicks, state.tick - sentTick);
     }
+    if (record.commands?.some(([seat]) => seat === NO_SEAT)) this.#skippedTick = state.tick;
     this.#records.add(record, hashes, neededTicks);
     if (this.#recentStates.push(state) > EVIDENCE_SECONDS * rules.game.tickRate) this.#recentStates.shift();
   }
@@ -117,7 +120,7 @@ export class LockstepReplicator implements Replicator {
       this.#records.length,
       mayBeFarBehind ? Infinity : KEPT_RECORDS_SECONDS * rules.game.tickRate,
     );
-    return !wasRolledBack && behind >= 0 && behind <= mostTicks;
+    return !wasRolledBack && behind >= 0 && behind <= mostTicks && sentTick >= this.#skippedTick;
   }
 
   /** The records since the last message. A client that is late skips them, if they are too many and a checkpoint is less. */

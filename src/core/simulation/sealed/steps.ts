@@ -1,5 +1,7 @@
 // Advances sealed rounds within a tick: commits, reveals, departures and deadlines.
 import type { Packed } from "../../codec/field-type.ts";
+import type { RecordedCommand, TickRecord } from "../state.ts";
+import { NO_SEAT } from "../stepper.ts";
 import { type Envelope, type Round, awaitsCommit, hasSent } from "./round.ts";
 
 /** Takes a commit or a reveal. It returns the rounds as they then are, or the reason for refusing. */
@@ -51,4 +53,13 @@ export function progress(rounds: readonly Round[], clock: number): { open: reado
   }
   const unchanged = finished.length === 0 && open.every((round, index) => round === rounds[index]);
   return { open: unchanged ? rounds : open, finished };
+}
+
+/** Records that a finished round's rule was undone: a command from no seat, which an older reader refuses. */
+export function refusalOf({ round, command }: Round): RecordedCommand {
+  return [NO_SEAT, command, [round, "", null]];
+}
+
+export function isRefusedIn({ commands = [] }: TickRecord, { round }: Round): boolean {
+  return commands.some(([seat, , envelope]) => seat === NO_SEAT && (envelope as Envelope)[0] === round);
 }

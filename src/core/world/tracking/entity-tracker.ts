@@ -3,7 +3,7 @@ import { type FieldType, type Packed, same } from "../../codec/field-type.ts";
 import type { TableLayout } from "../../schema/layout.ts";
 import { InvalidValue, type Plain, STATE, pack, unpack } from "../../schema/pack.ts";
 import { captureRow } from "../entity.ts";
-import { FIRST_CELL, ID, type MutableRow, NO_OWNER, OWNER_CELL, type Row } from "../frame.ts";
+import { FIRST_CELL, ID, type MutableRow, NO_OWNER, OWNER_CELL, type Row, pathOf } from "../frame.ts";
 import { LargeField, isLarge } from "./large-field.ts";
 import { isExactly, isScalar } from "./scalar.ts";
 import { type Tracked, recapture, track } from "./tracked-value.ts";
@@ -12,6 +12,9 @@ import type { UndoLog } from "./undo-log.ts";
 
 /** What is known of each of an entity's fields that holds an object, in the order of those fields. */
 export type Nested = (Tracked | LargeField)[];
+
+/** Looks at one field that a command may have written. `field` stands for that field in every entity of its table. */
+export type FieldVisitor = (field: object, type: FieldType, value: () => unknown, path: () => string) => void;
 
 /** Says, after the tick's capture, whether something changed. */
 export type ChangeTest = () => boolean;
@@ -143,8 +146,9 @@ export class EntityTracker {
    */
   capture(object: Plain, before: Row, known: Nested): Row {
     let row = before;
+    let field: Field | null = null;
     try {
-      for (const field of this.#fields) {
+      for (field of this.#fields) {
         const { name, type, cell, nested } = field;
         if (nested >= 0) {
           const packed = this.#captureNested(object, field, known);
@@ -156,6 +160,7 @@ export class EntityTracker {
         }
       }
     } catch (error) {
+      this.#tracking.failedField = field;
       // The plain capture is slower, and names the fault.
       if (error instanceof InvalidValue) captureRow(this.#table, object, before);
       throw error;
@@ -169,6 +174,21 @@ export class EntityTracker {
     const values = saved.map(({ name }) => object[name]);
     undo.add(() => saved.forEach(({ name }, index) => (object[name] = values[index])));
     for (const value of values) undo.save(value);
+  }
+
+  /** Visits the fields of an object that the running command was handed, but for large ones that it did not ask for. */
+  visit(object: Plain, id: number, known: Nested, visitor: FieldVisitor): void {
+    for (const field of this.#fields) {
+      const { name, type, nested } = field;
+      const tracked = known[nested];
+      if (tracked instanceof LargeField && !tracked.isTouchedByCommand) continue;
+      visitor(
+        field,
+        type,
+        () => object[name],
+        () => pathOf(this.#table, id, { parents: [], name, type }),
+      );
+    }
   }
 
   /** Adds a test for each hidden field that may differ from `row`. It changes nothing, so it can run in mid-tick. */

@@ -50,6 +50,11 @@ export class LargeField {
     return this;
   }
 
+  /** Whether the running command has asked for the value or replaced it. */
+  get isTouchedByCommand(): boolean {
+    return this.#tracking.undo?.hasSeen(this) === true;
+  }
+
   /** The value as it now stands. It throws `InvalidValue`. */
   capture(): Packed {
     if (!this.#isHandedOut) return this.#packed;

@@ -2,9 +2,9 @@ import type { TableLayout } from "../../schema/layout.ts";
 import type { Plain } from "../../schema/pack.ts";
 import { type RowChange, isWorthNoting, noteChanges } from "../change-set.ts";
 import { identityOf } from "../entity.ts";
-import { OWNER_CELL, type Row, type Rows, rowDifference } from "../frame.ts";
+import { ID, OWNER_CELL, type Row, type Rows, rowDifference } from "../frame.ts";
 import { Slots } from "../slots.ts";
-import { CHANGED, type ChangeTest, EntityTracker, type Nested } from "./entity-tracker.ts";
+import { CHANGED, type ChangeTest, EntityTracker, type FieldVisitor, type Nested } from "./entity-tracker.ts";
 import type { Tracking } from "./tracking.ts";
 import type { UndoLog } from "./undo-log.ts";
 
@@ -48,6 +48,8 @@ export class TrackedSlots extends Slots {
   #touched: number[] = [];
   #marks = new Uint8Array(0);
   #nextAudited = 0;
+  /** The places that the running command was handed. */
+  readonly #commandPlaces: number[] = [];
   /** For each seat, a place before which it owns nothing. */
   #ownsNothingBefore = new Map<number | null, number>();
 
@@ -100,6 +102,7 @@ export class TrackedSlots extends Slots {
   /** Prepares for a command. Entities save themselves as they are handed out, unless any of them may be written to. */
   beginCommand(undo: UndoLog): void {
     const touchedCount = this.#touched.length;
+    this.#commandPlaces.length = 0;
     undo.add(() => this.#untouch(touchedCount));
     if (this.#tracking.comparesAll) this.entities.forEach((entity, place) => entity && this.#save(place, undo));
   }
@@ -111,6 +114,14 @@ export class TrackedSlots extends Slots {
     if (!this.isShared || gone.size > 0) return void tests.push(CHANGED);
     for (const place of this.#touched)
       this.#tracker.findHiddenChanges(this.entities[place]!, rows[place]!, this.#nested[place] ?? NONE_NESTED, tests);
+  }
+
+  /** Visits the fields of the entities that the running command was handed, and has not despawned. */
+  visitCommandFields(visitor: FieldVisitor): void {
+    for (const place of this.#commandPlaces) {
+      if (this.gone.has(place)) continue;
+      this.#tracker.visit(this.entities[place]!, this.rows[place]![ID], this.#nested[place] ?? NONE_NESTED, visitor);
+    }
   }
 
   /** Compares the next slice of the entities that were not handed out. A changed one was kept from an earlier tick. */
@@ -212,6 +223,7 @@ export class TrackedSlots extends Slots {
   #save(place: number, undo: UndoLog): void {
     const entity = this.entities[place]!;
     if (!undo.isFirstSight(entity)) return;
+    this.#commandPlaces.push(place);
     const { id, owner } = entity;
     undo.add(() => Object.assign(entity, { id, owner }));
     this.#tracker.save(entity, this.#nested[place] ?? NONE_NESTED, undo);

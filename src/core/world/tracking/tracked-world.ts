@@ -3,7 +3,7 @@ import type { Plain } from "../../schema/pack.ts";
 import type { Frame, Row, Rows } from "../frame.ts";
 import type { LiveWorld } from "../live-world.ts";
 import { worldWithTables } from "../table.ts";
-import { type ChangeTest, EntityTracker, type Nested } from "./entity-tracker.ts";
+import { type ChangeTest, EntityTracker, type FieldVisitor, type Nested } from "./entity-tracker.ts";
 import { TrackedSlots } from "./tracked-slots.ts";
 import { Tracking } from "./tracking.ts";
 import { UndoLog } from "./undo-log.ts";
@@ -44,6 +44,10 @@ class RootFields {
   findHiddenChanges(tests: ChangeTest[]): void {
     this.#tracker.findHiddenChanges(this.#object, this.rows[0]!, this.#nested, tests);
   }
+
+  visit(visitor: FieldVisitor): void {
+    this.#tracker.visit(this.#object, 0, this.#nested, visitor);
+  }
 }
 
 /** The world of a simulation. Its objects last from tick to tick, and a capture costs only what the rules were handed. */
@@ -65,6 +69,11 @@ export class TrackedWorld implements LiveWorld {
   /** The first field that was written through an entity kept from an earlier tick. All entities are compared since. */
   get strayWrite(): string | null {
     return this.#tracking.strayWrite;
+  }
+
+  /** The field on which a capture last failed, as a `FieldVisitor` is given it. */
+  get failedField(): object | null {
+    return this.#tracking.failedField;
   }
 
   get isExposed(): boolean {
@@ -101,6 +110,13 @@ export class TrackedWorld implements LiveWorld {
     this.#secretFields.findHiddenChanges(tests);
     for (const slots of this.slots) slots.findHiddenChanges(tests);
     return () => tests.some((test) => test());
+  }
+
+  /** Within `attempt`, visits each field that the command may have written. */
+  visitCommandFields(visitor: FieldVisitor): void {
+    this.#ownFields.visit(visitor);
+    this.#secretFields.visit(visitor);
+    for (const slots of this.slots) slots.visitCommandFields(visitor);
   }
 
   /** Runs a command. If that returns false, all that it did to the world and to `others` is undone. */

@@ -10,4 +10,6 @@ export class Tracking {
   renewsObjects = false;
   /** The first field that was found changed though its entity had not been handed out, such as `units[3].x`. */
   strayWrite: string | null = null;
+  /** The field on which a capture last failed. */
+  failedField: object | null = null;
 }

@@ -33,6 +33,10 @@ export class UndoLog {
     return this.#saved.add(thing).size > size;
   }
 
+  hasSeen(thing: object): boolean {
+    return this.#saved.has(thing);
+  }
+
   /** Saves a value and all that can be reached from it. */
   save(value: unknown): void {
     if (!value || typeof value !== "object" || !this.isFirstSight(value)) return;
