@@ -1,5 +1,4 @@
 // When a match's ticks run: on a clock, on a clock that waits for every player, or when something happens.
-import type { Broadcaster } from "../replication/broadcaster.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { ConnectionRegistry } from "../connections/connection-registry.ts";
 import type { Deadlines } from "../deadlines.ts";
@@ -20,7 +19,7 @@ export interface PacingContext {
   readonly records: TickRecordBuilder;
   readonly turnClock: TurnClock;
   readonly writes: WriteScheduler;
-  readonly broadcaster: Pick<Broadcaster, "welcomeAgain">;
+  readonly broadcaster: { welcomeAgain(): void };
   /** Runs a record, and returns why each of its commands was refused, or null. */
   execute(pending: PendingTick, nowMs: number): readonly (string | null)[];
 }
