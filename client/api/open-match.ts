@@ -4,7 +4,7 @@ import type { Game } from "../../src/core/game/game.ts";
 import type { Rules } from "../../src/core/game/rules.ts";
 import type { Pass } from "../../src/core/protocol/messages.ts";
 import type { Environment, Services } from "../connection/ports.ts";
-import { sessions } from "../session/internals.ts";
+import { keyOfMatch, sessions } from "../session/internals.ts";
 import { Session } from "../session/session.ts";
 import { createMatchFacade } from "./match-facade.ts";
 import type { Match } from "./match.ts";
@@ -28,7 +28,7 @@ export function openMatch(
       stop();
       if (session.status === "closed") return reject(session.error);
       const match = createMatchFacade(session, services);
-      sessions.set(match, session);
+      sessions.set(keyOfMatch(match), session);
       resolve(match);
     });
     session.poll();

@@ -1,10 +1,11 @@
 // The real clock, timers, randomness and WebSocket. Pages, Web Workers and Node all have these globals.
+import { onResume } from "./page-resume.ts";
 import type { Environment, Store } from "./ports.ts";
 
 /** A close on a dead link is never answered, and the next join should not wait on it for long. */
 const CLOSE_WAIT_MS = 2_000;
 
-function setTimer(callback: () => void, delayMs: number): () => void {
+export function setTimer(callback: () => void, delayMs: number): () => void {
   const timer = setTimeout(callback, delayMs);
   return () => clearTimeout(timer);
 }
@@ -14,6 +15,7 @@ export function environmentOf(url: string, store: Store, onClosing: (closed: Pro
   return {
     kept: store,
     onClosing,
+    onResume,
     setTimer,
     now: () => performance.now(),
     entropy: () => crypto.getRandomValues(new Uint32Array(1))[0]!,

@@ -20,6 +20,8 @@ export interface Store {
 export interface Environment {
   /** Takes a promise that resolves once the server has received a leave. The next join waits for it. */
   onClosing?(done: Promise<void>): void;
+  /** Calls back when the page returns from a sleep or an outage, and returns the function that stops this. */
+  onResume?(callback: () => void): () => void;
   /** Monotonic milliseconds. */
   now(): number;
   /** Calls back once, and returns the function that cancels it. */

@@ -14,6 +14,21 @@ const QUICK_RETRIES = 40;
 const SLOW_RETRY_MS = 10_000;
 /** A join fails once nothing has arrived for this long. A match that was joined is retried for as long as it is open. */
 export const GIVE_UP_JOIN_MS = 20_000;
+/** A connection that lasts this long has succeeded, and resets the back-off. */
+export const STABLE_MS = 1000;
+/** The link closes for good once this many connections in a row have brought a message that cannot be read. */
+export const MAX_READ_ERRORS = 5;
+/** A connection that is read for this long without an error starts that count again. */
+export const FORGET_READ_ERRORS_MS = 10_000;
+/** A phone's radio takes about this long to wake. A wrong guess costs only a reconnection. */
+const CHECK_MARGIN_MS = 150;
+/** A new socket takes this many round trips to its first message: TCP, TLS, the upgrade and the hello. */
+export const CONNECT_ROUND_TRIPS = 4;
+
+/** How long a check of the link waits for each round trip. */
+export function checkTimeoutMs(rttMs: number): number {
+  return 1.5 * rttMs + CHECK_MARGIN_MS;
+}
 
 /**
  * The pause after `retries` failures in a row.

@@ -3,7 +3,7 @@ import type { Game } from "../../src/core/game/game.ts";
 import { encodePacket } from "../../src/core/protocol/client-codec.ts";
 import { HEARTBEAT_MS, type Header, type LockstepCheck } from "../../src/core/protocol/messages.ts";
 import { INPUT, pack, unpack } from "../../src/core/schema/pack.ts";
-import type { StampedInput } from "../../src/core/simulation/input-queue.ts";
+import { MAX_PRESS_RUN_TICKS, type StampedInput } from "../../src/core/simulation/input-queue.ts";
 import type { CommandQueue } from "./command-queue.ts";
 import { changeHeldInput } from "./held-input.ts";
 
@@ -29,7 +29,9 @@ export class Uplink {
   #held: Packed;
   #lastStamped: Packed;
   /** One entry for each tick to come; two presses of one key never share a tick. */
-  #presses: [bits: number, viewTick: number][] = [];
+  #presses: [bits: number, viewTick: number, values: Packed][] = [];
+  /** How many ticks in a row have taken a press. */
+  #pressRunTicks = 0;
   #inputs: StampedInput[] = [];
   #receipt: number | null = null;
   #unconfirmedBytes = 0;
@@ -50,12 +52,22 @@ export class Uplink {
     this.#held = changeHeldInput(this.#game.layout, this.#held, changes);
   }
 
-  /** Queues a press, by its place in the layout. `viewTick` is the tick that was on screen. */
+  /** Queues a press, by its place in the layout, with the values held now. `viewTick` is the tick that was on screen. */
   press(index: number, viewTick: number): void {
     const bit = 1 << index;
-    const free = this.#presses.find(([bits]) => !(bits & bit));
+    const values = this.#roundedHeld;
+    // Presses share a tick only if they agree on its held values, or if those will not be used.
+    const free = this.#presses.find(
+      ([bits, , held], place) =>
+        !(bits & bit) && (this.#pressRunTicks + place >= MAX_PRESS_RUN_TICKS || same(held, values)),
+    );
     if (free) free[0] |= bit;
-    else if (this.#presses.length < this.#game.tickRate) this.#presses.push([bit, viewTick]);
+    else if (this.#presses.length < this.#game.tickRate) this.#presses.push([bit, viewTick, values]);
+  }
+
+  get #roundedHeld(): Packed {
+    const type = this.#game.layout.input;
+    return pack(type, unpack(type, this.#held), INPUT);
   }
 
   /** The hello is a connection's packet 0. */
@@ -82,9 +94,9 @@ export class Uplink {
 
   /** Queues and returns this tick's input, or null if nothing has changed. `restate` sends it even so. */
   stamp(tick: number, viewLag: number, restate: boolean): StampedInput | null {
-    const [presses = 0, viewTick = tick - viewLag] = this.#presses.shift() ?? [];
-    const type = this.#game.layout.input;
-    const values = pack(type, unpack(type, this.#held), INPUT);
+    const [presses = 0, viewTick = tick - viewLag, atPress] = this.#presses.shift() ?? [];
+    this.#pressRunTicks = presses && this.#pressRunTicks + 1;
+    const values = presses && this.#pressRunTicks <= MAX_PRESS_RUN_TICKS ? atPress! : this.#roundedHeld;
     if (!presses && !restate && same(values, this.#lastStamped)) return null;
     const input = { tick, values: (this.#lastStamped = values), presses, viewLag: tick - viewTick };
     this.#inputs.push(input);

@@ -1,8 +1,8 @@
 import type { Definition } from "../../src/core/game/definition.ts";
 import type { Match } from "../api/match.ts";
-import { strategyOf } from "../replication/mode-strategy.ts";
 import type { Controls } from "../thread/controls.ts";
 import { element, reading, toggle } from "./elements.ts";
+import { type Features, featuresOf } from "./features.ts";
 import { graph } from "./graph.ts";
 import { inspector } from "./inspector.ts";
 import { STYLE } from "./style.ts";
@@ -34,10 +34,12 @@ const OFFLINE_MS = 3000;
 export function mountDevtools<G extends Definition>(match: Match<G>, options: DevtoolsOptions = {}): () => void {
   const { open = innerWidth >= OPEN_FROM_WIDTH_PX, onGhost } = options;
   const controls = controlsOf(match);
-  const meters = metersOf(match);
+  const features = featuresOf(controls.game, match.seat);
+  const meters = metersOf(match, features);
   const state = inspector(() => match.confirmed);
-  const tunable = element("fieldset", {}, ...networkControls(controls), ...switches(controls));
-  const ghost = onGhost ? [toggle("Ghost", false, onGhost)] : [];
+  const tunable = element("fieldset", {}, ...networkControls(controls), ...switches(controls, features));
+  // Without interpolation the view is the confirmed world, so a ghost would show nothing.
+  const ghost = onGhost && features.interpolates ? [toggle("Ghost", false, onGhost)] : [];
   const sections = [meters.rows, [tunable, ...ghost], [state.row]];
   const panel = element(
     "details",
@@ -69,7 +71,10 @@ export function mountDevtools<G extends Definition>(match: Match<G>, options: De
 
   const timer = setInterval(() => {
     meters.update();
-    if (panel.open) state.update();
+    if (!panel.open) return;
+    state.update();
+    // By itself an idle link pings too rarely for a graph.
+    void controls.tune("ping");
   }, SAMPLE_EVERY_MS);
 
   return () => {
@@ -83,7 +88,10 @@ export function mountDevtools<G extends Definition>(match: Match<G>, options: De
   };
 }
 
-function metersOf(match: Pick<Match, "stats" | "status" | "tick">): { rows: HTMLElement[]; update(): void } {
+function metersOf(
+  match: Pick<Match, "stats" | "status" | "tick">,
+  { predicts, interpolates }: Features,
+): { rows: HTMLElement[]; update(): void } {
   const roundTrip = graph("Round trip", "#5ee0b0", 100);
   const down = graph("Bytes down", "#55a9ff", 500);
   const up = graph("Bytes up", "#b79bff", 500);
@@ -98,7 +106,8 @@ function metersOf(match: Pick<Match, "stats" | "status" | "tick">): { rows: HTML
     const seconds = Math.max(1, now.atMs - last.atMs) / 1000;
     const addRate = (to: typeof up, bytes: number): void =>
       to.add(bytes / seconds, `${Math.round(bytes / seconds)} B/s`);
-    roundTrip.add(now.rttMs, `${Math.round(now.rttMs)} ms`);
+    if (match.status === "reconnecting" || match.status === "closed") roundTrip.add(null, "no link");
+    else roundTrip.add(now.rttMs, `${Math.round(now.rttMs)} ms`);
     addRate(down, now.bytesDown - last.bytesDown);
     addRate(up, now.bytesUp - last.bytesUp);
     corrections.add(now.corrections - last.corrections, String(now.corrections));
@@ -108,7 +117,15 @@ function metersOf(match: Pick<Match, "stats" | "status" | "tick">): { rows: HTML
     last = now;
   }
 
-  return { rows: [roundTrip, down, up, corrections, mispredicted, delay, status].map(({ row }) => row), update };
+  const shown = [
+    roundTrip,
+    down,
+    up,
+    ...(predicts ? [corrections, mispredicted] : []),
+    ...(interpolates ? [delay] : []),
+    status,
+  ];
+  return { rows: shown.map(({ row }) => row), update };
 }
 
 function networkControls(controls: Controls): HTMLElement[] {
@@ -136,10 +153,9 @@ function networkControls(controls: Controls): HTMLElement[] {
   return [added.row, slider, element("div", { className: "row" }, stall, disconnect)];
 }
 
-function switches(controls: Controls): HTMLElement[] {
-  // Nothing moves between the turns of a turn-based game, so there is nothing to predict or interpolate.
-  if (strategyOf(controls.game).eventDriven) return [];
+function switches(controls: Controls, { predicts, interpolates }: Features): HTMLElement[] {
+  if (!interpolates) return [];
   const predict = toggle("Predict", true, (on) => void controls.tune("predict", on));
   const interpolate = toggle("Interpolate", true, (on) => void controls.tune("interpolate", on));
-  return [element("div", { className: "row" }, predict, interpolate)];
+  return [element("div", { className: "row" }, ...(predicts ? [predict] : []), interpolate)];
 }

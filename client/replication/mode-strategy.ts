@@ -11,16 +11,20 @@ export interface ModeStrategy {
   readonly eventDriven: boolean;
   /** Whether the server waits for a packet from this client on every tick. */
   readonly sendsEveryTick: boolean;
+  /** The longest that a ticking server leaves between two messages. */
+  readonly quietMs: number;
   /** How far past the newest confirmed tick the others may be drawn. A simulated world is never extrapolated. */
   readonly extrapolationTicks: number;
 }
 
-export function strategyOf({ mode, lockstep, tickRate }: Game): ModeStrategy {
+export function strategyOf({ mode, lockstep, tickRate, sendRate }: Game): ModeStrategy {
   const simulates = mode === "lockstep";
+  const strictMs = (simulates && lockstep.strictMs) || 0;
   return {
     simulates,
     eventDriven: mode === "turns",
-    sendsEveryTick: simulates && !!lockstep.strictMs,
+    sendsEveryTick: strictMs > 0,
+    quietMs: 1000 / sendRate + strictMs,
     extrapolationTicks: simulates ? 0 : MAX_EXTRAPOLATION_MS / (1000 / tickRate),
   };
 }

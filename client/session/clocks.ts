@@ -1,4 +1,6 @@
 // The two clocks of a client, both in fractional ticks: one for giving input, and one for drawing the others.
+// Every `nowMs` here has been scaled to the server's speed by `ClockRate`.
+import type { ClockRate } from "./clock-rate.ts";
 
 /** An error fades over about this long, so that noise in the target barely changes the speed. */
 const SETTLING_MS = 400;
@@ -58,17 +60,19 @@ class SteeredClock {
  * It runs ahead, so that inputs arrive about one tick before the server needs them.
  */
 export class InputClock extends SteeredClock {
-  /** For each report: the server's tick when a packet arrived, less the local time in ticks when it was sent. */
-  #offsets: number[] = [];
+  /** For each report: the server's tick when a packet arrived, and the unscaled local time when it was sent. */
+  #reports: [arrivalTick: number, sentAtMs: number][] = [];
   #lead = NaN;
 
   /**
    * Takes the server's report of when a packet arrived.
    * That does not depend on steering, so the clock cannot oscillate.
    */
-  report(arrivalTick: number, sentAtMs: number): void {
-    this.#offsets = [...this.#offsets, arrivalTick - sentAtMs / this.tickMs].slice(-SPREAD_SAMPLES);
-    const sorted = (count: number): number[] => this.#offsets.slice(-count).sort((a, b) => a - b);
+  report(arrivalTick: number, sentAtMs: number, rate: ClockRate): void {
+    if (this.#reports.push([arrivalTick, sentAtMs]) > SPREAD_SAMPLES) this.#reports.shift();
+    // Old reports are scaled by the newest estimate, or their drift would be taken for jitter.
+    const offsets = this.#reports.map(([tick, atMs]) => tick - rate.scale(atMs) / this.tickMs);
+    const sorted = (count: number): number[] => offsets.slice(-count).sort((a, b) => a - b);
     const recent = sorted(MEDIAN_SAMPLES);
     const all = sorted(SPREAD_SAMPLES);
     const spread = all.length < 8 ? 0 : all.at(-3)! - all[all.length >> 1]!;
@@ -77,7 +81,7 @@ export class InputClock extends SteeredClock {
   }
 
   reset(): void {
-    this.#offsets = [];
+    this.#reports = [];
     this.#lead = this.position = NaN;
   }
 

@@ -16,6 +16,7 @@ export interface Player<TeamName extends string = string> extends RosterEntry<Te
 }
 
 export interface Stats {
+  /** The round trip. In a stall or an outage it is how long an answer has been awaited, so it keeps rising. */
   readonly rttMs: number;
   /** Message payloads since joining. */
   readonly bytesDown: number;

@@ -1,6 +1,6 @@
 import type { BitReader } from "../../src/core/codec/bits.ts";
 import type { Game } from "../../src/core/game/game.ts";
-import type { Header } from "../../src/core/protocol/messages.ts";
+import { HEARTBEAT_MS, type Header } from "../../src/core/protocol/messages.ts";
 import type { Progress, Replica } from "../../src/core/protocol/replica.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
 import type { Uplink } from "../connection/uplink.ts";
@@ -8,6 +8,7 @@ import { Predictor, type PredictorListener } from "../prediction/predict-and-rec
 import { Interpolator } from "../replication/interpolator.ts";
 import { mergePredicted } from "../../src/core/world/merge-predicted.ts";
 import type { ModeStrategy } from "../replication/mode-strategy.ts";
+import { ClockRate } from "./clock-rate.ts";
 import { InputClock, InterpolationClock } from "./clocks.ts";
 
 export interface NetcodeListener extends PredictorListener {
@@ -19,7 +20,7 @@ export class Netcode {
   readonly replica: Replica;
   readonly predictor: Predictor;
   readonly interpolator: Interpolator;
-  rttMs = 0;
+  readonly clockRate = new ClockRate();
   /** Whether the server is sending ticks. While it is not, neither clock has a position. */
   ticking = false;
   /** The tick at which own entities are drawn, and the time of the `advance` that set it. */
@@ -31,6 +32,9 @@ export class Netcode {
   readonly #interpolationClock: InterpolationClock;
   readonly #inputClock: InputClock;
   readonly #tickMs: number;
+  #rttMs = 0;
+  /** When the last timing report came, or ticks began. */
+  #reportedAtMs = 0;
   /** Whether the next input must be sent even if it has not changed, because the clocks were reset. */
   #mustRestate = true;
 
@@ -47,32 +51,56 @@ export class Netcode {
     this.#tickMs = 1000 / game.tickRate;
   }
 
+  /** The round trip as last measured. */
+  get rttMs(): number {
+    return this.#rttMs;
+  }
+
+  /** When a snapshot or a timing report becomes overdue, given when the server was last heard. */
+  overdueAtMs(heardAtMs: number): number {
+    const { quietMs } = this.#strategy;
+    // A report waits for a heartbeat in each direction. If only reports stop, the way up is stalled.
+    return this.ticking ? Math.min(heardAtMs + quietMs, this.#reportedAtMs + 2 * (HEARTBEAT_MS + quietMs)) : Infinity;
+  }
+
+  /** Takes a ping's round trip. Pings can be many seconds apart, so they are not smoothed. */
+  ponged(rttMs: number): void {
+    this.#rttMs = rttMs;
+  }
+
   receive(header: Header, body: BitReader | null, nowMs: number): void {
     const { notice, report, shifted } = header;
     const clock = this.#interpolationClock;
+    const { clockRate } = this;
+    if (report || !this.ticking || notice?.welcome) this.#reportedAtMs = nowMs;
     this.replica.receive(header, body);
     this.ticking = notice?.ticking ?? this.ticking;
     const tick = this.replica.receivedTick;
     if (shifted || notice?.welcome || !this.ticking) {
       this.#inputClock.reset();
       clock.reset();
+      clockRate.interrupt();
       this.#mustRestate = true;
     }
-    if (body && this.ticking) clock.arrived(tick, nowMs);
+    if (body && this.ticking) clock.arrived(tick, clockRate.scale(nowMs));
     const sentAtMs = report && this.#uplink.sentAtMs[report[0]];
     if (sentAtMs === undefined) return;
-    const rttMs = Math.max(0, nowMs - sentAtMs - report![1]);
-    this.rttMs += (rttMs - this.rttMs) / (this.rttMs ? 4 : 1);
-    if (this.ticking) this.#inputClock.report(tick - report![1] / this.#tickMs, sentAtMs);
+    const rttMs = Math.max(0, (nowMs - sentAtMs) * clockRate.rate - report![1]);
+    this.#rttMs += (rttMs - this.#rttMs) / (this.#rttMs ? 4 : 1);
+    if (!this.ticking) return;
+    const arrivalTick = tick - report![1] / this.#tickMs;
+    clockRate.report(sentAtMs, arrivalTick * this.#tickMs, nowMs);
+    this.#inputClock.report(arrivalTick, sentAtMs, clockRate);
   }
 
   /** Confirms what has arrived, stamps this tick's input, reconciles and predicts. Returns a packet if one is due. */
   advance(nowMs: number, outOfTime: () => boolean): Uint8Array | null {
     const { replica, predictor, interpolator } = this;
     const clock = this.#interpolationClock;
-    clock.advance(nowMs);
+    const scaledMs = this.clockRate.scale(nowMs);
+    clock.advance(scaledMs);
     const progress = replica.confirm(clock.position >= 0 ? clock.position : Infinity, outOfTime);
-    const jumped = this.#inputClock.advance(nowMs, this.#uplink.inputEvery - 1);
+    const jumped = this.#inputClock.advance(scaledMs, this.#uplink.inputEvery - 1);
     const { position } = this.#inputClock;
     // The input clock has no position until the server has reported on a packet.
     const isTimed = !Number.isNaN(position);
@@ -113,7 +141,7 @@ export class Netcode {
       confirmedTick >= replica.receivedTick ? Infinity : waitsForDrawing ? confirmedTick - clock.position : 0;
     const toInput = isTimed ? this.predictor.tick + 1 - position : Infinity;
     const commandsMs = isTimed && this.#uplink.inputEvery > 1 ? Infinity : this.#uplink.dueMs;
-    return Math.min(commandsMs, nowMs + Math.min(toConfirm, toInput) * this.#tickMs);
+    return Math.min(commandsMs, nowMs + (Math.min(toConfirm, toInput) * this.#tickMs) / this.clockRate.rate);
   }
 
   /** The frame to draw now: own entities predicted, and the others interpolated. */

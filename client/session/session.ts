@@ -18,6 +18,7 @@ import type { SealedClient, Sealing } from "../../src/core/simulation/sealed/kit
 import { type WorldReader, createWorldReader } from "../../src/core/world/readonly-world.ts";
 import type { Timeline } from "../../src/core/world/timeline.ts";
 import { CommandQueue } from "../connection/command-queue.ts";
+import { DeferredPresses } from "../connection/deferred-presses.ts";
 import { ensureLeave } from "../connection/leave-seat.ts";
 import type { Environment } from "../connection/ports.ts";
 import { ReconnectingLink } from "../connection/reconnecting-link.ts";
@@ -51,6 +52,8 @@ export class Session implements MatchSource {
   readonly #commands: CommandQueue;
   readonly #uplink: Uplink;
   readonly #sealed: SealedClient | undefined;
+  readonly #presses: DeferredPresses;
+  readonly #stopWatchingPage: (() => void) | undefined;
   readonly #readView: WorldReader;
   readonly #traffic = { bytesDown: 0, bytesUp: 0, snapshots: 0 };
   /** The server's last report of the time of play, with the tick and the local time at which it came. */
@@ -73,6 +76,7 @@ export class Session implements MatchSource {
     this.#commands = new CommandQueue(game.layout);
     this.#uplink = new Uplink(game, this.#commands, this.#strategy.sendsEveryTick);
     this.#sealed = game.sealing && new (game.sealing as Sealing).Client(game, environment);
+    this.#presses = new DeferredPresses(environment, (index, viewTick) => this.queuePress(index, viewTick));
     this.#readView = createWorldReader(game.layout.tables);
     this.#hello = {
       protocol: PROTOCOL_VERSION,
@@ -86,17 +90,19 @@ export class Session implements MatchSource {
     this.link = new ReconnectingLink(environment, {
       opened: (nowMs) => {
         this.#uplink.connected(nowMs);
-        const resume = this.netcode && ([this.room.epoch, this.netcode.replica.receivedTick] as const);
+        const resume = this.#hasJoined ? ([this.room.epoch, this.netcode.replica.receivedTick] as const) : undefined;
         this.#send(encodeHello({ ...this.#hello, resume }));
       },
       message: (bytes, nowMs) => this.#receive(bytes, nowMs),
+      ponged: (rttMs) => this.netcode?.ponged(rttMs),
       lost: () => {
         if (this.status === "ended") this.link.close();
-        else if (this.netcode) this.#setStatus("reconnecting");
+        else if (this.#hasJoined) this.#setStatus("reconnecting");
         this.wake();
       },
       failed: (error) => this.#close(error),
     });
+    this.#stopWatchingPage = environment.onResume?.(() => this.checkLink());
   }
 
   get timeline(): Timeline {
@@ -111,12 +117,14 @@ export class Session implements MatchSource {
   }
 
   get stats(): Stats {
-    const { predictor, interpolator, rttMs } = this.netcode;
+    const { link, netcode } = this;
+    const { predictor, interpolator } = netcode;
+    const awaitedSinceMs = Math.min(link.awaitedSinceMs, netcode.overdueAtMs(link.heardAtMs));
     return {
       ...this.#traffic,
       corrections: predictor.corrections,
       mispredicted: predictor.mispredicted,
-      rttMs,
+      rttMs: Math.max(netcode.rttMs, this.environment.now() - awaitedSinceMs),
       interpolationDelayMs: interpolator.clock.delayMs,
       starved: interpolator.starved,
     };
@@ -127,6 +135,7 @@ export class Session implements MatchSource {
     const { environment, link, netcode, room } = this;
     const nowMs = environment.now();
     let nextMs = Infinity;
+    this.#presses.releaseIfDue();
     if (netcode && (link.isUp || this.status === "ended")) {
       const packet = netcode.advance(nowMs, () => environment.now() - nowMs > CATCH_UP_BUDGET_MS);
       if (packet && !this.#isOver) this.#send(packet);
@@ -145,17 +154,29 @@ export class Session implements MatchSource {
     this.#pollAt(this.environment.now());
   }
 
+  /** Makes sure that the socket has outlived the page's sleep, and replaces it if not. */
+  checkLink(): void {
+    if (!this.#hasJoined || this.#isOver) return;
+    this.link.check(this.environment.now(), this.netcode.rttMs);
+    this.wake();
+  }
+
   view(): unknown {
     this.poll();
     return this.#readView(this.netcode.draw(this.environment.now()), this.netcode.predictor.keyOf);
   }
 
   setInput(changes: unknown): void {
+    this.#presses.releaseIfDue();
     this.#uplink.setInput(changes);
   }
 
-  /** A press outside play is dropped, since it would be stale by the time that play starts. */
-  press(index: number, viewTick = this.netcode.interpolator.tickOnScreen(this.environment.now())): void {
+  press(index: number): void {
+    this.#presses.add(index, this.netcode.interpolator.tickOnScreen(this.environment.now()));
+  }
+
+  /** Takes a press whose task has ended. One outside play is dropped, since it would be stale when play starts. */
+  queuePress(index: number, viewTick: number): void {
     if (this.status === "playing") this.#uplink.press(index, viewTick);
   }
 
@@ -182,6 +203,10 @@ export class Session implements MatchSource {
       this.environment.onClosing?.(left);
     }
     this.#close(null);
+  }
+
+  get #hasJoined(): boolean {
+    return this.status !== "connecting";
   }
 
   get #isOver(): boolean {
@@ -218,7 +243,10 @@ export class Session implements MatchSource {
   #setStatus(status: Status): void {
     if (status === this.status || this.status === "closed") return;
     this.status = status;
-    if (this.#isOver) this.#commands.rejectAll(this.error ?? new EdgetickError(status, `The match has ${status}.`));
+    if (this.#isOver) {
+      this.#commands.rejectAll(this.error ?? new EdgetickError(status, `The match has ${status}.`));
+      this.#stopWatchingPage?.();
+    }
     this.listeners.emit("status", status);
   }
 
@@ -235,7 +263,7 @@ export class Session implements MatchSource {
     } catch (error) {
       // Later messages are deltas against this one, so only a new connection can recover.
       this.environment.reportError(error);
-      return this.link.drop();
+      return this.link.drop(error);
     }
     this.poll();
   }

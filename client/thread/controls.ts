@@ -1,10 +1,11 @@
 // How the dev tools' controls reach a match that a Web Worker plays, without either thread having to bundle them.
 import type { Game } from "../../src/core/game/game.ts";
 
-/** One use of a dev tools control. The network's three take milliseconds. */
+/** One use of a dev tools control. The network's three take milliseconds, and `ping` measures an idle link. */
 export type Tuning =
   | readonly [control: "latency" | "stall" | "disconnect", ms: number]
-  | readonly [control: "predict" | "interpolate", on: boolean];
+  | readonly [control: "predict" | "interpolate", on: boolean]
+  | readonly [control: "ping"];
 
 /** The dev tools' handle on one match. */
 export interface Controls {

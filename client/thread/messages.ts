@@ -29,6 +29,8 @@ export interface Update {
     /** Null while the dev tools have interpolation off. */
     readonly others: number | null;
     readonly own: number;
+    /** The server's milliseconds in each of this device's. */
+    readonly rate: number;
   } | null;
   /** The last two predicted ticks, each as a patch to the newest confirmed frame. */
   readonly predicted: { readonly tick: number; readonly frames: readonly [FramePatch, FramePatch] } | null;
@@ -56,7 +58,10 @@ export interface WorkerSide {
   rematch(match: number): Promise<number>;
   command(match: number, index: number, payload: Packed): Promise<void>;
   setInput(match: number, changes: unknown): void;
+  /** Sent once the task that pressed has ended, and so after that task's `setInput`. */
   press(match: number, index: number, tickOnScreen: number): void;
+  /** The page has returned from a sleep or an outage. A worker gets none of the page's events. */
+  checkLink(match: number): void;
   quit(match: number, givesUpSeat: boolean): void;
   /** Answers false if the worker does not serve the dev tools. */
   tune(match: number, tuning: Tuning): boolean;

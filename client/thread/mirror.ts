@@ -3,6 +3,7 @@ import type { EdgetickError } from "../../src/core/errors.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import { type WorldReader, createWorldReader } from "../../src/core/world/readonly-world.ts";
 import type { Timeline } from "../../src/core/world/timeline.ts";
+import { DeferredPresses } from "../connection/deferred-presses.ts";
 import { changeHeldInput } from "../connection/held-input.ts";
 import type { Environment } from "../connection/ports.ts";
 import { type ModeStrategy, strategyOf } from "../replication/mode-strategy.ts";
@@ -16,7 +17,7 @@ import { Playback } from "./playback.ts";
 const MAX_CANCELLABLE_EVENTS = 1000;
 
 /** What a mirror needs from the page. */
-export interface PageEnvironment extends Pick<Environment, "now" | "reportError"> {
+export interface PageEnvironment extends Pick<Environment, "now" | "setTimer" | "onResume" | "reportError"> {
   isHidden(): boolean;
 }
 
@@ -34,6 +35,8 @@ export class Mirror implements MatchSource {
   readonly #strategy: ModeStrategy;
   readonly #playback: Playback;
   readonly #readView: WorldReader;
+  readonly #presses: DeferredPresses;
+  readonly #stopWatchingPage: (() => void) | undefined;
   /** The `onCancel` callbacks of predicted events, by serial number. */
   readonly #undos = new Map<number, (() => void)[]>();
   /** A copy of the worker's held input, so that a bad change throws at its caller, as it does without a worker. */
@@ -52,6 +55,11 @@ export class Mirror implements MatchSource {
     this.#playback = new Playback(game, this.#strategy);
     this.#readView = createWorldReader(game.layout.tables);
     this.#heldInput = game.layout.input.initial;
+    this.#presses = new DeferredPresses(page, (index, viewTick) => channel.notify("press", number, index, viewTick));
+    this.#stopWatchingPage = page.onResume?.(() => {
+      this.#acknowledge(0);
+      channel.notify("checkLink", number);
+    });
   }
 
   get timeline(): Timeline {
@@ -87,6 +95,7 @@ export class Mirror implements MatchSource {
   }
 
   view(): unknown {
+    this.#presses.releaseIfDue();
     // The worker sends a hidden page few updates, so it is told at once that the page is drawing again.
     if (this.#wasHidden && !this.#page.isHidden()) this.#acknowledge(0);
     const { keys } = this.#latest;
@@ -95,12 +104,13 @@ export class Mirror implements MatchSource {
   }
 
   setInput(changes: unknown): void {
+    this.#presses.releaseIfDue();
     this.#heldInput = changeHeldInput(this.game.layout, this.#heldInput, changes);
     this.#channel.notify("setInput", this.#number, plainCopy(changes));
   }
 
   press(index: number): void {
-    this.#channel.notify("press", this.#number, index, this.#playback.advance(this.#page.now()));
+    this.#presses.add(index, this.#playback.advance(this.#page.now()));
   }
 
   command(index: number, payload: Packed): Promise<void> {
@@ -121,6 +131,7 @@ export class Mirror implements MatchSource {
   #setStatus(status: Status): void {
     if (status === this.status) return;
     this.status = status;
+    if (status === "ended" || status === "closed") this.#stopWatchingPage?.();
     this.listeners.emit("status", status);
   }
 

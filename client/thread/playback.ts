@@ -72,7 +72,7 @@ export class Playback {
     if (!this.#clock || this.#clock.others === null) return newest;
     const target = this.#clock.others + this.#ticksSinceClock(nowMs - this.lagMs);
     const elapsedMs = nowMs - this.#shown.atMs;
-    const coasted = this.#shown.position + elapsedMs / this.#tickMs;
+    const coasted = this.#shown.position + (elapsedMs * this.#clock.rate) / this.#tickMs;
     const error = target - coasted;
     const position = Math.abs(error) < JUMP_TICKS ? coasted + error * Math.min(1, elapsedMs / EASING_MS) : target;
     const limit = newest + this.#strategy.extrapolationTicks;
@@ -93,6 +93,6 @@ export class Playback {
   }
 
   #ticksSinceClock(nowMs: number): number {
-    return (nowMs - this.#offsetMs - this.#clock!.atMs) / this.#tickMs;
+    return ((nowMs - this.#offsetMs - this.#clock!.atMs) * this.#clock!.rate) / this.#tickMs;
   }
 }

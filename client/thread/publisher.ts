@@ -14,6 +14,8 @@ import type { Notification, Update } from "./messages.ts";
 export const MAX_UNACKNOWLEDGED_UPDATES = 8;
 /** A hidden page draws nothing, but may still play a sound or change its title. */
 export const HIDDEN_UPDATE_EVERY_MS = 250;
+/** The round trip also changes with no snapshot, as in a stall or an idle match. It is looked at this often. */
+const WATCH_RTT_EVERY_MS = 200;
 /** Bounds the notifications that wait for a frozen page. Beyond it the oldest are dropped. */
 const MAX_WAITING_NOTIFICATIONS = 10_000;
 
@@ -34,6 +36,7 @@ export class Publisher {
   #hidden = false;
   #changed = false;
   #sentAtMs = -Infinity;
+  #sentRttMs = 0;
   #cancelTimer = (): void => {};
 
   constructor(match: Match, post: (update: Update) => void) {
@@ -61,6 +64,7 @@ export class Publisher {
     match.onDesync((desync) => this.#markChanged(["desync", desync]));
     for (const topic of ["status", "roster", "snapshot"]) session.listeners.add(topic, () => this.#markChanged());
     this.publish();
+    this.#watchRoundTrip();
   }
 
   acknowledge(count: number, hidden: boolean): void {
@@ -73,11 +77,13 @@ export class Publisher {
   publish(): void {
     const { environment, netcode, game, status, error, time, stats } = this.session;
     const [own, atMs] = netcode.ownClock;
+    const { rate } = netcode.clockRate;
     const others = netcode.interpolator.enabled ? netcode.interpolator.clock.position : null;
     const predicted = this.#hidden ? null : this.#predicted();
     this.#changed = false;
     this.#unacknowledged++;
     this.#sentAtMs = environment.now();
+    this.#sentRttMs = stats.rttMs;
     this.#post({
       sentAtMs: this.#sentAtMs,
       room: this.#takeRoomChanges(),
@@ -86,14 +92,24 @@ export class Publisher {
       time,
       stats,
       frames: this.#takeNewFrames(),
-      clock: netcode.ticking && !Number.isNaN(others) ? { atMs, others, own } : null,
+      clock: netcode.ticking && !Number.isNaN(others) ? { atMs, others, own, rate } : null,
       predicted,
       keys: netcode.predictor.keys,
       notifications: this.#notifications.splice(0).slice(-MAX_WAITING_NOTIFICATIONS),
     });
     this.#cancelTimer();
     // Prediction moves on at each tick, whether or not a snapshot comes.
-    if (predicted && this.session.link.isUp) this.#publishAt(atMs + ((predicted.tick - own) * 1000) / game.tickRate);
+    if (predicted && this.session.link.isUp)
+      this.#publishAt(atMs + ((predicted.tick - own) * 1000) / game.tickRate / rate);
+  }
+
+  #watchRoundTrip(): void {
+    const { environment, link, stats } = this.session;
+    if (link.state.name === "closed") return;
+    environment.setTimer(() => this.#watchRoundTrip(), WATCH_RTT_EVERY_MS);
+    if (stats.rttMs === this.#sentRttMs) return;
+    this.#changed = true;
+    this.#publishIfDue();
   }
 
   #markChanged(notification?: Notification): void {

@@ -75,7 +75,8 @@ export function serve(definitions: readonly Definition[], port: ThreadPort, conn
       }
     },
     setInput: (number, changes) => publishers.get(number)?.session.setInput(changes),
-    press: (number, index, tickOnScreen) => publishers.get(number)?.session.press(index, tickOnScreen),
+    press: (number, index, tickOnScreen) => publishers.get(number)?.session.queuePress(index, tickOnScreen),
+    checkLink: (number) => publishers.get(number)?.session.checkLink(),
     quit: (number, givesUpSeat) => publishers.get(number)?.session.quit(givesUpSeat),
     tune(number, tuning) {
       const match = publishers.get(number)?.match;

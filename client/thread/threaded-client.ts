@@ -7,9 +7,12 @@ import { createMatchFacade } from "../api/match-facade.ts";
 import type { Match } from "../api/match.ts";
 import { gameOf } from "../api/open-match.ts";
 import { aborted } from "../api/queue-wait.ts";
+import { setTimer } from "../connection/environment.ts";
+import { onResume } from "../connection/page-resume.ts";
 import { claimIdentity } from "../connection/identity.ts";
 import { onceResolved } from "../connection/server-address.ts";
 import { type StorageScope, storeOf } from "../connection/storage.ts";
+import { keyOfMatch } from "../session/internals.ts";
 import { type Channel, type ThreadPort, openChannel, plainCopy } from "./channel.ts";
 import { workerControls } from "./controls.ts";
 import type { JoinRequest, PageSide, Update, WorkerSide } from "./messages.ts";
@@ -58,7 +61,7 @@ export function attach(
       replay: () => own.replay(game, mirror.room.code),
     });
     matches.set(number, { mirror, match });
-    workerControls.set(match, { game, tune: (...tuning) => channel.call("tune", number, tuning) });
+    workerControls.set(keyOfMatch(match), { game, tune: (...tuning) => channel.call("tune", number, tuning) });
     match.onStatus((status) => {
       if (status !== "closed") return;
       matches.delete(number);
@@ -171,6 +174,8 @@ export function attach(
 export function createThreadedClient(worker: ThreadPort, url: string | URL, settings: ClientOptions = {}): Client {
   return attach(worker, createClient(url, settings), url, settings, {
     now: () => performance.now(),
+    setTimer,
+    onResume,
     reportError: (error) => (globalThis.reportError ?? console.error)(error),
     isHidden: () => globalThis.document?.hidden === true,
   });

@@ -1,6 +1,7 @@
 import { build } from "esbuild";
 import { simulate } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
+import { featuresOf } from "../../client/devtools/features.ts";
 import { controlsOf } from "../../client/devtools/tune.ts";
 import { rules as cards } from "../../examples/cards/rules.ts";
 import { rules as skirmish } from "../../examples/skirmish/rules.ts";
@@ -94,6 +95,17 @@ test("a disconnect lasts as long as it was asked to", async () => {
   expect(match.status).toBe("playing");
 });
 
+test.each([
+  ["a realtime player", tagRules(), 0, true, true],
+  ["a spectator", tagRules(), -1, false, true],
+  ["a game with no predicted code", tagRules({ control: undefined, move: undefined }), 0, false, true],
+  ["lockstep", tagRules({ mode: "lockstep" }), 0, false, true],
+  ["rollback", tagRules({ mode: "lockstep", lockstep: { rollback: true } }), 0, true, true],
+  ["a turn-based game", cards, 0, false, false],
+])("the panel knows what applies to %s", (_name, { game }, seat, predicts, interpolates) => {
+  expect(featuresOf(game, seat)).toEqual({ predicts, interpolates });
+});
+
 test("the dev tools add nothing to a bundle that leaves them out", async () => {
   async function bundle(code: string) {
     const contents = `import { createClient } from "edgetick/client"; const client = createClient("/"); ${code}`;
@@ -164,6 +176,19 @@ describe.runIf(hasChromium)("the panel", () => {
 
     await page.getByRole("button", { name: "Disconnect" }).click();
     await page.getByText("Lost the server").waitFor();
+  });
+
+  test("in an idle match of cards it shows only what applies, and follows latency and an outage", async () => {
+    const page = (await open("/playground/?game=cards")).frameLocator("iframe").first();
+    await page.getByText("Dev tools").click();
+    const names = page.locator("edgetick-devtools").locator(".row > span, label");
+    expect(await names.allTextContents()).toEqual(["Round trip", "Bytes down", "Bytes up", "Status", "Added latency"]);
+    const roundTrip = () => page.getByLabel("Round trip").textContent();
+    await page.getByLabel("Latency to add").fill("400");
+    await eventually(async () => Number.parseFloat(await roundTrip())).toBeGreaterThan(390);
+    await page.getByRole("button", { name: "Disconnect" }).click();
+    await eventually(roundTrip).toBe("no link");
+    await eventually(roundTrip).toMatch(/ ms$/);
   });
 
   test("in the playground it controls skirmish's match, which runs in a Web Worker", async () => {

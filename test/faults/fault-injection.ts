@@ -1,6 +1,7 @@
 // One seed's match: play under injected faults, a calm spell, an ending under more faults, and the checks after each.
 import { EdgetickError } from "edgetick";
 import { openMatch } from "../../client/api/open-match.ts";
+import { sessionOf } from "../../client/session/internals.ts";
 import { Stream, withConveniences } from "../../src/core/math/random.ts";
 import { checkInvariants } from "../../src/match/check-invariants.ts";
 import { openStored } from "../../src/match/persistence/opening.ts";
@@ -95,6 +96,7 @@ class FaultRun {
         3,
         this.withSomeone(({ link }) => link.stall(random.int(50, 3000), random.pick(["up", "down", undefined]))),
       ],
+      "a page resumes": [1, this.withSomeone(({ match }) => sessionOf(match).checkLink())],
       cut: [3, this.withSomeone(({ link }) => link.cut(random.pick([0, 0, 500, 4000])))],
     };
   }

@@ -2,45 +2,14 @@
 import { defineGame, defineRules, sealed, t } from "edgetick";
 import { createThreadedClient } from "edgetick/client";
 import { serveDevtools } from "edgetick/devtools";
-import { simulate } from "edgetick/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { controlsOf } from "../../client/devtools/tune.ts";
 import { HIDDEN_UPDATE_EVERY_MS, MAX_UNACKNOWLEDGED_UPDATES } from "../../client/thread/publisher.ts";
 import { serve } from "../../client/thread/serve.ts";
-import { attach } from "../../client/thread/threaded-client.ts";
 import { filesExporting, realtimeBundle } from "../support/realtime-bundle.ts";
 import { BULLET_SPEED, RIGHT, SPEED, STILL, plain, tagGame, tagRules } from "../support/tag.ts";
+import { threaded } from "../support/threaded.ts";
 import { drawFor, lockstepTag, stepsOf } from "./support.ts";
-
-/** A page and its worker. Messages are cloned, and take 1 to 4 ms. */
-async function threaded(rules, link = { rttMs: 100 }) {
-  const sim = simulate(rules, { seed: 1, log: () => {} });
-  const other = await sim.join();
-  const player = await sim.join(link);
-  const page = { hidden: false, frozen: null, received: 0 };
-  const listeners = [];
-  let [sent, lastAtMs] = [0, 0];
-  const portOf = (side) => ({
-    addEventListener: (type, listener) => type === "message" && (listeners[side] = listener),
-    postMessage(message) {
-      const data = structuredClone(message);
-      const deliver = () => listeners[1 - side]({ data });
-      if (side === 1) page.received++;
-      lastAtMs = Math.max(lastAtMs, sim.now + 1 + (sent++ % 4));
-      sim.clock.at(lastAtMs, () => (side === 1 && page.frozen ? page.frozen.push(deliver) : deliver()));
-    },
-  });
-  serve([rules], portOf(1), () => ({ quickPlay: async () => player.match }));
-  const surroundings = {
-    now: () => sim.now - 777,
-    isHidden: () => page.hidden,
-    reportError: (error) => expect.unreachable(String(error)),
-  };
-  const client = attach(portOf(0), {}, "http://localhost", {}, surroundings);
-  const match = await sim.until(client.quickPlay(rules.game));
-  await sim.run(1500);
-  return { sim, client, match, other, player, page };
-}
 
 test("reactive proxies are taken as input and as commands, as they are without a worker", async () => {
   const { sim, match } = await threaded(tagRules());

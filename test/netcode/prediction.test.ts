@@ -261,7 +261,7 @@ describe("lag compensation", () => {
     bob.match.setInput(RIGHT);
     await sim.run(1500);
     const session = sessionOf(ada.match);
-    session.press(session.game.layout.presses.indexOf("fire"), sim.tick + ticks);
+    session.queuePress(session.game.layout.presses.indexOf("fire"), sim.tick + ticks);
     await sim.run(500);
     // The shooter's control runs before the target has moved, so the present is the end of the tick before.
     expect(sim.world.missedBy).toBeCloseTo(behind, 1);

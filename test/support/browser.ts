@@ -7,7 +7,7 @@ const executablePath = findProgram("chromium");
 export const hasChromium = executablePath !== undefined;
 
 /** Starts the Chromium on PATH, headless and with an empty profile. The caller closes it. */
-export async function launchBrowser(): Promise<Browser> {
+export async function launchBrowser(moreArgs: readonly string[] = []): Promise<Browser> {
   if (!executablePath) throw new Error("Chromium is not on PATH. Guard this test with runIf(hasChromium).");
   return chromium.launch({
     executablePath,
@@ -19,6 +19,7 @@ export async function launchBrowser(): Promise<Browser> {
       "--disable-background-networking",
       "--disable-component-update",
       "--disable-sync",
+      ...moreArgs,
     ],
   });
 }

@@ -20,13 +20,22 @@ export interface AppliedInput {
   readonly viewLag: number | null;
 }
 
+/**
+ * A tick that takes a press has the held values of that press, but only for this many ticks in a row. A page that presses
+ * on every tick never clears a backlog of presses, which would otherwise delay its movement for good.
+ */
+export const MAX_PRESS_RUN_TICKS = 8;
+
 interface QueuedPress extends StampedInput {
   readonly serial: number;
+  /** How many ticks in a row had a press, up to and including this one. */
+  readonly runTicks: number;
 }
 
 /**
  * Turns inputs that arrive at irregular times into exactly one a tick. The server runs it, and a client replays it.
- * Held values skip to the newest that is due, so a backlog never becomes delay. Presses are queued.
+ * Held values skip to the newest that is due, so a backlog never becomes delay. Presses are queued, and a late one
+ * brings its own held values for its one tick.
  */
 export class InputQueue {
   #held: Packed;
@@ -34,6 +43,7 @@ export class InputQueue {
   #presses: QueuedPress[] = [];
   #pressCount = 0;
   #lastTaken = 0;
+  #newestPress: QueuedPress | undefined;
 
   constructor(held: Packed) {
     this.#held = held;
@@ -61,8 +71,10 @@ export class InputQueue {
       this.#presses = this.#presses.map((press) => ({ ...press, tick: Math.min(press.tick, input.tick) }));
     }
     if (!input.presses) return;
-    this.#pressCount++;
-    if (keepPress) this.#presses.push({ ...input, serial: this.#pressCount });
+    const before = this.#newestPress;
+    const runTicks = before && input.tick <= before.tick + 1 ? before.runTicks + 1 : 1;
+    this.#newestPress = { ...input, serial: ++this.#pressCount, runTicks };
+    if (keepPress) this.#presses.push(this.#newestPress);
   }
 
   /** Makes the changes up to `tick` the held values, and forgets the first `pressesDone` presses. */
@@ -76,7 +88,7 @@ export class InputQueue {
     const press = this.#presses[0] && this.#presses[0].tick <= tick ? this.#presses.shift() : undefined;
     if (press) this.#lastTaken = press.serial;
     return {
-      values: this.#held,
+      values: press && press.runTicks <= MAX_PRESS_RUN_TICKS ? press.values : this.#held,
       presses: press?.presses ?? 0,
       origin: press?.tick ?? tick,
       viewLag: press?.viewLag ?? null,
@@ -88,6 +100,7 @@ export class InputQueue {
     copy.#changes = this.#changes.slice();
     copy.#presses = this.#presses.slice();
     copy.#pressCount = this.#pressCount;
+    copy.#newestPress = this.#newestPress;
     return copy;
   }
 }
