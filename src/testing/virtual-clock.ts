@@ -31,6 +31,15 @@ export class VirtualClock {
     };
   }
 
+  /** Moves time on to the next task, and runs it. Returns false if there is none. */
+  runNext(): boolean {
+    const task = this.#tasks.pop();
+    if (!task) return false;
+    this.nowMs = task.atMs;
+    task.run();
+    return true;
+  }
+
   /** Runs tasks up to that moment, or until `done` says so. */
   async runUntil(endMs: number, done: () => boolean): Promise<void> {
     const nextMs = (): number => this.#tasks.at(-1)?.atMs ?? Infinity;
@@ -42,9 +51,7 @@ export class VirtualClock {
         this.nowMs = Math.max(this.nowMs, endMs);
         return;
       }
-      const task = this.#tasks.pop()!;
-      this.nowMs = task.atMs;
-      task.run();
+      this.runNext();
     }
   }
 }

@@ -13,6 +13,7 @@ import type { Simulation } from "../core/simulation/simulation.ts";
 import type { Authority } from "../match/authority.ts";
 import { type OpenedMatch, openStored } from "../match/persistence/opening.ts";
 import type { Attachment, Listing, MatchInit, MatchReport } from "../match/ports.ts";
+import type { MatchRunner } from "../runtime/match-runner.ts";
 import { AwakeMeter } from "./awake-meter.ts";
 import type { Usage } from "./cost.ts";
 import { carryEdits } from "./edits.ts";
@@ -28,6 +29,9 @@ export interface ServerSocket {
   send(data: Uint8Array | string): void;
   close(code: number, reason: string): void;
 }
+
+/** The way to a Lobby and a Ledger, for a match that runs beside them. */
+export type Neighbours = Pick<ObjectPlatform["services"], "publishListing" | "deliverReport">;
 
 interface AcceptedSocket extends HibernatableSocket {
   pinged(): void;
@@ -47,6 +51,7 @@ export class VirtualObject {
   readonly #clock: VirtualClock;
   readonly #settings: DurableMatchSettings;
   readonly #log: (line: string) => void;
+  readonly #neighbours: Neighbours | undefined;
   readonly #platform: VirtualPlatform;
   readonly #sockets = new Map<ServerSocket, AcceptedSocket>();
   readonly #counts = { alarms: 0, messagesIn: 0, rowsRead: 0 };
@@ -65,11 +70,13 @@ export class VirtualObject {
     settings: DurableMatchSettings,
     init: MatchInit,
     log: (line: string) => void,
+    neighbours?: Neighbours,
   ) {
     this.rules = rules;
     this.#clock = clock;
     this.#settings = settings;
     this.#log = log;
+    this.#neighbours = neighbours;
     this.#platform = new VirtualPlatform(clock, {
       alarmFired: () => {
         this.#counts.alarms++;
@@ -79,7 +86,10 @@ export class VirtualObject {
       writeFailed: () => this.crash(),
       erased: () => this.crash(),
     });
-    this.#start({ init }).runner.wake();
+    const { runner } = this.#start({ init });
+    // Among neighbours, the admission that makes the match is its first event, and a crash can lose both.
+    if (neighbours) return;
+    runner.wake();
     // The platform answers the call that makes a match only once that match is stored.
     this.#platform.settleWrite();
   }
@@ -149,6 +159,11 @@ export class VirtualObject {
 
   get result(): Result | null {
     return (this.match?.inside.room.lifecycle ?? this.#openCopy().room).ended?.result ?? null;
+  }
+
+  /** Brings the match into memory if need be, and runs no event. */
+  load(): MatchRunner {
+    return (this.#live ?? this.#wake()).runner;
   }
 
   /** Wakes the match if need be, and makes a request of it. */
@@ -288,6 +303,7 @@ export class VirtualObject {
           if (this.failedReports > 0) this.failedReports--;
           else clock.at(clock.nowMs, () => this.#live === live && this.#run(onDelivered));
         },
+        ...this.#neighbours,
         log: this.#log,
         // Production restores the match. A test should see the error instead.
         crashed: (error) => {
