@@ -1,6 +1,7 @@
 // `defineRules` sits above the core's layers because it attaches LockstepReplica to the rules.
 // So only a page that imports its rules bundles the simulation.
-import { checkRules } from "./core/game/check-rules.ts";
+import { compileBackendLayout } from "./core/schema/backend-layout.ts";
+import { checkBackendRules, checkRules } from "./core/game/check-rules.ts";
 import type { Schema } from "./core/game/definition.ts";
 import type { Game } from "./core/game/game.ts";
 import type { Hooks, RuleHooks, Rules } from "./core/game/rules.ts";
@@ -24,6 +25,8 @@ export function defineRules<S extends Schema, Secret extends Shape = {}>(
 ): Rules<S, Value<Secret>> {
   const hooks = definition as Hooks;
   checkRules(game, hooks);
-  const rules = { game, hooks, secret: compileSecret(game.name, definition.secret), LockstepReplica };
+  const backendLayout = compileBackendLayout(game.name, game.definition);
+  checkBackendRules(game, hooks, backendLayout);
+  const rules = { game, hooks, secret: compileSecret(game.name, definition.secret), backendLayout, LockstepReplica };
   return rules;
 }

@@ -1,4 +1,5 @@
 // The pure entry point: it runs anywhere, and both the Worker and the page import it.
+export { defineBackend } from "./core/game/backend.ts";
 export { defineGame } from "./core/game/game.ts";
 export { grid } from "./core/game/rules.ts";
 export { defineRules } from "./define-rules.ts";
@@ -9,11 +10,14 @@ export { playReplay } from "./core/replay/player.ts";
 export { t } from "./core/schema/t.ts";
 export { sealed } from "./core/simulation/sealed/kit.ts";
 
+export type { Backend } from "./core/game/backend.ts";
 export type {
+  AnswerContext,
   BotContext,
   CommandContext,
   Context,
   ControlContext,
+  FinishContext,
   MoveContext,
   Result,
   Reveal,

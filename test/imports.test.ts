@@ -21,7 +21,7 @@ const ALLOWED: Record<string, { parts: string[]; packages?: string[] }> = {
   "src/index.ts": { parts: [...CORE, "src/define-rules.ts"] },
   "src/match/": { parts: CORE },
   "src/runtime/": { parts: [...CORE, "src/match/"] },
-  "src/matchmaking/": { parts: [...CORE, "src/match/"], packages: ["openskill"] },
+  "src/matchmaking/": { parts: [...CORE, "src/match/", "src/runtime/"], packages: ["openskill"] },
   "src/http/": { parts: [...CORE, "src/match/", "src/matchmaking/"], packages: HTTP_PACKAGES },
   // It uses nothing of the platform, so that the simulator can run it.
   "src/cloudflare/lifecycle/": { parts: [...CORE, "src/match/", "src/runtime/"] },

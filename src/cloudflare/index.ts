@@ -2,3 +2,5 @@ export type { MatchReport } from "../match/ports.ts";
 export type { Account, Limits, ServerOptions } from "../http/options.ts";
 export type { QueueSettings } from "../matchmaking/queue-settings.ts";
 export { type Server, createServer } from "./server.ts";
+export type { MatchHandle } from "../http/operations/match-handle.ts";
+export type { Inspection } from "../match/inspection.ts";

@@ -1,4 +1,6 @@
 // The Durable Object of one match. It turns the platform's events into calls on a DurableMatch, and holds no game logic.
+import type { Inspection } from "../match/inspection.ts";
+import { BackendGate } from "../runtime/backend-gate.ts";
 import { DurableObject } from "cloudflare:workers";
 import { EdgetickError, fail, messageOf } from "../core/errors.ts";
 import type { ReplayVersion } from "../core/formats/replay-writer.ts";
@@ -6,14 +8,14 @@ import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import { type Config, hostedGame } from "../http/config.ts";
 import type { HttpMatchService } from "../http/ports.ts";
-import type { ConnectionId, Entrant, MatchInit } from "../match/ports.ts";
+import type { ConnectionId, Entrant } from "../match/ports.ts";
 import { refuseEdition } from "../match/room/edition.ts";
 import { MatchCalls, type MatchRequest } from "../matchmaking/match-calls.ts";
 import type { Admission, Admitted, NewMatch } from "../matchmaking/match-service.ts";
 import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
 import { entropy } from "./entropy.ts";
 import { DurableMatch } from "./lifecycle/durable-match.ts";
-import { closeSocket, hibernatable, lastSegmentRowsOf, platformOf, storedGameOf } from "./match-platform.ts";
+import { CLOCK, closeSocket, hibernatable, lastSegmentRowsOf, platformOf, storedGameOf } from "./match-platform.ts";
 import { streamReplay } from "./replay-stream.ts";
 import { restartFor } from "./restart.ts";
 
@@ -39,7 +41,10 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
       const contents = this.#contents;
       return contents.is === "live" ? { game: contents.game, authority: contents.match.runner.authority } : undefined;
     },
-    create: (game, init, edition) => this.#create(game, init, edition),
+    checkMayCreate: (game, edition) => this.#checkMayCreate(game, edition),
+    create: (game, init) => this.#start(game, { init }),
+    gate: (game) => this.#gate(game),
+    when: async (condition) => this.#match?.runner.when(condition),
     restartFor: (edition) => restartFor(this.ctx, edition),
     request: (event) => this.#request(event),
     entropy,
@@ -65,11 +70,33 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
     return this.#calls.rematch(player, orWatch);
   }
 
+  inspect(): Promise<RpcResult<Inspection>> {
+    return this.#calls.inspect();
+  }
+
+  kick(player: string, reason: string): Promise<RpcResult<void>> {
+    return this.#calls.kick(player, reason);
+  }
+
+  end(reason: string): Promise<RpcResult<void>> {
+    return this.#calls.end(reason);
+  }
+
+  signal(id: string, name: string, payload: unknown): Promise<RpcResult<void>> {
+    return this.#calls.signal(id, name, payload);
+  }
+
   /** A Worker from before format 2 names no version, and its pages read only version 1. */
   async replay(player: string, version: ReplayVersion = 1): Promise<RpcResult<ReadableStream>> {
     const access = await this.#calls.answer((authority) => authority.checkReplayAccess(player));
     if (access.refusal) return access;
     return rpcResultOf(() => streamReplay(this.ctx, version));
+  }
+
+  /** The replay as it is stored now, whether or not the match has ended. */
+  async replayForOperator(): Promise<RpcResult<ReadableStream>> {
+    const access = await this.#calls.answer(() => {});
+    return access.refusal ? access : rpcResultOf(() => streamReplay(this.ctx, 2));
   }
 
   override async fetch(_upgrade: Request): Promise<Response> {
@@ -133,16 +160,20 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
     this.#match.receive(this.#idOf(socket), typeof message === "string" ? message : new Uint8Array(message));
   }
 
-  #create(game: string, init: MatchInit, edition: string | undefined): void {
+  #checkMayCreate(game: string, edition: string | undefined): void {
     if (this.#contents.is !== "empty") fail("code_taken", "Another match has that code. Try again.");
     const own = hostedGame(this.#config, game).edition;
     if (edition !== undefined && edition !== own) refuseEdition(own, edition);
-    this.#start(game, { init });
+  }
+
+  #gate(game: string): BackendGate {
+    const ports = { env: this.env, clock: CLOCK, log: (line: string) => console.error(line) };
+    return new BackendGate(hostedGame(this.#config, game).rules, this.#config.backends.get(game)?.hooks, ports);
   }
 
   #start(game: string, from: ConstructorParameters<typeof DurableMatch>[3]): void {
     const label = (): string => `${game}: match ${match.runner.authority.init.code}`;
-    const platform = platformOf(this.ctx, game, "init" in from, label);
+    const platform = platformOf(this.ctx, game, "init" in from, label, this.#gate(game));
     const match = new DurableMatch(hostedGame(this.#config, game).rules, this.#config.match, platform, from);
     this.#contents = { is: "live", game, match };
   }

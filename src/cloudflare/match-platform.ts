@@ -1,4 +1,5 @@
 // A Durable Object's clock, storage, alarm and sockets, as the ports that a match runs on.
+import type { BackendGate } from "../runtime/backend-gate.ts";
 import { messageOf } from "../core/errors.ts";
 import { SEGMENT_PREFIX, lastSegmentOf } from "../core/formats/rows.ts";
 import { recoveryRows } from "../core/formats/stored-match.ts";
@@ -18,7 +19,7 @@ const UNCONFIRMED = { allowUnconfirmed: true };
 /** Holds the name of a match's game. The Authority does not write this row. */
 const GAME_KEY = "game";
 
-const CLOCK: Clock = {
+export const CLOCK: Clock = {
   now: () => Date.now(),
   setTimer(callback, atMs) {
     const timer = setTimeout(callback, Math.ceil(atMs - Date.now()));
@@ -71,7 +72,13 @@ function inCalls<Item>(items: readonly Item[]): Item[][] {
 }
 
 /** `label` gives the match's name for the log. A new match's first write also stores its game's name. */
-export function platformOf(ctx: DurableObjectState, game: string, isNew: boolean, label: () => string): ObjectPlatform {
+export function platformOf(
+  ctx: DurableObjectState,
+  game: string,
+  isNew: boolean,
+  label: () => string,
+  gate: BackendGate,
+): ObjectPlatform {
   const { storage } = ctx;
   let isGameStored = !isNew;
 
@@ -110,6 +117,7 @@ export function platformOf(ctx: DurableObjectState, game: string, isNew: boolean
           console.warn(`${label()} could not report its result, and will try again.`, error),
         );
       },
+      callBackend: (call, onSettled) => void gate.call(call).then(onSettled),
       log: (line) => console.error(line),
       crashed: (error) => console.error(`${label()} failed, and will be restored from storage.`, error),
     },

@@ -1,3 +1,4 @@
+import { type Operations, createOperations } from "../http/operations/operations.ts";
 import type { DurableObject } from "cloudflare:workers";
 import type { Hono } from "hono";
 import { createApp } from "../http/app.ts";
@@ -21,7 +22,7 @@ const HTTP_PORTS: HttpPorts = {
 
 type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject<Env>;
 
-export interface Server<Env extends object = object> {
+export interface Server<Env extends object = object> extends Operations {
   /** Serves `/health` and `/v1/*`. Export it, add routes to it, or mount it in your own app. */
   readonly app: Hono<{ Bindings: Env }>;
   readonly Match: ObjectClass<Env>;
@@ -40,6 +41,7 @@ export interface Server<Env extends object = object> {
 export function createServer<Env extends object = object>(options: ServerOptions<Env>): Server<Env> {
   const config = configure(options as ServerOptions, entropy);
   return {
+    ...createOperations(config, HTTP_PORTS),
     app: createApp<Env>(config, HTTP_PORTS),
     Match: class Match extends MatchObject<Env> {
       constructor(ctx: DurableObjectState, env: Env) {

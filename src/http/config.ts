@@ -1,4 +1,5 @@
 // createServer's options, checked and with their defaults filled in.
+import type { Backend } from "../core/game/backend.ts";
 import { fail } from "../core/errors.ts";
 import type { Rules } from "../core/game/rules.ts";
 import { MemoryPool } from "../match/memory/memory-pool.ts";
@@ -9,6 +10,7 @@ import type { Limits, ServerOptions } from "./options.ts";
 
 export interface Config {
   readonly games: ReadonlyMap<string, HostedGame>;
+  readonly backends: ReadonlyMap<string, Backend>;
   readonly authenticate: ServerOptions["authenticate"];
   readonly guests: boolean;
   /** Null when any origin is allowed. */
@@ -29,6 +31,7 @@ const DEFAULT_LIMITS: Required<Limits> = {
 
 const KEYS = [
   "games",
+  "backends",
   "queues",
   "authenticate",
   "guests",
@@ -54,6 +57,23 @@ function hostGames({ games, queues = {} }: ServerOptions): Map<string, HostedGam
   });
   checkKeys("queues", queues, [...hosted.keys()]);
   return hosted;
+}
+
+function backendsByGame({ games, backends = [] }: ServerOptions): Map<string, Backend> {
+  need(Array.isArray(backends), "backends", "must be a list");
+  const byGame = new Map<string, Backend>();
+  backends.forEach((backend: Backend | undefined, index) => {
+    need(backend?.rules && backend.hooks, `backends[${index}]`, "must be the result of defineBackend");
+    const { name } = backend.rules.game;
+    need(games.includes(backend.rules), `backends[${index}]`, `is for rules of "${name}" that are not among the games`);
+    need(!byGame.has(name), "backends", `has two for "${name}"`);
+    byGame.set(name, backend);
+  });
+  for (const { game, backendLayout } of games) {
+    const isServed = backendLayout.calls.length === 0 || byGame.has(game.name);
+    need(isServed, "backends", `has none for "${game.name}", which declares calls. Pass the result of defineBackend`);
+  }
+  return byGame;
 }
 
 function originTest(origins: ServerOptions["origins"]): Config["allowsOrigin"] {
@@ -91,6 +111,7 @@ export function configure(options: ServerOptions, entropy: () => number): Config
   }
   return {
     games: hostGames(options),
+    backends: backendsByGame(options),
     allowsOrigin: originTest(options.origins),
     match: {
       alarmPerTick,

@@ -10,6 +10,7 @@ const STATUS: Readonly<Record<string, ContentfulStatusCode>> = {
   forbidden: 403,
   bad_origin: 403,
   kicked: 403,
+  refused: 403,
   not_found: 404,
   unknown_game: 404,
   unknown_queue: 404,

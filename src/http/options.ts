@@ -1,4 +1,5 @@
 // What an author gives to createServer.
+import type { Backend } from "../core/game/backend.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { MatchReport } from "../match/ports.ts";
 import type { QueueSettings } from "../matchmaking/queue-settings.ts";
@@ -23,6 +24,8 @@ export interface Limits {
 
 export interface ServerOptions<Env = unknown> {
   readonly games: readonly Rules[];
+  /** The results of `defineBackend`, at most one for each game. A game that declares `calls` needs one. */
+  readonly backends?: readonly Backend<Env>[];
   /** By the game's name and then the queue's. A game that is left out has one queue, `"default"`. */
   readonly queues?: Readonly<Record<string, Readonly<Record<string, QueueSettings>>>>;
   /** Turns a client's `token` into one of your own accounts. Return null, or throw, to refuse it. */

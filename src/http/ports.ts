@@ -5,10 +5,11 @@ import type { Region } from "../matchmaking/regions.ts";
 import type { RpcResult } from "../matchmaking/rpc.ts";
 import type { Services } from "../matchmaking/services.ts";
 
-/** A match, with the two methods that only the routes call. Their names cross versions during a deploy. */
+/** A match, with the methods that only the routes call. Their names cross versions during a deploy. */
 export interface HttpMatchService extends MatchService {
   /** An object from before format 2 ignores `version`, and gives version 1. */
   replay(player: string, version?: ReplayVersion): Promise<RpcResult<ReadableStream>>;
+  replayForOperator(): Promise<RpcResult<ReadableStream>>;
   /** Answers a WebSocket upgrade. */
   fetch(upgrade: Request): Promise<Response>;
 }

@@ -1,4 +1,6 @@
 // Builds the objects of one match, and connects each to those that it asks or tells.
+import { Seat } from "./room/seat.ts";
+import { BackendLink } from "./backend/backend-link.ts";
 import { Recovery } from "./room/recovery.ts";
 import { PONG } from "../core/protocol/close-codes.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
@@ -56,6 +58,7 @@ export interface Assembly {
   readonly recordBudget: RecordBudget;
   readonly executor: TickExecutor;
   readonly broadcaster: Broadcaster;
+  readonly backend: BackendLink;
   readonly journal: Journal;
   readonly writes: WriteScheduler;
 }
@@ -81,8 +84,10 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
       const connection = connections.of(participant);
       if (connection) connections.close(connection, reason, message, host.nowMs());
       broadcaster.forget(participant);
+      if (participant instanceof Seat && !lifecycle.ended) backend.released(participant);
     },
   });
+  const backend: BackendLink = new BackendLink(stored, { rules, room, writes, log, nowMs: () => host.nowMs() });
   const passes = new Passes(room);
   const seating = new Seating(rules, room, passes);
 
@@ -121,13 +126,43 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
   });
 
   const recordBudget = new RecordBudget(stored);
-  const intake = new CommandIntake(room, seating, writes, recordBudget);
+  const intake = new CommandIntake(room, seating, writes, recordBudget, backend);
   const bots = new Bots(simulation, entropy);
-  const records = new TickRecordBuilder({ simulation, room, seating, connections, bots, intake, recordBudget });
+  const records = new TickRecordBuilder({
+    simulation,
+    room,
+    seating,
+    connections,
+    bots,
+    intake,
+    recordBudget,
+    backend,
+  });
   const footprint = new Footprint(simulation, host.memory, log);
-  const executor = new TickExecutor({ simulation, footprint, room, records, journal, writes, broadcaster, log });
+  const executor = new TickExecutor({
+    simulation,
+    footprint,
+    room,
+    records,
+    journal,
+    writes,
+    broadcaster,
+    backend,
+    log,
+  });
   const execute: PacingContext["execute"] = (pending, nowMs) => executor.execute(pending, nowMs);
-  const pacingContext = { simulation, room, connections, intake, records, turnClock, writes, broadcaster, execute };
+  const pacingContext = {
+    simulation,
+    room,
+    connections,
+    intake,
+    records,
+    turnClock,
+    writes,
+    broadcaster,
+    backend,
+    execute,
+  };
   return {
     simulation,
     room,
@@ -144,6 +179,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     recordBudget,
     executor,
     broadcaster,
+    backend,
     journal,
     writes,
   };

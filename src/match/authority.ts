@@ -1,9 +1,11 @@
+import { unranked } from "./room/results.ts";
+import { type Inspection, inspect } from "./inspection.ts";
 import { type Participant, Seat } from "./room/seat.ts";
 import { fail } from "../core/errors.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import { type Assembly, assemble } from "./assemble.ts";
-import type { Deadlines } from "./deadlines.ts";
+import { Deadlines } from "./deadlines.ts";
 import { MemoryPool } from "./memory/memory-pool.ts";
 import type { Pacing } from "./pacing/pacing.ts";
 import { Journal, segmentStarting } from "./persistence/journal.ts";
@@ -21,7 +23,7 @@ const REPORT_WAKE_MS = 1000;
 /**
  * One match, with no I/O and no knowledge of a platform. Its caller is a MatchRunner, which repeats three steps:
  *
- * 1. Tell it of one event: `admit`, `watch`, `rematch`, `open`, `receive`, `heard`, `closed`, `wake`, `stored` or `reported`.
+ * 1. Tell it of one event: `admit`, `watch`, `rematch`, `open`, `receive`, `heard`, `closed`, `signal`, `called`, `wake`, `stored` or `reported`.
  * 2. Call `poll`. When a timer fires, this is the first step.
  * 3. Carry out the effects that `poll` returned.
  */
@@ -37,19 +39,19 @@ export class Authority {
   #wasReleased = false;
 
   /** Throws `"bad_options"`. */
-  static create(rules: Rules, settings: ports.MatchSettings, init: ports.MatchInit, nowMs: number): Authority {
+  static create(
+    rules: Rules,
+    settings: ports.MatchSettings,
+    { secret, ...init }: ports.MatchInit,
+    nowMs: number,
+  ): Authority {
     const simulation = newSimulation(rules, init);
-    let failure: { error: unknown } | undefined;
-    try {
-      simulation.setUp();
-    } catch (error) {
-      failure = { error };
-    }
-    const journal = new Journal(segmentStarting(simulation, "setup"));
+    const first = segmentStarting(simulation, "setup");
+    const journal = new Journal({ ...first, segment: { ...first.segment, givenSecret: secret } });
     const room = newStoredRoom(init, nowMs);
     const authority = new Authority({ simulation, room, journal, migrated: false }, settings, nowMs);
     authority.#match.writes.request(BLOCKING);
-    if (failure) authority.#match.executor.endOnError(failure.error, nowMs);
+    authority.#match.executor.setUp(secret, nowMs);
     return authority;
   }
 
@@ -75,7 +77,10 @@ export class Authority {
         connections.close(connections.open(socket.id, nowMs), "silent", "The match has restarted.", nowMs);
       else handshake.takeBack(socket, nowMs);
     }
-    if (opened.migrated) writes.request(BLOCKING);
+    if (opened.migrated) {
+      authority.#match.backend.ticked({}, opened.simulation.outcome.calls, nowMs);
+      writes.request(BLOCKING);
+    }
     if (wereConnected.some(({ isConnected }) => !isConnected)) writes.request(ROUTINE);
     return authority;
   }
@@ -142,6 +147,42 @@ export class Authority {
     this.#match.admission.checkPlayed(player);
   }
 
+  inspect(): Inspection {
+    return inspect(this.#match);
+  }
+
+  /** For an operator. The player loses their seat or their place as a spectator, and cannot come back. */
+  kick(player: string, reason: string, nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.room.expel(player, reason);
+  }
+
+  /** For an operator. The outcome is `"abandoned"`, so nobody is ranked. A match that has ended stays as it is. */
+  end(reason: string, nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.executor.end(unranked("abandoned", reason), nowMs);
+  }
+
+  /** Returns true once the tick that ran it is stored. Until then, ask again with the same `id`. */
+  signal(id: string, name: string, payload: unknown, nowMs: number): boolean {
+    this.wake(nowMs);
+    return this.#match.backend.signal(id, name, payload);
+  }
+
+  isSignalPending(id: string): boolean {
+    return this.#match.backend.isSignalPending(id);
+  }
+
+  /** Whether the backend has taken every call about this player. */
+  hasDeliveredFor(player: string): boolean {
+    return this.#match.backend.isSettled(player);
+  }
+
+  called(call: ports.BackendCall, outcome: ports.CallOutcome, nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.backend.settle(call, outcome, nowMs);
+  }
+
   open(id: ports.ConnectionId, nowMs: number): void {
     this.wake(nowMs);
     this.#match.connections.open(id, nowMs);
@@ -184,14 +225,15 @@ export class Authority {
 
   /** Does all that is due, in the order of a tick. Returns null if only inputs have come, which wait for their tick. */
   poll(nowMs: number, permit: ports.TickPermit): ports.Effects | null {
-    const { room, connections, handshake, timeouts, broadcaster, listing } = this.#match;
+    const { room, connections, handshake, timeouts, broadcaster, listing, backend } = this.#match;
     this.#nowMs = nowMs;
     this.#pacing.startClock(permit, nowMs);
     const isOnlyTicking = !this.#needsPoll && this.#pacing.clock !== null;
     if (isOnlyTicking && nowMs < this.#pacing.clock!.nextTickMs && !connections.hasCloses) return null;
 
-    // 1. Drop the connections and seats that have timed out.
+    // 1. Drop the connections and seats that have timed out, and begin the calls that are due.
     let deadlines = timeouts.enforce(nowMs, isOnlyTicking);
+    const calls = backend.takeDue(new Deadlines(nowMs));
     // 2. Run the ticks that are due on the clock. What has been held is sent first, since they may hold it again.
     if (this.#wasReleased) this.#broadcast(nowMs);
     this.#wasReleased = false;
@@ -206,6 +248,7 @@ export class Authority {
     // 5. Report the result, write, tell the Lobby, and plan the next poll.
     return {
       report: this.#takeReport(deadlines),
+      calls: calls.concat(backend.takeDue(deadlines)),
       write: this.#takeWrite(nowMs),
       listing: listing.takeDue(deadlines, mayHaveChanged),
       schedule: this.#plan(deadlines),
@@ -280,18 +323,19 @@ export class Authority {
   }
 
   #plan(deadlines: Deadlines): ports.Schedule | null {
-    const { room, writes, connections, broadcaster } = this.#match;
+    const { room, writes, connections, broadcaster, backend } = this.#match;
     const { nowMs } = deadlines;
     const { clock, nextTickMs, timerMs } = this.#pacing.plan(deadlines);
     if (clock !== "running" && !writes.holdsSends) deadlines.wakeAt(broadcaster.nextWelcomeMs);
     if (writes.holdsSends && room.lifecycle.reportAttempts !== null) deadlines.wakeAt(nowMs + REPORT_WAKE_MS);
-    if (deadlines.reachedOrWake(room.lifecycle.deletionMs(this.#replayKeepMs))) return null;
+    if (backend.waitingCalls === 0 && deadlines.reachedOrWake(room.lifecycle.deletionMs(this.#replayKeepMs)))
+      return null;
     const writeMs = clock === "running" ? Infinity : writes.dueAtMs(nowMs, null);
     return {
       clock,
       nextTickMs,
       deadlineMs: deadlines.earliestMs,
-      timerMs: Math.min(timerMs, writeMs, connections.helloDeadlineMs),
+      timerMs: Math.min(timerMs, writeMs, connections.helloDeadlineMs, backend.timerMs),
     };
   }
 }

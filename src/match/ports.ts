@@ -1,4 +1,5 @@
 // What passes between a match's Authority and the MatchRunner that carries out its effects.
+import type { Plain } from "../core/schema/pack.ts";
 import type { Result } from "../core/game/context.ts";
 import type { CloseReason } from "../core/protocol/close-codes.ts";
 import type { MemoryPool } from "./memory/memory-pool.ts";
@@ -38,6 +39,8 @@ export interface MatchInit {
   readonly heldFor?: readonly string[];
   /** Lets tests start near the powers of two. */
   readonly firstTick?: number;
+  /** The part of the secret that the backend's `create` gave. It goes into the replay, and is not stored with the room. */
+  readonly secret?: Plain | undefined;
 }
 
 export interface Entrant {
@@ -46,6 +49,10 @@ export interface Entrant {
   readonly name: string;
   /** The team that the player asks for. It is granted while that team has room. */
   readonly team?: string | undefined;
+  /** Untrusted, and only for the backend's `join`. */
+  readonly data?: unknown;
+  /** What the backend's `join` said of the player. It is set once that has run. */
+  readonly profile?: Plain | undefined;
 }
 
 /** How a request for seats reached the match. */
@@ -54,6 +61,8 @@ export interface AdmissionRoute {
   readonly by: "code" | "lobby" | "return";
   /** Whether the same request made the match. */
   readonly creates?: boolean;
+  /** Whether a newcomer needs a `profile`. Without one, an admission that would succeed throws `Unvetted`. */
+  readonly vets?: boolean;
   /** The edition of the entrants' pages, if the caller knows it. */
   readonly edition?: string | undefined;
 }
@@ -99,6 +108,20 @@ export interface MatchReport {
   /** In a rated match without teams: the players of each party. They are not rated against each other. */
   readonly parties?: readonly (readonly string[])[];
 }
+
+/** One attempt at a call to the backend. */
+export interface BackendCall {
+  readonly number: number;
+  readonly startedMs: number;
+  /** The same on every attempt. */
+  readonly id: string;
+  readonly matchId: string;
+  readonly name: string;
+  readonly payload: Plain;
+  readonly player: string | null;
+}
+
+export type CallOutcome = { readonly value: unknown } | { readonly error: unknown };
 
 /** Rows to change in one transaction. Each value is under the platform's row limit. */
 export interface Write {
@@ -150,6 +173,8 @@ export interface Effects {
   readonly listing: Listing | undefined;
   /** Deliver it and call `reported`. Until then it comes again, with back-off. */
   readonly report: MatchReport | undefined;
+  /** Run each one's handler, and call `called` with what came of it. */
+  readonly calls: readonly BackendCall[];
   /** Call `stored` once it is durable. If it fails, discard the match and restore it. */
   readonly write: Write | undefined;
   /** Null when the match is over for good: delete all that it stored, and discard it. */

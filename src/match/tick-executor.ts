@@ -1,3 +1,5 @@
+import type { Plain } from "../core/schema/pack.ts";
+import type { BackendLink } from "./backend/backend-link.ts";
 import { EdgetickError, messageOf } from "../core/errors.ts";
 import { RECORDED_HASH, type Segment } from "../core/formats/segment.ts";
 import type { Result } from "../core/game/context.ts";
@@ -23,6 +25,7 @@ export interface ExecutorContext {
   readonly journal: Journal;
   readonly writes: WriteScheduler;
   readonly broadcaster: Broadcaster;
+  readonly backend: BackendLink;
   log(line: string): void;
 }
 
@@ -30,6 +33,15 @@ export interface ExecutorContext {
 function startsRevealing(before: State, after: State): boolean {
   const wasRevealing = (number: number): boolean => before.rounds.some((old) => old.round === number && old.revealing);
   return after.rounds.some(({ round, revealing }) => revealing && !wasRevealing(round));
+}
+
+function hostSeatOf({ host }: Room): number | null {
+  return host?.hasArrived ? host.number : null;
+}
+
+/** A state's `host` changes only when a rule reads it, and only then must a record hold it. */
+function changedHost(before: State, after: State): TickRecord["host"] {
+  return after.host === before.host ? undefined : after.host;
 }
 
 function strayWriteMessage({ rules, state, live }: Simulation): string {
@@ -45,6 +57,7 @@ export class TickExecutor {
   readonly #guard: SchemaGuard;
   /** The record that is running, so that a throw can be stored with it. */
   #running: TickRecord | null = null;
+  #isSetUp = true;
 
   constructor(context: ExecutorContext) {
     this.#context = context;
@@ -53,11 +66,11 @@ export class TickExecutor {
 
   /** Returns why each of the record's commands was refused, or null. Throws what a rule threw. */
   execute(pending: PendingTick, nowMs: number): readonly (string | null)[] {
-    const { simulation, records, journal, writes, broadcaster } = this.#context;
+    const { simulation, room, records, journal, writes, broadcaster, backend } = this.#context;
     const before = simulation.state;
-    this.#running = pending.record;
+    const given = (this.#running = { ...pending.record, host: hostSeatOf(room) });
     const { strayWrite } = simulation.live;
-    const outcome = this.#guard.advance(pending.record, nowMs);
+    const outcome = this.#guard.advance(given, nowMs);
     this.#running = null;
     if (simulation.live.strayWrite !== strayWrite) this.#context.log(strayWriteMessage(simulation));
     this.#context.footprint.check(before, nowMs);
@@ -66,14 +79,22 @@ export class TickExecutor {
     const rewinds = pending.record.rewinds?.filter(([seat]) => outcome.rewound.has(seat));
     // A refused command was undone, so neither a replay nor a lockstep client needs it.
     const commands = pending.record.commands?.filter((_, index) => outcome.refusals[index] === null);
-    const record = this.#guard.repeatable({ ...pending.record, commands, rewinds });
+    const record = this.#guard.repeatable({ ...pending.record, commands, rewinds, host: changedHost(before, state) });
     const hash = hashState(state, RECORDED_HASH, before);
     records.settle(pending, outcome, nowMs);
     journal.append(record, hash, state);
     // If a restart could take back a hash after reveals were seen, its sender could choose again.
     writes.request(startsRevealing(before, state) ? BLOCKING : ROUTINE);
+    backend.ticked(record, outcome.calls, nowMs);
     broadcaster.ticked({ record, outcome }, nowMs);
     if (state.result) this.end(state.result, nowMs);
+    else {
+      for (const [number, reason] of outcome.kicks) {
+        const seat = room.seatNumbered(number);
+        if (seat?.isInRoster) room.release(seat, "kicked", reason);
+      }
+      backend.checkRoom();
+    }
     return outcome.refusals;
   }
 
@@ -81,6 +102,8 @@ export class TickExecutor {
     const { room, journal, writes } = this.#context;
     const { lifecycle } = room;
     if (lifecycle.ended) return;
+    this.#finish(result, nowMs);
+    this.#context.backend.ended();
     lifecycle.end(result, lifecycle.hasStarted ? reportOf(room, result, nowMs) : null, nowMs);
     for (const { commands } of room.seats) commands.clear();
     journal.conclude(result, failure);
@@ -89,12 +112,7 @@ export class TickExecutor {
 
   /** Ends this match on a throw from the author's code, so that the throw reaches no other match. */
   endOnError(error: unknown, nowMs: number): void {
-    if (error instanceof BrokenInvariant) throw error;
-    const { rules, state } = this.#context.simulation;
-    const known = error instanceof EdgetickError && ["rule_error", "too_large"].includes(error.code);
-    const message = known ? error.message : `${rules.game.name}: after tick ${state.tick}: ${messageOf(error)}`;
-    const thrown = known && error.cause !== undefined ? error.cause : error;
-    this.#context.log(`${message}\n${thrown instanceof Error ? thrown.stack : ""}`);
+    const message = this.#logThrow(error);
     const record = this.#running && this.#guard.repeatable(this.#running);
     this.end(unranked("error", message.slice(0, MAX_REASON_LENGTH)), nowMs, { message, record });
   }
@@ -105,5 +123,45 @@ export class TickExecutor {
     simulation.load(journal.discardUnwritten());
     for (const { commands } of room.seats) commands.rollBack();
     broadcaster.rollBack(simulation.state.tick);
+    this.#context.backend.rollBack();
+  }
+
+  /** Runs `setup`. If that throws, the match ends with no state for `finish` to see. */
+  setUp(givenSecret: Plain | undefined, nowMs: number): void {
+    const { simulation, journal, backend } = this.#context;
+    try {
+      backend.ticked({}, simulation.setUp(givenSecret).calls, nowMs);
+      journal.begin(simulation.state);
+    } catch (error) {
+      this.#isSetUp = false;
+      this.endOnError(error, nowMs);
+    }
+  }
+
+  /** Runs `finish` as a last tick. If it throws, that is logged and the result stands. */
+  #finish(result: Result, nowMs: number): void {
+    const { simulation, room, journal, broadcaster, backend } = this.#context;
+    if (!simulation.rules.hooks.finish || !this.#isSetUp) return;
+    const before = simulation.state;
+    try {
+      const outcome = simulation.advance({ elapsed: 0, finish: result, host: hostSeatOf(room) });
+      const record = { elapsed: 0, finish: result, host: changedHost(before, simulation.state) };
+      journal.append(record, hashState(simulation.state, RECORDED_HASH, before), simulation.state);
+      backend.ticked(record, outcome.calls, nowMs);
+      broadcaster.ticked({ record, outcome }, nowMs);
+    } catch (error) {
+      this.#logThrow(error);
+    }
+  }
+
+  /** Logs a throw from the author's code, with its stack, and returns its message. */
+  #logThrow(error: unknown): string {
+    if (error instanceof BrokenInvariant) throw error;
+    const { rules, state } = this.#context.simulation;
+    const known = error instanceof EdgetickError && ["rule_error", "too_large"].includes(error.code);
+    const message = known ? error.message : `${rules.game.name}: after tick ${state.tick}: ${messageOf(error)}`;
+    const thrown = known && error.cause !== undefined ? error.cause : error;
+    this.#context.log(`${message}\n${thrown instanceof Error ? thrown.stack : ""}`);
+    return message;
   }
 }

@@ -1,4 +1,6 @@
 // A match's answers to the routes and to Lobbies. It uses nothing of the platform, so the fault simulation runs it too.
+import type { Inspection } from "../match/inspection.ts";
+import { type BackendGate, type MatchAccess, sendSignal } from "../runtime/backend-gate.ts";
 import { fail } from "../core/errors.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import type { Authority } from "../match/authority.ts";
@@ -12,13 +14,16 @@ import { type RpcResult, rpcResultOf } from "./rpc.ts";
 export type MatchRequest<Value> = (authority: Authority, nowMs: number) => Value;
 
 /** The object that holds one match, or none yet. */
-export interface MatchHost {
+export interface MatchHost extends MatchAccess {
   /** Brings the stored match into memory, if there is one. */
   wake(): Promise<void>;
   /** The match in memory, and the name of its game. */
   held(): { readonly game: string; readonly authority: Authority } | undefined;
-  /** Throws `"code_taken"` unless the object is empty, `"bad_options"`, and as `refuseEdition` does. */
-  create(game: string, init: MatchInit, edition: string | undefined): void;
+  /** Throws `"code_taken"` unless the object is empty, and as `refuseEdition` does. */
+  checkMayCreate(game: string, edition: string | undefined): void;
+  /** Throws `"bad_options"`. */
+  create(game: string, init: MatchInit): void;
+  gate(game: string): BackendGate;
   /** As in MatchmakingPorts: restarts the object with the newest code, or resolves if that has just been tried. */
   readonly restartFor?: (edition: string) => Promise<void>;
   /** Runs the request at once, and answers when what it changed is stored. Throws `"not_found"` or `"cannot_open"`. */
@@ -29,6 +34,8 @@ export interface MatchHost {
 
 export class MatchCalls implements MatchService {
   readonly #host: MatchHost;
+  /** The backend's `create`, while it runs. Players who race to make one match share it. */
+  #creating: { readonly id: string; readonly secret: Promise<MatchInit["secret"]> } | null = null;
 
   constructor(host: MatchHost) {
     this.#host = host;
@@ -38,10 +45,19 @@ export class MatchCalls implements MatchService {
     const host = this.#host;
     await host.wake();
     let made = false;
-    let result = await rpcResultOf(() => {
-      // Nothing is awaited from here until the seats are taken, so racing joins cannot overfill the match.
-      if (create) made = this.#create(create, edition);
-      return host.request((authority, nowMs) => authority.admit(entrants, nowMs, { by, creates: !!create, edition }));
+    let result = await rpcResultOf(async () => {
+      let vetted = entrants;
+      if (create && !this.#holds(create)) {
+        // The backend is asked first, so that a player whom it refuses leaves no empty match behind.
+        host.checkMayCreate(create.game, edition);
+        const secret = await this.#secretFor(create, entrants);
+        if (!this.#holds(create)) vetted = await host.gate(create.game).vet(entrants, create, null);
+        // Nothing is awaited from here until the seats are taken, so a match is stored with its first players.
+        if ((made = !this.#holds(create))) this.#create(create, secret, edition);
+      }
+      const route = { by, creates: !!create, edition };
+      const held = host.held();
+      return held ? host.gate(held.game).admit(host, vetted, route) : host.request(() => []);
     });
     const authority = host.held()?.authority;
     if (!authority || (create && authority.init.id !== create.id)) return { ...result, listing: null };
@@ -71,17 +87,45 @@ export class MatchCalls implements MatchService {
     });
   }
 
+  inspect(): Promise<RpcResult<Inspection>> {
+    return this.answer((authority) => authority.inspect());
+  }
+
+  kick(player: string, reason: string): Promise<RpcResult<void>> {
+    return this.answer((authority, nowMs) => authority.kick(player, reason, nowMs));
+  }
+
+  end(reason: string): Promise<RpcResult<void>> {
+    return this.answer((authority, nowMs) => authority.end(reason, nowMs));
+  }
+
+  async signal(id: string, name: string, payload: unknown): Promise<RpcResult<void>> {
+    await this.#host.wake();
+    return rpcResultOf(() => sendSignal(this.#host, id, name, payload));
+  }
+
   /** Wakes the match, and gives the request's answer or its refusal. */
   async answer<Value>(request: MatchRequest<Value>): Promise<RpcResult<Value>> {
     await this.#host.wake();
     return rpcResultOf(() => this.#host.request(request));
   }
 
-  /** Makes the match unless it exists, and returns whether it did. */
-  #create({ game, ...init }: NewMatch, edition: string | undefined): boolean {
+  #holds({ id }: NewMatch): boolean {
+    return this.#host.held()?.authority.init.id === id;
+  }
+
+  #secretFor(match: NewMatch, entrants: readonly Entrant[]): Promise<MatchInit["secret"]> {
+    if (this.#creating?.id === match.id) return this.#creating.secret;
+    const secret = this.#host.gate(match.game).create(match, match.queue ? null : (entrants[0]?.player ?? null));
+    this.#creating = { id: match.id, secret };
+    secret.catch(() => (this.#creating = null));
+    return secret;
+  }
+
+  #create({ game, ...init }: NewMatch, secret: MatchInit["secret"], edition: string | undefined): void {
     const host = this.#host;
-    if (host.held()?.authority.init.id === init.id) return false;
-    host.create(game, { ...init, key: Array.from({ length: 8 }, host.entropy) }, edition);
-    return true;
+    host.checkMayCreate(game, edition);
+    host.create(game, { ...init, secret, key: Array.from({ length: 8 }, host.entropy) });
+    this.#creating = null;
   }
 }

@@ -1,9 +1,10 @@
 // What a Lobby and the routes may ask of a match. Method names and keys cross versions during a deploy.
+import type { Inspection } from "../match/inspection.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import type { Entrant, Listing, MatchInit } from "../match/ports.ts";
 import type { RpcResult } from "./rpc.ts";
 
-export type NewMatch = Omit<MatchInit, "key"> & { readonly game: string };
+export type NewMatch = Omit<MatchInit, "key" | "secret"> & { readonly game: string };
 
 export interface Admission {
   readonly entrants: readonly Entrant[];
@@ -32,4 +33,9 @@ export interface MatchService {
   watch(player: string, edition?: string): Promise<RpcResult<Omit<Pass, "code">>>;
   /** With `orWatch`, which a Worker of the first release does not give, a spectator gets a null `entrant`. */
   rematch(player: string, orWatch?: boolean): Promise<RpcResult<{ create: NewMatch; entrant: Entrant | null }>>;
+  inspect(): Promise<RpcResult<Inspection>>;
+  kick(player: string, reason: string): Promise<RpcResult<void>>;
+  end(reason: string): Promise<RpcResult<void>>;
+  /** Answers once the rules have had it, and that tick is stored. Asking twice with one `id` runs it once. */
+  signal(id: string, name: string, payload: unknown): Promise<RpcResult<void>>;
 }

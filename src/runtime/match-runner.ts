@@ -1,7 +1,7 @@
 import type { Rules } from "../core/game/rules.ts";
 import { CLOSE_CODES } from "../core/protocol/close-codes.ts";
 import { Authority } from "../match/authority.ts";
-import type { ConnectionId, Effects, MatchInit, MatchSettings, SurvivingSocket } from "../match/ports.ts";
+import type { CallOutcome, ConnectionId, Effects, MatchInit, MatchSettings, SurvivingSocket } from "../match/ports.ts";
 import type { RunnerPorts } from "./ports.ts";
 
 /** The WebSocket standard's code for a server error. Clients reconnect after it. */
@@ -13,6 +13,8 @@ const INTERNAL_ERROR = 1011;
 const OVERLOADED_AFTER_MS = 10;
 
 type Event<Answer> = (authority: Authority, nowMs: number) => Answer;
+
+export type Condition = (authority: Authority) => boolean;
 
 const NO_EVENT: Event<void> = () => {};
 
@@ -29,7 +31,7 @@ export class MatchRunner {
   /** It never goes back, even if the clock does. */
   #nowMs = 0;
   #timer: { readonly atMs: number; cancel(): void } | null = null;
-  readonly #awaitingDurable: (() => void)[] = [];
+  readonly #waiters = new Map<() => void, Condition>();
 
   /** Throws `"bad_options"`. */
   static create(rules: Rules, settings: MatchSettings, init: MatchInit, ports: RunnerPorts): MatchRunner {
@@ -77,9 +79,14 @@ export class MatchRunner {
 
   /** Resolves once everything that a request may announce is stored. */
   async whenDurable(): Promise<void> {
-    if (!this.#isStopped && !this.authority.durable)
-      await new Promise<void>((resolve) => this.#awaitingDurable.push(resolve));
+    if (!this.authority.durable) await this.when(({ durable }) => durable);
     if (this.#isStopped) throw new Error(`Match ${this.authority.init.code} stopped before its write was stored.`);
+  }
+
+  /** Resolves once the condition holds, or the runner has stopped. */
+  async when(condition: Condition): Promise<void> {
+    if (!this.#isStopped && !condition(this.authority))
+      await new Promise<void>((resolve) => this.#waiters.set(resolve, condition));
   }
 
   open(id: ConnectionId): void {
@@ -122,7 +129,7 @@ export class MatchRunner {
   }
 
   /** Sends come before the write, because a platform may hold back every message until a write is confirmed. */
-  #carryOut({ sends, attachments, closes, logs, listing, report, write, schedule }: Effects): void {
+  #carryOut({ sends, attachments, closes, logs, listing, report, calls, write, schedule }: Effects): void {
     const { sockets, services, storage, scheduler } = this.#ports;
     for (const [id, data] of sends) sockets.send(id, data);
     for (const [id, attachment] of attachments) sockets.attach?.(id, attachment);
@@ -130,13 +137,19 @@ export class MatchRunner {
     for (const line of logs) services.log(line);
     if (listing) services.publishListing(listing, this.authority.init);
     if (report) services.deliverReport(report, () => this.#notify((authority, nowMs) => authority.reported(nowMs)));
+    for (const call of calls) {
+      const settle = (outcome: CallOutcome): void =>
+        this.#notify((authority, nowMs) => authority.called(call, outcome, nowMs));
+      if (services.callBackend) services.callBackend(call, settle);
+      else this.#ports.clock.setTimer(() => settle({ value: null }), this.#nowMs);
+    }
     if (!schedule) {
       this.#stop(CLOSE_CODES.ended, "The match is over.");
       return storage.erase();
     }
     if (write) storage.write(write, () => this.#notify((authority, nowMs) => authority.stored(nowMs)));
     this.#setTimer(scheduler.plan(schedule, this.#nowMs));
-    if (this.#awaitingDurable.length > 0 && this.authority.durable) this.#releaseWaiters();
+    if (this.#waiters.size > 0) this.#releaseWaiters();
   }
 
   #setTimer(atMs: number): void {
@@ -161,6 +174,10 @@ export class MatchRunner {
   }
 
   #releaseWaiters(): void {
-    for (const resolve of this.#awaitingDurable.splice(0)) resolve();
+    for (const [resolve, condition] of this.#waiters) {
+      if (!this.#isStopped && !condition(this.authority)) continue;
+      this.#waiters.delete(resolve);
+      resolve();
+    }
   }
 }

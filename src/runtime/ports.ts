@@ -1,6 +1,8 @@
 // What a MatchRunner needs from the place where it runs: a Durable Object, the simulator, a benchmark or a page.
 import type {
   Attachment,
+  BackendCall,
+  CallOutcome,
   ConnectionId,
   Listing,
   MatchInit,
@@ -46,6 +48,8 @@ export interface Services {
   publishListing(listing: Listing, init: MatchInit): void;
   /** Calls `onDelivered` later if the report arrived. Otherwise the match offers it again. */
   deliverReport(report: MatchReport, onDelivered: () => void): void;
+  /** Runs the backend's handler, and calls `onSettled` later. Without it, calls go nowhere and their answers are null. */
+  callBackend?(call: BackendCall, onSettled: (outcome: CallOutcome) => void): void;
   /** A line for the game's author. */
   log(line: string): void;
   /** The engine itself threw, so the runner has stopped. Restore the match from storage. */

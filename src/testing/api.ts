@@ -1,7 +1,9 @@
 // The public face of a simulated match.
+import type { PayloadArgument } from "../core/schema/fields.ts";
+import type { Backend } from "../core/game/backend.ts";
 import type { Match } from "../../client/api/match.ts";
 import type { Result } from "../core/game/context.ts";
-import type { Definition, GivenOptions, Team, World } from "../core/game/definition.ts";
+import type { Definition, GivenOptions, Part, SignalName, Team, World } from "../core/game/definition.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { Usage } from "./cost.ts";
 import type { Link, LinkSettings } from "./virtual-link.ts";
@@ -11,6 +13,10 @@ export interface SimOptions<G extends Definition> {
   /** One seed gives the same bytes every time. Default 0. */
   readonly seed?: number;
   readonly options?: GivenOptions<G>;
+  /** Without one, everyone may join with the default profile, calls go nowhere, and their answers are null. */
+  readonly backend?: Backend<never>;
+  /** What the backend's hooks get as `env`. It must not wait in real time: use `sim.wait`. */
+  readonly env?: unknown;
   readonly alarmPerTick?: boolean;
   /** Starts the match at this tick, to try large numbers. */
   readonly firstTick?: number;
@@ -19,6 +25,10 @@ export interface SimOptions<G extends Definition> {
 }
 
 export interface JoinOptions<G extends Definition> extends LinkSettings {
+  /** The player's id, as the backend sees it. Joining again with the same one returns to the same seat. */
+  readonly player?: string;
+  /** For the backend's `join`. */
+  readonly data?: unknown;
   readonly name?: string;
   readonly team?: Team<G>;
   /** How fast the client's clock runs: 1.01 drifts, and 3 is a speed hack. */
@@ -56,6 +66,10 @@ export interface Sim<G extends Definition, Secret = unknown> {
   run(ms: number): Promise<void>;
   /** Runs until a promise settles, such as a command's, and gives its outcome. It gives up after a virtual minute. */
   until<Value>(promise: Promise<Value>): Promise<Value>;
+  /** Sends the rules a signal, and resolves once its tick is stored. Pass it to `until`. */
+  signal<Name extends SignalName<G>>(name: Name, ...rest: PayloadArgument<Part<G, "signals">[Name]>): Promise<void>;
+  /** Resolves after that many virtual milliseconds, and does not run the clock. It makes a backend slow. */
+  wait(ms: number): Promise<void>;
   /** Loses memory and sockets, as a crash does. With other rules it is a deploy. */
   restart(rules?: Rules): Promise<void>;
   /** Loses memory and keeps the sockets, as hibernation does. A match that is ticking cannot hibernate. */

@@ -1,3 +1,4 @@
+import { sendSignal } from "../runtime/backend-gate.ts";
 import { openMatch } from "../../client/api/open-match.ts";
 import type { Environment, Services } from "../../client/connection/ports.ts";
 import { hashText } from "../core/codec/hash.ts";
@@ -17,6 +18,8 @@ import type { Faults } from "./virtual-platform.ts";
 
 const CODE = "SIM001";
 const PATIENCE_MS = 60_000;
+/** A backend's hooks await each other far more deeply than a test's listeners do. */
+const BACKEND_SETTLING_TURNS = 200;
 const REPLAY_KEEP_MS = 7 * 86_400_000;
 
 /** Who a client is, across reloads. */
@@ -38,12 +41,16 @@ export class Simulator {
   readonly #seedKey: readonly number[];
   readonly #log: (line: string) => void;
   readonly #errors: unknown[] = [];
+  /** A backend's `create` is async, so a match that has one is made by the first `join`, `watch`, `signal` or `run`. */
+  #unmade: MatchInit | null;
+  #making: Promise<void> | null = null;
+  #signals = 0;
   #players = 0;
   #clients = 0;
 
   constructor(
     rules: Rules,
-    { seed = 0, options, alarmPerTick = false, firstTick, log = logToConsole }: SimOptions<Definition>,
+    { seed = 0, options, alarmPerTick = false, firstTick, backend, env, log = logToConsole }: SimOptions<Definition>,
     origin: Partial<Pick<MatchInit, "public" | "queue" | "expected" | "heldFor">> = {},
   ) {
     if (!rules?.hooks) fail("bad_definition", "simulate needs the result of defineRules.");
@@ -55,7 +62,15 @@ export class Simulator {
     const settings = { alarmPerTick, replayKeepMs: REPLAY_KEEP_MS, entropy: () => entropy.word() };
     const key = Array.from({ length: 8 }, () => keys.word());
     const init = { id: "simulated", code: CODE, key, options, public: false, region: "local", queue: null, firstTick };
-    this.object = new VirtualObject(this.clock, rules, settings, { ...init, ...origin }, log);
+    if (backend && backend.rules?.game.name !== rules.game.name)
+      fail("bad_definition", `backend must be the result of defineBackend for the rules of ${rules.game.name}.`);
+    this.#unmade = { ...init, ...origin };
+    this.object = new VirtualObject(this.clock, rules, settings, null, log);
+    this.object.backend = backend && { hooks: backend.hooks, env };
+    if (backend) this.clock.settlingTurns = BACKEND_SETTLING_TURNS;
+    if (backend?.hooks.create) return;
+    this.object.create(this.#unmade);
+    this.#unmade = null;
   }
 
   get world(): unknown {
@@ -95,16 +110,31 @@ export class Simulator {
   }
 
   join(options: JoinOptions<Definition> = {}): Promise<SimPlayer<Definition>> {
-    return this.#connect({ player: `Player ${++this.#players}`, spectator: false, kept: null }, options);
+    const { player = `Player ${this.#players + 1}` } = options;
+    this.#players++;
+    return this.#connect({ player, spectator: false, kept: null }, options);
   }
 
   watch(options: JoinOptions<Definition> = {}): Promise<SimPlayer<Definition>> {
-    return this.#connect({ player: `Spectator ${++this.#players}`, spectator: true, kept: null }, options);
+    const { player = `Spectator ${this.#players + 1}` } = options;
+    this.#players++;
+    return this.#connect({ player, spectator: true, kept: null }, options);
   }
 
   async run(ms: number): Promise<void> {
     if (!(ms >= 0 && ms < Infinity)) fail("bad_value", `run needs a number of milliseconds, not ${ms}.`);
+    if (this.#unmade) await this.until(this.#make(null));
     await this.#runUntil(ms, () => false);
+  }
+
+  async signal(name: string, payload?: unknown): Promise<void> {
+    const id = String(++this.#signals);
+    if (this.#unmade) await this.#make(null);
+    await sendSignal(this.object, id, name, payload);
+  }
+
+  wait(ms: number): Promise<void> {
+    return new Promise((resolve) => this.clock.at(this.now + ms, resolve));
   }
 
   /** It goes on waiting for as long as `progress` keeps changing, as when a large world is downloading. */
@@ -127,8 +157,9 @@ export class Simulator {
   }
 
   async evict(): Promise<void> {
-    await this.#runUntil(this.faults.writeMs * 4, () => this.object.canHibernate);
-    if (!this.object.canHibernate) fail("bad_value", "A match that is ticking cannot hibernate. Use restart().");
+    const mayEvict = (): boolean => this.object.canHibernate || this.object.isOnlyCalling;
+    await this.#runUntil(this.faults.writeMs * 4, mayEvict);
+    if (!mayEvict()) fail("bad_value", "A match that is ticking cannot hibernate. Use restart().");
     this.object.hibernate();
   }
 
@@ -139,6 +170,14 @@ export class Simulator {
   async #runUntil(ms: number, done: () => boolean): Promise<void> {
     await this.clock.runUntil(this.now + ms, () => this.#errors.length > 0 || done());
     if (this.#errors.length > 0) throw this.#errors.shift();
+  }
+
+  #make(player: string | null): Promise<void> {
+    const make = async (init: MatchInit): Promise<void> => {
+      this.object.create({ ...init, secret: await this.object.gate.create(init, player) });
+      this.#unmade = null;
+    };
+    return (this.#making ??= make(this.#unmade!).finally(() => (this.#making = null)));
   }
 
   /** As the Worker does, it answers once the seat is stored, and asks again if the match was reset meanwhile. */
@@ -158,9 +197,16 @@ export class Simulator {
     if (!(clockRate > 0)) fail("bad_value", "clockRate must be above 0.");
     const random = new Stream(this.#seedKey, [++this.#clients]);
     const link = new VirtualLink(clock, object, () => random.fraction(), options);
-    const pass = await this.#admit((match) =>
-      identity.spectator ? match.watch(player, clock.nowMs) : match.admit([{ player, name, team }], clock.nowMs)[0]!,
-    );
+    if (this.#unmade) await this.until(this.#make(identity.spectator ? null : player));
+    // As on the wire, `data` is JSON.
+    const data: unknown = options.data === undefined ? undefined : JSON.parse(JSON.stringify(options.data));
+    const entrants = [{ player, name, team, data }];
+    const pass =
+      object.backend && !identity.spectator
+        ? (await this.until(object.gate.admit(object, entrants, { by: "lobby" })))[0]!
+        : await this.#admit((match) =>
+            identity.spectator ? match.watch(player, clock.nowMs) : match.admit(entrants, clock.nowMs)[0]!,
+          );
     // Like a page's clock, it starts from nothing in particular.
     const originMs = this.#clients * 12_345.678;
     const environment: Environment = {

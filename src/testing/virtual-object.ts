@@ -1,3 +1,4 @@
+import type { ErasedHooks } from "../core/game/backend.ts";
 import { DurableMatch, type DurableMatchSettings, type ObjectPlatform } from "../cloudflare/lifecycle/durable-match.ts";
 import type { HibernatableSocket } from "../cloudflare/lifecycle/hibernatable-sockets.ts";
 import { EdgetickError, fail } from "../core/errors.ts";
@@ -12,8 +13,9 @@ import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
 import type { Authority } from "../match/authority.ts";
 import { type OpenedMatch, openStored } from "../match/persistence/opening.ts";
-import type { Attachment, Listing, MatchInit, MatchReport } from "../match/ports.ts";
-import type { MatchRunner } from "../runtime/match-runner.ts";
+import type { Attachment, CallOutcome, Listing, MatchInit, MatchReport } from "../match/ports.ts";
+import { BackendGate } from "../runtime/backend-gate.ts";
+import type { Condition, MatchRunner } from "../runtime/match-runner.ts";
 import { AwakeMeter } from "./awake-meter.ts";
 import type { Usage } from "./cost.ts";
 import { carryEdits } from "./edits.ts";
@@ -41,6 +43,8 @@ interface AcceptedSocket extends HibernatableSocket {
 export class VirtualObject {
   /** The rules that the next wake-up gets. */
   rules: Rules;
+  /** The author's backend, and its `env`. */
+  backend: { readonly hooks: ErasedHooks; readonly env: unknown } | undefined;
   /** Every attempt to deliver the result, and how many of the next ones fail. */
   readonly reports: MatchReport[] = [];
   failedReports = 0;
@@ -56,6 +60,7 @@ export class VirtualObject {
   readonly #sockets = new Map<ServerSocket, AcceptedSocket>();
   readonly #counts = { alarms: 0, messagesIn: 0, rowsRead: 0 };
   readonly #awake = new AwakeMeter();
+  readonly #waiters = new Map<() => void, Condition>();
   #live: DurableMatch | null = null;
   #cancelTimer: (() => void) | null = null;
   #socketCount = 0;
@@ -68,7 +73,7 @@ export class VirtualObject {
     clock: VirtualClock,
     rules: Rules,
     settings: DurableMatchSettings,
-    init: MatchInit,
+    init: MatchInit | null,
     log: (line: string) => void,
     neighbours?: Neighbours,
   ) {
@@ -86,9 +91,13 @@ export class VirtualObject {
       writeFailed: () => this.crash(),
       erased: () => this.crash(),
     });
+    if (init) this.create(init);
+  }
+
+  create(init: MatchInit): void {
     const { runner } = this.#start({ init });
     // Among neighbours, the admission that makes the match is its first event, and a crash can lose both.
-    if (neighbours) return;
+    if (this.#neighbours) return;
     runner.wake();
     // The platform answers the call that makes a match only once that match is stored.
     this.#platform.settleWrite();
@@ -117,6 +126,20 @@ export class VirtualObject {
 
   get canHibernate(): boolean {
     return !this.#cancelTimer && !this.#platform.isWriting;
+  }
+
+  /** Whether only a call to the backend keeps the match in memory. */
+  get isOnlyCalling(): boolean {
+    const inside = this.match?.inside;
+    return !!inside && inside.backend.timerMs < Infinity && !inside.playPacing.clock && !this.#platform.isWriting;
+  }
+
+  get gate(): BackendGate {
+    const clock = {
+      now: () => this.#clock.nowMs,
+      setTimer: (run: () => void, atMs: number) => this.#clock.at(atMs, run),
+    };
+    return new BackendGate(this.rules, this.backend?.hooks, { env: this.backend?.env, clock, log: this.#log });
   }
 
   get usage(): Usage {
@@ -148,7 +171,8 @@ export class VirtualObject {
 
   /** The rows of the last segment and its keyframe. */
   get lastSegmentRows(): Map<string, Uint8Array> {
-    if (this.rows.size === 0) fail("not_found", "The match has deleted itself.");
+    if (this.rows.size === 0)
+      fail("not_found", "The match has deleted itself, or the backend's create has not run yet.");
     return recoveryRows(this.rows, lastSegmentOf(this.rows.keys()));
   }
 
@@ -169,6 +193,23 @@ export class VirtualObject {
   /** Wakes the match if need be, and makes a request of it. */
   call<Out>(request: (match: Authority) => Out): Out {
     return this.#run((live) => live.runner.request(request));
+  }
+
+  /** As `call`, but it answers once the change is stored. As the Worker does, it asks again if the match was reset first. */
+  async request<Out>(request: (match: Authority, nowMs: number) => Out): Promise<Out> {
+    for (;;) {
+      const answer = this.call((match) => request(match, this.#clock.nowMs));
+      const match = this.match!;
+      let isStored = false;
+      await this.when(() => (isStored = match.durable));
+      if (isStored) return answer;
+    }
+  }
+
+  /** Resolves once the condition holds, or the match has left memory. */
+  async when(condition: Condition): Promise<void> {
+    const { match } = this;
+    if (match && !condition(match)) await new Promise<void>((resolve) => this.#waiters.set(resolve, condition));
   }
 
   open(socket: ServerSocket): void {
@@ -248,6 +289,7 @@ export class VirtualObject {
       if (this.#live === live) this.afterEvent?.(live.runner.authority);
       return answer;
     } finally {
+      this.#releaseWaiters();
       this.#awake.ran(this.#clock.nowMs, this.canHibernate);
     }
   }
@@ -287,6 +329,16 @@ export class VirtualObject {
   #leaveMemory(): void {
     this.#cancelTimer?.();
     this.#live = this.#edited = this.#shown = null;
+    this.#releaseWaiters();
+  }
+
+  #releaseWaiters(): void {
+    const { match } = this;
+    for (const [resolve, condition] of this.#waiters) {
+      if (match && !condition(match)) continue;
+      this.#waiters.delete(resolve);
+      resolve();
+    }
   }
 
   #ports(): ObjectPlatform {
@@ -302,6 +354,14 @@ export class VirtualObject {
           this.reports.push(report);
           if (this.failedReports > 0) this.failedReports--;
           else clock.at(clock.nowMs, () => this.#live === live && this.#run(onDelivered));
+        },
+        callBackend: (call, onSettled) => {
+          const live = this.#live;
+          const settle = (outcome: CallOutcome): unknown => this.#live === live && this.#run(() => onSettled(outcome));
+          clock.at(
+            clock.nowMs,
+            () => void this.gate.call(call).then((outcome) => clock.at(clock.nowMs, () => settle(outcome))),
+          );
         },
         ...this.#neighbours,
         log: this.#log,

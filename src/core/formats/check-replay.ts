@@ -50,6 +50,8 @@ const isResult = objectOf({
   ranks: listOf(objectOf({ ...PLAYER, rank: Number.isFinite })),
 });
 
+const isProfiles = part(listOf(tupleOf(isSeat, objectOf({}))));
+
 const isRecord = objectOf({
   elapsed: isCount,
   leaves: part(listOf(isSeat)),
@@ -58,6 +60,11 @@ const isRecord = objectOf({
   commands: part(listOf(tupleOf(between(-1, MAX_SEAT), isCount, isAnything))),
   inputs: part(listOf(tupleOf(isSeat, isAnything, isCount, isInteger))),
   rewinds: part(listOf(tupleOf(isSeat, isInteger))),
+  profiles: isProfiles,
+  answers: part(listOf(tupleOf(isText, isAnything, isAnything, optional(isSeat)))),
+  signals: part(listOf(tupleOf(isText, isAnything))),
+  host: optional(isSeat),
+  finish: part(isResult),
 });
 
 const isRound = objectOf({
@@ -84,6 +91,8 @@ const isState = objectOf({
   inputs: Array.isArray,
   rounds: listOf(isRound),
   roundCount: isCount,
+  profiles: isProfiles,
+  host: optional(isSeat),
   result: optional(isResult),
 });
 

@@ -1,9 +1,10 @@
 // Opens a stored state under a definition that has changed.
-import type { FieldType, Packed } from "../codec/field-type.ts";
+import type { Packed } from "../codec/field-type.ts";
 import { fail } from "../errors.ts";
 import type { OldMatch, Rules } from "../game/rules.ts";
 import { type TableLayout, tableOf } from "../schema/layout.ts";
-import { InvalidValue, type Plain, STATE, pack, unpack } from "../schema/pack.ts";
+import { type MismatchHandler, isPlain, migrateValue, ownField } from "../schema/fit.ts";
+import { type Plain, unpack } from "../schema/pack.ts";
 import { Simulation } from "../simulation/simulation.ts";
 import { type State, type Timer, clockRate, stateDifference } from "../simulation/state.ts";
 import { fill, identityOf, writableCell } from "../world/entity.ts";
@@ -11,54 +12,6 @@ import { FIRST_CELL, ID, OWNER_CELL, type Row } from "../world/frame.ts";
 import { loadType, sameData, storeDefinition } from "./definition.ts";
 import type { Segment } from "./segment.ts";
 import type { StoredType } from "./stored-segment.ts";
-
-/** Decides what becomes of a value that no longer fits its field. */
-type MismatchHandler = (path: string, problem: string) => void;
-
-function isPlain(value: unknown): value is Plain {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** A new field may have a name, such as `constructor`, that every object inherits. */
-function ownField(holder: Plain, name: string): unknown {
-  return Object.hasOwn(holder, name) ? holder[name] : undefined;
-}
-
-/** Fits a plain value to a new type: fields go by name, and a new one gets its default. */
-function migrateValue(type: FieldType, value: unknown, path: string, onMismatch: MismatchHandler): Packed {
-  if (value === undefined) return type.initial;
-  const item = type.children[0]!;
-  const fitted = (child: FieldType, part: unknown, place: string): unknown =>
-    unpack(child, migrateValue(child, part, place, onMismatch));
-  try {
-    if (type.kind === "optional") return value === null ? null : migrateValue(item, value, path, onMismatch);
-    if (type.kind === "struct" && isPlain(value)) {
-      return type.names.map((name, index) =>
-        migrateValue(type.children[index]!, ownField(value, name), `${path}.${name}`, onMismatch),
-      );
-    }
-    if (type.kind === "list" && Array.isArray(value)) {
-      return pack(
-        type,
-        value.map((part, index) => fitted(item, part, `${path}[${index}]`)),
-        STATE,
-      );
-    }
-    if (type.kind === "map" && isPlain(value)) {
-      const entries = Object.entries(value).map(([key, part]) => [
-        key,
-        fitted(item.children[1]!, part, `${path}.${key}`),
-      ]);
-      return pack(type, Object.fromEntries(entries), STATE);
-    }
-    return pack(type, value, STATE);
-  } catch (error) {
-    if (!(error instanceof InvalidValue)) throw error;
-    // The value itself stays out of the reason, which players may be shown: it could be a hidden one.
-    onMismatch(path, `its stored value does not fit its new type (${type.kind})`);
-    return type.initial;
-  }
-}
 
 function migrateRow(table: TableLayout, old: Row, plain: Plain, onMismatch: MismatchHandler): Row {
   const row: (Packed | undefined)[] = [old[ID], old[OWNER_CELL]];

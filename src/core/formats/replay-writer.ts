@@ -60,6 +60,7 @@ function* segmentsV1(rows: RowSource, lastSegment: number): Generator<Segment | 
       segment = {
         ...segment,
         start: held.start,
+        givenSecret: held.givenSecret,
         startTick: held.startTick,
         chunks: [...held.chunks, ...segment.chunks],
       };

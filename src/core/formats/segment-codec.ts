@@ -68,7 +68,8 @@ function splitBulk(bytes: Uint8Array): { secret: unknown; timers: unknown; frame
 }
 
 /** Names every key in the released order, since a tree holds an object's keys in order. */
-function storeSegment({ definition, constants, startTick, start, state, failure, result }: Segment): StoredSegment {
+function storeSegment(segment: Segment): StoredSegment {
+  const { definition, constants, startTick, start, state, failure, result, givenSecret } = segment;
   return {
     definition,
     constants: constantsToV1(constants),
@@ -77,11 +78,12 @@ function storeSegment({ definition, constants, startTick, start, state, failure,
     state: stateToV1(state),
     failure: failure && { message: failure.message, record: failure.record && recordToV1(failure.record) },
     result: result && resultToV1(result),
+    givenSecret: start === "setup" ? givenSecret : undefined,
   };
 }
 
 function readHead(input: BitReader, stored: StoredSegment | StoredSegmentV2): Omit<Segment, "state" | "start"> {
-  const { definition, constants, startTick, state, failure, result, hash = 1 } = stored;
+  const { definition, constants, startTick, state, failure, result, givenSecret, hash = 1 } = stored;
   if (!definition || !state) malformed("A segment is missing.");
   if (hash !== 1 && hash !== 2) malformed("A segment has an unknown hash.");
   return {
@@ -92,6 +94,7 @@ function readHead(input: BitReader, stored: StoredSegment | StoredSegmentV2): Om
     chunks: input.list(() => input.take(input.unsigned())),
     failure: failure && { message: failure.message, record: failure.record && recordFromV1(failure.record) },
     result: result && resultFromV1(result),
+    givenSecret,
   };
 }
 

@@ -1,4 +1,5 @@
 // A segment: a run of tick records and the state after them. segment-codec.ts reads and writes it.
+import type { Plain } from "../schema/pack.ts";
 import { BitReader, BitWriter } from "../codec/bits.ts";
 import type { Result } from "../game/context.ts";
 import { readRecord, writeRecord } from "../protocol/record-codec.ts";
@@ -22,6 +23,8 @@ export interface Segment {
    * A match that has outgrown its replay keeps no more records, so after that `"gap"` there is only its last state.
    */
   readonly start: "setup" | "previous" | "gap" | State;
+  /** In the segment that starts from `setup`: the part of the secret that the backend gave. */
+  readonly givenSecret?: Plain | undefined;
   /** Encoded records, one chunk for each write. */
   readonly chunks: readonly Uint8Array[];
   readonly state: State;

@@ -50,6 +50,8 @@ export interface StoredSeat {
   readonly oldStreams: readonly string[];
   readonly lastCommand: number;
   readonly refusals: readonly (readonly [number: number, code: string, reason: string])[];
+  /** From format 2, in a game with profiles. */
+  readonly profile?: Fields | undefined;
   readonly unrevealed: Readonly<Record<number, readonly [round: number, salt: string, payload: Packed]>>;
 }
 
@@ -99,6 +101,36 @@ export interface StoredUndelivered {
   readonly rounds: readonly (readonly [tick: number, atMs: number, round: RoundV1])[];
 }
 
+type Fields = Record<string, unknown>;
+
+export interface StoredCall {
+  readonly number: number;
+  readonly name: string;
+  readonly payload: Fields;
+  readonly seat: number | null;
+  readonly player: string | null;
+  /** The player whose command made it. */
+  readonly sender: string | null;
+  readonly madeAtMs: number;
+  /** When the rules get null for an answer. Null if they expect none, or have had it. */
+  readonly answerByMs: number | null;
+  readonly giveUpAtMs: number;
+}
+
+export interface StoredAnswer extends Pick<StoredCall, "name" | "payload" | "seat" | "player"> {
+  readonly answer: Fields | null;
+}
+
+/** What is on its way between the rules and the backend. */
+export interface StoredBackend {
+  readonly callCount: number;
+  readonly calls: readonly StoredCall[];
+  readonly answers: readonly StoredAnswer[];
+  readonly signalIds: readonly string[];
+  /** Who held each seat that has been freed, until the rules have seen them leave. */
+  readonly leavers: readonly (readonly [seat: number, player: string | null])[];
+}
+
 export interface StoredRoom {
   readonly init: StoredInit;
   readonly createdAtMs: number;
@@ -121,6 +153,8 @@ export interface StoredRoom {
   readonly ended: { readonly atMs: number; readonly result: StoredResult } | null;
   readonly outbox: { readonly report: StoredReport; readonly attempts: number; readonly dueMs: number } | null;
   readonly successor: string | null;
+  /** From format 2, in a game with calls or signals. */
+  readonly backend?: StoredBackend;
   /** From format 2, after a crash. */
   readonly recovery?: { readonly untilMs: number; readonly stranded: readonly string[]; readonly extensions: number };
   /** From format 2. It is left out when it would be empty. */

@@ -57,6 +57,8 @@ export interface StoredSegment {
   readonly result: ResultV1 | null;
   /** The release did not write this key, and its reader ignores it. Without it, the records have hash 1. */
   readonly hash?: 2;
+  /** From format 2. */
+  readonly givenSecret?: Record<string, unknown> | undefined;
 }
 
 /** The parts of a state that can be large: its secret, its timers, and then the rows of each table. */

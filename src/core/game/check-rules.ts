@@ -1,3 +1,4 @@
+import type { BackendLayout } from "../schema/backend-layout.ts";
 import { fail } from "../errors.ts";
 import { need } from "../schema/compile.ts";
 import type { TableLayout } from "../schema/layout.ts";
@@ -5,8 +6,18 @@ import type { Game, Hook } from "./game.ts";
 import type { Grid, Hooks } from "./rules.ts";
 import { refuseUnknownSettings } from "./unknown-settings.ts";
 
-const FUNCTIONS = ["setup", "start", "join", "leave", "step", "bot", "migrate"] as const;
-const OTHERS = ["secret", "commands", "timers", "interest", "bots", "graceSeconds", "maxRewindMs"];
+const FUNCTIONS = ["setup", "start", "join", "leave", "step", "bot", "migrate", "finish"] as const;
+const OTHERS = [
+  "secret",
+  "commands",
+  "timers",
+  "answers",
+  "signals",
+  "interest",
+  "bots",
+  "graceSeconds",
+  "maxRewindMs",
+];
 const MAX_REWIND_MS = 1000;
 const MAX_STRICT_MS = 5000;
 
@@ -30,11 +41,11 @@ function checkHook(hook: unknown, path: string): void {
   need(
     hook.constructor.name !== "AsyncFunction",
     path,
-    "is async. Hooks must be synchronous: do I/O in a route or in onResult",
+    "is async. Hooks must be synchronous: do I/O in the backend, with ctx.call",
   );
 }
 
-function checkKeys(path: string, settings: unknown, known: readonly string[]): void {
+export function checkKeys(path: string, settings: unknown, known: readonly string[]): void {
   need(settings && typeof settings === "object", path, `must be an object, with ${known.join(", ")}`);
   refuseUnknownSettings("bad_definition", settings, known, (key) => `${path}.${key} is not a setting`);
 }
@@ -128,4 +139,28 @@ export function checkRules(game: Game, hooks: Hooks): void {
   );
   need(afterSeconds >= 0, at("bots.afterSeconds"), "must be 0 or more");
   checkMode(game, hooks);
+}
+
+/** Refuses rules that do not fit what the game declares for its backend. */
+export function checkBackendRules(
+  { name, mode }: Game,
+  hooks: Hooks,
+  { profile, calls, signals }: BackendLayout,
+): void {
+  const answered = calls.filter(({ answer }) => answer);
+  checkHandlers(`${name}: answers`, hooks.answers, answered);
+  checkHandlers(`${name}: signals`, hooks.signals, signals);
+  for (const [part, declared] of Object.entries({ answers: answered, signals })) {
+    for (const message of declared) {
+      const hasRule = Object.hasOwn(hooks[part as "answers" | "signals"] ?? {}, message.name);
+      need(hasRule, `${name}: ${part}.${message.name}`, "is missing from the rules, so nothing would hear it");
+    }
+  }
+  const trusted =
+    profile.names.length > 0 ? "a profile" : answered[0] ? "a call with an answer" : signals[0] && "signals";
+  need(
+    mode !== "lockstep" || !trusted,
+    `${name}:`,
+    `lockstep mode cannot have ${trusted}: every client runs the rules, and would have to be sent that. Use realtime mode`,
+  );
 }

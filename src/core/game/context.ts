@@ -1,14 +1,17 @@
 import type { Random } from "../math/random.ts";
 import type { PayloadArgument, Some, Value } from "../schema/fields.ts";
 import type {
+  CallName,
   CommandName,
   CommandShape,
   Definition,
   EventName,
   Options,
   Part,
+  Profile,
   ReadonlyWorld,
   SealedName,
+  SendShape,
   Team,
   TimerName,
 } from "./definition.ts";
@@ -99,6 +102,18 @@ export interface Context<G extends Definition, Secret = unknown> extends MoveCon
    * A tick in which a command changes `secret` or a hidden field does so by itself.
    */
   commit(): void;
+  /**
+   * Calls the backend once this tick is stored. With a `seat`, the handler gets that player's id, and their calls keep
+   * their order.
+   */
+  call<Name extends CallName<G>>(
+    name: Name,
+    ...rest: [...PayloadArgument<SendShape<G, Name>>, about?: { readonly seat: number }]
+  ): void;
+  /** Removes a player, who cannot come back to this match. `leave` runs in a later tick. */
+  kick(seat: number, reason?: string): void;
+  /** The seat of the waiting room's host, or null if no player is the host. */
+  readonly host: number | null;
   /** Ends the match at the end of this tick. Only the first call counts. */
   end(ending?: Ending<Team<G>>): void;
 }
@@ -107,6 +122,21 @@ export interface Context<G extends Definition, Secret = unknown> extends MoveCon
 export interface SeatContext<G extends Definition, Secret = unknown> extends Context<G, Secret> {
   readonly seat: number;
   readonly team: Team<G> | null;
+  /** What the backend's `join` said of this player. A bot has the defaults. */
+  readonly profile: Profile<G>;
+}
+
+/** What an answer's rule gets. */
+export interface AnswerContext<G extends Definition, Secret = unknown, Sent = unknown> extends Context<G, Secret> {
+  /** What the call sent. */
+  readonly sent: Sent;
+  /** The seat that the call named. Null if it named none, or that player has left. */
+  readonly seat: number | null;
+}
+
+/** What `finish` gets. */
+export interface FinishContext<G extends Definition, Secret = unknown> extends Context<G, Secret> {
+  readonly result: Result<Team<G>>;
 }
 
 export interface Refusal {

@@ -19,6 +19,18 @@ export interface Schema {
   events: { readonly [name: string]: Shape };
   timers: { readonly [name: string]: Shape };
   team: string;
+  profile: Shape;
+  calls: { readonly [name: string]: CallShape };
+  signals: { readonly [name: string]: Shape };
+}
+
+/** A call from the rules to the backend. */
+export interface CallShape {
+  readonly send?: Shape;
+  /** With this, the rules get the backend's answer, or null once the deadline has passed. */
+  readonly answer?: Shape;
+  /** How long the rules wait for the answer. Default 30. */
+  readonly deadlineSeconds?: number;
 }
 
 /** A game or its rules. The helper types take either, as in `World<typeof game>`. */
@@ -75,6 +87,9 @@ export type ReadonlyWorld<G extends Definition> = Readonly<Value<Globals<G>>> & 
   readonly [K in TableName<G>]: ReadonlyTable<Readonly<Entity<G, K>>>;
 };
 
+/** The whole state as plain data, with each table as an array of entities. */
+export type PlainWorld<G extends Definition> = Value<Globals<G>> & { [K in TableName<G>]: Entity<G, K>[] };
+
 export type SeenEntity<G extends Definition, Name extends TableName<G>> = Seen<Columns<State<G>[Name]>> &
   Identity<Predicted<State<G>[Name]>>;
 
@@ -115,3 +130,23 @@ export type SealedName<G extends Definition> = {
 
 export type CommandShape<G extends Definition, Name extends CommandName<G>> =
   Part<G, "commands">[Name] extends Sealed<infer Payload> ? Payload : Part<G, "commands">[Name];
+
+export type Profile<G extends Definition> = DeepReadonly<Value<Part<G, "profile">>>;
+export type CallName<G extends Definition> = keyof Part<G, "calls"> & string;
+export type SignalName<G extends Definition> = keyof Part<G, "signals"> & string;
+
+export type SendShape<G extends Definition, Name extends CallName<G>> = Part<G, "calls">[Name] extends {
+  readonly send: infer Sent;
+}
+  ? Sent
+  : {};
+
+export type AnswerShape<G extends Definition, Name extends CallName<G>> = Part<G, "calls">[Name] extends {
+  readonly answer: infer Answer;
+}
+  ? Answer
+  : never;
+
+export type AnsweredName<G extends Definition> = {
+  [Name in CallName<G>]: Part<G, "calls">[Name] extends { readonly answer: object } ? Name : never;
+}[CallName<G>];

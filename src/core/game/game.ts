@@ -1,3 +1,4 @@
+import type { BackendParts } from "../schema/backend-layout.ts";
 import { need as needAt } from "../schema/compile.ts";
 import type { Shape, StateShape } from "../schema/fields.ts";
 import { type Layout, type SealedKit, compileLayout } from "../schema/layout.ts";
@@ -26,6 +27,9 @@ const KEYS = [
   "control",
   "move",
   "lockstep",
+  "profile",
+  "calls",
+  "signals",
 ];
 
 export type Mode = "realtime" | "lockstep" | "turns";
@@ -91,6 +95,8 @@ export interface Game<S extends Schema = Schema> extends Definition<S> {
   readonly control: Hook | undefined;
   /** @internal One entry for each table of the layout. */
   readonly move: readonly (Hook | undefined)[];
+  /** @internal As it was given. `defineRules` compiles the parts that no client needs. */
+  readonly definition: BackendParts;
   /** @internal Present when a command is sealed, so that other games do not bundle it. */
   readonly sealing: SealedKit | undefined;
 }
@@ -120,6 +126,9 @@ export function defineGame<
   Events extends Shapes = {},
   Timers extends Shapes = {},
   const TeamName extends string = never,
+  ProfileShape extends Shape = {},
+  Calls extends Schema["calls"] = {},
+  Signals extends Shapes = {},
 >(
   definition: {
     readonly state: State;
@@ -129,6 +138,12 @@ export function defineGame<
     readonly events?: Events;
     readonly timers?: Timers;
     readonly teams?: readonly TeamName[];
+    /** Trusted facts about a player, which the backend's `join` gives. No client is sent them. */
+    readonly profile?: ProfileShape;
+    /** What the rules may ask of the backend, with `ctx.call`. */
+    readonly calls?: Calls;
+    /** What the backend may tell the rules. */
+    readonly signals?: Signals;
   } & GameSettings<
     Definition<
       NoInfer<{
@@ -139,6 +154,9 @@ export function defineGame<
         events: Events;
         timers: Timers;
         team: TeamName;
+        profile: ProfileShape;
+        calls: Calls;
+        signals: Signals;
       }>
     >
   >,
@@ -150,6 +168,9 @@ export function defineGame<
   events: Events;
   timers: Timers;
   team: TeamName;
+  profile: ProfileShape;
+  calls: Calls;
+  signals: Signals;
 }> {
   const { name, version = 1, mode = "realtime", tickRate = 30, sendRate = tickRate, seats, teams = [] } = definition;
   const start = definition.start ?? seats?.start ?? "auto";
@@ -191,6 +212,7 @@ export function defineGame<
     teams,
     fingerprint: layout.fingerprint,
     layout,
+    definition,
     lockstep: definition.lockstep ?? {},
     control: definition.control as Hook | undefined,
     move: layout.tables.map((table) => (Object.keys(move).includes(table.name) ? move[table.name] : undefined)),

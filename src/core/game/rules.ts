@@ -1,7 +1,20 @@
+import type { BackendLayout } from "../schema/backend-layout.ts";
 import type { Some, Value } from "../schema/fields.ts";
 import type { TableLayout } from "../schema/layout.ts";
-import type { BotContext, CommandContext, Context, Refusal, RevealOf, RosterEntry, SeatContext } from "./context.ts";
 import type {
+  AnswerContext,
+  BotContext,
+  CommandContext,
+  Context,
+  FinishContext,
+  Refusal,
+  RevealOf,
+  RosterEntry,
+  SeatContext,
+} from "./context.ts";
+import type {
+  AnswerShape,
+  AnsweredName,
   CommandName,
   CommandShape,
   Definition,
@@ -11,6 +24,8 @@ import type {
   ReadonlyWorld,
   Schema,
   SealedName,
+  SendShape,
+  SignalName,
   TableName,
   Team,
   TimerName,
@@ -84,6 +99,23 @@ export interface RuleHooks<G extends Definition, Secret> {
       ctx: Context<G, Secret>,
     ) => Done;
   };
+  /** One rule for each call that has an `answer`. It gets null once the call has failed for good. */
+  readonly answers?: {
+    readonly [Name in AnsweredName<G>]: (
+      world: World<G>,
+      answer: Value<AnswerShape<G, Name>> | null,
+      ctx: AnswerContext<G, Secret, Value<SendShape<G, Name>>>,
+    ) => Done;
+  };
+  readonly signals?: {
+    readonly [Name in SignalName<G>]: (
+      world: World<G>,
+      payload: Value<Part<G, "signals">[Name]>,
+      ctx: Context<G, Secret>,
+    ) => Done;
+  };
+  /** Runs once when the match ends, whatever the outcome. After an error it gets the last good state. */
+  readonly finish?: (world: World<G>, ctx: FinishContext<G, Secret>) => Done;
   /** What each seat sees: a `grid`, visibility functions, or a list of those that must all agree. */
   readonly interest?: Grid<TableName<G>> | Visibility<G> | readonly (Grid<TableName<G>> | Visibility<G>)[];
   /** Plays a seat. It may call `ctx.command` and return input: values are held, and presses count once. */
@@ -109,6 +141,9 @@ export interface Hooks {
   readonly step?: Hook;
   readonly commands?: Readonly<Record<string, Hook>>;
   readonly timers?: Readonly<Record<string, Hook>>;
+  readonly answers?: Readonly<Record<string, Hook>>;
+  readonly signals?: Readonly<Record<string, Hook>>;
+  readonly finish?: Hook;
   readonly interest?: object;
   readonly bot?: Hook;
   readonly bots?: BotSettings;
@@ -125,6 +160,8 @@ export interface Rules<S extends Schema = Schema, Secret = unknown> extends Defi
   readonly hooks: Hooks;
   /** @internal */
   readonly secret: TableLayout;
+  /** @internal */
+  readonly backendLayout: BackendLayout;
 }
 
 /**

@@ -53,6 +53,8 @@ export function stateToV1(state: State): StateV1 {
     rounds: state.rounds.map(roundToV1),
     roundCount: state.roundCount,
     result: state.result && resultToV1(state.result),
+    profiles: state.profiles,
+    host: state.host,
   };
 }
 
@@ -71,14 +73,20 @@ export function stateFromV1(v1: StateV1): State {
     rounds: v1.rounds.map(roundFromV1),
     roundCount: v1.roundCount,
     result: v1.result && resultFromV1(v1.result),
+    profiles: v1.profiles,
+    host: v1.host,
   };
 }
 
 /** A part that is absent stays undefined, and a tree leaves such a key out. */
-export function recordToV1({ elapsed, leaves, roster, start, commands, inputs, rewinds }: TickRecord): RecordV1 {
-  return { elapsed, leaves, roster: roster?.map(rosterEntryToV1), start, commands, inputs, rewinds };
+export function recordToV1(record: TickRecord): RecordV1 {
+  const { elapsed, leaves, start, commands, inputs, rewinds, profiles, answers, signals, host } = record;
+  const [roster, finish] = [record.roster?.map(rosterEntryToV1), record.finish && resultToV1(record.finish)];
+  return { elapsed, leaves, roster, start, commands, inputs, rewinds, profiles, answers, signals, host, finish };
 }
 
-export function recordFromV1({ elapsed, leaves, roster, start, commands, inputs, rewinds }: RecordV1): TickRecord {
-  return { elapsed, leaves, roster: roster?.map(rosterEntryFromV1), start, commands, inputs, rewinds };
+export function recordFromV1(v1: RecordV1): TickRecord {
+  const { elapsed, leaves, start, commands, inputs, rewinds, profiles, answers, signals, host } = v1;
+  const [roster, finish] = [v1.roster?.map(rosterEntryFromV1), v1.finish && resultFromV1(v1.finish)];
+  return { elapsed, leaves, roster, start, commands, inputs, rewinds, profiles, answers, signals, host, finish };
 }

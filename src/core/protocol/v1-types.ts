@@ -58,9 +58,25 @@ export interface StateV1 {
   readonly rounds: readonly RoundV1[];
   readonly roundCount: number;
   readonly result: ResultV1 | null;
+  /** These two are from format 2, and only in a game that uses them. */
+  readonly profiles?: readonly (readonly [seat: number, profile: Fields])[] | undefined;
+  readonly host?: number | null | undefined;
 }
 
-export interface RecordV1 {
+type Fields = Record<string, unknown>;
+
+/** The parts of a record that are from format 2. Only a game that uses them has them, so no older reader meets one. */
+export interface RecordAdditions {
+  readonly profiles?: readonly (readonly [seat: number, profile: Fields])[] | undefined;
+  readonly answers?:
+    | readonly (readonly [call: string, answer: Fields | null, sent: Fields, seat: number | null])[]
+    | undefined;
+  readonly signals?: readonly (readonly [name: string, payload: Fields])[] | undefined;
+  readonly host?: number | null | undefined;
+  readonly finish?: ResultV1 | undefined;
+}
+
+export interface RecordV1 extends RecordAdditions {
   readonly elapsed: number;
   readonly leaves?: readonly number[];
   readonly roster?: readonly RosterEntryV1[];

@@ -53,6 +53,6 @@ export function startOf(rules: Rules, segment: Segment, previous: Segment | unde
   const simulation = openAt(rules, segment, previous);
   // The first release, whose hash this is, compared everything. Rules that kept an entity must replay as they ran.
   if (segment.hashVersion === 1) simulation.live.expose();
-  if (segment.start === "setup") simulation.setUp();
+  if (segment.start === "setup") simulation.setUp(segment.givenSecret);
   return simulation;
 }

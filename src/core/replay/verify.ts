@@ -60,12 +60,16 @@ function verifySegments(rules: Rules | readonly Rules[], segments: readonly Segm
     const { failure, startTick } = segment;
     let differsAt: number | null = null;
     let tick = startTick;
+    /** What the failed record threw. It ran on the state before `finish`. */
+    let repeated: string | null | undefined;
+    const repeatFailure = (): string | null => thrownBy(() => simulation.advance(failure!.record!));
     const thrown = thrownBy(() => {
       // A segment that continues the previous one reuses the simulation, to keep the history that `ctx.rewind` reads.
       if (segment.start !== "previous" || index === 0)
         simulation = startOf(rulesFor(rules, segment), segment, undefined);
       enter(simulation, segment);
       for (const [record, hash] of recordsFor(simulation.rules, segment)) {
+        if (record.finish && failure?.record && (repeated = repeatFailure()) === null) return;
         tick++;
         const before = simulation.state;
         simulation.advance(record);
@@ -83,11 +87,10 @@ function verifySegments(rules: Rules | readonly Rules[], segments: readonly Segm
       };
     }
 
-    const field = stateDifference(
-      simulation.rules,
-      simulation.state,
-      checkStateValues(simulation.rules, segment.state),
-    );
+    const field =
+      repeated === null
+        ? null
+        : stateDifference(simulation.rules, simulation.state, checkStateValues(simulation.rules, segment.state));
     if (differsAt !== null || field !== null) {
       const seen = field ? `${field} differs in the frame of tick ${tick}` : `the states agree again by tick ${tick}`;
       return {
@@ -103,7 +106,7 @@ function verifySegments(rules: Rules | readonly Rules[], segments: readonly Segm
     // A failure with no record came from `bot` or `interest`, which a replay does not run, or
     // from `setup`, which it does.
     if (!record && !failure.message.includes(": in setup() ")) continue;
-    const error = record && thrownBy(() => simulation.advance(record));
+    const error = record && (repeated === undefined ? repeatFailure() : repeated);
     if (error !== null) return { ok: true, ticks, error };
     return {
       ok: false,

@@ -74,7 +74,7 @@ export function tableOf(
   return { name, type, columns, predict, access, hasHiddenColumns: columns.some((column) => column.type.access) };
 }
 
-function compileStruct(shape: unknown, path: string, mayHide = false): FieldType {
+export function compileStruct(shape: unknown, path: string, mayHide = false): FieldType {
   const type = compileField(shape ?? {}, path, mayHide);
   need(type.kind === "struct", path, "must be a plain object of fields");
   return type;

@@ -1,3 +1,5 @@
+import { fitted } from "../schema/fit.ts";
+import { BackendContext, type Requests } from "./backend-context.ts";
 import type { ChangeTest } from "../world/tracking/entity-tracker.ts";
 import { hashText } from "../codec/hash.ts";
 import { EdgetickError, fail, messageOf } from "../errors.ts";
@@ -42,7 +44,7 @@ export interface Birth {
 }
 
 /** What a tick produced besides its state. */
-export interface TickOutcome {
+export interface TickOutcome extends Requests {
   readonly events: TickEvent[];
   readonly births: Birth[];
   /** For each command of the record: null, or why it was refused. */
@@ -75,12 +77,15 @@ export class Simulation {
   readonly #generator: Stream;
   readonly #random: unknown;
   readonly #actions: RuleActions;
+  readonly #backend: BackendContext;
   /** Whether the options hold no object, so that rules cannot change them. */
   readonly #areOptionsFlat: boolean;
   #draft: Draft;
   #timers = new TimerQueue([]);
   #record: TickRecord = { elapsed: 0 };
   #outcome = emptyOutcome();
+  /** The seat whose command is running. */
+  #sender: number | null = null;
   readonly #commitForRules = (): void => this.#commit(NO_SEAT);
 
   constructor(rules: Rules, constants: Constants, state: State, history?: readonly TickFrame[]) {
@@ -114,6 +119,12 @@ export class Simulation {
       () => this.#draft,
       () => this.#timers,
     );
+    this.#backend = new BackendContext(rules, {
+      draft: () => this.#draft,
+      record: () => this.#record,
+      requests: () => this.#outcome,
+      hook: () => [this.#stepper.running, this.#sender],
+    });
     this.#areOptionsFlat = game.layout.options.children.every(isScalar);
     this.load(state, history);
   }
@@ -124,9 +135,17 @@ export class Simulation {
     this.live.load(state);
   }
 
-  /** Runs `setup`, within the first tick. */
-  setUp(): TickOutcome {
-    return this.#transact(this.state.tick, { elapsed: 0 }, () => this.#run("setup", this.rules.hooks.setup));
+  /** What the last tick produced. */
+  get outcome(): TickOutcome {
+    return this.#outcome;
+  }
+
+  /** Runs `setup`, within the first tick. `givenSecret` is from the backend's `create`. */
+  setUp(givenSecret?: Plain): TickOutcome {
+    return this.#transact(this.state.tick, { elapsed: 0 }, () => {
+      if (givenSecret) Object.assign(this.live.secret, fitted(this.rules.secret.type, givenSecret));
+      this.#run("setup", this.rules.hooks.setup);
+    });
   }
 
   /**
@@ -145,10 +164,15 @@ export class Simulation {
   advance(record: TickRecord, guard?: CommandGuard): TickOutcome {
     let hiddenChanges: [seat: number, ChangeTest][] = [];
     const outcome = this.#transact(this.state.tick + 1, record, () => {
+      if (record.finish) return this.#run("finish", this.rules.hooks.finish, [], { result: record.finish });
       this.#changeRoster(record);
       if (record.start) {
         this.#draft.started = true;
         this.#run("start", this.rules.hooks.start);
+      }
+      if (record.answers || record.signals) {
+        for (const [kind, name, payload, extra] of this.#backend.incoming(record))
+          this.#run(`${kind}.${name}`, this.rules.hooks[kind]![name], [payload], extra);
       }
       if (record.commands) hiddenChanges = this.#runCommands(record.commands, guard);
       // The record that starts play covers no time, so the first tick is a whole one like any other.
@@ -170,6 +194,7 @@ export class Simulation {
     const dt = game.mode === "turns" ? record.elapsed / 1000 : 1 / game.tickRate;
     this.#draft = { ...before, tick, clock: before.clock + record.elapsed };
     this.#record = record;
+    this.#sender = null;
     this.#outcome = emptyOutcome();
     this.#timers = new TimerQueue(before.timers);
     this.#generator.position = before.draws;
@@ -199,7 +224,10 @@ export class Simulation {
     const { running } = this.#stepper;
     let text = error instanceof InvalidValue ? `${error.path} ${error.message}.` : messageOf(error);
     if (text.includes(" is NaN")) text += " Check for a division by zero, or a read of an undeclared field.";
-    if (/^(control|move)/.test(running) && /\.(end|after|cancel|collect|commit) is not a function/.test(text)) {
+    if (
+      /^(control|move)/.test(running) &&
+      /\.(end|after|cancel|collect|commit|call|kick) is not a function/.test(text)
+    ) {
       text += ". Predicted code cannot call that: do it in a rule, such as step.";
     }
     if (/not extensible/.test(text)) text += ". Declare that field in the game's state.";
@@ -217,6 +245,7 @@ export class Simulation {
     // Written out, since spreading the parts takes ten times as long, and a tick can run thousands of timers.
     // oxfmt-ignore
     const context = {
+      __proto__: this.#backend.inherited, call: this.#backend.call, kick: this.#backend.kick,
       tick, dt, options, roster, random, emit, rewind, after, cancel, collect, end, secret, time, started, seat: undefined,
       commit: this.#commitForRules,
     };
@@ -242,10 +271,10 @@ export class Simulation {
   }
 
   #seatContext(seat: number): Plain {
-    return { seat, team: entryOf(this.#draft.roster, seat)?.team ?? null };
+    return { seat, team: entryOf(this.#draft.roster, seat)?.team ?? null, profile: this.#backend.profileOf(seat) };
   }
 
-  #changeRoster({ leaves = [], roster = [] }: TickRecord): void {
+  #changeRoster({ leaves = [], roster = [], profiles }: TickRecord): void {
     const draft = this.#draft;
     for (const seat of leaves) {
       this.#run("leave", this.rules.hooks.leave, [], this.#seatContext(seat));
@@ -254,7 +283,9 @@ export class Simulation {
       this.#setRoster(draft.roster.filter((entry) => entry.seat !== seat));
       draft.rounds = withdraw(draft.rounds, seat);
       draft.inputs = draft.inputs.map((values, whose) => (whose === seat ? null : values));
+      draft.profiles &&= draft.profiles.filter(([whose]) => whose !== seat);
     }
+    if (profiles) draft.profiles = [...(draft.profiles ?? []), ...profiles];
     for (const entry of roster) {
       const others = draft.roster.filter(({ seat }) => seat !== entry.seat);
       const joins = others.length === draft.roster.length;
@@ -269,7 +300,9 @@ export class Simulation {
     const tests: [number, ChangeTest][] = [];
     let wasAccepted = false;
     commands.forEach((command, index) => {
+      this.#sender = command[0];
       refusals.push(this.#command(command, guard));
+      this.#sender = null;
       wasAccepted ||= refusals.at(-1) === null;
       if (!wasAccepted || commands[index + 1]?.[0] === command[0]) return;
       tests.push([command[0], this.live.watchHidden()]);
@@ -313,13 +346,14 @@ export class Simulation {
   #savepoint(): () => void {
     const draft = { ...this.#draft };
     const { position } = this.#generator;
-    const [eventCount, commitCount] = [this.#outcome.events.length, this.#outcome.commits.length];
+    const { events, commits, calls, kicks } = this.#outcome;
+    const lists = [events, commits, calls, kicks];
+    const lengths = lists.map(({ length }) => length);
     const restoreTimers = this.#timers.savepoint();
     return () => {
-      Object.assign(this.#draft, draft);
+      Object.assign(this.#draft, draft, { host: draft.host });
       this.#generator.position = position;
-      this.#outcome.events.length = eventCount;
-      this.#outcome.commits.length = commitCount;
+      lists.forEach((list, index) => (list.length = lengths[index]!));
       restoreTimers();
     };
   }
@@ -379,9 +413,18 @@ export class Simulation {
 function refuseAsync(name: string, result: unknown): void {
   if (!(result instanceof Promise)) return;
   result.catch(() => {});
-  fail("bad_definition", `${name} is async. Hooks must be synchronous: do I/O in a route or in onResult.`);
+  fail("bad_definition", `${name} is async. Hooks must be synchronous: do I/O in the backend, with ctx.call.`);
 }
 
 function emptyOutcome(): TickOutcome {
-  return { events: [], births: [], refusals: [], finishedRounds: [], commits: [], rewound: new Map() };
+  return {
+    events: [],
+    births: [],
+    refusals: [],
+    finishedRounds: [],
+    commits: [],
+    calls: [],
+    kicks: [],
+    rewound: new Map(),
+  };
 }

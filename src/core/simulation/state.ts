@@ -1,3 +1,4 @@
+import type { Plain } from "../schema/pack.ts";
 import type { Packed } from "../codec/field-type.ts";
 import type { Result, RosterEntry } from "../game/context.ts";
 import type { Rules } from "../game/rules.ts";
@@ -25,6 +26,10 @@ export interface State {
   readonly rounds: readonly Round[];
   readonly roundCount: number;
   readonly result: Result | null;
+  /** The profile of each seat that was given one. They are plain values, so that they outlast a change to their fields. */
+  readonly profiles?: readonly RecordedProfile[] | undefined;
+  /** The host's seat when a rule last asked for it. */
+  readonly host?: number | null | undefined;
 }
 
 /** The values that stay the same for a whole match. */
@@ -38,6 +43,9 @@ export type RecordedCommand = readonly [seat: number, index: number, payload: Pa
 /** `values` is null when they did not change. `lateTicks` is how long a press waited. */
 export type RecordedInput = readonly [seat: number, values: Packed, presses: number, lateTicks: number];
 export type RecordedRewind = readonly [seat: number, sixteenths: number];
+export type RecordedProfile = readonly [seat: number, profile: Plain];
+export type RecordedAnswer = readonly [call: string, answer: Plain | null, sent: Plain, seat: number | null];
+export type RecordedSignal = readonly [name: string, payload: Plain];
 
 /** Everything from outside that one tick depends on. Empty parts are left out. */
 export interface TickRecord {
@@ -50,6 +58,14 @@ export interface TickRecord {
   readonly commands?: readonly RecordedCommand[];
   readonly inputs?: readonly RecordedInput[];
   readonly rewinds?: readonly RecordedRewind[];
+  /** Of the seats that join. */
+  readonly profiles?: readonly RecordedProfile[] | undefined;
+  readonly answers?: readonly RecordedAnswer[] | undefined;
+  readonly signals?: readonly RecordedSignal[] | undefined;
+  /** It is recorded only when a rule asks for it, and it has changed. */
+  readonly host?: number | null | undefined;
+  /** The match has ended with this result. The tick runs `finish`, and nothing else. */
+  readonly finish?: Result | undefined;
 }
 
 /** View times travel and are recorded in sixteenths of a tick. */

@@ -29,6 +29,11 @@ export class FlowControl {
   #progressAtMs = -Infinity;
   #wrong = 0;
 
+  /** The quickest that a receipt has come back. Null before the first. */
+  get rttMs(): number | null {
+    return this.#fastestMs === Infinity ? null : Math.round(this.#fastestMs);
+  }
+
   get isGuessing(): boolean {
     return this.#wrong > MAX_WRONG_RECEIPTS;
   }

@@ -1,3 +1,4 @@
+import type { BackendLink } from "../backend/backend-link.ts";
 import { NO_SEAT } from "../../core/simulation/stepper.ts";
 import type { Packed } from "../../core/codec/field-type.ts";
 import { EdgetickError, fail } from "../../core/errors.ts";
@@ -26,10 +27,12 @@ export class CommandIntake {
   readonly #seating: Seating;
   readonly #writes: WriteScheduler;
   readonly #recordBudget: RecordBudget;
+  readonly #backend: BackendLink;
   /** The seats whose commands have committed a tick, and so may again. */
   readonly #committers = new WeakSet<Seat>();
 
-  constructor(room: Room, seating: Seating, writes: WriteScheduler, recordBudget: RecordBudget) {
+  constructor(room: Room, seating: Seating, writes: WriteScheduler, recordBudget: RecordBudget, backend: BackendLink) {
+    this.#backend = backend;
     this.#room = room;
     this.#seating = seating;
     this.#writes = writes;
@@ -40,6 +43,7 @@ export class CommandIntake {
   allowsAtMs(seat: Seat): number {
     const { player, presence, commands } = seat;
     const { next } = commands;
+    if (next && presence !== "leaving" && this.#backend.isBackedUp(seat)) return Infinity;
     const isRecorded = next && presence !== "leaving" && !commands.hasOrphans && !this.#isRoomCommand(next);
     return Math.max(this.writeAllowedAtMs(player), isRecorded ? this.#recordBudget.allowsAtMs(seat) : -Infinity);
   }
@@ -68,6 +72,7 @@ export class CommandIntake {
 
   /** Whether a ticking match may run a seat's commands now. Those that may commit wait, so that others do not have to. */
   mayRunOnClock(seat: Seat, nowMs: number): boolean {
+    if (this.#backend.isBackedUp(seat)) return false;
     return !this.#committers.has(seat) || (!this.#writes.holdsSends && this.writeAllowedAtMs(seat.player) <= nowMs);
   }
 
@@ -80,7 +85,8 @@ export class CommandIntake {
     const { lastRun, lastStored } = commands;
     // A leaver's page has given up on its commands, so they do not hold the seat while the record's budget refills.
     // Nor do a replaced page's hold up the new one.
-    if ((seat.presence === "leaving" || commands.hasOrphans) && this.#recordBudget.allowsAtMs(seat) > nowMs) {
+    const mustWait = this.#recordBudget.allowsAtMs(seat) > nowMs || this.#backend.isBackedUp(seat);
+    if ((seat.presence === "leaving" || commands.hasOrphans) && mustWait) {
       if (seat.presence === "leaving") commands.clear();
       else commands.dropOrphans();
       return true;

@@ -1,9 +1,11 @@
+import type { BackendLink } from "../backend/backend-link.ts";
 import { same } from "../../core/codec/field-type.ts";
 import type { RosterEntry } from "../../core/game/context.ts";
 import type { Simulation, TickOutcome } from "../../core/simulation/simulation.ts";
 import {
   type RecordedCommand,
   type RecordedInput,
+  type RecordedProfile,
   type RecordedRewind,
   type TickRecord,
   VIEW_STEPS,
@@ -45,6 +47,7 @@ export interface RecordContext {
   readonly bots: Bots;
   readonly intake: CommandIntake;
   readonly recordBudget: RecordBudget;
+  readonly backend: BackendLink;
 }
 
 function isLongAway({ awaySinceMs }: Seat, nowMs: number): boolean {
@@ -60,8 +63,10 @@ export class TickRecordBuilder {
   readonly #bots: Bots;
   readonly #intake: CommandIntake;
   readonly #recordBudget: RecordBudget;
+  readonly #backend: BackendLink;
 
-  constructor({ simulation, room, seating, connections, bots, intake, recordBudget }: RecordContext) {
+  constructor({ simulation, room, seating, connections, bots, intake, recordBudget, backend }: RecordContext) {
+    this.#backend = backend;
     this.#simulation = simulation;
     this.#room = room;
     this.#seating = seating;
@@ -122,7 +127,9 @@ export class TickRecordBuilder {
         inputs.push([seat.number, changed ? values : null, presses, lateTicks]);
     }
     const start = !state.started && this.#seating.shouldStart(nowMs);
-    return { record: { elapsed, leaves, roster, start, commands, inputs, rewinds }, senders };
+    const profiles = roster.length > 0 ? this.#newProfiles() : undefined;
+    const record = { elapsed, leaves, roster, start, commands, inputs, rewinds, profiles };
+    return { record: Object.assign(record, this.#backend.incoming()), senders };
   }
 
   /** Tells the seats that a record has run, and what became of their commands. */
@@ -163,6 +170,14 @@ export class TickRecordBuilder {
     if (staying === known.length) return { leaves: [], roster };
     const leaves = known.map(({ seat }) => seat).filter((number) => !this.#room.seatNumbered(number)?.isInRoster);
     return { leaves, roster };
+  }
+
+  /** The profiles of the seats that join in the next tick. */
+  #newProfiles(): RecordedProfile[] | undefined {
+    const joining = this.#room.seats.filter(
+      ({ profile, hasArrived, isInRoster }) => profile && hasArrived && !isInRoster,
+    );
+    return joining[0] && joining.map(({ number, profile }) => [number, profile!]);
   }
 
   #isBotDriven(seat: Seat, nowMs: number): boolean {

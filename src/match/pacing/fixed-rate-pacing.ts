@@ -1,3 +1,4 @@
+import { BLOCKING } from "../persistence/write-scheduler.ts";
 import type { Deadlines } from "../deadlines.ts";
 import { MAX_COMMANDS_A_SEAT_A_TICK } from "../inputs/command-intake.ts";
 import type { TickPermit } from "../ports.ts";
@@ -52,8 +53,13 @@ export class FixedRatePacing implements Pacing {
     return this.#sendsSoFar !== sendsBefore;
   }
 
-  tickAfterSending(): boolean {
-    return false;
+  /** With nobody connected the clock stands still, so what the backend is waiting for gets a tick that covers no time. */
+  tickAfterSending(nowMs: number): boolean {
+    const { room, records, writes, backend } = this.#context;
+    if (this.#isRunning || room.lifecycle.ended || writes.isWriting || !backend.needsTick) return false;
+    this.#context.execute(records.build(0, nowMs, { inputs: false, bots: false, commandsOf: [] }), nowMs);
+    writes.request(BLOCKING);
+    return true;
   }
 
   plan({ nowMs }: Deadlines): PacingPlan {

@@ -1,4 +1,5 @@
 // When a match's ticks run: on a clock, on a clock that waits for every player, or when something happens.
+import type { BackendLink } from "../backend/backend-link.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { ConnectionRegistry } from "../connections/connection-registry.ts";
 import type { Deadlines } from "../deadlines.ts";
@@ -19,6 +20,7 @@ export interface PacingContext {
   readonly records: TickRecordBuilder;
   readonly turnClock: TurnClock;
   readonly writes: WriteScheduler;
+  readonly backend: BackendLink;
   readonly broadcaster: { welcomeAgain(): void };
   /** Runs a record, and returns why each of its commands was refused, or null. */
   execute(pending: PendingTick, nowMs: number): readonly (string | null)[];

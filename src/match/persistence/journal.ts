@@ -92,6 +92,11 @@ export class Journal {
     return (this.#changes.state ?? this.#written.segment.state).tick;
   }
 
+  /** Gives a new match's first segment the state that `setup` made. */
+  begin(state: State): void {
+    this.#written = { ...this.#written, segment: { ...this.#written.segment, state } };
+  }
+
   /** `hash` is of the version `RECORDED_HASH`. */
   append(record: TickRecord, hash: number, state: State): void {
     this.#unwritten.push([record, shortHash(hash)]);

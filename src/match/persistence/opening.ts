@@ -1,4 +1,5 @@
 // The two ways that a match comes into memory: new, or from its rows.
+import type { Packed } from "../../core/codec/field-type.ts";
 import { fail } from "../../core/errors.ts";
 import { wasWrittenBy } from "../../core/formats/definition.ts";
 import { openChanged } from "../../core/formats/migrate.ts";
@@ -14,11 +15,16 @@ import type { MatchInit } from "../ports.ts";
 import { Journal, type Written, segmentStarting } from "./journal.ts";
 import type { Keyframe } from "./keyframes.ts";
 
-export function newSimulation(rules: Rules, { id, key, options: given, firstTick = 0 }: MatchInit): Simulation {
+/** Throws `"bad_options"`. */
+export function packOptions(rules: Rules, given: unknown): Packed {
   const type = rules.game.layout.options;
-  const options = naming("options", "bad_options", () =>
+  return naming("options", "bad_options", () =>
     pack(type, overlay(type, unpack(type, type.initial) as Plain, given ?? {}), STRICT),
   );
+}
+
+export function newSimulation(rules: Rules, { id, key, options: given, firstTick = 0 }: MatchInit): Simulation {
+  const options = packOptions(rules, given);
   return new Simulation(rules, { id, key, options }, initialState(rules, firstTick));
 }
 

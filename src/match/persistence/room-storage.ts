@@ -1,4 +1,5 @@
 // Between a stored room and the objects that own its parts in memory.
+import type { BackendLink } from "../backend/backend-link.ts";
 import type { StoredRoom } from "../../core/formats/stored-room.ts";
 import type { RecordBudget } from "../inputs/record-budget.ts";
 import type { Pacing } from "../pacing/pacing.ts";
@@ -16,6 +17,7 @@ interface RoomOwners {
   readonly recordBudget: RecordBudget;
   readonly broadcaster: Broadcaster;
   readonly playPacing: Pacing;
+  readonly backend: BackendLink;
 }
 
 export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
@@ -43,7 +45,7 @@ export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
 
 /** Puts the room and the newest ticks into one write. Throws `"too_large"`, having changed nothing, if they do not fit. */
 export function prepareWrite(
-  { journal, room, turnClock, recordBudget, broadcaster, playPacing }: RoomOwners,
+  { journal, room, turnClock, recordBudget, broadcaster, playPacing, backend }: RoomOwners,
   nowMs: number,
 ): PreparedWrite {
   const { lifecycle } = room;
@@ -55,11 +57,12 @@ export function prepareWrite(
     replayBytes: journal.replayBytes,
     ...lifecycle.toStored(),
     ...room.recovery.toStored(nowMs),
+    ...backend.toStored(),
     ...recordBudget.toStored(nowMs),
     // A ticking match cannot hibernate, and its last tick is always followed by a write.
     ...(playPacing.clock ? {} : broadcaster.toStored()),
   });
   // Storing a seat releases its welcome and the answers to its commands.
-  const callbacks = room.seats.map((seat) => seat.beginWrite());
+  const callbacks = [...room.seats, backend].map((owner) => owner.beginWrite());
   return { write, onStored: () => callbacks.forEach((callback) => callback()) };
 }

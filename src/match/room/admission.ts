@@ -12,6 +12,16 @@ import type { Seating } from "./seating.ts";
 /** A spectator costs as much to send to as a player does. */
 export const MAX_SPECTATORS = 200;
 
+/** The admission would succeed, but the backend has yet to be asked about these newcomers. Nothing was changed. */
+export class Unvetted extends Error {
+  readonly players: readonly string[];
+
+  constructor(players: readonly string[]) {
+    super("The backend must be asked first.");
+    this.players = players;
+  }
+}
+
 /** Decides who may sit, watch, play a rematch or have the replay. Nothing here waits, so two joins never claim one seat. */
 export class AdmissionPolicy {
   readonly #room: Room;
@@ -37,7 +47,8 @@ export class AdmissionPolicy {
     }
     this.#checkRoute(entrants, route);
     const unseated = entrants.filter(({ player }) => !room.seatOf(player));
-    if (unseated.length > 0) this.#seatParty([...new Map(unseated.map((one) => [one.player, one])).values()], nowMs);
+    if (unseated.length > 0)
+      this.#seatParty([...new Map(unseated.map((one) => [one.player, one])).values()], route, nowMs);
     return entrants.map(({ player }) => {
       const seat = room.seatOf(player)!;
       // A player who was leaving has asked for the seat again, so it must not be freed under the new pass.
@@ -114,10 +125,10 @@ export class AdmissionPolicy {
   #checkMayEnter(player: string): void {
     const result = this.#room.lifecycle.ended?.result;
     if (result) fail("ended", `This match has ended.${result.outcome === "error" ? ` ${result.reason}` : ""}`);
-    if (this.#room.wasKicked(player)) fail("kicked", "The host removed you from this match.");
+    if (this.#room.wasKicked(player)) fail("kicked", "You were removed from this match.");
   }
 
-  #seatParty(party: readonly Entrant[], nowMs: number): void {
+  #seatParty(party: readonly Entrant[], { vets }: AdmissionRoute, nowMs: number): void {
     const [room, seating] = [this.#room, this.#seating];
     const { teams } = room.game;
     for (const { player, team } of party) {
@@ -129,28 +140,32 @@ export class AdmissionPolicy {
     const isExpected = party.every(({ player }) => deciding.includes(player));
     if (seating.isClosedToNewcomers && !isExpected)
       fail("locked", room.isLocked ? "The host has locked this match." : "This match has already started.");
-    this.#makeRoom(party, isExpected ? 0 : deciding.length, nowMs);
+    const givingWay = this.#findRoom(party, isExpected ? 0 : deciding.length, nowMs);
+    const unvetted = party.filter(({ profile }) => vets && !profile);
+    if (unvetted.length > 0) throw new Unvetted(unvetted.map(({ player }) => player));
+    for (const seat of givingWay) this.#passes.revoke(seat);
 
     // A queue's group is the whole match, and not a party that belongs on one team.
     const partyTeam = room.lifecycle.init.queue ? null : seating.smallestTeam(room.people);
-    for (const { player, name, team = partyTeam ?? undefined } of party) {
+    for (const entrant of party) {
+      const { team = partyTeam ?? undefined } = entrant;
       // A queue has balanced its teams already, and they may be of unequal sizes.
       const isGranted = team !== undefined && (room.lifecycle.init.queue || seating.openSeats(team) > 0);
       const granted = isGranted ? team : seating.smallestTeam(room.people);
       if (room.seats.length >= seating.capacity) seating.dismissBot(granted);
-      room.addSeat({ player, name }, granted, nowMs);
+      room.addSeat(entrant, granted, nowMs);
     }
   }
 
-  /** Frees as many absent players' seats as the party needs besides `heldSeats`. If they are too few, it frees none. */
-  #makeRoom(party: readonly Entrant[], heldSeats: number, nowMs: number): void {
+  /** The absent players' seats that must be freed for the party, besides `heldSeats`. Throws `"full"` if they are too few. */
+  #findRoom(party: readonly Entrant[], heldSeats: number, nowMs: number): Seat[] {
     const room = this.#room;
     const lacking = room.people.length + heldSeats + party.length - this.#seating.capacity;
-    if (lacking <= 0) return;
+    if (lacking <= 0) return [];
     // No-shows could otherwise keep a room full by taking each other's seats.
     const absent = party.some(({ player }) => room.wasNoShow(player)) ? [] : this.#passes.givingWay(room.people, nowMs);
     if (absent.length < lacking) fail("full", "This match is full.");
     const isWanted = (seat: Seat): number => Number(party.some(({ team }) => team === seat.team));
-    for (const seat of absent.sort((a, b) => isWanted(b) - isWanted(a)).slice(0, lacking)) this.#passes.revoke(seat);
+    return absent.sort((a, b) => isWanted(b) - isWanted(a)).slice(0, lacking);
   }
 }

@@ -1,3 +1,4 @@
+import type { Entrant } from "../ports.ts";
 import type { Recovery } from "./recovery.ts";
 import type { StoredRoom } from "../../core/formats/stored-room.ts";
 import type { Game } from "../../core/game/game.ts";
@@ -178,11 +179,12 @@ export class Room {
   }
 
   /** Gives the lowest free seat to a person, or with null to a bot. The first person is the host. */
-  addSeat(person: { readonly player: string; readonly name: string } | null, team: string | null, nowMs: number): void {
+  addSeat(person: Entrant | null, team: string | null, nowMs: number): void {
     let number = 0;
     while (this.#seatsInOrder[number]?.number === number) number++;
     const { player = null, name = `Bot ${number + 1}` } = person ?? {};
-    const seat = Seat.create({ seat: number, player, name, token: this.#newToken(), team }, nowMs);
+    const profile = Object.keys(person?.profile ?? {}).length > 0 ? person!.profile : undefined;
+    const seat = Seat.create({ seat: number, player, name, token: this.#newToken(), team, profile }, nowMs);
     this.#setSeats([...this.#seats, seat]);
     if (person) [this.#hostToken, this.#emptySinceMs] = [this.#hostToken ?? seat.token, null];
     this.#listener.changed(player);
@@ -209,6 +211,13 @@ export class Room {
     if (!this.lifecycle.hasStarted || !participant.hasArrived) return;
     const others = this.#departed.filter((one) => one.player !== player);
     this.#departed = [...others, { player, name, team }].slice(-MAX_REMEMBERED_PLAYERS);
+  }
+
+  /** Kicks a player whether or not they are here now, since their join may be on its way. */
+  expel(player: string, message: string): void {
+    for (const one of this.participants) if (one.player === player) this.release(one, "kicked", message);
+    if (!this.wasKicked(player))
+      this.change(null, () => (this.#kicked = [...this.#kicked, player].slice(-MAX_REMEMBERED_PLAYERS)));
   }
 
   /** Makes a change that a participant caused, or with null the match itself, and has it stored before anyone is told. */

@@ -1,4 +1,5 @@
 // The two kinds of participant in a match: a seat's occupant, and a spectator.
+import type { Plain } from "../../core/schema/pack.ts";
 import type { StoredSeat, StoredSpectator } from "../../core/formats/stored-room.ts";
 import type { Unrevealed } from "../../core/simulation/sealed/kit.ts";
 import { CommandInbox } from "../inputs/command-inbox.ts";
@@ -114,6 +115,7 @@ export class Seat extends Participant {
   /** Null for a bot that fills a seat. */
   readonly player: string | null;
   readonly name: string;
+  readonly profile: Plain | undefined;
   readonly commands: CommandInbox;
   #team: string | null;
   #isInRoster: boolean;
@@ -123,7 +125,7 @@ export class Seat extends Participant {
   #unrevealed: Unrevealed;
 
   /** A seat for a person starts as reserved. */
-  static create(who: Pick<StoredSeat, "seat" | "player" | "name" | "token" | "team">, nowMs: number): Seat {
+  static create(who: Pick<StoredSeat, "seat" | "player" | "name" | "token" | "team" | "profile">, nowMs: number): Seat {
     const isBot = who.player === null;
     const marks = { arrived: isBot, joined: false, awaySinceMs: isBot ? null : nowMs, ready: isBot, rematch: false };
     return new Seat({ ...who, ...marks, stream: "", oldStreams: [], lastCommand: 0, refusals: [], unrevealed: {} });
@@ -134,6 +136,7 @@ export class Seat extends Participant {
     this.number = stored.seat;
     this.player = stored.player;
     this.name = stored.name;
+    this.profile = stored.profile;
     this.commands = new CommandInbox(stored);
     this.#team = stored.team;
     this.#isInRoster = stored.joined;
@@ -226,6 +229,7 @@ export class Seat extends Participant {
       rematch: this.#wantsRematch,
       ...this.commands.toStored(),
       unrevealed: this.#unrevealed,
+      profile: this.profile,
     };
   }
 }

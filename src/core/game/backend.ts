@@ -1,0 +1,124 @@
+// The author's async code, which a match reaches only through its records.
+import { need } from "../schema/compile.ts";
+import type { Given, Some, Value } from "../schema/fields.ts";
+import { checkKeys } from "./check-rules.ts";
+import type {
+  AnswerShape,
+  AnsweredName,
+  CallName,
+  Definition,
+  Options,
+  Part,
+  Schema,
+  SendShape,
+} from "./definition.ts";
+import type { Hook } from "./game.ts";
+import type { Rules } from "./rules.ts";
+
+declare global {
+  namespace Cloudflare {
+    interface Env {}
+  }
+}
+
+/** The bindings that `wrangler types` declared. In a project with none, `env` is untyped unless a hook annotates it. */
+// oxlint-disable-next-line typescript/no-explicit-any
+type WorkerEnv = keyof Cloudflare.Env extends never ? any : Cloudflare.Env;
+
+type Awaitable<Result> = Result | Promise<Result>;
+type Decision<Accepted> = Awaitable<
+  (Accepted & { readonly refuse?: undefined }) | { readonly refuse: string } | undefined | void
+>;
+type Partly<Whole> = Whole extends readonly unknown[] ? Whole : { readonly [Key in keyof Whole]?: Partly<Whole[Key]> };
+
+export interface HookContext<Env> {
+  readonly env: Env;
+  /** Unique for all time, unlike the join code. */
+  readonly matchId: string;
+}
+
+export interface CallContext<Env> extends HookContext<Env> {
+  /** The same on every attempt at one call, and unique to it. Store it, so that a repeat changes nothing. */
+  readonly id: string;
+  /** The id of the player in the seat that the call named. Null if it named none, or a bot's. */
+  readonly player: string | null;
+}
+
+export interface BackendHooks<G extends Definition, Secret, Env> {
+  /** Runs before a match is made. `player` is null when your own code or a queue makes it. */
+  readonly create?: (
+    match: { readonly options: Options<G>; readonly player: string | null; readonly code: string },
+    context: HookContext<Env>,
+  ) => Decision<{ readonly secret?: Partly<Secret> }>;
+  /** Runs before a player gets a seat, and not when they return to one. `data` comes from their page, so check it. */
+  readonly join?: (
+    entrant: {
+      readonly player: string;
+      readonly name: string;
+      readonly code: string;
+      readonly options: Options<G>;
+      readonly data: unknown;
+    },
+    context: HookContext<Env>,
+  ) => Decision<{ readonly profile?: Some<Part<G, "profile">> }>;
+  /** One handler for each call. It is tried again until it returns, so it may run more than once. */
+  readonly calls?: {
+    readonly [Name in CallName<G>]: (
+      sent: Value<SendShape<G, Name>>,
+      context: CallContext<Env>,
+    ) => Name extends AnsweredName<G> ? Awaitable<Given<AnswerShape<G, Name>> | null> : unknown;
+  };
+}
+
+/** The hooks with their types erased. */
+export interface ErasedHooks {
+  readonly create?: Hook;
+  readonly join?: Hook;
+  readonly calls?: Readonly<Record<string, Hook>>;
+}
+
+/** Made by `defineBackend`. */
+export interface Backend<Env = unknown> {
+  readonly rules: Rules;
+  /** Carries types only; it is absent at run time. */
+  readonly "~env"?: (env: Env) => void;
+  /** @internal */
+  readonly hooks: ErasedHooks;
+}
+
+/**
+ * Connects a game to your database and services. Its hooks are async, and get the Worker's `env`.
+ *
+ * @example
+ * const backend = defineBackend(rules, {
+ *   async join({ player }, { env }) {
+ *     return { profile: { level: await levelOf(env.DB, player) } };
+ *   },
+ *   calls: {
+ *     async reward({ coins }, { id, player, env }) {
+ *       await payOnce(env.DB, id, player, coins);
+ *     },
+ *   },
+ * });
+ */
+export function defineBackend<S extends Schema, Secret, Env = WorkerEnv>(
+  rules: Rules<S, Secret>,
+  definition: BackendHooks<NoInfer<Definition<S>>, NoInfer<Secret>, Env>,
+): Backend<Env> {
+  need(rules?.hooks, "defineBackend", "needs the result of defineRules as its first argument");
+  const path = `${rules.game.name}: backend`;
+  checkKeys(path, definition, ["create", "join", "calls"]);
+  const hooks = definition as ErasedHooks;
+  const { calls = {} } = hooks;
+  const names = rules.backendLayout.calls.map(({ name }) => name);
+  checkKeys(`${path}.calls`, calls, names);
+  for (const name of ["create", "join"] as const)
+    need(hooks[name] === undefined || typeof hooks[name] === "function", `${path}.${name}`, "must be a function");
+  for (const name of names)
+    need(
+      Object.hasOwn(calls, name) && typeof calls[name] === "function",
+      `${path}.calls.${name}`,
+      "must be a function",
+    );
+  return { rules, hooks };
+}

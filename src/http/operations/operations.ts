@@ -1,0 +1,24 @@
+// What an author's own code, and the operator's console, may do to matches and players.
+import type { Definition } from "../../core/game/definition.ts";
+import type { Config } from "../config.ts";
+import type { HttpPorts } from "../ports.ts";
+import { gameOf } from "./game-argument.ts";
+import { type MatchHandle, matchHandle } from "./match-handle.ts";
+
+export interface Operations {
+  /**
+   * A handle on the match with this join code.
+   *
+   * @example
+   * await server.match(game, code).signal("announce", { text: "Five minutes left" });
+   */
+  match<G extends Definition>(game: G | string, code: string): MatchHandle<G>;
+}
+
+export function createOperations(config: Config, ports: HttpPorts): Operations {
+  const nameOf = (game: Definition | string): string => gameOf(config, game).rules.game.name;
+  return {
+    match: <G extends Definition>(game: G | string, code: string) =>
+      matchHandle(ports, nameOf(game), code) as unknown as MatchHandle<G>,
+  };
+}

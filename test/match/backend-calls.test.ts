@@ -1,0 +1,221 @@
+import { defineBackend, defineGame, defineRules, t } from "edgetick";
+import { verifyReplay } from "edgetick/testing";
+import { describe, expect, test } from "vitest";
+import { MAX_WAITING_CALLS } from "../../src/match/backend/call-outbox.ts";
+import { shop, shopRules } from "./backend-game.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, host, stored } from "./support.ts";
+
+const act = (sim, { match }, what, amount) => sim.until(match.command("do", { what, amount }));
+const never = () => new Promise(() => {});
+const down = () => Promise.reject(new Error("The database is down."));
+
+describe.each(["realtime", "turns"])("in %s mode", (mode) => {
+  const open = async (changes) => {
+    const sim = shop(shopRules(mode, changes));
+    return { sim, ada: await sim.join({ player: "ada" }) };
+  };
+
+  test("a call leaves only after its tick is stored, and not at all from a tick that is lost or refused", async () => {
+    const { sim, ada } = await open();
+    await expect(act(sim, ada, "cheat", 3)).rejects.toMatchObject({ code: "refused" });
+    sim.faults.writeMs = 5000;
+    ada.match.command("do", { what: "pay", amount: 4 }).catch(() => {});
+    await sim.run(3000);
+    ada.match.disconnect();
+    await sim.restart();
+    sim.faults.writeMs = 0;
+    await sim.run(5000);
+    expect(sim.env.attempts).toEqual([]);
+    await act(sim, await ada.rejoin(), "pay", 5);
+    await sim.run(100);
+    expect(sim.env.paid).toEqual([["ada", 5]]);
+  });
+
+  test("a player's calls keep their order and their ids through failures, hangs and crashes", async () => {
+    const { sim, ada } = await open();
+    const troubles = [down, never, down, () => sim.wait(40_000), down];
+    sim.env.before = () => troubles.shift()?.();
+    for (const coins of [1, 2, 3]) await act(sim, ada, "pay", coins);
+    await sim.run(35_000);
+    await sim.restart();
+    await sim.run(3 * MINUTE_MS);
+    expect(sim.env.paid).toEqual([1, 2, 3].map((coins) => ["ada", coins]));
+    expect(new Set(sim.env.attempts).size).toBe(3);
+    expect(sim.logs[0]).toMatch(/calls\.reward\(\) failed[^]*The database is down\.\n +at /);
+  });
+
+  test("one player's failing call holds up nobody else's", async () => {
+    const { sim, ada } = await open();
+    const bo = await sim.join({ player: "bo" });
+    sim.env.before = () => sim.env.attempts.at(-1) === sim.env.attempts[0] && never();
+    await act(sim, ada, "pay", 1);
+    await act(sim, bo, "pay", 2);
+    await sim.run(100);
+    expect(sim.env.paid).toEqual([["bo", 2]]);
+  });
+
+  test("an answer enters once, with what was sent, and the replay verifies with no backend", async () => {
+    const { sim, ada } = await open();
+    sim.env.before = () => sim.wait(25_000);
+    await act(sim, ada, "ask");
+    await sim.run(MINUTE_MS);
+    expect([sim.env.attempts.length, sim.secret.last]).toEqual([2, "Why? cats 0;"]);
+    expect(verifyReplay(sim.rules, sim.replay())).toMatchObject({ ok: true });
+  });
+
+  test.each([
+    ["fails", (env) => (env.before = down)],
+    ["hangs", (env) => (env.before = never)],
+    ["answers with what does not fit", (env) => (env.text = 7)],
+  ])("the answer is null at its deadline when the handler %s", async (_, spoil) => {
+    const { sim, ada } = await open();
+    spoil(sim.env);
+    await act(sim, ada, "ask");
+    await sim.run(29_000);
+    expect(sim.secret.last).toBe("");
+    await sim.run(2000);
+    expect(sim.secret.last).toBe("null cats 0;");
+    await sim.run(20_000);
+    const { length } = sim.env.attempts;
+    await sim.run(2 * MINUTE_MS);
+    expect([sim.env.attempts.length, sim.secret.last]).toEqual([length, "null cats 0;"]);
+  });
+
+  test("a leaver is paid, not the newcomer who takes the seat in the same tick", async () => {
+    const { sim, ada } = await open();
+    await sim.join({ player: "bo" });
+    await act(sim, ada, "earn", 7);
+    ada.match.leave();
+    await sim.run(0);
+    const cy = await sim.join({ player: "cy" });
+    await act(sim, cy, "pay", 1);
+    await sim.run(2000);
+    expect([cy.match.seat, sim.env.paid.sort()]).toEqual([
+      0,
+      [
+        ["ada", 7],
+        ["cy", 1],
+      ],
+    ]);
+  });
+
+  test.each([
+    ["finished", (sim, ada) => act(sim, ada, "win")],
+    ["error", (sim, ada) => act(sim, ada, "throw").catch(() => {})],
+    ["deserted", (sim, ada) => (ada.match.disconnect(), sim.run(mode === "turns" ? 31 * DAY_MS : 13 * HOUR_MS))],
+  ])("finish runs once when the match is %s, on the last good state", async (outcome, end) => {
+    const { sim, ada } = await open({ graceSeconds: Infinity });
+    await act(sim, ada, "earn", 7);
+    await end(sim, ada);
+    await sim.restart();
+    await sim.run(MINUTE_MS);
+    expect([sim.world.said, sim.env.paid]).toEqual([[sim.result.outcome], [["ada", 7]]]);
+    const verdict = verifyReplay(sim.rules, sim.replay());
+    expect([verdict.ok, verdict.error?.includes("planted")]).toEqual([true, outcome === "error" || undefined]);
+  });
+
+  test("a throw in finish is logged, and the result stands", async () => {
+    const { sim, ada } = await open({ finish: () => expect.fail("planted") });
+    await act(sim, ada, "win");
+    expect([sim.result.outcome, sim.logs]).toEqual(["finished", [expect.stringContaining("in finish()")]]);
+  });
+
+  test("a match outlives its replay's week until its calls are delivered", async () => {
+    const { sim, ada } = await open();
+    sim.env.before = down;
+    await act(sim, ada, "win");
+    await sim.run(9 * DAY_MS);
+    expect(sim.env.attempts.length).toBeLessThan(400);
+    sim.env.before = () => {};
+    await sim.run(2 * HOUR_MS);
+    expect([sim.env.paid, sim.storedBytes]).toEqual([[["ada", 0]], 0]);
+  });
+
+  test("one player's flood of calls waits, and ends nobody's match", async () => {
+    const { sim, ada } = await open();
+    const bo = await sim.join({ player: "bo" });
+    sim.env.before = down;
+    const sent = Array.from({ length: 900 }, () => ada.match.command("do", { what: "pay" }));
+    await sim.run(20_000);
+    await act(sim, bo, "earn");
+    expect(stored(sim).room.backend.calls.length).toBeLessThan(140);
+    sim.env.before = () => {};
+    await sim.run(MINUTE_MS);
+    await sim.until(Promise.all(sent));
+    await sim.run(5000);
+    expect(sim.env.paid).toHaveLength(900);
+  });
+
+  test("a signal runs once, through a crash, and with nobody connected", async () => {
+    const { sim, ada } = await open();
+    sim.faults.writeMs = 300;
+    for (const landed of [false, true]) {
+      const sending = sim.signal("announce", { text: String(landed) });
+      await sim.run(200);
+      sim.object.crash(landed);
+      await sim.until(sending);
+    }
+    ada.match.disconnect();
+    await sim.run(15_000);
+    await sim.until(sim.signal("announce", { text: "alone" }));
+    expect(stored(sim).simulation.live.objects.said).toEqual(["false", "true", "alone"]);
+    expect(verifyReplay(sim.rules, sim.replay()).ok).toBe(true);
+  });
+
+  test("a signal that is unknown, does not fit or comes too late is refused", async () => {
+    const { sim, ada } = await open();
+    await expect(sim.until(sim.signal("shout"))).rejects.toThrow("It has announce");
+    await expect(sim.until(sim.signal("announce", { text: 5 }))).rejects.toThrow("announce.text is 5");
+    await act(sim, ada, "win");
+    await expect(sim.until(sim.signal("announce", { text: "" }))).rejects.toMatchObject({ code: "ended" });
+  });
+
+  test("ctx.kick removes a player for good, with its reason, and ctx.host follows the role", async () => {
+    const { sim, ada } = await open();
+    const bo = await sim.join({ player: "bo" });
+    await act(sim, bo, "host");
+    await act(sim, bo, "kick", 0);
+    await sim.run(1000);
+    await act(sim, bo, "host");
+    expect(ada.match.error).toMatchObject({ code: "kicked", message: "Cheating." });
+    await expect(ada.rejoin()).rejects.toMatchObject({ code: "kicked" });
+    expect([sim.world.said, sim.env.paid]).toEqual([["host 0", "host 1"], [["ada", 0]]]);
+    expect(verifyReplay(sim.rules, sim.replay()).ok).toBe(true);
+  });
+});
+
+test("past the outbox's bound the match ends, and every call is still delivered", async () => {
+  const step = (_world, ctx) => Array.from({ length: 1000 }).forEach(() => ctx.call("reward", { coins: 1 }));
+  const sim = shop(shopRules("realtime", { step }));
+  sim.env.before = down;
+  await sim.join({ player: "ada" });
+  await sim.run(3000);
+  expect(sim.result).toMatchObject({ outcome: "error", reason: expect.stringContaining("too_large") });
+  sim.env.before = () => {};
+  await sim.run(MINUTE_MS);
+  expect(sim.env.paid).toHaveLength(MAX_WAITING_CALLS + 1001);
+});
+
+test("a lockstep game can call and finish, and its clients stay in step", async () => {
+  const definition = { name: "step", mode: "lockstep", seats: { min: 1, max: 2 }, state: { host: t.int(-1, 9) } };
+  const game = defineGame({ ...definition, commands: { win: {} }, calls: { won: {} } });
+  const rules = defineRules(game, {
+    step: (world, ctx) => void (world.host = ctx.host ?? -1),
+    commands: { win: (_world, _command, ctx) => ctx.end({ winner: ctx.seat }) },
+    finish: (_world, ctx) => ctx.call("won", {}, { seat: ctx.result.ranks[0].seat }),
+  });
+  const winners = [];
+  const sim = host(rules, {
+    backend: defineBackend(rules, { calls: { won: (_, { player }) => winners.push(player) } }),
+  });
+  const [ada, bo] = [await sim.join({ rttMs: 50 }), await sim.join({ player: "bo", rttMs: 90 })];
+  ada.match.leave();
+  await sim.run(3000);
+  await sim.until(bo.match.command("win"));
+  await sim.run(1000);
+  expect([winners, bo.match.confirmed.host, bo.match.tick, sim.logs]).toEqual([["bo"], 1, sim.tick, []]);
+  for (const trusted of [{ profile: { level: t.bool() } }, { signals: { go: {} } }]) {
+    const hooks = trusted.signals ? { signals: { go() {} } } : {};
+    expect(() => defineRules(defineGame({ ...definition, ...trusted }), hooks)).toThrow("lockstep mode cannot have");
+  }
+});

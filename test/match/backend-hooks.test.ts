@@ -1,0 +1,144 @@
+import { defineBackend, defineGame, defineRules, t } from "edgetick";
+import { verifyReplay } from "edgetick/testing";
+import { expect, test } from "vitest";
+import { shop, shopRules } from "./backend-game.ts";
+import { MINUTE_MS, host, stored } from "./support.ts";
+
+const act = (sim, { match }, what, amount) => sim.until(match.command("do", { what, amount }));
+
+test("create gives the secret and join the profile, and both outlast a restart and replay with no backend", async () => {
+  const asked = [];
+  const hooks = {
+    create: async (match) => (asked.push(match), { secret: { words: ["a", "b"] } }),
+    join: async (entrant) => (asked.push(entrant), { profile: { level: entrant.data.skin * 2 } }),
+  };
+  const sim = shop(shopRules(), hooks, { options: { topic: "cats" } });
+  const ada = await sim.join({ player: "ada", name: "Ada", data: { skin: 3 } });
+  await sim.run(MINUTE_MS);
+  await sim.restart();
+  const back = await ada.rejoin();
+  for (const what of ["level", "word"]) await act(sim, back, what);
+  const match = { options: { topic: "cats" }, player: "ada", code: "SIM001" };
+  expect(asked).toEqual([match, { ...match, name: "Ada", data: { skin: 3 } }]);
+  expect(sim.world.said).toEqual(["level 6", "a,b"]);
+  expect(verifyReplay(sim.rules, sim.replay())).toMatchObject({ ok: true });
+});
+
+test("a bot gets the default profile, and so does a field that a deploy adds", async () => {
+  const join = (world, ctx) => void world.said.push(JSON.stringify(ctx.profile));
+  const withBots = { join, bot() {}, bots: { fillTo: 2, afterSeconds: 0 } };
+  const sim = shop(shopRules("realtime", withBots), { join: () => ({ profile: { level: 9 } }) });
+  const ada = await sim.join();
+  await sim.run(2000);
+  const profile = { title: t.string(9).default("new"), level: t.int(0, 99) };
+  await sim.restart(
+    shopRules("realtime", { ...withBots, commands: { do: (world, _, ctx) => join(world, ctx) } }, { profile }),
+  );
+  await act(sim, ada, "level");
+  expect(sim.world.said).toEqual(['{"level":9}', '{"level":1}', '{"title":"new","level":9}']);
+});
+
+test.each([
+  ["refuses", () => ({ refuse: "You are banned." }), "refused", "You are banned."],
+  ["throws", () => Promise.reject(new Error("password=hunter2")), "busy", "did not answer"],
+  ["hangs", () => new Promise(() => {}), "busy", "did not answer"],
+  ["misspells a field", () => ({ profile: { levle: 1 }, secret: {} }), "busy", "did not answer"],
+  ["returns false", () => false, "busy", "did not answer"],
+])("a hook that %s turns the player away, and holds no seat", async (_, hook, code, message) => {
+  for (const name of ["create", "join"]) {
+    let isBroken = true;
+    const sim = shop(shopRules(), { [name]: () => (isBroken ? hook() : undefined) });
+    await expect(sim.join()).rejects.toMatchObject({ code, message: expect.stringContaining(message) });
+    expect(sim.logs).toEqual(code === "busy" ? [expect.stringContaining(`the backend's ${name}() failed`)] : []);
+    isBroken = false;
+    expect((await sim.join()).match.seat).toBe(0);
+    expect(stored(sim).room.seats).toHaveLength(1);
+  }
+});
+
+test("the backend is not asked about a player whom the match would refuse, and slow hooks cannot overfill it", async () => {
+  let asked = 0;
+  const sim = shop(shopRules(), { join: () => (asked++, sim.wait(500)) });
+  const joins = await Promise.allSettled(Array.from({ length: 6 }, () => sim.join()));
+  expect(joins.map(({ reason }) => reason?.code).sort()).toEqual(["full", "full", ...Array.from({ length: 4 })]);
+  await expect(sim.join()).rejects.toMatchObject({ code: "full" });
+  expect(asked).toBe(6);
+});
+
+test.each(["realtime", "turns"])(
+  "in %s mode, a player's next join waits for what their last visit earned",
+  async (mode) => {
+    const join = (_entrant, { env }) => ({ profile: { level: env.paid.reduce((sum, [, coins]) => sum + coins, 0) } });
+    const sim = shop(shopRules(mode), { join });
+    sim.env.before = () => sim.wait(3000);
+    const ada = await sim.join({ player: "ada" });
+    await act(sim, ada, "earn", 12);
+    ada.match.leave();
+    await sim.run(1);
+    await act(sim, await sim.join({ player: "ada" }), "level");
+    expect(sim.world.said).toEqual(["level 12"]);
+  },
+);
+
+test.each(["realtime", "turns"])(
+  "in %s mode, no client's bytes depend on a profile, a call or an answer",
+  async (mode) => {
+    async function bytesWith(level, coins, text) {
+      const commands = {
+        do(_world, _command, ctx) {
+          ctx.call("reward", { coins }, { seat: ctx.seat });
+          ctx.call("question", { topic: text });
+        },
+      };
+      const hooks = { create: () => ({ secret: { words: [text] } }), join: () => ({ profile: { level } }) };
+      const sim = shop(shopRules(mode, { commands }), hooks);
+      sim.env.text = text;
+      const { match, link } = await sim.join();
+      const received = [];
+      link.tap((bytes) => received.push([sim.now, ...bytes]));
+      const watcher = await sim.watch();
+      watcher.link.tap((bytes) => received.push([sim.now, ...bytes]));
+      await act(sim, { match }, "go");
+      await sim.join();
+      await sim.run(3000);
+      expect(sim.secret.last).toContain(text);
+      return [received, link.bytesDown, watcher.link.bytesDown];
+    }
+    expect(await bytesWith(1, 2, "a")).toEqual(await bytesWith(99, 999_999, "very long"));
+  },
+);
+
+test("what a game declares for its backend is not in its fingerprint", () => {
+  const plain = { name: "plain", seats: { min: 1, max: 2 }, state: { x: t.bool() } };
+  const declared = { profile: { a: t.bool() }, calls: { b: { send: { c: t.bool() } } }, signals: { d: {} } };
+  expect(defineGame({ ...plain, ...declared }).fingerprint).toBe(defineGame(plain).fingerprint);
+});
+
+test("with no backend, a simulation seats everyone, and answers are null", async () => {
+  const sim = host(shopRules());
+  await act(sim, await sim.join(), "ask");
+  await sim.run(500);
+  expect([sim.secret.last, sim.logs]).toEqual(["null cats 0;", []]);
+});
+
+test.each([
+  [
+    () => shopRules("turns", {}, { calls: { reward: { coins: t.bool() } } }),
+    "calls.reward.coins is not part of a call",
+  ],
+  [() => shopRules("turns", { answers: {} }), "answers.question is missing"],
+  [() => shopRules("turns", { signals: { shout() {} } }), "signals.shout has a rule, but the game does not declare it"],
+  [() => shopRules("turns", { async finish() {} }), "finish is async"],
+  [() => defineBackend(shopRules(), { calls: { reward() {} } }), "backend.calls.question must be a function"],
+  [() => defineBackend(shopRules(), { leave() {} }), "backend.leave is not a setting"],
+  [() => defineBackend(shopRules().game, {}), "needs the result of defineRules"],
+])("a mistake is refused at start-up: %#", (define, message) => {
+  expect(define).toThrow(message);
+});
+
+test("a call about a seat that nobody holds is a rule's error", async () => {
+  const game = defineGame({ name: "typo", seats: { min: 1, max: 2 }, state: {}, calls: { pay: {} } });
+  const sim = host(defineRules(game, { start: (_world, ctx) => ctx.call("pay", {}, { seat: 1 }) }));
+  await sim.join();
+  expect(sim.result.reason).toContain("a seat that is in ctx.roster");
+});
