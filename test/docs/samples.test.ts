@@ -98,3 +98,10 @@ describe("README.md's game", async () => {
 
   await import(join(folder, "game.test.ts"));
 });
+
+describe("docs/backend.md's game", async () => {
+  const folder = project(filesOf("docs/backend.md"));
+
+  // The page's own test joins this suite. test/worker/backend.test.ts runs its Worker.
+  await import(join(folder, "game.test.ts"));
+});

@@ -2,12 +2,7 @@
 import { type Entity, type View, type World, defineGame, defineRules, grid, playReplay, sealed, t } from "edgetick";
 import { createClient } from "edgetick/client";
 import { simulate } from "edgetick/testing";
-
-type Equal<A, B> = [A] extends [B] ? ([B] extends [A] ? (0 extends 1 & A ? false : true) : false) : false;
-declare function is<Expected>(): <Actual>(
-  value: Actual,
-  ...proof: Equal<Actual, Expected> extends true ? [] : [never]
-) => void;
+import { is } from "./is.ts";
 
 export const game = defineGame({
   name: "tag",

@@ -11,6 +11,8 @@ export interface Deploy {
   /** The source of the main file, with imports relative to this folder. */
   readonly source?: string;
   readonly settings?: object;
+  /** The Worker's bindings, as Miniflare takes them. */
+  readonly env?: object;
   /** The classes that the configuration declares. */
   readonly classes?: readonly string[];
 }
@@ -70,6 +72,7 @@ export async function startWorkerd(first: Deploy = {}): Promise<Workerd> {
       name: "game",
       compatibilityDate: "2026-12-01",
       compatibilityFlags: ["no_web_socket_compression"],
+      env: deploy.env,
       manifest: {
         mainModule: "worker.js",
         modules: { "worker.js": { type: "esm" as const, contents: await bundle(deploy) } },
