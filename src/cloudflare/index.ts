@@ -4,3 +4,4 @@ export type { QueueSettings } from "../matchmaking/queue-settings.ts";
 export { type Server, createServer } from "./server.ts";
 export type { MatchHandle } from "../http/operations/match-handle.ts";
 export type { Inspection } from "../match/inspection.ts";
+export type { MatchEvent } from "../match/events/match-event.ts";

@@ -1,4 +1,5 @@
 // The Durable Object of one match. It turns the platform's events into calls on a DurableMatch, and holds no game logic.
+import { EventHook } from "../runtime/event-hook.ts";
 import type { Inspection } from "../match/inspection.ts";
 import { BackendGate } from "../runtime/backend-gate.ts";
 import { DurableObject } from "cloudflare:workers";
@@ -14,7 +15,7 @@ import { MatchCalls, type MatchRequest } from "../matchmaking/match-calls.ts";
 import type { Admission, Admitted, NewMatch } from "../matchmaking/match-service.ts";
 import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
 import { entropy } from "./entropy.ts";
-import { DurableMatch } from "./lifecycle/durable-match.ts";
+import { DurableMatch, type ObjectPlatform } from "./lifecycle/durable-match.ts";
 import { CLOCK, closeSocket, hibernatable, lastSegmentRowsOf, platformOf, storedGameOf } from "./match-platform.ts";
 import { streamReplay } from "./replay-stream.ts";
 import { restartFor } from "./restart.ts";
@@ -70,8 +71,8 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
     return this.#calls.rematch(player, orWatch);
   }
 
-  inspect(): Promise<RpcResult<Inspection>> {
-    return this.#calls.inspect();
+  inspect(maxValues?: number): Promise<RpcResult<Inspection>> {
+    return this.#calls.inspect(maxValues);
   }
 
   kick(player: string, reason: string): Promise<RpcResult<void>> {
@@ -174,8 +175,22 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   #start(game: string, from: ConstructorParameters<typeof DurableMatch>[3]): void {
     const label = (): string => `${game}: match ${match.runner.authority.init.code}`;
     const platform = platformOf(this.ctx, game, "init" in from, label, this.#gate(game));
-    const match = new DurableMatch(hostedGame(this.#config, game).rules, this.#config.match, platform, from);
+    const match = new DurableMatch(
+      hostedGame(this.#config, game).rules,
+      this.#config.match,
+      this.#observed(platform),
+      from,
+    );
     this.#contents = { is: "live", game, match };
+  }
+
+  /** Adds those who listen to a match: the author's `onEvent`. */
+  #observed(platform: ObjectPlatform): ObjectPlatform {
+    const { onEvent } = this.#config;
+    if (!onEvent) return platform;
+    const ports = { now: () => Date.now(), log: (line: string, cause: unknown = "") => console.error(line, cause) };
+    const hook = new EventHook((event) => onEvent(event, { env: this.env }), ports);
+    return { ...platform, services: { ...platform.services, emit: (event) => hook.emit(event) } };
   }
 
   #idOf(socket: WebSocket): ConnectionId {

@@ -16,6 +16,7 @@ export interface Config {
   /** Null when any origin is allowed. */
   readonly allowsOrigin: ((origin: string) => boolean) | null;
   readonly onResult: ServerOptions["onResult"];
+  readonly onEvent: ServerOptions["onEvent"];
   readonly limits: Required<Limits>;
   readonly match: MatchSettings & { readonly alarmPerTick: boolean };
 }
@@ -37,6 +38,7 @@ const KEYS = [
   "guests",
   "origins",
   "onResult",
+  "onEvent",
   "limits",
   "alarmPerTick",
   "replayKeepDays",
@@ -97,8 +99,8 @@ function originTest(origins: ServerOptions["origins"]): Config["allowsOrigin"] {
 /** Throws "bad_config", naming the setting. `entropy` gives matches their unguessable 32-bit integers. */
 export function configure(options: ServerOptions, entropy: () => number): Config {
   checkKeys("its argument", options, KEYS);
-  const { authenticate, onResult, guests = !authenticate, alarmPerTick = false, replayKeepDays = 7 } = options;
-  for (const [name, hook] of Object.entries({ authenticate, onResult })) {
+  const { authenticate, onResult, onEvent, guests = !authenticate, alarmPerTick = false, replayKeepDays = 7 } = options;
+  for (const [name, hook] of Object.entries({ authenticate, onResult, onEvent })) {
     need(hook === undefined || typeof hook === "function", name, "must be a function");
   }
   for (const [name, flag] of Object.entries({ guests, alarmPerTick }))
@@ -122,6 +124,7 @@ export function configure(options: ServerOptions, entropy: () => number): Config
     authenticate,
     guests,
     onResult,
+    onEvent,
     limits,
   };
 }

@@ -1,4 +1,5 @@
 // What an author gives to createServer.
+import type { MatchEvent } from "../match/events/match-event.ts";
 import type { Backend } from "../core/game/backend.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { MatchReport } from "../match/ports.ts";
@@ -39,6 +40,8 @@ export interface ServerOptions<Env = unknown> {
   readonly origins?: readonly string[] | ((origin: string) => boolean);
   /** Called with each ended match's result. It is retried until it succeeds, so tell repeats apart by `matchId`. */
   readonly onResult?: (result: MatchReport, context: { readonly env: Env }) => unknown;
+  /** Called at most once with each event of each match, for your own metrics. No match waits for it. */
+  readonly onEvent?: (event: MatchEvent, context: { readonly env: Env }) => unknown;
   readonly limits?: Limits;
   /** Makes every tick its own alarm: the same match at about ten times the price. */
   readonly alarmPerTick?: boolean;

@@ -1,4 +1,5 @@
 // Builds the objects of one match, and connects each to those that it asks or tells.
+import { EventOutbox } from "./events/event-outbox.ts";
 import { Seat } from "./room/seat.ts";
 import { BackendLink } from "./backend/backend-link.ts";
 import { Recovery } from "./room/recovery.ts";
@@ -59,6 +60,7 @@ export interface Assembly {
   readonly executor: TickExecutor;
   readonly broadcaster: Broadcaster;
   readonly backend: BackendLink;
+  readonly events: EventOutbox;
   readonly journal: Journal;
   readonly writes: WriteScheduler;
 }
@@ -85,9 +87,11 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
       if (connection) connections.close(connection, reason, message, host.nowMs());
       broadcaster.forget(participant);
       if (participant instanceof Seat && !lifecycle.ended) backend.released(participant);
+      if (participant instanceof Seat) events.released(participant, reason);
     },
   });
-  const backend: BackendLink = new BackendLink(stored, { rules, room, writes, log, nowMs: () => host.nowMs() });
+  const events: EventOutbox = new EventOutbox(simulation, room, () => host.nowMs());
+  const backend: BackendLink = new BackendLink(stored, { rules, room, writes, events, log, nowMs: () => host.nowMs() });
   const passes = new Passes(room);
   const seating = new Seating(rules, room, passes);
 
@@ -107,6 +111,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
   const handshake = new Handshake(room, connections, (connection, agreed, resume) => {
     broadcaster.subscribe(connection, agreed, resume);
     recovery.settle(agreed.token);
+    if (connection.participant instanceof Seat) events.connected(connection.participant);
     // Storage already has a resumed connection's player as connected.
     if (connection.state !== "resumed") writes.requestFor(connection.participant!.player!, ROUTINE, host.nowMs());
     host.needsPoll();
@@ -119,8 +124,14 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     },
     acknowledged: (participant, tick) => broadcaster.acknowledge(participant, tick),
     checked(participant, check) {
-      const line = broadcaster.check(participant, check);
-      if (line) log(line);
+      const desync = broadcaster.check(participant, check);
+      if (!desync) return;
+      const seat = participant instanceof Seat ? participant.number : null;
+      // The field's name comes from the client, so it is quoted.
+      const where = `at tick ${desync.tick}, first in ${JSON.stringify(desync.field)}`;
+      const who = seat === null ? "a spectator" : `seat ${seat}`;
+      log(`${game.name}: ${who} desynced ${where}, and was repaired. Run checkDeterminism on the replay.`);
+      events.desynced({ player: participant.player!, seat, desyncTick: desync.tick, field: desync.field });
     },
     leaving: () => seating.releaseLeavers(),
   });
@@ -148,6 +159,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     writes,
     broadcaster,
     backend,
+    events,
     log,
   });
   const execute: PacingContext["execute"] = (pending, nowMs) => executor.execute(pending, nowMs);
@@ -180,6 +192,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     executor,
     broadcaster,
     backend,
+    events,
     journal,
     writes,
   };

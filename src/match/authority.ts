@@ -1,5 +1,5 @@
 import { unranked } from "./room/results.ts";
-import { type Inspection, inspect } from "./inspection.ts";
+import { type Inspection, inspect, probesAwaitedUntilMs } from "./inspection.ts";
 import { type Participant, Seat } from "./room/seat.ts";
 import { fail } from "../core/errors.ts";
 import type { Rules } from "../core/game/rules.ts";
@@ -37,6 +37,8 @@ export class Authority {
   #roomChanged = false;
   /** True when a write has just released the ticks that were held for it. */
   #wasReleased = false;
+  /** When the wait for the last probes' answers is over. */
+  #probesUntilMs = -Infinity;
 
   /** Throws `"bad_options"`. */
   static create(
@@ -51,6 +53,7 @@ export class Authority {
     const room = newStoredRoom(init, nowMs);
     const authority = new Authority({ simulation, room, journal, migrated: false }, settings, nowMs);
     authority.#match.writes.request(BLOCKING);
+    authority.#match.events.made();
     authority.#match.executor.setUp(secret, nowMs);
     return authority;
   }
@@ -72,6 +75,8 @@ export class Authority {
     for (const one of wereConnected) one.disconnect(nowMs);
     // Ticks may have been lost, or the definition may have changed. Then every client must say hello again.
     const mustReconnect = opened.migrated || (room.lifecycle.phase === "playing" && !room.policy.isAsynchronous);
+    const cutOffPlayers = (mustReconnect || survivors.length === 0) && wereConnected.some((one) => one instanceof Seat);
+    if ((cutOffPlayers || opened.migrated) && !room.lifecycle.ended) authority.#match.events.restarted(opened.migrated);
     for (const socket of survivors) {
       if (mustReconnect)
         connections.close(connections.open(socket.id, nowMs), "silent", "The match has restarted.", nowMs);
@@ -123,7 +128,9 @@ export class Authority {
     route: ports.AdmissionRoute = { by: "lobby" },
   ): Omit<Pass, "code">[] {
     this.wake(nowMs);
-    return this.#match.admission.admit(entrants, route, nowMs);
+    const passes = this.#match.admission.admit(entrants, route, nowMs);
+    this.#match.events.admitted(entrants);
+    return passes;
   }
 
   watch(player: string, nowMs: number, edition?: string): Omit<Pass, "code"> {
@@ -147,8 +154,20 @@ export class Authority {
     this.#match.admission.checkPlayed(player);
   }
 
-  inspect(): Inspection {
-    return inspect(this.#match);
+  /** With `maxValues`, a larger state is cut short. */
+  inspect(maxValues?: number): Inspection {
+    return inspect(this.#match, this.#nowMs, maxValues);
+  }
+
+  /** Measures each player's round trip, for `inspect`. It is done when `isProbing` is false. */
+  probe(nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.broadcaster.sendProbes(nowMs);
+    this.#probesUntilMs = probesAwaitedUntilMs(this.#match);
+  }
+
+  get isProbing(): boolean {
+    return this.#nowMs < this.#probesUntilMs && this.#nowMs < probesAwaitedUntilMs(this.#match);
   }
 
   /** For an operator. The player loses their seat or their place as a spectator, and cannot come back. */
@@ -256,6 +275,7 @@ export class Authority {
       attachments: [...handshake.takeAttachments(), ...broadcaster.takeAttachments()],
       closes: connections.takeCloses(),
       logs: this.#logs.splice(0),
+      events: this.#match.events.takeDue(),
     };
   }
 
@@ -331,11 +351,12 @@ export class Authority {
     if (backend.waitingCalls === 0 && deadlines.reachedOrWake(room.lifecycle.deletionMs(this.#replayKeepMs)))
       return null;
     const writeMs = clock === "running" ? Infinity : writes.dueAtMs(nowMs, null);
+    const probeMs = this.isProbing ? this.#probesUntilMs : Infinity;
     return {
       clock,
       nextTickMs,
       deadlineMs: deadlines.earliestMs,
-      timerMs: Math.min(timerMs, writeMs, connections.helloDeadlineMs, backend.timerMs),
+      timerMs: Math.min(timerMs, writeMs, connections.helloDeadlineMs, backend.timerMs, probeMs),
     };
   }
 }

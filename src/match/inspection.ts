@@ -1,4 +1,5 @@
 // What an operator sees of a match. It passes between objects, so it is plain data and its keys keep their spelling.
+import { type Cut, clip } from "./clip.ts";
 import type { Result } from "../core/game/context.ts";
 import type { Phase } from "../core/protocol/messages.ts";
 import { unpack } from "../core/schema/pack.ts";
@@ -14,13 +15,17 @@ export interface InspectedSeat<TeamName extends string = string> {
   readonly bot: boolean;
   readonly connected: boolean;
   readonly host: boolean;
-  /** Null unless the match has measured it. */
+  /** The current round trip. Null for a player who is not connected, or whose page is too old to be measured. */
   readonly rttMs: number | null;
 }
 
 export interface Inspection<World = unknown, Options = unknown, TeamName extends string = string> {
   readonly matchId: string;
   readonly code: string;
+  readonly region: string;
+  readonly public: boolean;
+  /** The queue that made the match, or null. */
+  readonly queue: string | null;
   readonly phase: Phase;
   readonly tick: number;
   readonly options: Options;
@@ -30,6 +35,8 @@ export interface Inspection<World = unknown, Options = unknown, TeamName extends
   /** The whole world, hidden fields included. Each table is an array of entities. */
   readonly world: World;
   readonly secret: unknown;
+  /** @internal What `maxValues` left out of `world` and `secret`. */
+  readonly cuts?: readonly Cut[];
   readonly stats: {
     readonly createdAtMs: number;
     readonly spectators: number;
@@ -39,30 +46,59 @@ export interface Inspection<World = unknown, Options = unknown, TeamName extends
   };
 }
 
-export function inspect({ simulation, room, connections, journal, backend }: Assembly): Inspection {
+/** Until when the players' probes are worth waiting for. `-Infinity` once all are answered. */
+export function probesAwaitedUntilMs({ room, connections }: Assembly): number {
+  return Math.max(...room.seats.map((seat) => connections.of(seat)?.flow.roundTrip.awaitedUntilMs ?? -Infinity));
+}
+
+/** Rows past the bound are never unpacked, so a look at a huge table costs no more than one at a small table. */
+function stateOf(
+  { state, rules }: Assembly["simulation"],
+  maxValues?: number,
+): Pick<Inspection, "world" | "secret" | "cuts"> {
+  const [root, ...tables] = rules.game.layout.tables;
+  const world = fill(root!, state.frame[0]![0]!, {}, writableCell);
+  const secret = fill(rules.secret, state.secret, {}, writableCell);
+  const totals = new Map<string, number>();
+  tables.forEach((table, index) => {
+    const rows = state.frame[index + 1]!;
+    // With one row more than can fit, the table is sure to be cut below.
+    const shown =
+      maxValues === undefined ? rows : rows.slice(0, Math.ceil(maxValues / (1 + table.type.names.length)) + 1);
+    world[table.name] = shown.map((row) => fill(table, row, identityOf(row), writableCell));
+    totals.set(`world.${table.name}`, rows.length);
+  });
+  if (maxValues === undefined) return { world, secret };
+  const cuts: Cut[] = [];
+  return {
+    world: clip(world, maxValues, "world", cuts),
+    secret: clip(secret, maxValues, "secret", cuts),
+    cuts: cuts.map((cut) => ({ ...cut, total: totals.get(cut.path) ?? cut.total })),
+  };
+}
+
+export function inspect(match: Assembly, nowMs: number, maxValues?: number): Inspection {
+  const { simulation, room, connections, journal, backend } = match;
   const { state, rules, constants } = simulation;
   const { layout } = rules.game;
   const { init, phase, ended, createdAtMs } = room.lifecycle;
-  const world = fill(layout.tables[0]!, state.frame[0]![0]!, {}, writableCell);
-  layout.tables.forEach((table, index) => {
-    if (index > 0)
-      world[table.name] = state.frame[index]!.map((row) => fill(table, row, identityOf(row), writableCell));
-  });
   const roster = room.seatsInOrder.map((seat): InspectedSeat => {
     const { number, player, name, team, isBot: bot, isConnected: connected } = seat;
-    const rttMs = connections.of(seat)?.flow.rttMs ?? null;
+    const rttMs = connections.of(seat)?.flow.roundTrip.currentMs(nowMs) ?? null;
     return { seat: number, player, name, team, bot, connected, host: seat === room.host, rttMs };
   });
   return {
     matchId: init.id,
     code: init.code,
+    region: init.region,
+    public: init.public,
+    queue: init.queue?.name ?? null,
     phase,
     tick: state.tick,
     options: unpack(layout.options, constants.options),
     result: ended?.result ?? null,
     roster,
-    world,
-    secret: fill(rules.secret, state.secret, {}, writableCell),
+    ...stateOf(simulation, maxValues),
     stats: {
       createdAtMs,
       spectators: room.spectators.length,

@@ -1,4 +1,5 @@
 // What passes between a match's Authority and the MatchRunner that carries out its effects.
+import type { MatchEvent } from "./events/match-event.ts";
 import type { Plain } from "../core/schema/pack.ts";
 import type { Result } from "../core/game/context.ts";
 import type { CloseReason } from "../core/protocol/close-codes.ts";
@@ -51,6 +52,8 @@ export interface Entrant {
   readonly team?: string | undefined;
   /** Untrusted, and only for the backend's `join`. */
   readonly data?: unknown;
+  /** How long the player waited, if a queue sent them. */
+  readonly waitedMs?: number | undefined;
   /** What the backend's `join` said of the player. It is set once that has run. */
   readonly profile?: Plain | undefined;
 }
@@ -169,6 +172,8 @@ export interface Effects {
   readonly closes: readonly (readonly [ConnectionId, CloseReason, message: string])[];
   /** Lines for the author: a rule's stack, or a desync. */
   readonly logs: readonly string[];
+  /** For `onEvent`. Each comes once at most. */
+  readonly events: readonly MatchEvent[];
   /** Present when a public or queued match changed, and once a minute while it has open seats. */
   readonly listing: Listing | undefined;
   /** Deliver it and call `reported`. Until then it comes again, with back-off. */

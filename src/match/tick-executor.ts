@@ -1,3 +1,4 @@
+import type { EventOutbox } from "./events/event-outbox.ts";
 import type { Plain } from "../core/schema/pack.ts";
 import type { BackendLink } from "./backend/backend-link.ts";
 import { EdgetickError, messageOf } from "../core/errors.ts";
@@ -26,6 +27,7 @@ export interface ExecutorContext {
   readonly writes: WriteScheduler;
   readonly broadcaster: Broadcaster;
   readonly backend: BackendLink;
+  readonly events: EventOutbox;
   log(line: string): void;
 }
 
@@ -105,6 +107,7 @@ export class TickExecutor {
     this.#finish(result, nowMs);
     this.#context.backend.ended();
     lifecycle.end(result, lifecycle.hasStarted ? reportOf(room, result, nowMs) : null, nowMs);
+    this.#context.events.ended(result);
     for (const { commands } of room.seats) commands.clear();
     journal.conclude(result, failure);
     writes.request(BLOCKING);
@@ -161,7 +164,9 @@ export class TickExecutor {
     const known = error instanceof EdgetickError && ["rule_error", "too_large"].includes(error.code);
     const message = known ? error.message : `${rules.game.name}: after tick ${state.tick}: ${messageOf(error)}`;
     const thrown = known && error.cause !== undefined ? error.cause : error;
-    this.#context.log(`${message}\n${thrown instanceof Error ? thrown.stack : ""}`);
+    const stack = thrown instanceof Error ? String(thrown.stack) : "";
+    this.#context.log(`${message}\n${stack}`);
+    this.#context.events.failed({ call: null, player: null, message, stack });
     return message;
   }
 }

@@ -87,8 +87,13 @@ export class MatchCalls implements MatchService {
     });
   }
 
-  inspect(): Promise<RpcResult<Inspection>> {
-    return this.answer((authority) => authority.inspect());
+  async inspect(maxValues?: number): Promise<RpcResult<Inspection>> {
+    // A match that has just woken welcomes its sockets in its first poll, and only then can probe them.
+    const woken = await this.answer((authority, nowMs) => authority.wake(nowMs));
+    if (woken.refusal) return woken;
+    await this.answer((authority, nowMs) => authority.probe(nowMs));
+    await this.#host.when(({ isProbing }) => !isProbing);
+    return this.answer((authority) => authority.inspect(maxValues));
   }
 
   kick(player: string, reason: string): Promise<RpcResult<void>> {

@@ -33,7 +33,8 @@ export interface MatchService {
   watch(player: string, edition?: string): Promise<RpcResult<Omit<Pass, "code">>>;
   /** With `orWatch`, which a Worker of the first release does not give, a spectator gets a null `entrant`. */
   rematch(player: string, orWatch?: boolean): Promise<RpcResult<{ create: NewMatch; entrant: Entrant | null }>>;
-  inspect(): Promise<RpcResult<Inspection>>;
+  /** With `maxValues`, a larger state is cut short. */
+  inspect(maxValues?: number): Promise<RpcResult<Inspection>>;
   kick(player: string, reason: string): Promise<RpcResult<void>>;
   end(reason: string): Promise<RpcResult<void>>;
   /** Answers once the rules have had it, and that tick is stored. Asking twice with one `id` runs it once. */

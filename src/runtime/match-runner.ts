@@ -129,12 +129,13 @@ export class MatchRunner {
   }
 
   /** Sends come before the write, because a platform may hold back every message until a write is confirmed. */
-  #carryOut({ sends, attachments, closes, logs, listing, report, calls, write, schedule }: Effects): void {
+  #carryOut({ sends, attachments, closes, logs, events, listing, report, calls, write, schedule }: Effects): void {
     const { sockets, services, storage, scheduler } = this.#ports;
     for (const [id, data] of sends) sockets.send(id, data);
     for (const [id, attachment] of attachments) sockets.attach?.(id, attachment);
     for (const [id, reason, message] of closes) sockets.close(id, CLOSE_CODES[reason], message);
     for (const line of logs) services.log(line);
+    for (const event of events) services.emit?.(event);
     if (listing) services.publishListing(listing, this.authority.init);
     if (report) services.deliverReport(report, () => this.#notify((authority, nowMs) => authority.reported(nowMs)));
     for (const call of calls) {

@@ -1,4 +1,5 @@
 // What a MatchRunner needs from the place where it runs: a Durable Object, the simulator, a benchmark or a page.
+import type { MatchEvent } from "../match/events/match-event.ts";
 import type {
   Attachment,
   BackendCall,
@@ -50,6 +51,8 @@ export interface Services {
   deliverReport(report: MatchReport, onDelivered: () => void): void;
   /** Runs the backend's handler, and calls `onSettled` later. Without it, calls go nowhere and their answers are null. */
   callBackend?(call: BackendCall, onSettled: (outcome: CallOutcome) => void): void;
+  /** Passes on an event. It must not throw. */
+  emit?(event: MatchEvent): void;
   /** A line for the game's author. */
   log(line: string): void;
   /** The engine itself threw, so the runner has stopped. Restore the match from storage. */

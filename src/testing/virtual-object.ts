@@ -1,3 +1,4 @@
+import type { MatchEvent } from "../match/events/match-event.ts";
 import type { ErasedHooks } from "../core/game/backend.ts";
 import { DurableMatch, type DurableMatchSettings, type ObjectPlatform } from "../cloudflare/lifecycle/durable-match.ts";
 import type { HibernatableSocket } from "../cloudflare/lifecycle/hibernatable-sockets.ts";
@@ -50,6 +51,8 @@ export class VirtualObject {
   failedReports = 0;
   /** What the Lobby last heard. */
   listing: Listing | null = null;
+  /** Gets what `onEvent` would. */
+  onEvent: ((event: MatchEvent) => void) | undefined;
   /** Runs after each event that leaves the match in memory. */
   afterEvent: ((match: Authority) => void) | undefined;
   readonly #clock: VirtualClock;
@@ -364,6 +367,7 @@ export class VirtualObject {
           );
         },
         ...this.#neighbours,
+        emit: (event) => this.onEvent?.(event),
         log: this.#log,
         // Production restores the match. A test should see the error instead.
         crashed: (error) => {

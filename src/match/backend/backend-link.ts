@@ -1,3 +1,4 @@
+import type { EventOutbox } from "../events/event-outbox.ts";
 import { EdgetickError, fail, messageOf } from "../../core/errors.ts";
 import type { StoredCall, StoredRoom } from "../../core/formats/stored-room.ts";
 import type { Rules } from "../../core/game/rules.ts";
@@ -25,6 +26,7 @@ export interface LinkContext {
   readonly rules: Rules;
   readonly room: Room;
   readonly writes: WriteScheduler;
+  readonly events: EventOutbox;
   nowMs(): number;
   log(line: string): void;
 }
@@ -160,7 +162,7 @@ export class BackendLink {
     });
   }
 
-  settle({ number, name, startedMs }: BackendCall, outcome: CallOutcome, nowMs: number): void {
+  settle({ number, name, player, startedMs }: BackendCall, outcome: CallOutcome, nowMs: number): void {
     let answer: Plain | null = null;
     try {
       if ("error" in outcome) throw outcome.error;
@@ -168,7 +170,7 @@ export class BackendLink {
       if (type && outcome.value !== null)
         answer = unpack(type, packAt(type, outcome.value, PAYLOAD, "Its answer", "bad_value")) as Plain;
     } catch (error) {
-      this.#report({ name }, error);
+      this.#report({ name, player }, error);
       return this.#outbox.failed(number, startedMs, nowMs);
     }
     const call = this.#outbox.delivered(number);
@@ -203,13 +205,14 @@ export class BackendLink {
     return `${rules.game.name}: match ${room.lifecycle.init.code}: the backend's calls.${name}()`;
   }
 
-  #report(call: { readonly name: string }, error: unknown): void {
+  #report(call: Pick<StoredCall, "name" | "player">, error: unknown): void {
     const nowMs = this.#context.nowMs();
     if (nowMs - (this.#loggedAtMs.get(call.name) ?? -Infinity) < LOG_EVERY_MS) return;
     this.#loggedAtMs.set(call.name, nowMs);
-    const cause = error instanceof Error && error.stack ? error.stack : messageOf(error);
+    const [message, stack] = [messageOf(error), error instanceof Error ? String(error.stack ?? "") : ""];
+    this.#context.events.failed({ call: call.name, player: call.player, message, stack });
     this.#context.log(
-      `${this.#labelOf(call)} failed, and will be tried again. This is logged at most once a minute.\n${cause}`,
+      `${this.#labelOf(call)} failed, and will be tried again. This is logged at most once a minute.\n${stack || message}`,
     );
   }
 }

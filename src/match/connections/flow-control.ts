@@ -1,3 +1,4 @@
+import { RoundTrip } from "./round-trip.ts";
 import { HEARTBEAT_MS } from "../../core/protocol/messages.ts";
 
 /** Sending pauses when a receipt is this late, beyond the link's own round trip, or this many bytes are unconfirmed. */
@@ -21,6 +22,7 @@ interface Receipt {
  * reading. A socket cannot tell that: it buffers whatever is sent, without bound.
  */
 export class FlowControl {
+  readonly roundTrip = new RoundTrip();
   #waiting: Receipt[] = [];
   #sentBytes = 0;
   #confirmedBytes = 0;
@@ -28,11 +30,6 @@ export class FlowControl {
   #fastestMs = Infinity;
   #progressAtMs = -Infinity;
   #wrong = 0;
-
-  /** The quickest that a receipt has come back. Null before the first. */
-  get rttMs(): number | null {
-    return this.#fastestMs === Infinity ? null : Math.round(this.#fastestMs);
-  }
 
   get isGuessing(): boolean {
     return this.#wrong > MAX_WRONG_RECEIPTS;
@@ -65,8 +62,9 @@ export class FlowControl {
     this.sent(bytes, receipt, null, nowMs);
   }
 
-  /** Returns whether that is the receipt of the oldest piece that is out. */
+  /** Returns whether that is the receipt of the oldest piece that is out, or of a probe. */
   confirmPiece(value: number, nowMs: number): boolean {
+    if (this.roundTrip.confirmProbe(value, nowMs)) return true;
     const index = this.#waiting.findIndex(({ tick }) => tick === null);
     if (this.#waiting[index]?.value !== value) return false;
     // Earlier messages have arrived too, and the client's next packet may still return the receipt of one.
@@ -94,6 +92,7 @@ export class FlowControl {
   #confirmed({ sentBytes, sentAtMs }: Receipt, nowMs: number): void {
     this.#confirmedBytes = Math.max(this.#confirmedBytes, sentBytes);
     this.#fastestMs = Math.min(this.#fastestMs, nowMs - sentAtMs);
+    this.roundTrip.receiptReturned(nowMs - sentAtMs, nowMs);
     this.#progressAtMs = nowMs;
   }
 

@@ -1,4 +1,5 @@
 // Between a stored room and the objects that own its parts in memory.
+import type { EventOutbox } from "../events/event-outbox.ts";
 import type { BackendLink } from "../backend/backend-link.ts";
 import type { StoredRoom } from "../../core/formats/stored-room.ts";
 import type { RecordBudget } from "../inputs/record-budget.ts";
@@ -18,6 +19,7 @@ interface RoomOwners {
   readonly broadcaster: Broadcaster;
   readonly playPacing: Pacing;
   readonly backend: BackendLink;
+  readonly events: EventOutbox;
 }
 
 export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
@@ -45,7 +47,7 @@ export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
 
 /** Puts the room and the newest ticks into one write. Throws `"too_large"`, having changed nothing, if they do not fit. */
 export function prepareWrite(
-  { journal, room, turnClock, recordBudget, broadcaster, playPacing, backend }: RoomOwners,
+  { journal, room, turnClock, recordBudget, broadcaster, playPacing, backend, events }: RoomOwners,
   nowMs: number,
 ): PreparedWrite {
   const { lifecycle } = room;
@@ -63,6 +65,6 @@ export function prepareWrite(
     ...(playPacing.clock ? {} : broadcaster.toStored()),
   });
   // Storing a seat releases its welcome and the answers to its commands.
-  const callbacks = [...room.seats, backend].map((owner) => owner.beginWrite());
+  const callbacks = [...room.seats, backend, events].map((owner) => owner.beginWrite());
   return { write, onStored: () => callbacks.forEach((callback) => callback()) };
 }

@@ -11,7 +11,7 @@ import { type Participant, Seat } from "../room/seat.ts";
 import { Backlog } from "./backlog.ts";
 import { EventLog } from "./event-log.ts";
 import { StatusTracker } from "./match-status.ts";
-import type { CompletedTick, Replicator } from "./replicator.ts";
+import type { CompletedTick, Desync, Replicator } from "./replicator.ts";
 import { seatsWhere } from "./seat-set.ts";
 import { type Broadcast, Subscription } from "./subscription.ts";
 import { restoreUndelivered, storeUndelivered } from "./undelivered.ts";
@@ -117,8 +117,15 @@ export class Broadcaster {
     this.#backlogs.get(participant)!.acknowledge(tick);
   }
 
-  /** Takes a lockstep client's hashes. Returns a line for the author's log, if there is one. */
-  check(participant: Participant, check: LockstepCheck): string | null {
+  /** Measures each player's round trip. */
+  sendProbes(nowMs: number): void {
+    const { layout } = this.#simulation.rules.game;
+    for (const seat of this.#room.seats)
+      this.#subscriptions.get(seat)?.sendProbe(layout, this.#entropy, nowMs, this.#sends);
+  }
+
+  /** Takes a lockstep client's hashes. Returns a desync once the client has said where it was. */
+  check(participant: Participant, check: LockstepCheck): Desync | null {
     return this.#subscriptions.get(participant)!.stream.check?.(check) ?? null;
   }
 

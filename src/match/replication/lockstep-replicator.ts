@@ -15,7 +15,7 @@ import { NO_SEAT, addresses } from "../../core/simulation/stepper.ts";
 import type { Backlog } from "./backlog.ts";
 import { LATE_MS, type LoggedEvent } from "./event-log.ts";
 import { KEPT_RECORDS_SECONDS, RecordLog } from "./record-log.ts";
-import type { ReplicationStream, Replicator, SendContext } from "./replicator.ts";
+import type { Desync, ReplicationStream, Replicator, SendContext } from "./replicator.ts";
 import { seatsWhere } from "./seat-set.ts";
 
 /** What an event takes in a checkpoint besides its payload, which is there twice. */
@@ -174,8 +174,8 @@ export class LockstepReplicator implements Replicator {
     return body;
   }
 
-  #check(client: Client, { lastTick, hashes, field }: LockstepCheck): string | null {
-    const { state, rules } = this.#simulation;
+  #check(client: Client, { lastTick, hashes, field }: LockstepCheck): Desync | null {
+    const { state } = this.#simulation;
     if (!client.isStarted) return null;
     hashes.forEach((hash, index) => {
       const tick = lastTick - hashes.length + 1 + index;
@@ -184,11 +184,9 @@ export class LockstepReplicator implements Replicator {
       if (own !== undefined && own !== hash && tick > client.repairedAtTick) client.desyncTick ??= tick;
     });
     if (!field || client.unexplainedTick === null) return null;
-    const { seat } = client.backlog;
-    // The field's name comes from the client, so it is quoted.
-    const where = `at tick ${client.unexplainedTick}, first in ${JSON.stringify(field.slice(0, MAX_FIELD_LENGTH))}`;
+    const desync = { tick: client.unexplainedTick, field: field.slice(0, MAX_FIELD_LENGTH) };
     client.unexplainedTick = null;
-    return `${rules.game.name}: ${seat ? `seat ${seat.number}` : "a spectator"} desynced ${where}, and was repaired. Run checkDeterminism on the replay.`;
+    return desync;
   }
 
   #checkpoint(evidence: Checkpoint["evidence"], skipped: Checkpoint["skipped"], hasEdits: boolean): Uint8Array {

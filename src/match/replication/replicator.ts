@@ -11,6 +11,12 @@ export interface CompletedTick {
   readonly outcome: TickOutcome;
 }
 
+export interface Desync {
+  readonly tick: number;
+  /** The first field that differed, in the client's own words. */
+  readonly field: string;
+}
+
 export interface SendContext {
   readonly nowMs: number;
   readonly wholeStates: WholeStateBudget;
@@ -20,8 +26,8 @@ export interface SendContext {
 export interface ReplicationStream {
   /** The body that brings the client up to date, or null if it is. It may add to the header. */
   nextBody(header: Header, context: SendContext): Uint8Array | null;
-  /** Takes a lockstep client's hashes. Returns a line for the author's log, if there is one. */
-  check?(check: LockstepCheck): string | null;
+  /** Takes a lockstep client's hashes. Returns a desync once the client has said where it was. */
+  check?(check: LockstepCheck): Desync | null;
 }
 
 export interface Replicator {

@@ -82,6 +82,16 @@ export class Subscription {
     if (header.receipt !== undefined) this.#askedTick = broadcast.tick;
   }
 
+  /** Measures the round trip with an empty notice. It goes as a piece, because a client answers a piece at once. */
+  sendProbe(layout: Layout, entropy: () => number, nowMs: number, sends: Sends): void {
+    const { id, flow } = this.connection;
+    if (this.needsWelcome || !this.#attachment.capabilities?.includes(PIECES) || !flow.roundTrip.wantsProbe(nowMs))
+      return;
+    const receipt = entropy() & 0xffff;
+    sends.push([id, encodePiece(encodeMessage(layout, { notice: {} }, null), 0, receipt)]);
+    flow.roundTrip.probed(receipt, nowMs);
+  }
+
   /** A new attachment for the socket, if the client has returned a receipt, fallen behind the events or caught up. */
   takeAttachment(): Attachment | null {
     const { backlog } = this;

@@ -6,7 +6,7 @@ import type { Deadlines } from "../deadlines.ts";
 import { invariant } from "../invariant.ts";
 import type { MatchInit, MatchReport } from "../ports.ts";
 
-/** A match that never started has no replay worth keeping. It stays this long so that its clients hear why it ended. */
+/** A match that never started has no replay worth keeping, unless a rule threw. It stays this long so that its clients hear why it ended. */
 const UNSTARTED_KEEP_MS = 60_000;
 const FIRST_RETRY_MS = 5000;
 const MAX_RETRY_MS = 3_600_000;
@@ -84,7 +84,8 @@ export class Lifecycle {
 
   /** When an ended match deletes itself. */
   deletionMs(replayKeepMs: number): number {
-    const keepMs = Math.max(UNSTARTED_KEEP_MS, this.hasStarted ? replayKeepMs : 0, this.#outbox ? MAX_DELIVERY_MS : 0);
+    const keepsReplay = this.hasStarted || this.#ended?.result.outcome === "error";
+    const keepMs = Math.max(UNSTARTED_KEEP_MS, keepsReplay ? replayKeepMs : 0, this.#outbox ? MAX_DELIVERY_MS : 0);
     return (this.#ended?.atMs ?? Infinity) + keepMs;
   }
 

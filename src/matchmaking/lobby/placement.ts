@@ -55,9 +55,10 @@ export class Placement {
     const create = newId === null ? undefined : this.#newMatch(group, code, newId);
     if (create && !this.#counted.has(first)) creates.spend(group.map(({ network }) => network));
     this.#counted.add(first);
-    const entrants = group.map(({ player, name, stage }) => ({
+    const entrants = group.map(({ player, name, stage, sinceMs }) => ({
       player,
       name,
+      waitedMs: ports.clock.now() - sinceMs,
       team: stage.is === "placing" ? game.teams[stage.side] : undefined,
     }));
     const admission: Admission = { entrants, create, by: "lobby", edition: first.edition ?? hosted.edition };
