@@ -5,7 +5,7 @@ import type { Match } from "../../client/api/match.ts";
 import type { Result } from "../core/game/context.ts";
 import type { Definition, GivenOptions, Part, SignalName, Team, World } from "../core/game/definition.ts";
 import type { Rules } from "../core/game/rules.ts";
-import type { Usage } from "./cost.ts";
+import type { Usage } from "../runtime/cost.ts";
 import type { Link, LinkSettings } from "./virtual-link.ts";
 import type { Faults } from "./virtual-platform.ts";
 

@@ -10,7 +10,7 @@ import type { Pass } from "../core/protocol/messages.ts";
 import type { Authority } from "../match/authority.ts";
 import type { MatchInit } from "../match/ports.ts";
 import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
-import type { Usage } from "./cost.ts";
+import type { Usage } from "../runtime/cost.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 import { VirtualLink } from "./virtual-link.ts";
 import { VirtualObject } from "./virtual-object.ts";

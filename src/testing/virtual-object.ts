@@ -18,7 +18,7 @@ import type { Attachment, CallOutcome, Listing, MatchInit, MatchReport } from ".
 import { BackendGate } from "../runtime/backend-gate.ts";
 import type { Condition, MatchRunner } from "../runtime/match-runner.ts";
 import { AwakeMeter } from "./awake-meter.ts";
-import type { Usage } from "./cost.ts";
+import type { Usage } from "../runtime/cost.ts";
 import { carryEdits } from "./edits.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
 import { type Faults, VirtualPlatform } from "./virtual-platform.ts";

@@ -1,7 +1,7 @@
 // What requests cost, in the rows and calls that workerd itself counts.
 import { expect, test } from "vitest";
 import { createClient } from "../../client/index.ts";
-import { MATCHMAKING } from "../../src/testing/cost.ts";
+import { MATCHMAKING } from "../../src/runtime/cost.ts";
 import { counting, report } from "../matchmaking/reports.ts";
 import { duel, walk } from "./games.ts";
 import { eventually, hosted } from "./hosted.ts";
