@@ -33,7 +33,15 @@ const ALLOWED: Record<string, { parts: string[]; packages?: string[] }> = {
   // It runs in a fresh clone, before any package is installed.
   "src/cli/launcher/": { parts: [], packages: ["node:"] },
   "src/cli/": {
-    parts: [...CORE, "src/match/", "src/cloudflare/lifecycle/", "src/testing/", "src/cli/launcher/", ...CLIENT],
+    parts: [
+      ...CORE,
+      "src/match/",
+      "src/runtime/",
+      "src/cloudflare/lifecycle/",
+      "src/testing/",
+      "src/cli/launcher/",
+      ...CLIENT,
+    ],
     packages: ["node:", ...dependencies],
   },
   "client/connection/": { parts: CORE },

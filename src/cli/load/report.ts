@@ -1,4 +1,4 @@
-import { type Cost, estimateCost } from "../../testing/cost.ts";
+import { type Cost, estimateCost } from "../../runtime/cost.ts";
 import type { Row } from "../output.ts";
 import type { Run } from "./bot.ts";
 import { type Spread, type Tally, spreadOf } from "./tally.ts";
