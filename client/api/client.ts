@@ -28,6 +28,8 @@ export interface WatchOptions {
 }
 
 export interface JoinOptions<G extends Definition = Definition> extends WatchOptions {
+  /** Any JSON of up to 4,096 bytes, for the backend's `join` alone. A rematch sends it again. */
+  readonly data?: unknown;
   /** The preferred team. The player gets it if it has room. */
   readonly team?: Team<G> | undefined;
 }
@@ -41,6 +43,8 @@ export interface CreateOptions<G extends Definition = Definition> extends JoinOp
   readonly options?: GivenOptions<G> | undefined;
   /** Whether the match is listed and takes `quickPlay` players. Default false. */
   readonly public?: boolean | undefined;
+  /** False makes a shared screen, which hosts and watches. After a reload, `watch` returns to it. Default true. */
+  readonly seat?: boolean | undefined;
 }
 
 export interface QueueStatus {
@@ -60,6 +64,8 @@ export interface QueueOptions {
   readonly properties?: Readonly<Record<string, string | number | boolean>> | undefined;
   /** Friends who give the same unguessable `key` and `size` wait for each other, and play on one team. */
   readonly party?: { readonly key: string; readonly size: number } | undefined;
+  /** Any JSON of up to 4,096 bytes, for the backend's `join` alone. A rematch sends it again. */
+  readonly data?: unknown;
   readonly onStatus?: ((status: QueueStatus) => void) | undefined;
   /**
    * Aborting cancels, and `queue` rejects with code `"aborted"`.

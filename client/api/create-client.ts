@@ -9,7 +9,7 @@ import { claimIdentity } from "../connection/identity.ts";
 import type { Store } from "../connection/ports.ts";
 import { onceResolved } from "../connection/server-address.ts";
 import { storeOf } from "../connection/storage.ts";
-import type { Client, ClientOptions, QueueOptions, WatchOptions } from "./client.ts";
+import type { Client, ClientOptions, JoinOptions, QueueOptions } from "./client.ts";
 import type { Match } from "./match.ts";
 import { gameOf, openMatch } from "./open-match.ts";
 import { QueueSearches } from "./queue-searches.ts";
@@ -79,13 +79,13 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   const replay = (definition: Definition, code: string): Promise<Uint8Array<ArrayBuffer>> =>
     call("GET", definition, matchPath(code, "replay?format=2"));
 
-  async function open(definition: Definition, pass: Pass): Promise<Match> {
+  async function open(definition: Definition, pass: Pass, data: unknown): Promise<Match> {
     const address = urlOf(definition, matchPath(pass.code, "socket")).replace("http", "ws");
     const environment = environmentOf(address, await storeFor(address), (closed) => {
       closing = Promise.all([closing, closed]).then(() => {});
     });
     return openMatch(definition as Game | Rules, pass, environment, {
-      rematch: () => enter(definition, matchPath(pass.code, "rematch")),
+      rematch: () => enter(definition, matchPath(pass.code, "rematch"), { data }),
       replay: () => replay(definition, pass.code),
     });
   }
@@ -93,7 +93,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
   function enter<G extends Definition>(
     definition: G,
     path: string,
-    { signal, ...extra }: WatchOptions = {},
+    { signal, ...extra }: JoinOptions<G> = {},
   ): Promise<Match<G>> {
     return new Promise((resolve, reject) => {
       const abort = (): void => reject(aborted());
@@ -106,7 +106,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
         const pass = await call<Pass>("POST", definition, path, extra);
         // An aborted join does not give up a seat that the player already had.
         if (signal?.aborted && pass.returning) return;
-        const match = await open(definition, pass);
+        const match = await open(definition, pass, extra.data);
         if (!signal?.aborted) resolve(match as unknown as Match<G>);
         else if (pass.returning) match.disconnect();
         else match.leave();
@@ -126,7 +126,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
         return call("PUT", definition, "queue", { ...criteria, queue: queueName, requeue });
       },
       ask: (method, wait) => call(method, definition, `queue${queryOf(wait)}`),
-      open: (pass) => open(definition, pass),
+      open: (pass) => open(definition, pass, options.data),
     };
     return searches.join(gameOf(definition).name, queueServer, options) as unknown as Promise<Match<G>>;
   }

@@ -53,6 +53,9 @@ export function createMatchFacade(source: MatchSource, services: Services): Matc
     get locked() {
       return room.locked;
     },
+    get isHost() {
+      return room.isHost;
+    },
     get confirmed() {
       const { frame } = timeline.newest;
       if (confirmedFrame !== frame) confirmedWorld = read(frame);

@@ -49,7 +49,7 @@ export interface Desync {
 
 export interface Match<G extends Definition = Definition> {
   readonly code: string;
-  /** This player's seat. It is -1 for a spectator, who owns nothing. */
+  /** This player's seat. It is -1 for a spectator or a shared screen, which own nothing. */
   readonly seat: number;
   readonly status: Status;
   /** Why the status is `"closed"`, unless `leave` or `disconnect` closed it. */
@@ -59,6 +59,8 @@ export interface Match<G extends Definition = Definition> {
   readonly options: Options<G>;
   /** Whether the host has stopped others from joining. */
   readonly locked: boolean;
+  /** Whether this client is the host, as a player or as a shared screen. `onRoster` tells of a change. */
+  readonly isHost: boolean;
   /** The last world from the server. It is a new object whenever it changes. */
   readonly confirmed: ConfirmedWorld<G>;
   /** The tick of `confirmed`. */
@@ -104,7 +106,7 @@ export interface Match<G extends Definition = Definition> {
   setLocked(locked: boolean): Promise<void>;
   /** Removes a player, who cannot come back to this match. Only the host may. */
   kick(seat: number): Promise<void>;
-  /** Once the match has ended, joins its successor. Everyone who asks gets the same one, and a spectator watches it. */
+  /** Once the match has ended, joins its successor. Everyone who asks gets the same one, and a spectator or screen watches it. */
   rematch(): Promise<Match<G>>;
   /** Once the match has ended, downloads its replay. */
   replay(): Promise<Uint8Array<ArrayBuffer>>;

@@ -17,9 +17,9 @@ export class QueueSearches {
   readonly #byGame = new Map<string, Search>();
 
   async join(game: string, server: QueueServer, options: QueueOptions): Promise<Match> {
-    const { name, properties, party, signal, onStatus } = options;
+    const { name, properties, party, data, signal, onStatus } = options;
     if (signal?.aborted) throw aborted();
-    const criteria = JSON.stringify([name, properties, party]);
+    const criteria = JSON.stringify([name, properties, party, data]);
     const earlier = this.#byGame.get(game);
     const isShared = earlier?.criteria === criteria && !earlier.cancel.signal.aborted;
     const search = isShared ? earlier : this.#start(game, criteria, server, earlier);

@@ -14,6 +14,8 @@ export async function request<Answer>(
   body?: object,
 ): Promise<Answer> {
   if (/[^ -~]/.test(token ?? "")) fail("unauthorized", "A token must be printable ASCII.");
+  // Outside the try, so that a value which is not JSON is not taken for a network failure.
+  const json = body ? JSON.stringify(body) : null;
   let error: { code: string; message: string } | undefined;
   let cause: unknown;
   let timer: ReturnType<typeof setTimeout> | undefined;
@@ -30,7 +32,7 @@ export async function request<Answer>(
         ...(token && { authorization: `Bearer ${token}` }),
         ...(body && { "content-type": "application/json" }),
       },
-      body: body ? JSON.stringify(body) : null,
+      body: json,
       signal: controller.signal,
     });
     const isFile = response.headers.get("content-type") === "application/octet-stream";

@@ -40,6 +40,7 @@ export interface RoomSummary {
   readonly roster: readonly Player[];
   readonly options: unknown;
   readonly locked: boolean;
+  readonly isHost: boolean;
 }
 
 /** Presses and commands are named by their place in the game's layout. */

@@ -15,10 +15,16 @@ export class RoomState implements RoomSummary {
   locked = false;
   phase: Phase = "waiting";
   result: Result | null = null;
+  readonly #isScreen: boolean | undefined;
 
   constructor(pass: Pass) {
+    this.#isScreen = pass.screen;
     this.code = pass.code;
     this.seat = pass.seat ?? -1;
+  }
+
+  get isHost(): boolean {
+    return this.#isScreen || this.roster.some(({ seat, host }) => host && seat === this.seat);
   }
 
   /** Starts afresh for a new connection. The welcome's own notice then gives the roster. */

@@ -182,8 +182,9 @@ export class Session implements MatchSource {
 
   command(index: number, payload: Packed): Promise<void> {
     if (this.#isOver) fail(this.status, `The match has ${this.status}.`);
-    if (this.room.seat < 0) fail("forbidden", "A spectator cannot send commands.");
     const { kit } = this.game.layout.commands[index]!;
+    // The server decides what a shared screen may do.
+    if (this.room.seat < 0 && (kit || !this.room.isHost)) fail("forbidden", "A spectator cannot send commands.");
     const answer = this.#commands.add(index, kit ? this.#sealed!.commit(index, payload) : payload);
     this.wake();
     return answer;

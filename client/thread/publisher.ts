@@ -19,7 +19,7 @@ const WATCH_RTT_EVERY_MS = 200;
 /** Bounds the notifications that wait for a frozen page. Beyond it the oldest are dropped. */
 const MAX_WAITING_NOTIFICATIONS = 10_000;
 
-const ROOM_FIELDS = ["code", "seat", "result", "roster", "options", "locked"] as const;
+const ROOM_FIELDS = ["code", "seat", "result", "roster", "options", "locked", "isHost"] as const;
 
 /** The worker's side of one match: it tells the page what changes, no faster than the page takes it. */
 export class Publisher {

@@ -117,7 +117,7 @@ export function attach(
   async function enter<G extends Definition>(
     method: JoinRequest["method"],
     definition: G,
-    { signal, onStatus, ...options }: QueueOptions = {},
+    { signal, onStatus, data, ...options }: QueueOptions = {},
     code?: string,
   ): Promise<Match<G>> {
     const game = gameOf(definition);
@@ -135,7 +135,8 @@ export function attach(
         game: game.name,
         fingerprint: game.fingerprint,
         code,
-        options: plainCopy(options),
+        // `data` is copied as it would be sent, so that a `toJSON` runs and a function is dropped.
+        options: { ...plainCopy(options), ...(JSON.parse(JSON.stringify({ data })) as object) },
         stored: storedItems(scope),
       };
       const [number, returning] = await channel.call("enter", request, join);

@@ -10,7 +10,7 @@ import type { Account } from "./options.ts";
 const GUEST = "guest:";
 /** Each visit renews the token, so only a guest who stays away this long is forgotten. */
 const GUEST_LIFETIME_SECONDS = 365 * 86_400;
-const MAX_ID_LENGTH = 128;
+export const MAX_ID_LENGTH = 128;
 /** The name of the Ledger that holds the signing key. No game can have this name. */
 const IDENTITY_LEDGER = "/identity";
 

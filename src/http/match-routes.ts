@@ -3,7 +3,6 @@ import { type OpenAPIHono, createRoute, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { fail } from "../core/errors.ts";
 import type { Pass } from "../core/protocol/messages.ts";
-import type { Entrant } from "../match/ports.ts";
 import { CODE_LENGTH, newCode, normaliseCode } from "../matchmaking/codes.ts";
 import { wantedOptions, wholeOptions } from "../matchmaking/game-options.ts";
 import type { Admission, Admitted, NewMatch } from "../matchmaking/match-service.ts";
@@ -33,7 +32,7 @@ const create = createRoute({
   method: "post",
   path: `${GAME}/matches`,
   operationId: "create",
-  summary: "Make a match and take its first seat",
+  summary: "Make a match and host it, from its first seat or as a shared screen",
   security: SIGNED_IN,
   request: { params: schemas.gameParams, body: body(schemas.createBody) },
   responses: passResponses,
@@ -62,7 +61,7 @@ const watch = createRoute({
   method: "post",
   path: `${MATCH}/watch`,
   operationId: "watch",
-  summary: "Spectate",
+  summary: "Spectate, or return as the match's shared screen",
   security: SIGNED_IN,
   request: { params: schemas.matchParams, body: body(schemas.playerBody) },
   responses: passResponses,
@@ -122,9 +121,9 @@ export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
   }
 
   /** A rematch counts as a new match for the one whose request makes it. The others enter whatever their allowance. */
-  async function admitToRematch(c: Context, entrants: Entrant[], next: NewMatch, hint?: Region): Promise<Admitted> {
+  async function admitToRematch(c: Context, admission: Admission, next: NewMatch, hint?: Region): Promise<Admitted> {
     const refusal = guard.createRefusal(c);
-    const answer = await admit(c, next.code, { entrants, create: refusal ? undefined : next, by: "code" }, hint);
+    const answer = await admit(c, next.code, { ...admission, create: refusal ? undefined : next }, hint);
     if (refusal && answer.refusal?.code === "not_found") throw refusal;
     if (answer.made) guard.noteCreate(c);
     return answer;
@@ -148,16 +147,22 @@ export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
 
   api.openapi(create, async (c) => {
     const asked = c.req.valid("json");
-    const entrants = [await guard.entrant(c, asked)];
+    const entrant = await guard.entrant(c, asked);
+    const { player } = entrant;
+    if (!asked.seat && asked.team !== undefined) fail("bad_team", "A shared screen has no seat, and so no team.");
     const options = wholeOptions(guard.game(c).rules.game, asked.options);
     guard.countCreate(c);
     const [game, region] = [nameOf(c), guard.region(c, asked.region)];
     for (;;) {
       const code = newCode(ports.entropy);
       const made = { game, id: crypto.randomUUID(), code, options, public: asked.public, region, queue: null };
-      const answer = await admit(c, code, { entrants, create: made, by: "code" }, asked.region);
+      const admission = asked.seat
+        ? { entrants: [entrant], create: made }
+        : { entrants: [], create: { ...made, screen: player }, creator: player };
+      const answer = await admit(c, code, { ...admission, by: "code" }, asked.region);
       if (answer.refusal?.code === "code_taken") continue;
-      const pass = passOf(code, answer);
+      valueOf(answer);
+      const pass = asked.seat ? passOf(code, answer) : await spectate(c, code, player);
       // List the match now, so that its creator sees it at once. The match's own update reaches the Lobby later.
       if (made.public) await lobbyAt(game, region)((lobby) => lobby.hear(answer.listing!, true));
       return c.json(pass, 200);
@@ -183,11 +188,12 @@ export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
 
   api.openapi(rematch, async (c) => {
     const asked = c.req.valid("json");
-    const { player } = await guard.entrant(c, asked);
+    const { player, data } = await guard.entrant(c, asked);
     const next = valueOf(await matchOf(c)((match) => match.rematch(player, true)));
     const { code } = next.create;
     // A spectator's admission has no entrants. It only makes the successor, in case no player has asked yet.
-    const answer = await admitToRematch(c, next.entrant ? [next.entrant] : [], next.create, asked.region);
+    const entrants = next.entrant ? [{ ...next.entrant, data }] : [];
+    const answer = await admitToRematch(c, { entrants, creator: player, by: "code" }, next.create, asked.region);
     const pass = passOf(code, answer);
     if (!next.entrant) return c.json(await spectate(c, code, player), 200);
     // The seat does not depend on this. A Lobby that misses it asks the ended match for its successor.

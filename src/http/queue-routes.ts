@@ -43,7 +43,7 @@ export function addQueueRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
 
   api.openapi(enter, async (c) => {
     const asked = c.req.valid("json");
-    const { player, name } = await guard.entrant(c, asked);
+    const { player, name, data } = await guard.entrant(c, asked);
     const { rules, queues } = guard.game(c);
     const game = rules.game.name;
     const queue =
@@ -62,7 +62,7 @@ export function addQueueRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
     const request = { id: crypto.randomUUID(), player, name, queue: queue.name, properties, party, skill, region: own };
     const answer = await guard.askLobby(c, asked.region, (origin) => {
       const from = { isNearest: asked.region === undefined, edition: origin.edition, network: origin.network };
-      return lobbyAt(game, region)((lobby) => lobby.enter({ ...request, ...from }, asked.requeue, origin));
+      return lobbyAt(game, region)((lobby) => lobby.enter({ ...request, ...from, data }, asked.requeue, origin));
     });
     return c.json({ region, ...answer }, 200);
   });

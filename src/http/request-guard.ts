@@ -1,4 +1,5 @@
 // The checks on a request before it reaches an object: its origin, its rate, its identity and its version.
+import { encodeData } from "../match/room/entrant-data.ts";
 import { hashText } from "../core/codec/hash.ts";
 import type { Context, MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
@@ -128,7 +129,7 @@ export class RequestGuard {
    * Checks a player who wants to enter a match. A page with another version of the game is refused before it takes a
    * seat.
    */
-  async entrant(c: Context, { name, team, version, fingerprint }: JoinBody): Promise<Entrant> {
+  async entrant(c: Context, { name, team, data, version, fingerprint }: JoinBody): Promise<Entrant> {
     const { game } = this.game(c).rules;
     const account = await this.account(c);
     if ((version ?? game.version) !== game.version || (fingerprint ?? game.fingerprint) !== game.fingerprint) {
@@ -140,7 +141,7 @@ export class RequestGuard {
     if (team !== undefined && !game.teams.includes(team)) {
       fail("bad_team", `"${team}" is not a team of ${game.name}. It has ${game.teams.join(", ") || "none"}.`);
     }
-    return { player: account.id, name: displayName(account.name ?? name, account.id), team };
+    return { player: account.id, name: displayName(account.name ?? name, account.id), team, data: encodeData(data) };
   }
 
   /** A hash of the address, since a Lobby stores it with a queue's entry. */

@@ -1,4 +1,5 @@
 // The shapes of the HTTP API, from which both its validation and its OpenAPI document come.
+import { MAX_DATA_BYTES } from "../match/room/entrant-data.ts";
 import { z } from "@hono/zod-openapi";
 import type { HistoryPage, ListedMatch, Page, QueueAnswer, Standing } from "../matchmaking/answers.ts";
 import { REGIONS } from "../matchmaking/regions.ts";
@@ -22,10 +23,17 @@ export const playerBody = z.strictObject({
     .int()
     .optional()
     .describe("The fingerprint of the page's schema. A different one is refused."),
+  data: z
+    .unknown()
+    .optional()
+    .describe(`Any JSON of up to ${MAX_DATA_BYTES} bytes. Only the backend's join hook gets it.`),
 });
 export const joinBody = playerBody.extend({ team: z.string().max(200).optional() });
 export const quickPlayBody = joinBody.extend({ options: options.default({}) });
-export const createBody = quickPlayBody.extend({ public: z.boolean().default(false) });
+export const createBody = quickPlayBody.extend({
+  public: z.boolean().default(false),
+  seat: z.boolean().default(true).describe("False makes a shared screen, which hosts and watches."),
+});
 export const queueBody = playerBody.extend({
   queue: z.string().max(64).optional().describe("Defaults to the game's first queue."),
   properties: z.record(z.string().max(64), z.union([z.string(), z.number(), z.boolean()])).default({}),
@@ -85,6 +93,7 @@ export const pass = z
     seat: z.number().int().nullable().describe("Null for a spectator."),
     token: z.string().describe("Goes in the first message on the match's socket."),
     returning: z.boolean().optional().describe("True if the player had already been in this seat."),
+    screen: z.boolean().optional().describe("True for the match's shared screen, which is the host while connected."),
   })
   .openapi("Pass");
 

@@ -52,6 +52,7 @@ export interface Assembly {
   readonly connections: ConnectionRegistry;
   readonly handshake: Handshake;
   readonly reader: MessageReader;
+  readonly intake: CommandIntake;
   readonly timeouts: Timeouts;
   readonly waitingRoomPacing: Pacing;
   readonly playPacing: Pacing;
@@ -184,6 +185,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     connections,
     handshake,
     reader,
+    intake,
     timeouts: new Timeouts({ simulation, room, seating, connections, executor }),
     waitingRoomPacing: new EventDrivenPacing(pacingContext),
     playPacing: mode.createPacing(pacingContext),

@@ -44,7 +44,7 @@ export class Authority {
   static create(
     rules: Rules,
     settings: ports.MatchSettings,
-    { secret, ...init }: ports.MatchInit,
+    { secret, screen, ...init }: ports.MatchInit,
     nowMs: number,
   ): Authority {
     const simulation = newSimulation(rules, init);
@@ -54,6 +54,8 @@ export class Authority {
     const authority = new Authority({ simulation, room, journal, migrated: false }, settings, nowMs);
     authority.#match.writes.request(BLOCKING);
     authority.#match.events.made();
+    authority.#match.admission.holdSeats(nowMs);
+    if (screen !== undefined) authority.addScreen(screen, nowMs);
     authority.#match.executor.setUp(secret, nowMs);
     return authority;
   }
@@ -138,6 +140,11 @@ export class Authority {
     return this.#match.admission.watch(player, nowMs, edition);
   }
 
+  addScreen(player: string, nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.admission.addScreen(player, nowMs);
+  }
+
   successorFor(player: string): string | null {
     return this.#match.admission.successorFor(player);
   }
@@ -148,10 +155,10 @@ export class Authority {
     return this.#match.admission.rematch(player, proposedCode, nowMs);
   }
 
-  /** A replay shows everything that was hidden, so it waits for the end and goes to the players alone. */
+  /** A replay shows everything that was hidden, so it waits for the end and goes only to those whom the policy names. */
   checkReplayAccess(player: string): void {
     this.#checkEnded();
-    this.#match.admission.checkPlayed(player);
+    this.#match.admission.checkMayHaveReplay(player);
   }
 
   /** With `maxValues`, a larger state is cut short. */
@@ -250,7 +257,8 @@ export class Authority {
     const isOnlyTicking = !this.#needsPoll && this.#pacing.clock !== null;
     if (isOnlyTicking && nowMs < this.#pacing.clock!.nextTickMs && !connections.hasCloses) return null;
 
-    // 1. Drop the connections and seats that have timed out, and begin the calls that are due.
+    // 1. Run a shared screen's commands, drop the connections and seats that have timed out, and begin the calls that are due.
+    this.#match.intake.settleScreen(nowMs);
     let deadlines = timeouts.enforce(nowMs, isOnlyTicking);
     const calls = backend.takeDue(new Deadlines(nowMs));
     // 2. Run the ticks that are due on the clock. What has been held is sent first, since they may hold it again.
@@ -343,7 +351,7 @@ export class Authority {
   }
 
   #plan(deadlines: Deadlines): ports.Schedule | null {
-    const { room, writes, connections, broadcaster, backend } = this.#match;
+    const { room, writes, connections, intake, broadcaster, backend } = this.#match;
     const { nowMs } = deadlines;
     const { clock, nextTickMs, timerMs } = this.#pacing.plan(deadlines);
     if (clock !== "running" && !writes.holdsSends) deadlines.wakeAt(broadcaster.nextWelcomeMs);
@@ -356,7 +364,7 @@ export class Authority {
       clock,
       nextTickMs,
       deadlineMs: deadlines.earliestMs,
-      timerMs: Math.min(timerMs, writeMs, connections.helloDeadlineMs, backend.timerMs, probeMs),
+      timerMs: Math.min(timerMs, writeMs, connections.helloDeadlineMs, backend.timerMs, probeMs, intake.screenDueMs),
     };
   }
 }

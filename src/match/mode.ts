@@ -1,4 +1,5 @@
 // The one place on the server that looks at a game's mode. It chooses a pacing, a replicator and a few defaults.
+import { wholePolicy } from "../core/game/policy.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
 import { EventDrivenPacing } from "./pacing/event-driven-pacing.ts";
@@ -38,6 +39,7 @@ export function strategiesFor({ game, hooks }: Rules): ModeStrategies {
   const defaults = game.mode === "turns" ? TURNS_DEFAULTS : LIVE_DEFAULTS;
   return {
     policy: {
+      ...wholePolicy(hooks.policy),
       isAsynchronous: defaults.isAsynchronous,
       graceMs: 1000 * (hooks.graceSeconds ?? defaults.graceSeconds),
       waitingRoomKeepMs: 1000 * (hooks.graceSeconds ?? defaults.waitingRoomSeconds),

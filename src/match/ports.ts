@@ -17,6 +17,13 @@ export interface MatchSettings {
   readonly memory?: MemoryPool;
 }
 
+/** A player for whom a seat is held. With no `name`, they get the one that they come with. */
+export interface NamedPlayer {
+  readonly player: string;
+  readonly name?: string;
+  readonly team: string | null;
+}
+
 /** Everything that is decided when a match is made. It is stored, so it must be JSON. */
 export interface MatchInit {
   /** Unique for all time, unlike the join code. */
@@ -38,6 +45,12 @@ export interface MatchInit {
   readonly expected?: number;
   /** In a rematch: who those people are. Their seats are held for a while. */
   readonly heldFor?: readonly string[];
+  /** Set when `server.create` made the match: how long it waits for its players. */
+  readonly holdMs?: number;
+  /** The only players who may sit, in the order of their seats. */
+  readonly lineUp?: readonly NamedPlayer[];
+  /** The player whose shared screen hosts the match. The room keeps it from then on. */
+  readonly screen?: string | undefined;
   /** Lets tests start near the powers of two. */
   readonly firstTick?: number;
   /** The part of the secret that the backend's `create` gave. It goes into the replay, and is not stored with the room. */
@@ -50,8 +63,8 @@ export interface Entrant {
   readonly name: string;
   /** The team that the player asks for. It is granted while that team has room. */
   readonly team?: string | undefined;
-  /** Untrusted, and only for the backend's `join`. */
-  readonly data?: unknown;
+  /** The page's `data`, as JSON text. It is untrusted, and only for the backend's `join`. */
+  readonly data?: string | undefined;
   /** How long the player waited, if a queue sent them. */
   readonly waitedMs?: number | undefined;
   /** What the backend's `join` said of the player. It is set once that has run. */
@@ -83,6 +96,8 @@ export interface Listing {
   readonly openSeatsByTeam: Readonly<Record<string, number>>;
   /** Present while no player is connected or on the way. The match is then left out of lists. */
   readonly deserted?: true;
+  /** Present while a match with no players is kept open for them, by a shared screen or a hold. It is then listed. */
+  readonly standby?: true;
   readonly hostName: string | null;
   readonly options: Readonly<Record<string, unknown>>;
   /** The edition of the game that the match runs. A match on edgetick 0.1.0 gives none. */
@@ -96,6 +111,10 @@ export interface MatchReport {
   readonly code: string;
   readonly queue: string | null;
   readonly rated: boolean;
+  /** Every option of the match. Empty in a result that edgetick 0.1.0 had already handed to the Ledger. */
+  readonly options: Readonly<Record<string, unknown>>;
+  /** Whether the match was listed. False in such a result too. */
+  readonly public: boolean;
   readonly endedAtMs: number;
   readonly outcome: Result["outcome"];
   readonly reason: string;
@@ -110,6 +129,8 @@ export interface MatchReport {
   }[];
   /** In a rated match without teams: the players of each party. They are not rated against each other. */
   readonly parties?: readonly (readonly string[])[];
+  /** In a match that `server.create` made with `players`: the ids of those who are not among `players` here. */
+  readonly noShows?: readonly string[];
 }
 
 /** One attempt at a call to the backend. */

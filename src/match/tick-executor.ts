@@ -106,7 +106,7 @@ export class TickExecutor {
     if (lifecycle.ended) return;
     this.#finish(result, nowMs);
     this.#context.backend.ended();
-    lifecycle.end(result, lifecycle.hasStarted ? reportOf(room, result, nowMs) : null, nowMs);
+    lifecycle.end(result, lifecycle.hasStarted || lifecycle.init.lineUp ? reportOf(room, result, nowMs) : null, nowMs);
     this.#context.events.ended(result);
     for (const { commands } of room.seats) commands.clear();
     journal.conclude(result, failure);

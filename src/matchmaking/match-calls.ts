@@ -1,7 +1,7 @@
 // A match's answers to the routes and to Lobbies. It uses nothing of the platform, so the fault simulation runs it too.
 import type { Inspection } from "../match/inspection.ts";
-import { type BackendGate, type MatchAccess, sendSignal } from "../runtime/backend-gate.ts";
-import { fail } from "../core/errors.ts";
+import { type BackendGate, EntrantRefused, type MatchAccess, sendSignal } from "../runtime/backend-gate.ts";
+import { EdgetickError, fail } from "../core/errors.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import type { Authority } from "../match/authority.ts";
 import type { Entrant, MatchInit } from "../match/ports.ts";
@@ -35,13 +35,17 @@ export interface MatchHost extends MatchAccess {
 export class MatchCalls implements MatchService {
   readonly #host: MatchHost;
   /** The backend's `create`, while it runs. Players who race to make one match share it. */
-  #creating: { readonly id: string; readonly secret: Promise<MatchInit["secret"]> } | null = null;
+  #creating: {
+    readonly id: string;
+    readonly player: string | null;
+    readonly secret: Promise<MatchInit["secret"]>;
+  } | null = null;
 
   constructor(host: MatchHost) {
     this.#host = host;
   }
 
-  async admit({ entrants, create, by, edition }: Admission): Promise<Admitted> {
+  async admit({ entrants, create, creator, by, edition }: Admission): Promise<Admitted> {
     const host = this.#host;
     await host.wake();
     let made = false;
@@ -50,7 +54,7 @@ export class MatchCalls implements MatchService {
       if (create && !this.#holds(create)) {
         // The backend is asked first, so that a player whom it refuses leaves no empty match behind.
         host.checkMayCreate(create.game, edition);
-        const secret = await this.#secretFor(create, entrants);
+        const secret = await this.#secretFor(create, create.queue ? null : (creator ?? entrants[0]?.player ?? null));
         if (!this.#holds(create)) vetted = await host.gate(create.game).vet(entrants, create, null);
         // Nothing is awaited from here until the seats are taken, so a match is stored with its first players.
         if ((made = !this.#holds(create))) this.#create(create, secret, edition);
@@ -119,10 +123,19 @@ export class MatchCalls implements MatchService {
     return this.#host.held()?.authority.init.id === id;
   }
 
-  #secretFor(match: NewMatch, entrants: readonly Entrant[]): Promise<MatchInit["secret"]> {
-    if (this.#creating?.id === match.id) return this.#creating.secret;
-    const secret = this.#host.gate(match.game).create(match, match.queue ? null : (entrants[0]?.player ?? null));
-    this.#creating = { id: match.id, secret };
+  /** If a shared `create` turns its player away, that says nothing of the others, so it runs again for each of them. */
+  #secretFor(match: NewMatch, player: string | null): Promise<MatchInit["secret"]> {
+    const ask = (): Promise<MatchInit["secret"]> =>
+      this.#host
+        .gate(match.game)
+        .create(match, player)
+        .catch((error: unknown) => {
+          throw error instanceof EdgetickError ? new EntrantRefused(player, error) : error;
+        });
+    const shared = this.#creating;
+    if (shared?.id === match.id) return shared.player === player ? shared.secret : shared.secret.catch(ask);
+    const secret = ask();
+    this.#creating = { id: match.id, player, secret };
     secret.catch(() => (this.#creating = null));
     return secret;
   }

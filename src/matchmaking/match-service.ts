@@ -10,6 +10,8 @@ export interface Admission {
   readonly entrants: readonly Entrant[];
   /** Makes the match unless it exists. Asking twice with the same id makes it once. */
   readonly create?: NewMatch | undefined;
+  /** Who makes the match, if that is not the first entrant: a shared screen, or a spectator who asks for a rematch. */
+  readonly creator?: string | undefined;
   /** `"return"` admits only those who hold a seat already, as does `"code"` in a queue's match. */
   readonly by: "code" | "lobby" | "return";
   /** The edition of the entrants' pages. A match of another edition seats none of them. */

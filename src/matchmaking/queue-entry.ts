@@ -18,6 +18,8 @@ export interface QueueRequest {
   /** As in RequestOrigin. Entries from edgetick 0.1.0 have neither. */
   readonly edition?: string | undefined;
   readonly network?: string | undefined;
+  /** As in Entrant. It is dropped once the entry is settled. */
+  readonly data?: string | undefined;
 }
 
 /** The match that a group is going to. */
@@ -34,8 +36,11 @@ export type Stage =
   | { readonly is: "moving" | "moved" }
   /** Matched, and waiting for the match to confirm the seat. */
   | { readonly is: "placing"; readonly target: TargetMatch; readonly side: number }
-  /** The match could not be made. The entry stays until the player has been told why. */
-  | { readonly is: "refused"; readonly code: string; readonly message: string }
+  /**
+   * The player got no seat. The entry stays until they have been told why. `told` is present if the backend failed:
+   * clients take a poll's "busy" as passing and enter again, so that entry stays to refuse them once more.
+   */
+  | { readonly is: "refused"; readonly code: string; readonly message: string; readonly told?: boolean }
   /** Seated. `told` is set once an answer has carried the pass. Entering the queue after that makes a new entry. */
   | {
       readonly is: "placed";
@@ -72,6 +77,11 @@ export const canServe = (
   edition: string | undefined,
   request: QueueRequest,
 ): boolean => queues.has(request.queue) && (request.edition ?? edition) === edition;
+
+/** The stage of an entry whose refusal must end the search, even if its code is one that clients retry. */
+export function finalRefusal(code: string, message: string): Stage {
+  return { is: "refused", code, message, ...(code === "busy" && { told: false }) };
+}
 
 /** What two members of one party disagree on, for an error message. */
 export function disagreementOf(one: QueueRequest, other: QueueRequest): string {

@@ -5,8 +5,8 @@ import { EntrantRefused } from "../runtime/backend-gate.ts";
 export interface RpcError {
   readonly code: string;
   readonly message: string;
-  /** Set when only this one of several entrants was refused. */
-  readonly player?: string;
+  /** Set when the backend turned this player away, or with null all the entrants. Another match would do the same. */
+  readonly player?: string | null;
 }
 
 /** An error's class does not cross between objects, so a refusal travels as a value. */

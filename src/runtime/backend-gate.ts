@@ -1,4 +1,5 @@
 // Runs the author's backend around a match: its `create` and `join` hooks, and its handlers for calls.
+import { decodeData } from "../match/room/entrant-data.ts";
 import type { FieldType } from "../core/codec/field-type.ts";
 import { EdgetickError, fail, messageOf } from "../core/errors.ts";
 import type { ErasedHooks } from "../core/game/backend.ts";
@@ -32,11 +33,11 @@ export interface GatePorts {
   log(line: string): void;
 }
 
-/** A refusal of one entrant, which says nothing of the others who came with them. */
+/** A refusal of one entrant, which says nothing of the others who came with them. With null, it is of them all. */
 export class EntrantRefused extends EdgetickError {
-  readonly player: string;
+  readonly player: string | null;
 
-  constructor(player: string, { code, message }: EdgetickError) {
+  constructor(player: string | null, { code, message }: EdgetickError) {
     super(code, message);
     this.player = player;
   }
@@ -79,7 +80,9 @@ export class BackendGate {
         // The hook should read what this player's last visit wrote.
         const isReady: Condition = (authority) => isLate() || authority.hasDeliveredFor(player);
         while (access && !(await access.request(isReady))) await access.when(isReady);
-        return isLate() || join({ player, name, code: match.code, options, data }, this.#contextOf(match));
+        return (
+          isLate() || join({ player, name, code: match.code, options, data: decodeData(data) }, this.#contextOf(match))
+        );
       };
       try {
         return {

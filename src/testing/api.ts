@@ -61,7 +61,8 @@ export interface Sim<G extends Definition, Secret = unknown> {
 
   /** Adds a player, and runs until its first snapshot. */
   join(options?: JoinOptions<G>): Promise<SimPlayer<G>>;
-  watch(options?: JoinOptions<G>): Promise<SimPlayer<G>>;
+  /** Adds a spectator. With `screen` it is the shared screen that `create` makes with `seat: false`, and hosts. */
+  watch(options?: JoinOptions<G> & { readonly screen?: boolean }): Promise<SimPlayer<G>>;
   /** Runs for that many virtual milliseconds. It rejects with whatever one of the test's listeners threw. */
   run(ms: number): Promise<void>;
   /** Runs until a promise settles, such as a command's, and gives its outcome. It gives up after a virtual minute. */

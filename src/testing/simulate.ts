@@ -1,3 +1,4 @@
+import { encodeData } from "../match/room/entrant-data.ts";
 import { sendSignal } from "../runtime/backend-gate.ts";
 import { openMatch } from "../../client/api/open-match.ts";
 import type { Environment, Services } from "../../client/connection/ports.ts";
@@ -51,7 +52,7 @@ export class Simulator {
   constructor(
     rules: Rules,
     { seed = 0, options, alarmPerTick = false, firstTick, backend, env, log = logToConsole }: SimOptions<Definition>,
-    origin: Partial<Pick<MatchInit, "public" | "queue" | "expected" | "heldFor">> = {},
+    origin: Partial<Pick<MatchInit, "public" | "queue" | "expected" | "heldFor" | "holdMs" | "lineUp">> = {},
   ) {
     if (!rules?.hooks) fail("bad_definition", "simulate needs the result of defineRules.");
     this.#seedKey = Number.isSafeInteger(seed) ? [seed, seed / 2 ** 32] : [hashText(String(seed)), 0, 1];
@@ -115,9 +116,15 @@ export class Simulator {
     return this.#connect({ player, spectator: false, kept: null }, options);
   }
 
-  watch(options: JoinOptions<Definition> = {}): Promise<SimPlayer<Definition>> {
+  async watch({ screen, ...options }: JoinOptions<Definition> & { screen?: boolean } = {}): Promise<
+    SimPlayer<Definition>
+  > {
     const { player = `Spectator ${this.#players + 1}` } = options;
     this.#players++;
+    if (screen) {
+      if (this.#unmade) await this.until(this.#make(player));
+      await this.until(this.object.request((match, nowMs) => match.addScreen(player, nowMs)));
+    }
     return this.#connect({ player, spectator: true, kept: null }, options);
   }
 
@@ -198,9 +205,7 @@ export class Simulator {
     const random = new Stream(this.#seedKey, [++this.#clients]);
     const link = new VirtualLink(clock, object, () => random.fraction(), options);
     if (this.#unmade) await this.until(this.#make(identity.spectator ? null : player));
-    // As on the wire, `data` is JSON.
-    const data: unknown = options.data === undefined ? undefined : JSON.parse(JSON.stringify(options.data));
-    const entrants = [{ player, name, team, data }];
+    const entrants = [{ player, name, team, data: encodeData(options.data) }];
     const pass =
       object.backend && !identity.spectator
         ? (await this.until(object.gate.admit(object, entrants, { by: "lobby" })))[0]!

@@ -7,6 +7,8 @@ export const report = (code: string, ...players: string[]): MatchReport => ({
   code,
   queue: "default",
   rated: true,
+  options: {},
+  public: false,
   endedAtMs: 0,
   outcome: "finished",
   reason: "",

@@ -30,6 +30,9 @@ export interface StoredInit {
   readonly expected?: number;
   /** From format 2. */
   readonly heldFor?: readonly string[];
+  /** These two are from format 2, in a match that `server.create` made. */
+  readonly holdMs?: number;
+  readonly lineUp?: readonly { readonly player: string; readonly name?: string; readonly team: string | null }[];
   readonly firstTick?: number;
 }
 
@@ -52,6 +55,8 @@ export interface StoredSeat {
   readonly refusals: readonly (readonly [number: number, code: string, reason: string])[];
   /** From format 2, in a game with profiles. */
   readonly profile?: Fields | undefined;
+  /** From format 2, while a player of the line-up has not asked for the seat. */
+  readonly unclaimed?: true;
   readonly unrevealed: Readonly<Record<number, readonly [round: number, salt: string, payload: Packed]>>;
 }
 
@@ -61,6 +66,8 @@ export interface StoredSpectator {
   readonly awaySinceMs: number | null;
   /** From format 2. */
   readonly renewedAfterMs?: number;
+  /** From format 2, for a shared screen. */
+  readonly commands?: Pick<StoredSeat, "stream" | "oldStreams" | "lastCommand" | "refusals">;
 }
 
 export interface StoredReport {
@@ -81,6 +88,8 @@ export interface StoredReport {
   }[];
   /** From format 2. */
   readonly parties?: readonly (readonly string[])[];
+  /** From format 2. */
+  readonly noShows?: readonly string[];
 }
 
 /** A set of seats, 30 to a word. Bit 0 is the spectators, and bit `n + 1` is seat `n`. */
@@ -146,6 +155,8 @@ export interface StoredRoom {
   /** These two are from format 2. Each is left out when it has nothing to say. */
   readonly noShows?: readonly string[];
   readonly hostIdleSinceMs?: number;
+  /** From format 2, in a match with a shared screen: its player. */
+  readonly screen?: string;
   readonly clockAtMs: number;
   readonly botsDueMs: number | null;
   readonly unwatchedRecords: number;

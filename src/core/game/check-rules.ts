@@ -3,6 +3,7 @@ import { fail } from "../errors.ts";
 import { need } from "../schema/compile.ts";
 import type { TableLayout } from "../schema/layout.ts";
 import type { Game, Hook } from "./game.ts";
+import { POLICY_VALUES, type Policy } from "./policy.ts";
 import type { Grid, Hooks } from "./rules.ts";
 import { refuseUnknownSettings } from "./unknown-settings.ts";
 
@@ -16,6 +17,7 @@ const OTHERS = [
   "interest",
   "bots",
   "graceSeconds",
+  "policy",
   "maxRewindMs",
 ];
 const MAX_REWIND_MS = 1000;
@@ -86,6 +88,15 @@ function checkInterest({ name, layout }: Game, interest: object): void {
   );
 }
 
+function checkPolicy(path: string, policy: Policy = {}): void {
+  checkKeys(path, policy, Object.keys(POLICY_VALUES));
+  for (const [name, values] of Object.entries<readonly unknown[]>(POLICY_VALUES)) {
+    const given = policy[name as keyof Policy];
+    const choices = values.map((value) => JSON.stringify(value)).join(", ");
+    need(given === undefined || values.includes(given), `${path}.${name}`, `must be one of ${choices}`);
+  }
+}
+
 function checkMode({ name, mode, layout, control, move, lockstep }: Game, hooks: Hooks): void {
   const refuse = (what: string, why: string): never =>
     fail("bad_definition", `${name}: ${mode} mode cannot have ${what}: ${why}.`);
@@ -138,6 +149,7 @@ export function checkRules(game: Game, hooks: Hooks): void {
     "must be from 0 to seats.max",
   );
   need(afterSeconds >= 0, at("bots.afterSeconds"), "must be 0 or more");
+  checkPolicy(at("policy"), hooks.policy);
   checkMode(game, hooks);
 }
 

@@ -32,6 +32,7 @@ import type {
   World,
 } from "./definition.ts";
 import type { Done, Game, Hook } from "./game.ts";
+import type { Policy } from "./policy.ts";
 
 /** Made by `grid`. */
 export interface Grid<Around extends string = string> {
@@ -128,6 +129,8 @@ export interface RuleHooks<G extends Definition, Secret> {
    * ten minutes. In turns mode the default is for good.
    */
   readonly graceSeconds?: number;
+  /** Who may watch or have the replay, and where the host may kick and lock. */
+  readonly policy?: Policy;
   /** How far back `ctx.rewind` may go. Default 400, at most 1,000. */
   readonly maxRewindMs?: number;
 }
@@ -149,6 +152,7 @@ export interface Hooks {
   readonly bots?: BotSettings;
   readonly migrate?: Hook;
   readonly graceSeconds?: number;
+  readonly policy?: Policy;
   readonly maxRewindMs?: number;
 }
 

@@ -31,6 +31,8 @@ export interface Pass {
   readonly token: string;
   /** True if its player had already been in this seat. */
   readonly returning?: boolean | undefined;
+  /** True for the match's shared screen, which is the host whenever it is connected. */
+  readonly screen?: boolean | undefined;
 }
 
 // The first byte from a client.

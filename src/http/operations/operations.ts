@@ -2,10 +2,18 @@
 import type { Definition } from "../../core/game/definition.ts";
 import type { Config } from "../config.ts";
 import type { HttpPorts } from "../ports.ts";
+import { type MatchPlan, createMatch } from "./create-match.ts";
 import { gameOf } from "./game-argument.ts";
 import { type MatchHandle, matchHandle } from "./match-handle.ts";
 
 export interface Operations {
+  /**
+   * Makes a match that waits for its players, who `join` it by its code.
+   *
+   * @example
+   * const { code } = await server.create(game, { players: [{ id: "ada" }, { id: "bo" }], holdSeconds: 900 });
+   */
+  create<G extends Definition>(game: G | string, plan?: NoInfer<MatchPlan<G>>): Promise<{ readonly code: string }>;
   /**
    * A handle on the match with this join code.
    *
@@ -18,6 +26,7 @@ export interface Operations {
 export function createOperations(config: Config, ports: HttpPorts): Operations {
   const nameOf = (game: Definition | string): string => gameOf(config, game).rules.game.name;
   return {
+    create: async (game, plan) => createMatch(ports, gameOf(config, game), plan as MatchPlan),
     match: <G extends Definition>(game: G | string, code: string) =>
       matchHandle(ports, nameOf(game), code) as unknown as MatchHandle<G>,
   };

@@ -3,7 +3,7 @@ import { agreeOn } from "../../core/protocol/capabilities.ts";
 import { type Hello, PROTOCOL_VERSION } from "../../core/protocol/messages.ts";
 import type { Attachment, Effects, SurvivingSocket } from "../ports.ts";
 import type { Room } from "../room/room.ts";
-import { Seat } from "../room/seat.ts";
+import { type Participant, Seat } from "../room/seat.ts";
 import type { ConnectionRegistry } from "./connection-registry.ts";
 import type { Connection } from "./connection.ts";
 
@@ -30,7 +30,7 @@ export class Handshake {
     const participant =
       this.#room.participantWith(token) ??
       fail("bad_token", "This token holds no seat here. The seat may have expired.");
-    if (participant instanceof Seat) this.#continueCommands(participant, stream, nowMs);
+    this.#continueCommands(participant, stream, nowMs);
     const agreed = capabilities ? { token, capabilities: agreeOn(capabilities) } : { token };
     connection.packetArrived(0, nowMs);
     this.#connections.bind(connection, participant, "joining", nowMs);
@@ -64,11 +64,13 @@ export class Handshake {
   }
 
   /** A reconnection goes on numbering its commands. A new page starts again. */
-  #continueCommands(seat: Seat, stream: string, nowMs: number): void {
-    const { commands, hasArrived } = seat;
+  #continueCommands(participant: Participant, stream: string, nowMs: number): void {
+    const { commands } = participant;
+    if (!commands) return;
+    const hasArrived = participant instanceof Seat ? participant.hasArrived : commands.stream !== "";
     // This page was offline when a newer one took its seat. Taking the seat back could run its commands twice.
     if (commands.wasReplaced(stream)) fail("replaced", "This seat was opened somewhere else.");
     if (!hasArrived || commands.stream !== stream) commands.startStream(stream, hasArrived);
-    if (!hasArrived) this.#room.noteArrival(seat, nowMs);
+    if (!hasArrived && participant instanceof Seat) this.#room.noteArrival(participant, nowMs);
   }
 }

@@ -1,3 +1,4 @@
+import type { CommandInbox } from "../inputs/command-inbox.ts";
 import { EdgetickError, fail } from "../../core/errors.ts";
 import { CLOSE_CODES, type CloseReason, PING } from "../../core/protocol/close-codes.ts";
 import { LEAVE, type LockstepCheck, MAX_MESSAGE_BYTES, type Packet } from "../../core/protocol/messages.ts";
@@ -39,7 +40,7 @@ export class MessageReader {
   readonly #connections: ConnectionRegistry;
   readonly #handshake: Handshake;
   readonly #listener: MessageListener;
-  readonly #commandsSpentUntilMs = new WeakMap<Seat, number>();
+  readonly #commandsSpentUntilMs = new WeakMap<CommandInbox, number>();
 
   constructor(
     simulation: Simulation,
@@ -102,22 +103,23 @@ export class MessageReader {
     }
     if (packet.check) this.#listener.checked(participant, packet.check);
     const { inputs, commands } = packet;
-    const isPlaying = participant instanceof Seat && !this.#room.lifecycle.ended;
-    const queued = isPlaying && commands.length > 0 ? this.#queueCommands(participant, packet, nowMs) : 0;
+    const inbox = this.#room.lifecycle.ended ? null : participant.commands;
+    const isPlaying = inbox && participant instanceof Seat;
+    const queued = inbox && commands.length > 0 ? this.#queueCommands(inbox, packet, nowMs) : 0;
     const items = inputs.length + commands.length - queued;
     if (items >= ITEMS_A_MESSAGE) this.#charge(connection, Math.floor(items / ITEMS_A_MESSAGE), nowMs);
     if (isPlaying) connection.inputs.receive(packet, this.#simulation.state.tick + 1);
   }
 
   /** Returns how many of them have yet to run. */
-  #queueCommands(seat: Seat, { commands, answered }: Packet, nowMs: number): number {
-    const spentUntilMs = Math.max(this.#commandsSpentUntilMs.get(seat) ?? 0, nowMs);
+  #queueCommands(inbox: CommandInbox, { commands, answered }: Packet, nowMs: number): number {
+    const spentUntilMs = Math.max(this.#commandsSpentUntilMs.get(inbox) ?? 0, nowMs);
     // The client reconnects after this close, and sends them again, so no command is lost.
     if (spentUntilMs - nowMs > COMMAND_BURST_MS) fail("silent", "Commands are coming too fast. Say hello again.");
-    seat.commands.receive(commands, answered);
-    const unrun = commands.filter(({ number }) => number > seat.commands.lastRun).length;
+    inbox.receive(commands, answered);
+    const unrun = commands.filter(({ number }) => number > inbox.lastRun).length;
     const aSecond = Math.max(MIN_COMMANDS_A_SECOND, COMMANDS_A_TICK * this.#room.game.tickRate);
-    this.#commandsSpentUntilMs.set(seat, spentUntilMs + (1000 * unrun) / aSecond);
+    this.#commandsSpentUntilMs.set(inbox, spentUntilMs + (1000 * unrun) / aSecond);
     return unrun;
   }
 }

@@ -7,9 +7,9 @@ import { MAX_REASON_LENGTH } from "../../core/simulation/ranks.ts";
 import type { RecordedCommand } from "../../core/simulation/state.ts";
 import { MOVE_COST_MS, OTHER_COST_MS } from "../persistence/write-budget.ts";
 import { ROUTINE, RULES, type WriteScheduler } from "../persistence/write-scheduler.ts";
-import { type RoomCommand, runRoomCommand } from "../room/room-commands.ts";
+import { type RoomCommand, SCREEN_ONLY_HOSTS, runRoomCommand } from "../room/room-commands.ts";
 import type { Room } from "../room/room.ts";
-import type { Seat } from "../room/seat.ts";
+import { Screen, type Seat } from "../room/seat.ts";
 import type { Seating } from "../room/seating.ts";
 import type { WaitingCommand } from "./command-inbox.ts";
 import { type RecordBudget, commandCost } from "./record-budget.ts";
@@ -82,7 +82,6 @@ export class CommandIntake {
    */
   settleWithoutTick(seat: Seat, nowMs: number, most = Infinity): boolean {
     const { commands } = seat;
-    const { lastRun, lastStored } = commands;
     // A leaver's page has given up on its commands, so they do not hold the seat while the record's budget refills.
     // Nor do a replaced page's hold up the new one.
     const mustWait = this.#recordBudget.allowsAtMs(seat) > nowMs || this.#backend.isBackedUp(seat);
@@ -91,12 +90,31 @@ export class CommandIntake {
       else commands.dropOrphans();
       return true;
     }
+    return this.#settleHead(seat, nowMs, most);
+  }
+
+  /** When the shared screen's waiting commands may run. Its write budget paces them, as a seat's does in a waiting room. */
+  get screenDueMs(): number {
+    const { screen, lifecycle } = this.#room;
+    if (!screen?.commands.next || lifecycle.ended) return Infinity;
+    return Math.max(0, this.writeAllowedAtMs(screen.player));
+  }
+
+  /** Runs the shared screen's commands. None needs a tick, so they run even while no player is there. */
+  settleScreen(nowMs: number): void {
+    if (this.screenDueMs <= nowMs) this.#settleHead(this.#room.screen!, nowMs, Infinity);
+  }
+
+  #settleHead(seat: Seat | Screen, nowMs: number, most: number): boolean {
+    const { commands } = seat;
+    const { lastRun, lastStored } = commands;
     let left = most;
     for (let command = commands.next; command && left-- > 0 && this.#room.holds(seat); command = commands.next) {
       let refusal: [code: string, reason: string] | null = null;
       let changed = false;
       try {
         const payload = this.#validate(command);
+        if (seat instanceof Screen && !this.#isRoomCommand(command)) fail("forbidden", SCREEN_ONLY_HOSTS);
         if (!this.#isRoomCommand(command)) break;
         const roomCommand = unpack(this.#room.game.layout.commands[command.index]!.type, payload) as RoomCommand;
         changed = runRoomCommand(this.#room, this.#seating, seat, roomCommand, nowMs);

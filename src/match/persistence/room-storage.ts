@@ -65,6 +65,6 @@ export function prepareWrite(
     ...(playPacing.clock ? {} : broadcaster.toStored()),
   });
   // Storing a seat releases its welcome and the answers to its commands.
-  const callbacks = [...room.seats, backend, events].map((owner) => owner.beginWrite());
-  return { write, onStored: () => callbacks.forEach((callback) => callback()) };
+  const callbacks = [...room.seats, backend, events, room.screen?.commands].map((owner) => owner?.beginWrite());
+  return { write, onStored: () => callbacks.forEach((callback) => callback?.()) };
 }

@@ -128,7 +128,7 @@ export class Subscription {
   #nextNotice(broadcast: Broadcast): Notice | undefined {
     const { status } = broadcast;
     const { backlog, needsWelcome } = this;
-    const commands = backlog.seat?.commands;
+    const { commands } = this.connection.participant!;
     const answerable = commands?.lastStored ?? 0;
     if (!needsWelcome && status === this.#status && answerable === this.#answered && !backlog.hasFinishedRounds)
       return undefined;

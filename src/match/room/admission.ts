@@ -22,6 +22,11 @@ export class Unvetted extends Error {
   }
 }
 
+function checkVetted(party: readonly Entrant[], { vets }: AdmissionRoute): void {
+  const unvetted = party.filter(({ profile }) => vets && !profile);
+  if (unvetted.length > 0) throw new Unvetted(unvetted.map(({ player }) => player));
+}
+
 /** Decides who may sit, watch, play a rematch or have the replay. Nothing here waits, so two joins never claim one seat. */
 export class AdmissionPolicy {
   readonly #room: Room;
@@ -43,12 +48,13 @@ export class AdmissionPolicy {
     if (!ended) this.#seating.update(new Deadlines(nowMs));
     for (const { player } of ended ? [] : entrants) {
       const held = room.seatOf(player);
-      if (held && held.presence !== "leaving") this.#passes.renew(held, nowMs);
+      if (held?.isClaimed && held.presence !== "leaving") this.#passes.renew(held, nowMs);
     }
     this.#checkRoute(entrants, route);
-    const unseated = entrants.filter(({ player }) => !room.seatOf(player));
-    if (unseated.length > 0)
-      this.#seatParty([...new Map(unseated.map((one) => [one.player, one])).values()], route, nowMs);
+    const unseated = entrants.filter(({ player }) => !room.seatOf(player)?.isClaimed);
+    const party = [...new Map(unseated.map((one) => [one.player, one])).values()];
+    if (room.lifecycle.init.lineUp) this.#seatNamed(party, route, nowMs);
+    else if (party.length > 0) this.#seatParty(party, route, nowMs);
     return entrants.map(({ player }) => {
       const seat = room.seatOf(player)!;
       // A player who was leaving has asked for the seat again, so it must not be freed under the new pass.
@@ -61,11 +67,35 @@ export class AdmissionPolicy {
   watch(player: string, nowMs: number, edition?: string): Omit<Pass, "code"> {
     const room = this.#room;
     const { ended } = room.lifecycle;
+    if (!room.policy.spectators && player !== room.screenPlayer) fail("forbidden", "This game takes no spectators.");
     const known = this.#spectatorOf(player);
     if (!known || !ended || room.wasKicked(player)) this.#checkMayEnter(player);
     checkEdition(room, [], { by: "lobby", edition });
     if (known && !ended) this.#passes.renew(known, nowMs);
-    return { seat: null, token: (this.#spectatorOf(player) ?? this.#addSpectator(player, nowMs)).token };
+    const { token } = this.#spectatorOf(player) ?? this.#addSpectator(player, nowMs);
+    return {
+      seat: null,
+      token,
+      ...(player === room.screenPlayer && { screen: true, returning: !!known?.commands?.stream }),
+    };
+  }
+
+  /** Holds a seat for each player of a new match's line-up. */
+  holdSeats(nowMs: number): void {
+    this.#room.lifecycle.init.lineUp?.forEach(({ player, name, team }, seat) =>
+      this.#room.addSeat({ player, name: name ?? `Player ${seat + 1}` }, team, nowMs, { seat, unclaimed: true }),
+    );
+  }
+
+  /** Makes this player the match's shared screen. They get its pass from `watch`. */
+  addScreen(player: string, nowMs: number): void {
+    const room = this.#room;
+    if (room.screenPlayer === player) return;
+    if (room.screenPlayer !== null) fail("forbidden", "This match already has a shared screen.");
+    this.#checkMayEnter(player);
+    const watching = this.#spectatorOf(player);
+    if (watching) room.release(watching, "replaced", "This spectator is now the shared screen.");
+    room.addSpectator(player, nowMs, true);
   }
 
   /** Only for a match whose end is stored. */
@@ -80,7 +110,7 @@ export class AdmissionPolicy {
     if (seat ? !seat.wantsRematch : code === proposedCode) room.change(asker, () => seat?.askForRematch());
     const entrant = seat ? { player, name: seat.name, team: seat.team ?? undefined } : null;
     const heldFor = likelyRematchers(room, nowMs);
-    return { code, entrant, expected: heldFor.length, heldFor };
+    return { code, entrant, expected: heldFor.length, heldFor, screen: room.screen?.player };
   }
 
   /** The join code of the rematch, if this player has asked for it. */
@@ -88,7 +118,10 @@ export class AdmissionPolicy {
     return this.#room.seatOf(player)?.wantsRematch ? this.#room.lifecycle.successor : null;
   }
 
-  checkPlayed(player: string): void {
+  checkMayHaveReplay(player: string): void {
+    const { replays } = this.#room.policy;
+    if (replays === "anyone") return;
+    if (replays === "operator") fail("forbidden", "This game gives its replays only to its operator.");
     if (!this.#playedSeatOf(player) && !this.#room.departed.some((one) => one.player === player))
       fail("forbidden", "You did not play in this match.");
   }
@@ -104,7 +137,7 @@ export class AdmissionPolicy {
 
   #addSpectator(player: string, nowMs: number): Spectator {
     const room = this.#room;
-    if (room.spectators.length >= MAX_SPECTATORS) {
+    if (room.spectators.length >= MAX_SPECTATORS && player !== room.screenPlayer) {
       const [absent] = room.wasNoShow(player) ? [] : this.#passes.givingWay(room.spectators, nowMs);
       this.#passes.revoke(absent ?? fail("full", `This match has its ${MAX_SPECTATORS} spectators.`));
     }
@@ -115,11 +148,14 @@ export class AdmissionPolicy {
     const { init, ended } = this.#room.lifecycle;
     if (creates && ended?.result.outcome === "error")
       fail("ended", "The game's rules threw an error. The server's log has it.");
+    const orWatch = this.#room.policy.spectators ? " You can watch it." : "";
     const mustHoldSeat = by === "return" || (by === "code" && init.queue !== null);
     const holdsSeat = ({ player }: Entrant): boolean =>
       (this.#room.seatOf(player)?.presence ?? "leaving") !== "leaving";
     if (mustHoldSeat && !ended && !entrants.every(holdsSeat))
-      fail("locked", "That match takes players only from its queue. You can watch it.");
+      fail("locked", `That match takes players only from its queue.${orWatch}`);
+    if (init.lineUp && !ended && !entrants.every(({ player }) => this.#room.lifecycle.placeOf(player)))
+      fail("locked", `That match is reserved for other players.${orWatch}`);
   }
 
   #checkMayEnter(player: string): void {
@@ -128,7 +164,24 @@ export class AdmissionPolicy {
     if (this.#room.wasKicked(player)) fail("kicked", "You were removed from this match.");
   }
 
-  #seatParty(party: readonly Entrant[], { vets }: AdmissionRoute, nowMs: number): void {
+  /** Gives each player of the line-up their own seat: the one held for them, or the same again if they have lost it. */
+  #seatNamed(party: readonly Entrant[], route: AdmissionRoute, nowMs: number): void {
+    const room = this.#room;
+    for (const { player } of party) {
+      this.#checkMayEnter(player);
+      if (!room.seatOf(player) && this.#seating.isPastDropIn) fail("locked", "This match has already started.");
+    }
+    checkVetted(party, route);
+    for (const entrant of party) {
+      const { seat, team, name = entrant.name } = room.lifecycle.placeOf(entrant.player)!;
+      const holder = room.seatNumbered(seat);
+      if (holder?.isBot) room.release(holder, "left", "");
+      if (holder && !holder.isBot) room.change(holder, () => holder.claim(name, entrant.profile, nowMs));
+      else room.addSeat({ ...entrant, name }, team, nowMs, { seat });
+    }
+  }
+
+  #seatParty(party: readonly Entrant[], route: AdmissionRoute, nowMs: number): void {
     const [room, seating] = [this.#room, this.#seating];
     const { teams } = room.game;
     for (const { player, team } of party) {
@@ -141,8 +194,7 @@ export class AdmissionPolicy {
     if (seating.isClosedToNewcomers && !isExpected)
       fail("locked", room.isLocked ? "The host has locked this match." : "This match has already started.");
     const givingWay = this.#findRoom(party, isExpected ? 0 : deciding.length, nowMs);
-    const unvetted = party.filter(({ profile }) => vets && !profile);
-    if (unvetted.length > 0) throw new Unvetted(unvetted.map(({ player }) => player));
+    checkVetted(party, route);
     for (const seat of givingWay) this.#passes.revoke(seat);
 
     // A queue's group is the whole match, and not a party that belongs on one team.

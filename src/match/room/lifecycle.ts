@@ -1,10 +1,10 @@
-import type { StoredRoom } from "../../core/formats/stored-room.ts";
+import type { StoredReport, StoredRoom } from "../../core/formats/stored-room.ts";
 import type { Result } from "../../core/game/context.ts";
 import type { Phase } from "../../core/protocol/messages.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { Deadlines } from "../deadlines.ts";
 import { invariant } from "../invariant.ts";
-import type { MatchInit, MatchReport } from "../ports.ts";
+import type { MatchInit, MatchReport, NamedPlayer } from "../ports.ts";
 
 /** A match that never started has no replay worth keeping, unless a rule threw. It stays this long so that its clients hear why it ended. */
 const UNSTARTED_KEEP_MS = 60_000;
@@ -22,7 +22,7 @@ export class Lifecycle {
   readonly #simulation: Simulation;
   #ended: { readonly atMs: number; readonly result: Result } | null;
   /** The report, until the Ledger has taken it. */
-  #outbox: { readonly report: MatchReport; readonly attempts: number; readonly dueMs: number } | null;
+  #outbox: { readonly report: StoredReport; readonly attempts: number; readonly dueMs: number } | null;
   #successor: string | null;
 
   constructor(stored: StoredPart & Pick<StoredRoom, "init" | "createdAtMs">, simulation: Simulation) {
@@ -36,6 +36,16 @@ export class Lifecycle {
 
   get hasStarted(): boolean {
     return this.#simulation.state.started;
+  }
+
+  /** Whether a queue or a line-up chose the players. Their teams are then fixed, and the match waits for them all. */
+  get isArranged(): boolean {
+    return this.init.queue !== null || this.init.lineUp !== undefined;
+  }
+
+  /** Until when a match that `server.create` made waits for its players. `-Infinity` for any other. */
+  get holdEndMs(): number {
+    return this.createdAtMs + (this.init.holdMs ?? -Infinity);
   }
 
   get ended(): { readonly atMs: number; readonly result: Result } | null {
@@ -56,8 +66,15 @@ export class Lifecycle {
     return this.#outbox?.attempts ?? null;
   }
 
-  /** `report` is null for a match that never started. */
-  end(result: Result, report: MatchReport | null, nowMs: number): void {
+  /** This player's place in the line-up, if there is one and they are in it. */
+  placeOf(player: string): (NamedPlayer & { readonly seat: number }) | undefined {
+    const { lineUp = [] } = this.init;
+    const seat = lineUp.findIndex((one) => one.player === player);
+    return seat < 0 ? undefined : { ...lineUp[seat]!, seat };
+  }
+
+  /** `report` is null for a match that never started, unless it has a line-up. */
+  end(result: Result, report: StoredReport | null, nowMs: number): void {
     invariant(!this.#ended, "a match ends once");
     this.#ended = { atMs: nowMs, result };
     this.#outbox = report && { report, attempts: 0, dueMs: nowMs };
@@ -70,7 +87,7 @@ export class Lifecycle {
     const dueMs = deadlines.nowMs + Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** attempts);
     this.#outbox = { report, attempts: attempts + 1, dueMs };
     deadlines.wakeAt(dueMs);
-    return report;
+    return { ...report, options: this.#simulation.options as MatchReport["options"], public: this.init.public };
   }
 
   reportDelivered(): void {

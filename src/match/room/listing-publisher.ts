@@ -1,3 +1,4 @@
+import { ABSENT_SCREEN_MS } from "./host-role.ts";
 import { sameData } from "../../core/formats/definition.ts";
 import type { Deadlines } from "../deadlines.ts";
 import type { Listing } from "../ports.ts";
@@ -31,8 +32,10 @@ export class ListingPublisher {
     const seating = this.#seating;
     const givingWay = this.#passes.givingWay(people, nowMs);
     const staying = people.filter((seat) => !givingWay.includes(seat));
-    const hasOrExpectsPlayers = staying.some(({ isConnected, hasArrived }) => isConnected || !hasArrived);
-    const isOpen = hasOrExpectsPlayers && !lifecycle.ended && !seating.isClosedToNewcomers;
+    const isOnStandby = !lifecycle.ended && nowMs < this.#standbyEndMs;
+    const hasOrExpectsPlayers =
+      isOnStandby || staying.some(({ isConnected, hasArrived }) => isConnected || !hasArrived);
+    const isOpen = hasOrExpectsPlayers && !lifecycle.ended && !seating.isClosedToNewcomers && !lifecycle.init.lineUp;
     const listing: Listing = {
       code: lifecycle.init.code,
       revision: this.#current?.revision ?? 0,
@@ -43,6 +46,7 @@ export class ListingPublisher {
         game.teams.map((team) => [team, isOpen ? seating.openSeats(team, staying) : 0]),
       ),
       ...(!hasOrExpectsPlayers && !lifecycle.ended && { deserted: true }),
+      ...(isOnStandby && people.length === 0 && { standby: true }),
       hostName: host?.name ?? null,
       options: this.#options,
       edition: editionOf(game),
@@ -57,12 +61,21 @@ export class ListingPublisher {
   takeDue(deadlines: Deadlines, mayHaveChanged: boolean): Listing | undefined {
     const { init } = this.#room.lifecycle;
     if (!init.public && !init.queue) return undefined;
-    const listing = mayHaveChanged || !this.#current ? this.refresh(deadlines.nowMs) : this.#current;
+    const listing =
+      mayHaveChanged || !this.#current || this.#current.standby ? this.refresh(deadlines.nowMs) : this.#current;
     const sent = this.#sent;
+    if (listing.standby) deadlines.wakeAt(this.#standbyEndMs);
     if (listing === sent?.listing && (listing.openSeats === 0 || !deadlines.reachedOrWake(sent.atMs + RENEW_EVERY_MS)))
       return undefined;
     this.#sent = { listing, atMs: deadlines.nowMs };
     if (listing.openSeats > 0) deadlines.wakeAt(deadlines.nowMs + RENEW_EVERY_MS);
     return listing;
+  }
+
+  /** Until when the match takes strangers although no player is in it. */
+  get #standbyEndMs(): number {
+    const { screen, firstArrivalMs, lifecycle } = this.#room;
+    if (screen) return (screen.awaySinceMs ?? Infinity) + ABSENT_SCREEN_MS;
+    return firstArrivalMs === null ? lifecycle.holdEndMs : -Infinity;
   }
 }

@@ -1,9 +1,11 @@
 import type { Deadlines } from "../deadlines.ts";
 import type { Room } from "./room.ts";
-import { type Participant, Seat } from "./seat.ts";
+import { type Participant, Screen, Seat } from "./seat.ts";
 
 /** How long a pass is good. It is long enough for a slow phone to open its socket, and short enough that others wait. */
 const PASS_MS = 20_000;
+/** A shared screen keeps its place, and so its room, as long as a waiting room keeps a host's seat by default. */
+const SCREEN_KEEP_MS = 600_000;
 /** In a queue's match the others cannot start until a reserved seat is used or freed, so renewing it gains less. */
 const QUEUE_RENEWAL_MS = 10_000;
 /** The time that a pass may need to reach its socket. No pass is given out with less than this left. */
@@ -14,8 +16,9 @@ const MIN_RENEWAL_GAIN_MS = 2000;
 /**
  * Decides how long an absent participant keeps their place. Every deadline follows from `awaySinceMs`.
  *
- * A place is safe for its term: a pass's 20 s, or a dropped player's grace period. After that it is overdue. It is then
- * freed, unless a waiting room keeps it or its pass was renewed, and then it gives way to anyone who needs it.
+ * A place is safe for its term: a pass's 20 s, or a dropped player's grace period, or a line-up's hold.
+ * After that it is overdue. It is then freed, unless a waiting room keeps it or its pass was renewed, and then it
+ * gives way to anyone who needs it.
  */
 export class Passes {
   readonly #room: Room;
@@ -37,7 +40,7 @@ export class Passes {
   /** Those of these whose places a newcomer may take in a full room, the longest absent first. */
   givingWay<One extends Participant>(among: readonly One[], nowMs: number): One[] {
     const isRepeatedNoShow = (one: One): boolean =>
-      one.awaySinceMs !== null && !isDroppedSeat(one) && this.#room.wasNoShow(one.player!);
+      one.awaySinceMs !== null && !isDroppedSeat(one) && !(one instanceof Screen) && this.#room.wasNoShow(one.player!);
     return among
       .filter((one) => this.isOverdue(one, nowMs) || isRepeatedNoShow(one))
       .sort((a, b) => a.awaySinceMs! - b.awaySinceMs!);
@@ -75,7 +78,11 @@ export class Passes {
   }
 
   #termEndMs(one: Participant): number {
-    return one.awaySinceMs! + (isDroppedSeat(one) ? this.#room.policy.graceMs : PASS_MS);
+    if (one instanceof Screen) return one.awaySinceMs! + SCREEN_KEEP_MS;
+    const { policy, lifecycle } = this.#room;
+    const ownEndMs = one.awaySinceMs! + (isDroppedSeat(one) ? policy.graceMs : PASS_MS);
+    if (!(one instanceof Seat && lifecycle.init.lineUp)) return ownEndMs;
+    return one.isClaimed ? Math.max(ownEndMs, lifecycle.holdEndMs) : lifecycle.holdEndMs;
   }
 
   #renewalMs({ presence }: Participant): number {
@@ -90,7 +97,7 @@ export class Passes {
 
   #expiryMs(one: Participant): number {
     const { lifecycle, policy, recovery } = this.#room;
-    const isKept = isDroppedSeat(one) && !lifecycle.hasStarted && !lifecycle.init.queue;
+    const isKept = isDroppedSeat(one) && !lifecycle.hasStarted && !lifecycle.isArranged;
     const endMs = isKept ? one.awaySinceMs! + policy.waitingRoomKeepMs : this.#termEndMs(one);
     return Math.max(endMs, one.renewedAtMs + this.#renewalMs(one), recovery.untilMs);
   }

@@ -16,15 +16,27 @@ export interface RematchOffer {
   /** How many people are still there to ask for the rematch, and who they are. */
   readonly expected: number;
   readonly heldFor: readonly string[];
+  /** The player whose shared screen hosts the rematch too. */
+  readonly screen?: string | undefined;
 }
 
 /** The match that a rematch is played in. It is private, so that strangers cannot take the seats of those yet to ask. */
 export function successorOf(
   { id, options, region }: MatchInit,
-  { code, expected, heldFor }: RematchOffer,
+  { code, expected, heldFor, screen }: RematchOffer,
 ): Omit<MatchInit, "key"> {
   const nextId = hex(sha256(encodeUtf8(id)).subarray(0, 16));
-  return { id: nextId, code, options, region, public: false, queue: null, expected, heldFor };
+  return {
+    id: nextId,
+    code,
+    options,
+    region,
+    public: false,
+    queue: null,
+    expected,
+    heldFor,
+    ...(screen && { screen }),
+  };
 }
 
 /** The players of an ended match who have asked for its rematch or still may. One who is reloading the page counts. */

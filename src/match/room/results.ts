@@ -1,7 +1,7 @@
 // The results that no rule gave, and the report of any result.
+import type { StoredReport } from "../../core/formats/stored-room.ts";
 import type { Result } from "../../core/game/context.ts";
 import type { Deadlines } from "../deadlines.ts";
-import type { MatchReport } from "../ports.ts";
 import type { Room } from "./room.ts";
 import type { Seating } from "./seating.ts";
 
@@ -19,20 +19,30 @@ export function unranked(outcome: Result["outcome"], reason: string): Result {
 /** The result of a match that is too old or has lost its players. Null while it may go on. */
 export function timedOutResult(room: Room, seating: Seating, deadlines: Deadlines): Result | null {
   const { game, policy, lifecycle, people, emptySinceMs } = room;
-  if (deadlines.reachedOrWake(lifecycle.createdAtMs + policy.maxLifetimeMs))
+  const { init, createdAtMs, holdEndMs } = lifecycle;
+  // Neither a hold nor a shared screen's wait for its first player counts towards the match's age.
+  const bornMs = room.screenPlayer === null ? Math.max(createdAtMs, holdEndMs) : (room.firstArrivalMs ?? Infinity);
+  if (deadlines.reachedOrWake(bornMs + policy.maxLifetimeMs))
     return unranked("expired", "The match reached its greatest age.");
   const fillable = people.length > 0 ? Math.max(room.seats.length, seating.botTarget) : 0;
-  const isFinalLineUp = !lifecycle.hasStarted && seating.queueHasSettled;
+  const isFinalLineUp = !lifecycle.hasStarted && seating.hasSettled(deadlines.nowMs);
   if (isFinalLineUp && (fillable < game.seats.min || seating.wouldLeaveTeamEmpty(deadlines.nowMs)))
     return unranked("abandoned", "no_show");
-  const lastSeenMs = Math.max(...people.map((seat) => seat.awaySinceMs ?? Infinity));
-  const emptyMs = lifecycle.init.heldFor && room.firstArrivalMs === null ? UNOPENED_REMATCH_MS : EMPTY_MS;
+  if (room.screen && people.length === 0 && !seating.isPastDropIn) return null;
+  if (init.holdMs !== undefined && emptySinceMs !== null && !seating.isPastDropIn) {
+    const isUnopened = room.firstArrivalMs === null;
+    if ((isUnopened || init.lineUp) && !deadlines.reachedOrWake(holdEndMs)) return null;
+    if (isUnopened) return unranked("abandoned", "no_show");
+  }
+  const lastSeenMs = Math.max(holdEndMs, ...people.map((seat) => seat.awaySinceMs ?? Infinity));
+  const emptyMs = init.heldFor && room.firstArrivalMs === null ? UNOPENED_REMATCH_MS : EMPTY_MS;
   if (!deadlines.reachedOrWake(emptySinceMs === null ? lastSeenMs + DESERTED_MS : emptySinceMs + emptyMs)) return null;
-  const nobodyCame = lifecycle.init.queue !== null && room.firstArrivalMs === null;
+  const nobodyCame = init.queue !== null && room.firstArrivalMs === null;
   return unranked("abandoned", nobodyCame ? "no_show" : "Everyone left.");
 }
 
-export function reportOf({ game, lifecycle, seats, departed }: Room, result: Result, nowMs: number): MatchReport {
+/** The report as it is stored. Lifecycle adds what the match keeps anyway. */
+export function reportOf({ game, lifecycle, seats, departed }: Room, result: Result, nowMs: number): StoredReport {
   const { init } = lifecycle;
   const present = seats
     .filter(({ isInRoster }) => isInRoster)
@@ -47,7 +57,7 @@ export function reportOf({ game, lifecycle, seats, departed }: Room, result: Res
     // Whoever lasted longer is placed higher.
     ...gone.toReversed().map((one, index) => ({ ...one, rank: last + index, left: true })),
   ];
-  const { parties } = init;
+  const { parties, lineUp } = init;
   const isOneParty = parties?.some((party) => players.every(({ player }) => player === null || party.includes(player)));
   return {
     matchId: init.id,
@@ -60,5 +70,8 @@ export function reportOf({ game, lifecycle, seats, departed }: Room, result: Res
     reason: result.reason,
     players: result.outcome === "finished" ? players : players.map((one) => ({ ...one, rank: null })),
     ...(parties && { parties }),
+    ...(lineUp && {
+      noShows: lineUp.map(({ player }) => player).filter((id) => !players.some(({ player }) => player === id)),
+    }),
   };
 }

@@ -2,8 +2,10 @@
 import { fail } from "../../core/errors.ts";
 import type { RoomAction } from "../../core/schema/layout.ts";
 import type { Room } from "./room.ts";
-import type { Seat } from "./seat.ts";
+import { Screen, type Seat } from "./seat.ts";
 import type { Seating } from "./seating.ts";
+
+export const SCREEN_ONLY_HOSTS = "A shared screen has no seat. It can only start, lock and kick.";
 
 export interface RoomCommand {
   readonly action: RoomAction;
@@ -14,7 +16,7 @@ export interface RoomCommand {
 export function runRoomCommand(
   room: Room,
   seating: Seating,
-  actor: Seat,
+  actor: Seat | Screen,
   command: RoomCommand,
   nowMs: number,
 ): boolean {
@@ -26,24 +28,42 @@ export function runRoomCommand(
 /** Null when the room is already as the command asks. */
 type Change = (() => void) | null;
 
-function changeFor(room: Room, seating: Seating, actor: Seat, { action, value }: RoomCommand, nowMs: number): Change {
+function changeFor(
+  room: Room,
+  seating: Seating,
+  actor: Seat | Screen,
+  { action, value }: RoomCommand,
+  nowMs: number,
+): Change {
   const isOn = value > 0;
-  if (action === "ready") return actor.isReady === isOn ? null : () => actor.setReady(isOn);
-  if (action === "team") return teamChange(room, seating, actor, value);
-  if (actor !== room.host) fail("forbidden", `Only the host can ${action}.`);
+  if (action === "ready" || action === "team") {
+    if (actor instanceof Screen) fail("forbidden", SCREEN_ONLY_HOSTS);
+    if (action === "team") return teamChange(room, seating, actor, value);
+    return actor.isReady === isOn ? null : () => actor.setReady(isOn);
+  }
+  if (!room.isHost(actor)) fail("forbidden", `Only the host can ${action}.`);
   if (action === "start") return start(room, seating, nowMs);
-  // The host of a rated match is whoever came first, and must not be able to win by removing the others.
-  if (room.lifecycle.init.queue) fail("forbidden", `The host of a queue's match cannot ${action}.`);
+  // A deploy may forbid locks while a room is locked, and it must still be possible to open it.
+  if (action === "kick" || isOn || !room.isLocked) checkPower(room, action);
   if (action === "lock") return room.isLocked === isOn ? null : () => room.setLocked(isOn);
   const target = room.seatNumbered(value) ?? fail("refused", `Seat ${value} is empty.`);
-  if (target === actor) fail("refused", "The host cannot kick themself. Use leave().");
+  if (target.player === actor.player) fail("refused", "The host cannot kick themself. Use leave().");
   return () => room.release(target, "kicked", "The host removed you from this match.");
+}
+
+function checkPower({ lifecycle, policy }: Room, action: "kick" | "lock"): void {
+  const { init } = lifecycle;
+  // The host of a rated or arranged match is whoever came first, and must not be able to win by removing the others.
+  if (init.queue) fail("forbidden", `The host of a queue's match cannot ${action}.`);
+  if (init.lineUp) fail("forbidden", `The host of a match with named players cannot ${action}.`);
+  if (policy[action] === "never") fail("forbidden", `In this game the host cannot ${action}.`);
+  if (policy[action] === "private" && init.public) fail("forbidden", `The host of a public match cannot ${action}.`);
 }
 
 function teamChange({ game, lifecycle, seats }: Room, seating: Seating, actor: Seat, index: number): Change {
   const team = game.teams[index] ?? fail("refused", "There is no such team.");
   if (team === actor.team) return null;
-  if (lifecycle.hasStarted || lifecycle.init.queue) fail("refused", "The teams are fixed.");
+  if (lifecycle.hasStarted || lifecycle.isArranged) fail("refused", "The teams are fixed.");
   if (seats.filter((seat) => seat.team === team).length >= seating.teamSize) fail("refused", "That team is full.");
   return () => actor.changeTeam(team);
 }

@@ -1,11 +1,12 @@
 import type { Entrant } from "../ports.ts";
 import type { Recovery } from "./recovery.ts";
-import type { StoredRoom } from "../../core/formats/stored-room.ts";
+import type { StoredRoom, StoredSeat } from "../../core/formats/stored-room.ts";
 import type { Game } from "../../core/game/game.ts";
+import type { Policy } from "../../core/game/policy.ts";
 import { randomHex } from "../../core/math/random.ts";
 import type { CloseReason } from "../../core/protocol/close-codes.ts";
 import type { Lifecycle } from "./lifecycle.ts";
-import { type Participant, Seat, Spectator } from "./seat.ts";
+import { type Participant, Screen, Seat, Spectator } from "./seat.ts";
 
 /** Kicked and departed players are remembered up to this many each. The oldest is forgotten first. */
 const MAX_REMEMBERED_PLAYERS = 1000;
@@ -15,7 +16,7 @@ const MAX_NO_SHOWS = 256;
 const TOKEN_WORDS = 4;
 
 /** How a room treats its players. The game's mode gives the defaults. */
-export interface RoomPolicy {
+export interface RoomPolicy extends Required<Policy> {
   /** Whether players take part without being connected, as in a game by post. */
   readonly isAsynchronous: boolean;
   /** How long a dropped player keeps the seat. */
@@ -47,6 +48,7 @@ type StoredPart = Pick<
   | "emptySinceMs"
   | "noShows"
   | "hostIdleSinceMs"
+  | "screen"
 >;
 
 /** Who is in a match: its seats, its spectators and its host. Admission and Seating decide what changes. */
@@ -69,6 +71,7 @@ export class Room {
   #emptySinceMs: number | null;
   #noShows: readonly string[];
   #hostIdleSinceMs: number | null;
+  #screenPlayer: string | null;
 
   constructor(
     stored: StoredPart,
@@ -80,7 +83,8 @@ export class Room {
     this.#entropy = entropy;
     this.#listener = listener;
     this.#setSeats(stored.seats.map((seat) => new Seat(seat)));
-    this.#spectators = stored.spectators.map((spectator) => new Spectator(spectator));
+    this.#spectators = stored.spectators.map((one) => (one.commands ? new Screen(one) : new Spectator(one)));
+    this.#screenPlayer = stored.screen ?? null;
     this.#hostToken = stored.host;
     this.#isLocked = stored.locked;
     this.#isStartRequested = stored.startRequested;
@@ -115,6 +119,17 @@ export class Room {
     return [...this.#seats, ...this.#spectators];
   }
 
+  /** The shared screen, while it has a place among the spectators. */
+  get screen(): Screen | undefined {
+    return this.#screenPlayer === null ? undefined : this.#spectators.find((one) => one instanceof Screen);
+  }
+
+  /** The player who is the shared screen whenever they watch. */
+  get screenPlayer(): string | null {
+    return this.#screenPlayer;
+  }
+
+  /** Undefined while the shared screen is the host. */
   get host(): Seat | undefined {
     return this.#seats.find(({ token }) => token === this.#hostToken);
   }
@@ -151,8 +166,12 @@ export class Room {
     return this.#seats.some(({ isConnected }) => isConnected);
   }
 
-  holds(seat: Seat): boolean {
-    return this.#seats.includes(seat);
+  isHost({ token }: Participant): boolean {
+    return token === this.#hostToken;
+  }
+
+  holds(one: Seat | Screen): boolean {
+    return one instanceof Seat ? this.#seats.includes(one) : one === this.screen;
   }
 
   seatOf(player: string): Seat | undefined {
@@ -178,20 +197,28 @@ export class Room {
     return this.#noShows.includes(player);
   }
 
-  /** Gives the lowest free seat to a person, or with null to a bot. The first person is the host. */
-  addSeat(person: Entrant | null, team: string | null, nowMs: number): void {
-    let number = 0;
-    while (this.#seatsInOrder[number]?.number === number) number++;
+  /** Gives a seat, by default the lowest free one, to a person or with null to a bot. The first person is the host. */
+  addSeat(
+    person: Entrant | null,
+    team: string | null,
+    nowMs: number,
+    place?: Pick<StoredSeat, "seat" | "unclaimed">,
+  ): void {
+    let number = place?.seat ?? 0;
+    if (!place) while (this.#seatsInOrder[number]?.number === number) number++;
     const { player = null, name = `Bot ${number + 1}` } = person ?? {};
-    const profile = Object.keys(person?.profile ?? {}).length > 0 ? person!.profile : undefined;
-    const seat = Seat.create({ seat: number, player, name, token: this.#newToken(), team, profile }, nowMs);
+    const seat = Seat.create(
+      { seat: number, player, name, token: this.#newToken(), team, profile: person?.profile, ...place },
+      nowMs,
+    );
     this.#setSeats([...this.#seats, seat]);
     if (person) [this.#hostToken, this.#emptySinceMs] = [this.#hostToken ?? seat.token, null];
     this.#listener.changed(player);
   }
 
-  addSpectator(player: string, nowMs: number): Spectator {
-    const spectator = new Spectator({ player, token: this.#newToken(), awaySinceMs: nowMs });
+  addSpectator(player: string, nowMs: number, isScreen = player === this.#screenPlayer): Spectator {
+    const spectator = new (isScreen ? Screen : Spectator)({ player, token: this.#newToken(), awaySinceMs: nowMs });
+    if (isScreen) [this.#screenPlayer, this.#hostToken] = [player, this.host?.token ?? spectator.token];
     this.#spectators = [...this.#spectators, spectator];
     this.#listener.changed(player);
     return spectator;
@@ -205,6 +232,8 @@ export class Room {
     this.#setSeats(this.#seats.filter((seat) => seat !== participant));
     this.#spectators = this.#spectators.filter((spectator) => spectator !== participant);
     this.#listener.changed(participant.player);
+    // The room counts as empty from now, and not from when its last player left.
+    if (participant instanceof Screen) this.#emptySinceMs = null;
     if (!(participant instanceof Seat) || participant.player === null) return;
     const { player, name, team } = participant;
     if (reason === "kicked") this.#kicked = [...this.#kicked, player].slice(-MAX_REMEMBERED_PLAYERS);
@@ -250,7 +279,7 @@ export class Room {
     if (this.#hostIdleSinceMs !== null) this.#hostIdleSinceMs = moved(this.#hostIdleSinceMs);
   }
 
-  setHost(host: Seat | undefined): void {
+  setHost(host: Seat | Screen | undefined): void {
     const token = host?.token ?? null;
     if (token !== this.#hostToken) this.change(null, () => ([this.#hostToken, this.#hostIdleSinceMs] = [token, null]));
   }
@@ -282,6 +311,7 @@ export class Room {
       emptySinceMs: this.#emptySinceMs,
       ...(this.#noShows.length > 0 && { noShows: this.#noShows }),
       ...(this.#hostIdleSinceMs !== null && { hostIdleSinceMs: this.#hostIdleSinceMs }),
+      ...(this.#screenPlayer !== null && { screen: this.#screenPlayer }),
     };
   }
 

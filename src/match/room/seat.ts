@@ -1,4 +1,4 @@
-// The two kinds of participant in a match: a seat's occupant, and a spectator.
+// The kinds of participant in a match: a seat's occupant, a spectator, and a shared screen.
 import type { Plain } from "../../core/schema/pack.ts";
 import type { StoredSeat, StoredSpectator } from "../../core/formats/stored-room.ts";
 import type { Unrevealed } from "../../core/simulation/sealed/kit.ts";
@@ -31,6 +31,8 @@ const CONNECTED: PresenceState = { is: "connected" };
 export abstract class Participant {
   readonly token: string;
   abstract readonly player: string | null;
+  /** Null for one who cannot send commands. */
+  abstract readonly commands: CommandInbox | null;
   #state: PresenceState;
 
   protected constructor(token: string, state: PresenceState) {
@@ -94,6 +96,7 @@ export abstract class Participant {
 
 export class Spectator extends Participant {
   readonly player: string;
+  readonly commands: CommandInbox | null = null;
 
   constructor({ player, token, awaySinceMs, renewedAfterMs }: StoredSpectator) {
     super(token, awaySinceMs === null ? CONNECTED : { is: "away", sinceMs: awaySinceMs, renewedAfterMs });
@@ -105,18 +108,39 @@ export class Spectator extends Participant {
   }
 }
 
+const NO_COMMANDS = { stream: "", oldStreams: [], lastCommand: 0, refusals: [] };
+
+/** A spectator who hosts. Its commands are the host's actions, and never reach the rules. */
+export class Screen extends Spectator {
+  override readonly commands: CommandInbox;
+
+  constructor(stored: StoredSpectator) {
+    super(stored);
+    this.commands = new CommandInbox(stored.commands ?? NO_COMMANDS);
+  }
+
+  override toStored(): StoredSpectator {
+    return { ...super.toStored(), commands: this.commands.toStored() };
+  }
+}
+
 function presenceOf({ player, arrived, awaySinceMs, renewedAfterMs }: StoredSeat): PresenceState {
   if (player === null) return { is: "bot" };
   return awaySinceMs === null ? CONNECTED : { is: arrived ? "away" : "reserved", sinceMs: awaySinceMs, renewedAfterMs };
+}
+
+function unlessEmpty(profile: Plain | undefined): Plain | undefined {
+  return profile && Object.keys(profile).length > 0 ? profile : undefined;
 }
 
 export class Seat extends Participant {
   readonly number: number;
   /** Null for a bot that fills a seat. */
   readonly player: string | null;
-  readonly name: string;
-  readonly profile: Plain | undefined;
   readonly commands: CommandInbox;
+  #name: string;
+  #profile: Plain | undefined;
+  #isClaimed: boolean;
   #team: string | null;
   #isInRoster: boolean;
   #isArrivalStored: boolean;
@@ -125,18 +149,22 @@ export class Seat extends Participant {
   #unrevealed: Unrevealed;
 
   /** A seat for a person starts as reserved. */
-  static create(who: Pick<StoredSeat, "seat" | "player" | "name" | "token" | "team" | "profile">, nowMs: number): Seat {
+  static create(
+    who: Pick<StoredSeat, "seat" | "player" | "name" | "token" | "team" | "profile" | "unclaimed">,
+    nowMs: number,
+  ): Seat {
     const isBot = who.player === null;
     const marks = { arrived: isBot, joined: false, awaySinceMs: isBot ? null : nowMs, ready: isBot, rematch: false };
-    return new Seat({ ...who, ...marks, stream: "", oldStreams: [], lastCommand: 0, refusals: [], unrevealed: {} });
+    return new Seat({ ...who, ...marks, ...NO_COMMANDS, unrevealed: {} });
   }
 
   constructor(stored: StoredSeat) {
     super(stored.token, presenceOf(stored));
     this.number = stored.seat;
     this.player = stored.player;
-    this.name = stored.name;
-    this.profile = stored.profile;
+    this.#name = stored.name;
+    this.#profile = unlessEmpty(stored.profile);
+    this.#isClaimed = !stored.unclaimed;
     this.commands = new CommandInbox(stored);
     this.#team = stored.team;
     this.#isInRoster = stored.joined;
@@ -144,6 +172,19 @@ export class Seat extends Participant {
     this.#isReady = stored.ready;
     this.#wantsRematch = stored.rematch;
     this.#unrevealed = stored.unrevealed;
+  }
+
+  get name(): string {
+    return this.#name;
+  }
+
+  get profile(): Plain | undefined {
+    return this.#profile;
+  }
+
+  /** False while the seat is held for a named player who has not asked for it. Nobody has its token until then. */
+  get isClaimed(): boolean {
+    return this.#isClaimed;
   }
 
   get isBot(): boolean {
@@ -180,6 +221,12 @@ export class Seat extends Participant {
   /** The sealed commands that this seat's bot has committed to. */
   get unrevealed(): Unrevealed {
     return this.#unrevealed;
+  }
+
+  claim(name: string, profile: Plain | undefined, nowMs: number): void {
+    invariant(!this.#isClaimed, "a held seat is claimed once");
+    [this.#name, this.#profile, this.#isClaimed] = [name, unlessEmpty(profile), true];
+    this.renew(nowMs);
   }
 
   enterRoster(): void {
@@ -230,6 +277,7 @@ export class Seat extends Participant {
       ...this.commands.toStored(),
       unrevealed: this.#unrevealed,
       profile: this.profile,
+      ...(!this.#isClaimed && { unclaimed: true }),
     };
   }
 }

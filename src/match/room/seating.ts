@@ -4,7 +4,7 @@ import { updateHost } from "./host-role.ts";
 import type { Passes } from "./passes.ts";
 import { rematchWaitEndMs } from "./rematch.ts";
 import type { Room } from "./room.ts";
-import { Seat } from "./seat.ts";
+import type { Seat } from "./seat.ts";
 
 const DEFAULT_BOT_WAIT_SECONDS = 10;
 
@@ -34,8 +34,12 @@ export class Seating {
     return Math.ceil(this.capacity / this.#rules.game.teams.length);
   }
 
+  get isPastDropIn(): boolean {
+    return this.#room.lifecycle.hasStarted && this.#rules.game.seats.dropIn === false;
+  }
+
   get isClosedToNewcomers(): boolean {
-    return this.#room.isLocked || this.#isPastDropIn;
+    return this.#room.isLocked || this.isPastDropIn;
   }
 
   /** The number of seats that bots fill the match up to. */
@@ -43,20 +47,22 @@ export class Seating {
     return Math.min(this.capacity, botFillOf(this.#rules));
   }
 
-  /** Whether everyone whom a queue matched has connected or been given up on. */
-  get queueHasSettled(): boolean {
-    const { lifecycle, firstArrivalMs, seats } = this.#room;
-    return lifecycle.init.queue !== null && firstArrivalMs !== null && seats.every(({ hasArrived }) => hasArrived);
-  }
-
   /** The people who count towards starting. */
   get presentPeople(): number {
-    const { people, policy } = this.#room;
-    return people.filter((seat) => (policy.isAsynchronous ? seat.hasArrived : seat.isConnected)).length;
+    return this.#room.people.filter((seat) => this.#isPresent(seat)).length;
   }
 
   get botCount(): number {
     return this.#room.seats.filter(({ isBot }) => isBot).length;
+  }
+
+  /** Whether everyone whom a queue or a line-up chose has connected or been given up on. */
+  hasSettled(nowMs: number): boolean {
+    const room = this.#room;
+    const { isArranged, hasStarted, holdEndMs, init } = room.lifecycle;
+    if (!isArranged || room.firstArrivalMs === null || !room.seats.every(({ hasArrived }) => hasArrived)) return false;
+    if (!init.lineUp || hasStarted || nowMs >= holdEndMs) return true;
+    return this.presentPeople >= init.lineUp.filter(({ player }) => !room.wasKicked(player)).length;
   }
 
   /** Whether play can begin in this tick. It waits until `update` has freed the overdue seats and added any last bots. */
@@ -69,12 +75,12 @@ export class Seating {
   /** Whether starting now would leave a team empty, with no bot or newcomer to fill it. */
   wouldLeaveTeamEmpty(nowMs: number): boolean {
     const { teams, seats } = this.#rules.game;
-    const { queue } = this.#room.lifecycle.init;
-    if (seats.dropIn !== false && !this.#room.isLocked && !queue) return false;
+    const { isArranged } = this.#room.lifecycle;
+    if (seats.dropIn !== false && !this.#room.isLocked && !isArranged) return false;
     const comingBots = Math.max(0, this.botTarget - this.#keptSeats(nowMs).length);
     const filledTeams = new Set(this.#dealtIn(nowMs).map(({ team }) => team)).size + comingBots;
-    // A queue may start short with any two teams.
-    return filledTeams < Math.min(teams.length, seats.min, queue ? 2 : Infinity);
+    // An arranged match may start short with any two teams.
+    return filledTeams < Math.min(teams.length, seats.min, isArranged ? 2 : Infinity);
   }
 
   /** How many more people a team, or with no team the match, can take besides `people`. Bots give way, and do not count. */
@@ -103,8 +109,7 @@ export class Seating {
   releaseLeavers(): void {
     for (const participants of [this.#room.seats, this.#room.spectators]) {
       for (const one of participants) {
-        if (one.presence === "leaving" && !(one instanceof Seat && one.commands.next))
-          this.#room.release(one, "left", "You left the match.");
+        if (one.presence === "leaving" && !one.commands?.next) this.#room.release(one, "left", "You left the match.");
       }
     }
   }
@@ -118,6 +123,7 @@ export class Seating {
     room.noteIfEmpty(nowMs);
     if (isWaiting) {
       deadlines.reachedOrWake(rematchWaitEndMs(room));
+      deadlines.reachedOrWake(room.lifecycle.holdEndMs);
       this.#balanceTeams(nowMs);
     }
     this.#balanceBots(deadlines);
@@ -126,8 +132,8 @@ export class Seating {
     updateHost(room, hasEnough, deadlines);
   }
 
-  get #isPastDropIn(): boolean {
-    return this.#room.lifecycle.hasStarted && this.#rules.game.seats.dropIn === false;
+  #isPresent(seat: Seat): boolean {
+    return this.#room.policy.isAsynchronous ? seat.hasArrived : seat.isConnected;
   }
 
   /** The seats of a waiting room whose players have been away too long to be dealt in. */
@@ -156,7 +162,10 @@ export class Seating {
     const { seats, start } = this.#rules.game;
     if (presentPeople === 0 || presentPeople + this.botCount < seats.min) return false;
     if (seats.dropIn === false && this.#awaitsRematchers(nowMs)) return false;
-    return this.#room.lifecycle.init.queue ? this.queueHasSettled : start === "auto" || this.#room.isStartRequested;
+    const { isArranged, holdEndMs } = this.#room.lifecycle;
+    const isWanted = start === "auto" || this.#room.isStartRequested;
+    // A queue has no hold, so its match never waits for the host.
+    return isArranged ? this.hasSettled(nowMs) && (isWanted || nowMs >= holdEndMs) : isWanted;
   }
 
   #canStart(nowMs: number): boolean {
@@ -166,8 +175,8 @@ export class Seating {
   /** Moves the latest arrivals to the empty teams, in a room that can expect no newcomer to fill them. */
   #balanceTeams(nowMs: number): void {
     const room = this.#room;
-    const { queue, expected } = room.lifecycle.init;
-    if (queue || !this.#isStartDue(nowMs)) return;
+    const { expected } = room.lifecycle.init;
+    if (room.lifecycle.isArranged || !this.#isStartDue(nowMs)) return;
     const kept = this.#keptSeats(nowMs);
     const mayGetNewcomer = kept.length < this.capacity && !room.isLocked && expected === undefined;
     if ((mayGetNewcomer && !room.isStartRequested) || kept.some(({ hasArrived }) => !hasArrived)) return;
@@ -184,14 +193,14 @@ export class Seating {
     const { game, hooks } = this.#rules;
     // A deploy may have taken the bot rule away.
     while (!hooks.bot && this.botCount > 0) this.dismissBot();
-    if (!hooks.bot || room.firstArrivalMs === null || this.#isPastDropIn) return;
+    if (!hooks.bot || room.firstArrivalMs === null || this.isPastDropIn) return;
     const playing = (): number => this.#keptSeats(nowMs).filter(({ hasArrived }) => hasArrived).length;
     while (playing() > this.botTarget && this.botCount > 0) this.dismissBot();
     if (this.#keptSeats(nowMs).length >= this.botTarget || !room.isAttended || this.#awaitsRematchers(nowMs)) return;
     const fillAtMs = room.firstArrivalMs + 1000 * (hooks.bots?.afterSeconds ?? DEFAULT_BOT_WAIT_SECONDS);
     const isLastChance = game.seats.dropIn === false && this.#canStart(nowMs);
-    const isDue = room.lifecycle.init.queue
-      ? this.queueHasSettled
+    const isDue = room.lifecycle.isArranged
+      ? this.hasSettled(nowMs)
       : isLastChance || room.isStartRequested || (game.start === "auto" && deadlines.reachedOrWake(fillAtMs));
     while (isDue && this.#keptSeats(nowMs).length < this.botTarget) {
       if (room.seats.length >= this.capacity) this.#passes.revoke(this.#overdueSeats(nowMs)[0]!);

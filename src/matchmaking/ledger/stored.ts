@@ -120,9 +120,13 @@ interface StoredReport {
   reason: string;
   players: readonly { player: string | null; name: string; team: string | null; rank: number | null; left: boolean }[];
   parties?: readonly (readonly string[])[];
+  noShows?: readonly string[];
+  /** These two are missing if a match on edgetick 0.1.0 made the report. */
+  options?: Readonly<Record<string, unknown>>;
+  public?: boolean;
 }
 
 export const REPORT_CODEC: JsonCodec<MatchReport> = {
   encode: (report) => JSON.stringify(report satisfies StoredReport),
-  decode: (json) => JSON.parse(json) as StoredReport,
+  decode: (json) => ({ options: {}, public: false, ...(JSON.parse(json) as StoredReport) }),
 };

@@ -129,8 +129,15 @@ export class Directory {
   page(filter: ListingFilter, after: string, limit: number, nowMs: number): Page<Listing> {
     const found: Listing[] = [];
     for (const entry of this.#entries.values()) {
-      const { code, phase, players, openSeats, deserted, options } = entry.listing;
-      if (entry.backfill || code <= after || phase === "ended" || players === 0 || deserted || isStale(entry, nowMs))
+      const { code, phase, openSeats, deserted, options } = entry.listing;
+      if (
+        entry.backfill ||
+        code <= after ||
+        phase === "ended" ||
+        isEmpty(entry.listing) ||
+        deserted ||
+        isStale(entry, nowMs)
+      )
         continue;
       if ((filter.phase ?? phase) !== phase || (filter.open ?? openSeats > 0) !== openSeats > 0) continue;
       if (filter.edition && (entry.listing.edition ?? filter.edition) !== filter.edition) continue;
@@ -156,8 +163,12 @@ export class Directory {
   }
 }
 
+function isEmpty({ players, standby }: Listing): boolean {
+  return players === 0 && !standby;
+}
+
 function isStale({ listing, backfill, updatedAtMs }: DirectoryEntry, nowMs: number): boolean {
   // A public match lists itself again when a player returns. A queue's match cannot, so its entry is kept.
-  const isGone = listing.players === 0 || listing.phase === "ended" || (listing.deserted && !backfill);
+  const isGone = isEmpty(listing) || listing.phase === "ended" || (listing.deserted && !backfill);
   return nowMs - updatedAtMs > (listing.openSeats === 0 && !isGone ? FULL_LISTING_TTL_MS : OPEN_LISTING_TTL_MS);
 }

@@ -23,6 +23,10 @@ export class ExpiringStore {
     this.#sql.query("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", key, value, this.#clock.now() + ttlMs);
   }
 
+  delete(key: string): void {
+    this.#sql.query("DELETE FROM notes WHERE key = ?", key);
+  }
+
   /** When the first value expires, or expired. `Infinity` if there is none. */
   get firstExpiryMs(): number {
     return this.#sql.query<{ atMs: number | null }>("SELECT min(until_ms) AS atMs FROM notes")[0]!.atMs ?? Infinity;

@@ -1,10 +1,21 @@
 // Seats a group that a queue has matched, in a new match or in a running one.
-import { fail } from "../../core/errors.ts";
+import { EdgetickError, fail } from "../../core/errors.ts";
 import type { Admission, Admitted, NewMatch } from "../match-service.ts";
-import { type QueueEntry, type Stage, type TargetMatch, meanSkill, poolOf } from "../queue-entry.ts";
+import {
+  type QueueEntry,
+  type Stage,
+  type TargetMatch,
+  finalRefusal,
+  meanSkill,
+  partyOf,
+  poolOf,
+} from "../queue-entry.ts";
 import { optionsOf } from "../queue-settings.ts";
-import { refusalOf } from "../rpc.ts";
+import { type RpcError, refusalOf } from "../rpc.ts";
 import type { LobbyContext } from "./lobby-context.ts";
+
+/** A group's match is asked again for this long. It outlasts a restart, and any seat that was reserved unheard. */
+const MAX_UNREACHABLE_MS = 60_000;
 
 export function targetOf({ stage }: QueueEntry): TargetMatch | undefined {
   return stage.is === "placing" ? stage.target : undefined;
@@ -16,30 +27,46 @@ function partiesIn(group: readonly QueueEntry[]): string[][] {
   return Array.from(keys, (key) => group.filter(({ party }) => party?.key === key).map(({ player }) => player));
 }
 
+/** Refuses the player whom the backend turned away, and their party. The others wait again, and keep their place. */
+function stagesAfter({ code, message, player }: RpcError, group: readonly QueueEntry[]): Stage[] {
+  const refused = group.find((entry) => entry.player === player);
+  return group.map((entry) => {
+    if (!refused || entry === refused) return finalRefusal(code, message);
+    if (partyOf(entry) !== partyOf(refused)) return { is: "waiting" };
+    return finalRefusal(code, `${refused.name}, of your party, was turned away: ${message}`);
+  });
+}
+
 export class Placement {
   readonly #context: LobbyContext;
   /** The first entry of each group whose new match has been counted, so that a repeated call is not counted again. */
   readonly #counted = new WeakSet<QueueEntry>();
+  /** By its first entry, since when a group's match could not be reached. */
+  readonly #unreachableSinceMs = new WeakMap<QueueEntry, number>();
 
   constructor(context: LobbyContext) {
     this.#context = context;
   }
 
-  /** Asks the group's match for seats, and gives each entry's next stage. Throws if the match cannot be reached. */
+  /** Asks the group's match for seats, and gives each entry's next stage. Throws if it should be asked again. */
   async seat(group: readonly QueueEntry[]): Promise<Stage[]> {
     const { hosted, directory, ports } = this.#context;
     const first = group[0]!;
     const { code, newId } = targetOf(first)!;
     const answer = await this.#admit(group).catch((error: unknown): Admitted => {
-      const refusal = refusalOf(error);
-      if (refusal.code === "busy") throw error;
-      return { refusal, listing: null };
+      if (error instanceof EdgetickError && error.code !== "busy") return { refusal: refusalOf(error), listing: null };
+      const sinceMs = this.#unreachableSinceMs.get(first) ?? ports.clock.now();
+      this.#unreachableSinceMs.set(first, sinceMs);
+      if (ports.clock.now() - sinceMs < MAX_UNREACHABLE_MS) throw error;
+      const message = "The match could not be reached. Try again shortly.";
+      return { refusal: { code: "busy", message, player: null }, listing: null };
     });
     if (!answer.listing) directory.remove(code);
     else if (hosted.queues.get(first.queue)?.backfill)
       directory.update(answer.listing, { pool: poolOf(first), skill: meanSkill(group) }, ports.clock.now());
     if (!answer.refusal)
       return answer.value.map(({ seat, token }) => ({ is: "placed", code, seat, token, told: false }));
+    if (answer.refusal.player !== undefined) return stagesAfter(answer.refusal, group);
     // Players wait again if a running match has filled or the code was taken. Any other refusal by a new match, as
     // when its setup throws, would happen again, so the players are told.
     const { refusal } = answer;
@@ -55,10 +82,11 @@ export class Placement {
     const create = newId === null ? undefined : this.#newMatch(group, code, newId);
     if (create && !this.#counted.has(first)) creates.spend(group.map(({ network }) => network));
     this.#counted.add(first);
-    const entrants = group.map(({ player, name, stage, sinceMs }) => ({
+    const entrants = group.map(({ player, name, data, stage, sinceMs }) => ({
       player,
       name,
       waitedMs: ports.clock.now() - sinceMs,
+      data,
       team: stage.is === "placing" ? game.teams[stage.side] : undefined,
     }));
     const admission: Admission = { entrants, create, by: "lobby", edition: first.edition ?? hosted.edition };

@@ -1,6 +1,7 @@
 // A Lobby's queues. It answers players, and carries out the waiting list's decisions by calling matches and the
 // worldwide Lobby.
-import { fail } from "../../core/errors.ts";
+import { EntrantRefused } from "../../runtime/backend-gate.ts";
+import { EdgetickError, fail } from "../../core/errors.ts";
 import type { Pass } from "../../core/protocol/messages.ts";
 import type { QueueAnswer } from "../answers.ts";
 import { newCode } from "../codes.ts";
@@ -9,6 +10,7 @@ import {
   type QueueRequest,
   canServe,
   disagreementOf,
+  finalRefusal,
   isSearching,
   isSettled,
   partyOf,
@@ -16,7 +18,7 @@ import {
 } from "../queue-entry.ts";
 import type { HostedGame } from "../queue-settings.ts";
 import { type Place, WORLD } from "../regions.ts";
-import { valueOf } from "../rpc.ts";
+import { type RpcResult, valueOf } from "../rpc.ts";
 import type { Caller, LobbyService, RequestOrigin } from "../services.ts";
 import type { CreateAllowance } from "./create-allowance.ts";
 import type { Directory } from "./directory.ts";
@@ -94,7 +96,7 @@ export class Queueing {
     if (entry?.stage.is === "moved") {
       const result = await this.#world((lobby) => lobby.queueNews(player, hold, undefined, origin));
       if (origin) this.#creates.merge(origin.network, result.createsFullAtMs);
-      return this.#applyWorldAnswer(entry, valueOf(result));
+      return this.#applyWorldAnswer(entry, result);
     }
     if (hold && entry && !isSettled(entry)) {
       await this.#polls.hold(player);
@@ -117,7 +119,7 @@ export class Queueing {
     const entry = this.#list.get(player);
     if (!entry || isSettled(entry)) return this.#deliverUsable(player);
     if (entry.stage.is === "moved")
-      return this.#applyWorldAnswer(entry, valueOf(await this.#world((lobby) => lobby.cancel(player))));
+      return this.#applyWorldAnswer(entry, await this.#world((lobby) => lobby.cancel(player)));
     if (entry.stage.is !== "waiting") fail("busy", "It is not yet known whether a match was made. Ask again.");
     this.#list.remove(entry);
     this.#polls.release(player);
@@ -183,23 +185,30 @@ export class Queueing {
   }
 
   /** Adds the player's one entry. The same request again keeps their place, and a different one replaces the entry. */
-  async #enqueue(request: QueueRequest, requeue: boolean): Promise<QueueAnswer> {
+  async #enqueue(request: QueueRequest, requeue: boolean, sinceMs?: number): Promise<QueueAnswer> {
     const { player } = request;
     this.#list.dropIfExpired(player, this.#ports.clock.now());
     const old = this.#list.get(player);
+    if (requeue && old?.stage.is === "refused" && old.stage.told !== undefined) {
+      this.#list.remove(old);
+      fail(old.stage.code, old.stage.message);
+    }
     // A refusal that the player never fetched was for an earlier request.
     if (old && old.stage.is !== "refused" && !(old.stage.is === "placed" && old.stage.told)) {
-      const isSame = partyOf(old) === partyOf(request);
+      const isSameSearch = partyOf(old) === partyOf(request);
+      const isSame = isSameSearch && (old.data === request.data || !isSearching(old));
       // A requeue never replaces a different entry, or two tabs would replace each other's for ever.
       if (requeue && !isSame) fail("replaced", "This player has entered another queue somewhere else.");
       const answer = await (isSame ? this.status(player, false) : this.cancel(player));
-      return answer.state === "cancelled" ? this.#enqueue(request, false) : answer;
+      if (answer.state !== "cancelled") return answer;
+      // New `data` for the same search keeps the player's place.
+      return this.#enqueue(request, false, isSameSearch && !isSame ? old.sinceMs : undefined);
     }
     this.#checkPartyAgrees(request);
     this.#checkAllowance(request);
     // A player whose match never started keeps the time that they have already waited.
     const keepsPlace = requeue && old !== undefined && poolOf(old) === poolOf(request);
-    this.#list.add(request, keepsPlace ? old.sinceMs : this.#ports.clock.now(), this.#ports.clock.now());
+    this.#list.add(request, keepsPlace ? old.sinceMs : (sinceMs ?? this.#ports.clock.now()), this.#ports.clock.now());
     return this.#deliverStatus(player);
   }
 
@@ -227,8 +236,11 @@ export class Queueing {
     if (!entry) return CANCELLED;
     const { stage } = entry;
     if (stage.is === "refused") {
-      this.#list.remove(entry);
-      fail(stage.code, stage.message);
+      if (stage.told) return CANCELLED;
+      if (stage.told === undefined) this.#list.remove(entry);
+      else this.#list.advance(entry, { ...stage, told: true }, this.#ports.clock.now());
+      const error = new EdgetickError(stage.code, stage.message);
+      throw stage.told === undefined ? error : new EntrantRefused(player, error);
     }
     const status = {
       id: entry.id,
@@ -242,7 +254,12 @@ export class Queueing {
   }
 
   /** Updates a moved entry from the worldwide Lobby's answer. That Lobby may hold an older id, so ours replaces it. */
-  #applyWorldAnswer(entry: QueueEntry, answer: QueueAnswer): QueueAnswer {
+  #applyWorldAnswer(entry: QueueEntry, result: RpcResult<QueueAnswer>): QueueAnswer {
+    if (result.refusal?.player !== undefined) {
+      this.#list.advance(entry, finalRefusal(result.refusal.code, result.refusal.message), this.#ports.clock.now());
+      return this.#deliverStatus(entry.player);
+    }
+    const answer = valueOf(result);
     if (answer.state === "cancelled") this.#list.remove(entry);
     else if (answer.pass) this.#markDelivered(entry, answer.pass);
     return answer.state === "cancelled" ? answer : { ...answer, id: entry.id };

@@ -19,6 +19,8 @@ const MAX_REFUSALS = 4;
 /** Starts the stored key of each seat assignment, so it keeps its spelling. */
 const SCOPE = "seat";
 
+const isByBackend = ({ refusal }: Admitted): boolean => refusal?.player !== undefined;
+
 export class QuickPlay {
   readonly #hosted: HostedGame;
   readonly #region: Region;
@@ -73,11 +75,14 @@ export class QuickPlay {
         const create = this.#pendingMatches.get(code);
         answer = await this.#admit(code, { entrants: [entrant], create, by: "lobby", edition }, hint);
       } finally {
-        const unused = answer?.refusal !== undefined && (answer.listing?.openSeats ?? 0) > 0;
+        const unused = answer?.refusal !== undefined && (isByBackend(answer) || (answer.listing?.openSeats ?? 0) > 0);
         if (this.#directory.release(code, unused) || answer?.listing) this.#pendingMatches.delete(code);
       }
       if (!answer.refusal) return { code, ...answer.value[0]! };
-      if (!open && answer.refusal.code !== "code_taken") fail(answer.refusal.code, answer.refusal.message);
+      // A player who was turned away has not left this match, and may still hold a seat in their last.
+      if (isByBackend(answer)) this.#assignments.restore(SCOPE, entrant.player, last);
+      if (isByBackend(answer) || (!open && answer.refusal.code !== "code_taken"))
+        fail(answer.refusal.code, answer.refusal.message);
       avoided.add(code);
     }
   }
@@ -110,7 +115,8 @@ export class QuickPlay {
     const call = this.#ports.services.matchAt(this.#hosted.rules.game.name, code, hint);
     const answer = await call((match) => match.admit(admission));
     if (answer.listing) this.#directory.update(answer.listing, null, this.#ports.clock.now());
-    else this.#directory.remove(code);
+    // Another player may be making the match at this moment.
+    else if (!isByBackend(answer)) this.#directory.remove(code);
     return answer;
   }
 }

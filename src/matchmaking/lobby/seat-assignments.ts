@@ -32,6 +32,12 @@ export class SeatAssignments {
     this.#store.set(`${scope}:${player}`, code, this.#ttlMs);
   }
 
+  /** Puts back what `codeOf` gave earlier. */
+  restore(scope: string, player: string, code: string | undefined): void {
+    if (code === undefined) this.#store.delete(`${scope}:${player}`);
+    else this.remember(scope, player, code);
+  }
+
   codeOf(scope: string, player: string): string | undefined {
     return this.#store.get(`${scope}:${player}`);
   }

@@ -55,11 +55,12 @@ interface StoredQueueEntry {
   isNearest?: boolean | undefined;
   edition?: string | undefined;
   network?: string | undefined;
+  data?: string | undefined;
   sinceMs: number;
   stage:
     | { is: "waiting" | "moving" | "moved" }
     | { is: "placing"; target: { code: string; newId: string | null; region: StoredRegion }; side: number }
-    | { is: "refused"; code: string; message: string }
+    | { is: "refused"; code: string; message: string; told?: boolean }
     | { is: "placed"; code: string; seat: number | null; token: string; told: boolean };
   settledAtMs?: number | undefined;
 }
@@ -74,6 +75,7 @@ interface StoredDirectoryEntry {
     openSeats: number;
     openSeatsByTeam: Record<string, number>;
     deserted?: true;
+    standby?: true;
     hostName: string | null;
     options: Record<string, unknown>;
     edition?: string;

@@ -22,6 +22,8 @@ export const AWAY_MS = 10_000;
 export const GONE_MS = 45_000;
 /** This many entries take about 25 MB of an isolate's 128 MB. */
 const MAX_ENTRIES = 50_000;
+/** The length of all their `data` together. At two bytes a character, it takes 16 MB more. */
+const MAX_DATA_CHARACTERS = 8_000_000;
 
 /** Players who search together. A player alone is a party of one. */
 interface Party {
@@ -51,6 +53,7 @@ export class WaitingList {
   readonly #partiesByGivenKey = new Map<string, Party>();
   readonly #waitingByQueue = new Map<string, number>();
   #unsettledCount = 0;
+  #dataCharacters = 0;
 
   constructor(store: KeyValueStore<QueueEntry>, nowMs: number) {
     this.#store = store;
@@ -125,7 +128,8 @@ export class WaitingList {
       this.#parties.get(partyOf(request))?.members.filter(({ entry }) => entry.player !== request.player) ?? [];
     if (others.length >= (request.party?.size ?? 1))
       fail("party_full", `That party already has its ${others.length} players.`);
-    if (this.size >= MAX_ENTRIES) fail("busy", "The queue is full. Try again shortly.");
+    const hasRoomForData = !request.data || this.#dataCharacters + request.data.length <= MAX_DATA_CHARACTERS;
+    if (this.size >= MAX_ENTRIES || !hasRoomForData) fail("busy", "The queue is full. Try again shortly.");
     this.adopt({ ...request, sinceMs }, nowMs);
   }
 
@@ -238,14 +242,15 @@ export class WaitingList {
 
   #advance(tracked: TrackedEntry, stage: Stage, nowMs: number): void {
     this.#count(tracked.entry, -1);
-    tracked.entry = { ...tracked.entry, stage, ...(isSettled({ stage }) && { settledAtMs: nowMs }) };
+    tracked.entry = { ...tracked.entry, stage, ...(isSettled({ stage }) && { settledAtMs: nowMs, data: undefined }) };
     this.#count(tracked.entry, 1);
     if (!isSearching(tracked.entry)) this.#leaveParty(tracked);
     else if (!tracked.party) this.#joinParty(tracked);
     this.#store.put(tracked.entry.player, tracked.entry);
   }
 
-  #count({ queue, stage }: QueueEntry, change: number): void {
+  #count({ queue, stage, data }: QueueEntry, change: number): void {
+    this.#dataCharacters += change * (data?.length ?? 0);
     if (!isSettled({ stage })) this.#unsettledCount += change;
     if (stage.is === "waiting") this.#waitingByQueue.set(queue, this.waitingIn(queue) + change);
   }
