@@ -87,7 +87,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
       const connection = connections.of(participant);
       if (connection) connections.close(connection, reason, message, host.nowMs());
       broadcaster.forget(participant);
-      if (participant instanceof Seat && !lifecycle.ended) backend.released(participant);
+      if (participant instanceof Seat && !lifecycle.ended) backend.released(participant, simulation.state.roster);
       if (participant instanceof Seat) events.released(participant, reason);
     },
   });

@@ -358,6 +358,7 @@ export class Authority {
     if (writes.holdsSends && room.lifecycle.reportAttempts !== null) deadlines.wakeAt(nowMs + REPORT_WAKE_MS);
     if (backend.waitingCalls === 0 && deadlines.reachedOrWake(room.lifecycle.deletionMs(this.#replayKeepMs)))
       return null;
+    if (backend.tickDueMs > nowMs) deadlines.wakeAt(backend.tickDueMs);
     const writeMs = clock === "running" ? Infinity : writes.dueAtMs(nowMs, null);
     const probeMs = this.isProbing ? this.#probesUntilMs : Infinity;
     return {

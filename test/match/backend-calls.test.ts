@@ -146,6 +146,19 @@ describe.each(["realtime", "turns"])("in %s mode", (mode) => {
     expect(sim.env.paid).toHaveLength(900);
   });
 
+  test("a rule that asks again at every answer writes a few rows a second, even with nobody connected", async () => {
+    const { sim, ada } = await open({
+      answers: { question: (_world, _answer, ctx) => ctx.call("question", { topic: "" }) },
+    });
+    await act(sim, ada, "ask");
+    ada.match.disconnect();
+    await sim.run(5000);
+    const [{ rowsWritten }, { length }] = [sim.usage, sim.env.attempts];
+    await sim.run(10_000);
+    expect(sim.env.attempts.length - length).toBeGreaterThanOrEqual(9);
+    expect(sim.usage.rowsWritten - rowsWritten).toBeLessThan(100);
+  });
+
   test("a signal runs once, through a crash, and with nobody connected", async () => {
     const { sim, ada } = await open();
     sim.faults.writeMs = 300;
@@ -191,9 +204,11 @@ test("past the outbox's bound the match ends, and every call is still delivered"
   await sim.join({ player: "ada" });
   await sim.run(3000);
   expect(sim.result).toMatchObject({ outcome: "error", reason: expect.stringContaining("too_large") });
-  sim.env.before = () => {};
+  sim.env.before = () => sim.wait(20);
+  const { rowsWritten } = sim.usage;
   await sim.run(MINUTE_MS);
   expect(sim.env.paid).toHaveLength(MAX_WAITING_CALLS + 1001);
+  expect(sim.usage.rowsWritten - rowsWritten).toBeLessThan(100);
 });
 
 test("a lockstep game can call and finish, and its clients stay in step", async () => {

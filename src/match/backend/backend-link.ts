@@ -1,3 +1,5 @@
+import type { RosterEntry } from "../../core/game/context.ts";
+import { MOVE_COST_MS } from "../persistence/write-budget.ts";
 import type { EventOutbox } from "../events/event-outbox.ts";
 import { EdgetickError, fail, messageOf } from "../../core/errors.ts";
 import type { StoredCall, StoredRoom } from "../../core/formats/stored-room.ts";
@@ -6,7 +8,7 @@ import type { BackendLayout } from "../../core/schema/backend-layout.ts";
 import { fitted } from "../../core/schema/fit.ts";
 import { PAYLOAD, type Plain, STRICT, packAt, unpack } from "../../core/schema/pack.ts";
 import type { TickCall } from "../../core/simulation/backend-context.ts";
-import type { RecordedAnswer, TickRecord } from "../../core/simulation/state.ts";
+import { type RecordedAnswer, type TickRecord, entryOf } from "../../core/simulation/state.ts";
 import type { Deadlines } from "../deadlines.ts";
 import { ROUTINE, RULES, URGENT, type WriteScheduler } from "../persistence/write-scheduler.ts";
 import type { BackendCall, CallOutcome } from "../ports.ts";
@@ -19,6 +21,10 @@ import { CallOutbox, MAX_WAITING_CALLS, MAX_WAITING_CALL_BYTES } from "./call-ou
 const MAX_DELIVERY_MS = 30 * 86_400_000;
 /** A backend that is down fails every attempt, so each call's name gets one line in this time. */
 const LOG_EVERY_MS = 60_000;
+
+/** The names under which answers, and deliveries, are charged for their writes. */
+const DELIVERIES = "\0deliveries";
+const ANSWERS = "\0answers";
 
 type StoredPart = Pick<StoredRoom, "backend">;
 
@@ -49,7 +55,7 @@ export class BackendLink {
       unanswered: (call) => this.#answer(call, null),
       timedOut: (call, afterMs) => this.#report(call, `It did not return within ${Math.round(afterMs)} ms.`),
       givenUp: (call) => {
-        context.writes.request(ROUTINE);
+        context.writes.requestFor(DELIVERIES, ROUTINE, context.nowMs());
         if (call.giveUpAtMs - call.madeAtMs < MAX_DELIVERY_MS) return;
         context.log(`${this.#labelOf(call)} never returned in 30 days, and is dropped: ${JSON.stringify(call)}`);
       },
@@ -64,9 +70,13 @@ export class BackendLink {
     return this.#outbox.timerMs;
   }
 
-  /** Whether the rules should run even if no player is there: for an answer, a signal, or a `leave` that may call. */
-  get needsTick(): boolean {
-    return !this.#inbox.isEmpty || this.#leavers.size > 0;
+  /**
+   * When the rules should run even if nothing else calls for a tick: for a signal, a `leave` that may call, or an answer.
+   * A rule may ask again at each answer, so answers have a write budget.
+   */
+  get tickDueMs(): number {
+    if (this.#inbox.signals.length + this.#leavers.size > 0) return -Infinity;
+    return this.#inbox.isEmpty ? Infinity : this.#context.writes.budget.allowsAtMs(ANSWERS);
   }
 
   /** Whether this player's last `leave` has run, and every call about them has been delivered. */
@@ -80,8 +90,9 @@ export class BackendLink {
     return player !== null && this.#outbox.isBackedUp(player);
   }
 
-  released({ number, player, isInRoster }: Seat): void {
-    if (isInRoster && this.#layout.calls.length > 0) this.#leavers.set(number, player);
+  released({ number, player }: Seat, roster: readonly RosterEntry[]): void {
+    if (this.#layout.calls.length > 0 && entryOf(roster, number) && !this.#leavers.has(number))
+      this.#leavers.set(number, player);
   }
 
   /** Returns true once the tick that ran it is stored. Until then, ask again. Throws `"bad_value"`, `"ended"` or `"busy"`. */
@@ -135,7 +146,8 @@ export class BackendLink {
     }
     for (const seat of leaves) this.#leavers.delete(seat);
     if (answers || signals) this.#inbox.ran();
-    if (signals) writes.requestFor(RULES, URGENT, nowMs);
+    if (answers) writes.budget.chargeNextWrite(ANSWERS, MOVE_COST_MS);
+    if (signals) writes.request(URGENT);
   }
 
   /** Throws `"too_large"` if the backend has fallen too far behind. The calls are all kept. */
@@ -175,7 +187,7 @@ export class BackendLink {
     }
     const call = this.#outbox.delivered(number);
     if (!call) return;
-    this.#context.writes.request(ROUTINE);
+    this.#context.writes.requestFor(DELIVERIES, ROUTINE, nowMs);
     if (call.answerByMs !== null) this.#answer(call, answer);
   }
 

@@ -10,6 +10,8 @@ export const MAX_WAITING_CALL_BYTES = 4_000_000;
 const MAX_CALLS_A_SENDER = 100;
 const MAX_BYTES_A_SENDER = 100_000;
 const MAX_ATTEMPTS_AT_ONCE = 32;
+/** Of the calls about no player, only the oldest this many are tried. That bounds the work of each pass. */
+const MAX_UNORDERED_IN_TURN = 256;
 /** A handler that takes longer is tried again. It still counts if it then returns. */
 const ATTEMPT_MS = 30_000;
 /** If a crash cuts an attempt short, the match wakes this soon after it began. */
@@ -46,6 +48,10 @@ export interface OutboxListener {
 /** Calls to the backend, from their tick until a handler has returned. One player's calls leave one at a time, in order. */
 export class CallOutbox {
   readonly #entries = new Map<number, Entry>();
+  /** The calls about each player, and under null those about none, oldest first. */
+  readonly #lanes = new Map<string | null, Set<Entry>>();
+  /** No answer's deadline is earlier than this. */
+  #firstAnswerByMs = Infinity;
   readonly #bySender = new Map<string, { count: number; bytes: number }>();
   readonly #listener: OutboxListener;
   #count: number;
@@ -84,8 +90,7 @@ export class CallOutbox {
   }
 
   hasCallsAbout(player: string): boolean {
-    for (const { call } of this.#entries.values()) if (call.player === player) return true;
-    return false;
+    return this.#lanes.has(player);
   }
 
   isBackedUp(sender: string): boolean {
@@ -131,19 +136,25 @@ export class CallOutbox {
     for (const [number, entry] of this.#entries) if (number >= this.#writtenCount) this.#remove(entry);
   }
 
+  /** The calls that may be tried now, if they are due. */
+  #inTurn(): Entry[] {
+    const entries: Entry[] = [];
+    for (const [player, lane] of this.#lanes) {
+      let left = player === null ? MAX_UNORDERED_IN_TURN : 1;
+      for (const entry of lane) if (entries.push(entry) && --left === 0) break;
+    }
+    return entries;
+  }
+
   #scan(nowMs: number, notBeforeMs: number): StoredCall[] {
+    if (nowMs >= Math.max(notBeforeMs, this.#firstAnswerByMs)) this.#expireAnswers(nowMs);
+    for (const entry of this.#inTurn()) this.#expireAttempts(entry, nowMs, notBeforeMs);
     const due: StoredCall[] = [];
-    const waitingPlayers = new Set<string>();
-    const next = { dueMs: Infinity, wakeMs: Infinity, timerMs: Infinity };
-    for (const entry of this.#entries.values()) this.#expire(entry, nowMs, notBeforeMs);
-    let running = 0;
-    for (const { state } of this.#entries.values()) if (state === "running") running++;
-    for (const entry of this.#entries.values()) {
-      const { number, player, answerByMs } = entry.call;
-      const isFirst = player === null || !waitingPlayers.has(player);
-      if (player !== null) waitingPlayers.add(player);
-      if (answerByMs !== null) next.dueMs = Math.min(next.dueMs, Math.max(answerByMs, notBeforeMs));
-      if (!isFirst) continue;
+    const next = { dueMs: Math.max(notBeforeMs, this.#firstAnswerByMs), wakeMs: Infinity, timerMs: Infinity };
+    const inTurn = this.#inTurn();
+    let running = inTurn.filter(({ state }) => state === "running").length;
+    for (const entry of inTurn) {
+      const { number } = entry.call;
       if (
         entry.state !== "running" &&
         entry.atMs <= nowMs &&
@@ -165,19 +176,27 @@ export class CallOutbox {
     return due;
   }
 
-  #expire(entry: Entry, nowMs: number, notBeforeMs: number): void {
+  #expireAnswers(nowMs: number): void {
+    this.#firstAnswerByMs = Infinity;
+    for (const entry of this.#entries.values()) {
+      const { call } = entry;
+      if (call.answerByMs === null) continue;
+      if (call.answerByMs > nowMs) this.#firstAnswerByMs = Math.min(this.#firstAnswerByMs, call.answerByMs);
+      else {
+        entry.call = { ...call, answerByMs: null };
+        this.#listener.unanswered(call);
+      }
+    }
+  }
+
+  #expireAttempts(entry: Entry, nowMs: number, notBeforeMs: number): void {
     const { call } = entry;
     if (entry.state === "running" && entry.atMs + attemptMs(call) <= nowMs) {
       this.#listener.timedOut(call, nowMs - entry.atMs);
       this.#retryLater(entry, nowMs);
     }
-    if (nowMs < notBeforeMs) return;
-    if (call.answerByMs !== null && call.answerByMs <= nowMs) {
-      entry.call = { ...call, answerByMs: null };
-      this.#listener.unanswered(call);
-    }
     // Every call gets one attempt, however late.
-    if (entry.state !== "failed" || nowMs < call.giveUpAtMs) return;
+    if (entry.state !== "failed" || nowMs < Math.max(notBeforeMs, call.giveUpAtMs)) return;
     this.#remove(entry);
     this.#listener.givenUp(call);
   }
@@ -190,11 +209,17 @@ export class CallOutbox {
   #insert(call: StoredCall, atMs: number): void {
     const entry: Entry = { call, bytes: encodeTree(call).length, atMs, state: "untried" };
     this.#entries.set(call.number, entry);
+    this.#lanes.set(call.player, (this.#lanes.get(call.player) ?? new Set<Entry>()).add(entry));
+    this.#firstAnswerByMs = Math.min(this.#firstAnswerByMs, call.answerByMs ?? Infinity);
     this.#account(entry, 1);
   }
 
   #remove(entry: Entry): void {
-    this.#entries.delete(entry.call.number);
+    const { number, player } = entry.call;
+    const lane = this.#lanes.get(player)!;
+    this.#entries.delete(number);
+    if (lane.delete(entry) && lane.size === 0) this.#lanes.delete(player);
+    if (this.size === 0) this.#firstAnswerByMs = Infinity;
     this.#account(entry, -1);
   }
 

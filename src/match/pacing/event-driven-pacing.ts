@@ -117,7 +117,7 @@ export class EventDrivenPacing implements Pacing {
     const pending = records.build(elapsed, nowMs, { inputs: false, bots, commandsOf: this.#readySeats(nowMs) });
     if (bots) turnClock.botsMoved();
     const { leaves = [], commands = [], start } = pending.record;
-    if (this.#context.backend.needsTick) return pending;
+    if (this.#context.backend.tickDueMs <= nowMs) return pending;
     return start || leaves.length + commands.length + this.#payersFor(pending, nowMs).length > 0 ? pending : null;
   }
 

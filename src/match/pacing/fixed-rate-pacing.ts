@@ -56,7 +56,7 @@ export class FixedRatePacing implements Pacing {
   /** With nobody connected the clock stands still, so what the backend is waiting for gets a tick that covers no time. */
   tickAfterSending(nowMs: number): boolean {
     const { room, records, writes, backend } = this.#context;
-    if (this.#isRunning || room.lifecycle.ended || writes.isWriting || !backend.needsTick) return false;
+    if (this.#isRunning || room.lifecycle.ended || writes.isWriting || backend.tickDueMs > nowMs) return false;
     this.#context.execute(records.build(0, nowMs, { inputs: false, bots: false, commandsOf: [] }), nowMs);
     writes.request(BLOCKING);
     return true;
