@@ -33,7 +33,9 @@ function cardRules({ step, mode, ...more } = {}) {
   };
   return defineRules(game, {
     ...(hides && { secret: { deck: deck(999), clock: t.int(0, 1e9) } }),
-    setup: (_world, ctx) => void (hides && (ctx.secret.deck = ctx.random.shuffle([...Array(999).keys()]))),
+    setup(_world, ctx) {
+      if (hides) ctx.secret.deck = ctx.random.shuffle([...Array(999).keys()]);
+    },
     join: (world, ctx) => void world.hands.spawn({}, { owner: ctx.seat }),
     commands: { do: (world, { what }, ctx) => void actions[what](world, ctx) },
     step,
@@ -67,7 +69,7 @@ test("ctx.commit() holds in lockstep too", async () => {
 });
 
 test.each(["peek", "walk", "cheat"])("%s is seen at once, though step changes the secret", async (what) => {
-  expect(await isStoredWhenSeen(cardRules({ step: (_world, ctx) => void ctx.secret.clock++ }), what)).toBe(false);
+  expect(await isStoredWhenSeen(cardRules({ step: (_world, ctx) => ctx.secret.clock++ }), what)).toBe(false);
 });
 
 test("no crash takes back a card that was seen", async () => {
@@ -92,7 +94,11 @@ test("no crash takes back a card that was seen", async () => {
 /** Plays for 10 s after the budgets' bursts are spent. */
 async function underLoad(sim, watcher, each = () => {}) {
   const play = async (ms, look) => {
-    for (let at = 0; at < ms; at += 20) (each(), await sim.run(20), look?.());
+    for (let at = 0; at < ms; at += 20) {
+      each();
+      await sim.run(20);
+      look?.();
+    }
   };
   await play(5000);
   const [{ rowsWritten }, { tick }, seen] = [sim.usage, sim, new Set()];
