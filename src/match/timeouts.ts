@@ -23,6 +23,8 @@ export interface TimeoutsContext {
 export class Timeouts {
   readonly #context: TimeoutsContext;
   #nextCheckMs = 0;
+  /** The earliest deadline at the last check. */
+  #earliestMs = Infinity;
 
   constructor(context: TimeoutsContext) {
     this.#context = context;
@@ -34,7 +36,11 @@ export class Timeouts {
     const { ended, hasStarted } = room.lifecycle;
     const deadlines = new Deadlines(nowMs);
     if (!ended) seating.releaseLeavers();
-    if (maySkip && nowMs < this.#nextCheckMs) return deadlines;
+    if (maySkip && nowMs < this.#nextCheckMs) {
+      // The clock may stop in this poll, and a match with no deadline would then delete its alarm.
+      deadlines.wakeAt(this.#earliestMs);
+      return deadlines;
+    }
     // Asynchronous play goes on without a player's link, so a dead one is not worth waking for.
     connections.closeDead(deadlines, !ended && !(room.policy.isAsynchronous && hasStarted));
     if (!ended) {
@@ -43,6 +49,7 @@ export class Timeouts {
       if (result) executor.end(result, nowMs);
     } else if (connections.size > 0 && deadlines.reachedOrWake(ended.atMs + LINGER_MS))
       connections.closeAfterEnd(nowMs);
+    this.#earliestMs = deadlines.earliestMs;
     this.#nextCheckMs = Math.min(deadlines.earliestMs, nowMs + CHECK_EVERY_MS);
     return deadlines;
   }

@@ -131,3 +131,17 @@ test("a spectator who leaves while offline can watch again", async () => {
   await sim.run(10_000);
   expect(match.status).toBe("playing");
 });
+
+test("a match that stops ticking as its last player leaves keeps an alarm, so a crash cannot strand it", async () => {
+  for (let delayMs = 0; delayMs < 250; delayMs += 25) {
+    const sim = host(tagRules({ mode: "lockstep" }));
+    const ada = await sim.join();
+    await sim.run(1000 + delayMs);
+    sim.faults.writeMs = 40;
+    ada.match.leave();
+    for (let elapsedMs = 0; elapsedMs < 1500; elapsedMs += 5) {
+      await sim.run(5);
+      expect(sim.object.alarmAtMs).not.toBeNull();
+    }
+  }
+});
