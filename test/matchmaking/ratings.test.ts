@@ -135,3 +135,9 @@ test("a party's members are rated against strangers, and not against each other"
   expect(after.get("stranger")!.mu).toBeGreaterThan(25);
   expect(rateMatch([ada, bo, one(null, null, 4)], fresh, [["ada", "bo"]]).size).toBe(0);
 });
+
+test("a party's member who loses to a friend gains nothing from tying with a stranger", () => {
+  const finishers = [one("winner", null, 1), one("friend", null, 2), one("stranger", null, 2)];
+  const after = rateMatch(finishers, fresh, [["winner", "friend"]]);
+  expect(shownRating(after.get("friend")!)).toBeLessThanOrEqual(shownRating(NEW_RATING));
+});

@@ -62,6 +62,17 @@ function capped(value: Rating, ceiling: Rating): Rating {
   return excess > 0 ? { mu: value.mu - excess - 1e-9, sigma: value.sigma } : value;
 }
 
+/** The worst rank of a side on which a person stayed. */
+const lastRankOf = (sides: readonly Side[]): number =>
+  Math.max(...sides.filter((side) => hasPerson(stayersOf(side))).map(rankOf));
+
+/** A side has lost if it is behind another, and ahead of no person who stayed. */
+function losersAmong(sides: readonly Side[]): Side[] {
+  const bestRank = Math.min(...sides.map(rankOf));
+  const lastRank = lastRankOf(sides);
+  return sides.filter((side) => rankOf(side) > bestRank && rankOf(side) >= lastRank);
+}
+
 /** Rates every person on these sides. Nothing changes unless two sides have people, so beating bots earns nothing. */
 function rateSides(sides: readonly Side[], ratingOf: RatingOf): Map<string, Rating> {
   const after = new Map<string, Rating>();
@@ -73,9 +84,7 @@ function rateSides(sides: readonly Side[], ratingOf: RatingOf): Map<string, Rati
   const ranks = sides.map(rankOf);
   const rated = rate(lineups, { rank: ranks });
 
-  // A side has lost if it is behind another, and ahead of no person who stayed.
-  const bestRank = Math.min(...ranks);
-  const lastRank = Math.max(...sides.filter((side) => hasPerson(stayersOf(side))).map(rankOf));
+  const losers = losersAmong(sides);
 
   /** A leaver gets the worst of these ratings: that for their own rank, and each that staying could have given. */
   function rateLeaver(leaver: Finisher, side: number, index: number): Rating {
@@ -92,11 +101,11 @@ function rateSides(sides: readonly Side[], ratingOf: RatingOf): Map<string, Rati
     // Without teams, staying means changing places with the last person who stayed.
     const last = sides.findLastIndex((other) => hasPerson(stayersOf(other)));
     if (last < 0 || sides.length > MAX_SIDES_RATED_AGAIN) return rated[side]![0]!;
-    return capped(rated[side]![0]!, rateAt(0, ranks.with(side, lastRank).with(last, leaver.rank)));
+    return capped(rated[side]![0]!, rateAt(0, ranks.with(side, lastRankOf(sides)).with(last, leaver.rank)));
   }
 
   sides.forEach((members, side) => {
-    const hasLost = ranks[side]! > bestRank && ranks[side]! >= lastRank;
+    const hasLost = losers.includes(members);
     members.forEach((one, index) => {
       if (one.player === null) return;
       const next = one.left ? rateLeaver(one, side, index) : rated[side]![index]!;
@@ -117,12 +126,15 @@ export function rateMatch(
 ): Map<string, Rating> {
   const known = new Map<string, Rating>();
   const ratingOf: RatingOf = (player) => known.get(player) ?? known.set(player, readRating(player)).get(player)!;
-  const after = rateSides(sidesOf(finishers), ratingOf);
+  const sides = sidesOf(finishers);
+  const after = rateSides(sides, ratingOf);
+  const losers = new Set(losersAmong(sides).flatMap((side) => side.map(({ player }) => player)));
   for (const party of parties) {
     for (const member of party) {
       const rivals = finishers.filter(({ player }) => player === member || player === null || !party.includes(player));
       const next = rateSides(sidesOf(rivals), ratingOf).get(member);
-      if (next) after.set(member, next);
+      // Without a friend who won, a shared last place would look like a draw.
+      if (next) after.set(member, losers.has(member) ? capped(next, ratingOf(member)) : next);
       else after.delete(member);
     }
   }
