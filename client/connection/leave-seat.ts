@@ -7,13 +7,14 @@ import { ReconnectingLink } from "./reconnecting-link.ts";
 const LEAVE_ANSWER_MS = 2_000;
 
 /**
- * Makes sure that the match hears a leave. If `used` is up, the leave has just been sent on it, and a proper close
+ * Makes sure that the match stores a leave. If `used` is up, the leave has just been sent on it, and the match's close
  * is the answer. If it is down, or has died unnoticed, this opens a new socket and sends the hello and a leave.
  * Resolves when the match has answered, or when connecting has failed for as long as a join may take.
  */
 export function ensureLeave(environment: Environment, used: ReconnectingLink, hello: Uint8Array): Promise<void> {
   return new Promise((resolve) => {
     let cancel: (() => void) | undefined;
+    const { socket } = used.state;
     const poll = (): void => {
       const nowMs = environment.now();
       const nextMs = link.poll(nowMs, false);
@@ -22,6 +23,7 @@ export function ensureLeave(environment: Environment, used: ReconnectingLink, he
     };
     const finish = (): void => {
       link.close();
+      socket?.close(1000);
       cancel?.();
       resolve();
     };
@@ -33,6 +35,6 @@ export function ensureLeave(environment: Environment, used: ReconnectingLink, he
     });
     if (!used.isUp) return poll();
     cancel = environment.setTimer(poll, LEAVE_ANSWER_MS);
-    used.close((code) => (code === CLOSE_CODES.left || code === 1000 ? finish() : poll()));
+    used.close((code) => (code === CLOSE_CODES.left ? finish() : poll()));
   });
 }

@@ -146,12 +146,12 @@ export class ReconnectingLink {
     this.#listener.lost();
   }
 
-  /** Closes the socket for good. `onClosed` gets the code that it ends with, which on a dead link may never come. */
+  /** Closes for good. With `onClosed`, the match is left to close the socket, and on a dead link it never does. */
   close(onClosed?: (code: number) => void): void {
     const { socket } = this.state;
     if (this.state.socket) this.state.onClosed = onClosed;
     this.state = { name: "closed", dueMs: Infinity };
-    socket?.close(1000);
+    if (!onClosed) socket?.close(1000);
   }
 
   /** Returns how many pings are now unanswered. */

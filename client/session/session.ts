@@ -196,6 +196,7 @@ export class Session implements MatchSource {
       while (this.#commands.hasUnsent) this.#send(this.#uplink.flush(null, false, 0, Infinity, () => null)!);
       if (givesUpSeat) this.#send(Uint8Array.of(LEAVE));
     }
+
     // A ticking match soon frees a silent seat. One that waits for its players does not, and keeps the others waiting.
     const isSeatKept = this.#strategy.eventDriven || this.room.phase === "waiting";
     if (givesUpSeat && isSeatKept && this.room.seat >= 0 && !this.#isOver) {

@@ -211,7 +211,7 @@ export class Authority {
       schedule: this.#plan(deadlines),
       sends: broadcaster.takeSends(),
       attachments: [...handshake.takeAttachments(), ...broadcaster.takeAttachments()],
-      closes: connections.takeCloses(),
+      closes: connections.takeCloses(this.#areDeparturesStored),
       logs: this.#logs.splice(0),
     };
   }
@@ -224,6 +224,14 @@ export class Authority {
     const tokens = wereConnected.filter((one) => one instanceof Seat).map(({ token }) => token);
     room.recovery.crashed(tokens, nowMs);
     room.skipDowntime(Math.min(MAX_DOWNTIME_MS, Math.max(0, nowMs - turnClock.lastTickMs)), nowMs);
+  }
+
+  /** A leaver keeps the seat until their last commands have run, and only then is the departure written. */
+  get #areDeparturesStored(): boolean {
+    const { room, writes } = this.#match;
+    return (
+      writes.isDurable && (room.lifecycle.ended !== null || !room.seats.some(({ presence }) => presence === "leaving"))
+    );
   }
 
   get #pacing(): Pacing {

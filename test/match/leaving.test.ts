@@ -145,3 +145,18 @@ test("a match that stops ticking as its last player leaves keeps an alarm, so a 
     }
   }
 });
+
+test.each([
+  ["turns mode", diceRules()],
+  ["a waiting room", tagRules({ start: "host" })],
+])("in %s, a leave whose write is lost in a crash is sent again", async (_mode, rules) => {
+  const sim = host(rules);
+  const [ada, bo] = [await sim.join({ rttMs: 80 }), await sim.join({ rttMs: 80 })];
+  await sim.run(1000);
+  sim.faults.writeMs = 500;
+  ada.match.leave();
+  await sim.run(300);
+  sim.object.crash();
+  await sim.run(5000);
+  expect(bo.match.roster.map(({ seat }) => seat)).toEqual([1]);
+});

@@ -9,6 +9,7 @@ import { Connection } from "./connection.ts";
 const MAX_GREETING = 512;
 /** A client that sends but returns no receipt for this long has stopped reading. */
 const TOO_SLOW_MS = 15_000;
+const SEAT_IS_GONE: readonly CloseReason[] = ["left", "bad_token"];
 
 /** A match's open connections, and which participant has which. It closes those that fall silent or stop reading. */
 export class ConnectionRegistry {
@@ -20,6 +21,7 @@ export class ConnectionRegistry {
   /** What each participant's last connection had used of its rate, so that reconnecting does not refill it. */
   readonly #spentUntilMs = new WeakMap<Participant, number>();
   readonly #closes: Effects["closes"][number][] = [];
+  readonly #heldCloses: Effects["closes"][number][] = [];
 
   constructor(game: Game, onDisconnect: (participant: Participant) => void) {
     this.#game = game;
@@ -113,7 +115,11 @@ export class ConnectionRegistry {
     }
   }
 
-  takeCloses(): Effects["closes"] {
-    return this.#closes.splice(0);
+  /** A close that says that a seat is gone waits until `isStored`, since a crash could bring the seat back. */
+  takeCloses(isStored: boolean): Effects["closes"] {
+    const closes = this.#closes.splice(0);
+    if (isStored) return [...this.#heldCloses.splice(0), ...closes];
+    this.#heldCloses.push(...closes.filter(([, reason]) => SEAT_IS_GONE.includes(reason)));
+    return closes.filter(([, reason]) => !SEAT_IS_GONE.includes(reason));
   }
 }
