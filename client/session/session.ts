@@ -200,7 +200,7 @@ export class Session implements MatchSource {
     // A ticking match soon frees a silent seat. One that waits for its players does not, and keeps the others waiting.
     const isSeatKept = this.#strategy.eventDriven || this.room.phase === "waiting";
     if (givesUpSeat && isSeatKept && this.room.seat >= 0 && !this.#isOver) {
-      const left = ensureLeave(this.environment, this.link, encodeHello(this.#hello));
+      const left = ensureLeave(this.environment, this.link, encodeHello({ ...this.#hello, leaving: true }));
       this.environment.onClosing?.(left);
     }
     this.#close(null);

@@ -160,3 +160,13 @@ test.each([
   await sim.run(5000);
   expect(bo.match.roster.map(({ seat }) => seat)).toEqual([1]);
 });
+
+test("a page that leaves while a deploy makes it out of date still gives up its seat", async () => {
+  const sim = host(tagRules({ start: "host" }));
+  const ada = await sim.join({ rttMs: 80 });
+  ada.link.cut(3000);
+  ada.match.leave();
+  await sim.restart(tagRules({ start: "host", version: 2 }));
+  await sim.run(6000);
+  expect(sim.object.call(({ inside }) => inside.room.people)).toEqual([]);
+});

@@ -46,6 +46,8 @@ export interface Hello {
   readonly token: string;
   /** Identifies one client instance, within which commands are numbered. A reloaded page has a new one. */
   readonly stream: string;
+  /** Set on a socket that only sends a leave. It plays nothing, so its version of the game does not matter. */
+  readonly leaving?: boolean;
   /** The last snapshot received, so that the events since can be sent again. */
   readonly resume?: readonly [epoch: number, tick: number];
   /** The additions to protocol 1 that the client speaks. Absent when it speaks none. */

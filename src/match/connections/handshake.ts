@@ -57,6 +57,7 @@ export class Handshake {
     if (hello.protocol !== PROTOCOL_VERSION)
       fail("update_needed", "Update needed: the server speaks another protocol version. Reload the page.");
     if (hello.game === name && hello.version === version && hello.fingerprint === fingerprint) return;
+    if (hello.leaving === true) return;
     fail(
       "update_needed",
       `Update needed: the server has another definition of the game (version ${version}). Reload the page.`,
