@@ -11,7 +11,7 @@ const TRANSIENT_ERROR_CODES = ["unreachable", "busy", "rate_limited", "internal"
 
 export type QueueAnswer = { readonly region: string } & (
   | { readonly state: "cancelled" }
-  | (QueueStatus & { readonly id: string; readonly pass?: Pass })
+  | (QueueStatus & { readonly id: string; readonly pass?: Pass; readonly rematch?: boolean })
 );
 
 export interface QueueServer {
@@ -36,11 +36,12 @@ export async function waitInQueue(
     // The server also answers "cancelled" when a place has expired, as after a laptop sleeps.
     // The player then enters again.
     for (let failures = 0; answer.state !== "cancelled";) {
-      const { pass, region, id, ...status } = answer;
+      const { pass, rematch, region, id, ...status } = answer;
       onStatus(status);
       if (pass) {
         const match = await server.open(pass);
-        while (!signal.aborted && (match.status === "waiting" || match.status === "reconnecting")) {
+        // A rematch may wait for ever, or for this player to start it.
+        while (!rematch && !signal.aborted && (match.status === "waiting" || match.status === "reconnecting")) {
           await Promise.race([new Promise((resolve) => void match.onStatus(resolve)), abort]);
         }
         if (match.result?.reason !== "no_show") return match;

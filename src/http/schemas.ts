@@ -99,6 +99,7 @@ const queueState = z.union([
     waiting: z.number().int(),
     worldwide: z.boolean(),
     pass: pass.optional(),
+    rematch: z.boolean().optional().describe("The pass is for a rematch, which may wait for its players or its host."),
   }),
 ]) satisfies z.ZodType<QueueAnswer>;
 export const queueAnswer = z.object({ region }).and(queueState).openapi("QueueStatus");

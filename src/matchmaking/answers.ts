@@ -32,6 +32,8 @@ export type QueueAnswer =
       readonly worldwide: boolean;
       /** Present when the state is `"matched"`. */
       readonly pass?: Pass | undefined;
+      /** True if the pass is for a rematch, whose start no queue decides. */
+      readonly rematch?: boolean | undefined;
     };
 
 /** One row of the leaderboard. */

@@ -54,6 +54,7 @@ export class MatchCalls implements MatchService {
       ...result,
       listing,
       made,
+      isRematch: authority.init.expected !== undefined,
       successor: by === "return" ? authority.successorFor(entrants[0]!.player) : null,
     };
   }

@@ -23,6 +23,7 @@ export type Admitted = RpcResult<Omit<Pass, "code">[]> & {
   readonly listing: Listing | null;
   /** Whether this call made the match. */
   readonly made?: boolean;
+  readonly isRematch?: boolean;
   /** From an ended match: the code of the rematch, if the first entrant has asked for it. */
   readonly successor?: string | null;
 };

@@ -77,6 +77,15 @@ test.each([
   expect(fresh!.code).toBe(other!.code);
 });
 
+test("queue returns a player to a rematch that is still waiting, and does not wait for it to start", async () => {
+  const tokens = await server.guests(2);
+  const duel = await Promise.all(tokens.map((token) => keep(player("apac", token).queue(pair))));
+  await finish(duel);
+  const { code } = await keep(duel[0]!.rematch());
+  const back = await keep(player("apac", tokens[0]).queue(pair));
+  expect([back.code, back.status]).toEqual([code, "waiting"]);
+});
+
 test("quickPlay does not send a player back to the stuck rooms that they have left, and others still go there", async () => {
   const stuck = await Promise.all(times(2, () => keep(player().create(withHost, { public: true }))));
   const ada = player();

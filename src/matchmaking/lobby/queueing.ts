@@ -80,6 +80,7 @@ export class Queueing {
       waiting: this.#list.waitingIn(queue),
       worldwide: false,
       pass: held.pass,
+      ...(held.isRematch && { rematch: true }),
     };
   }
 

@@ -51,7 +51,7 @@ export class SeatAssignments {
     entrant: Entrant,
     edition?: string,
     hint?: Region,
-  ): Promise<{ pass: Pass; listing: Listing } | null> {
+  ): Promise<{ pass: Pass; listing: Listing; isRematch: boolean } | null> {
     const { player } = entrant;
     const assigned = this.codeOf(scope, player);
     if (assigned === undefined) return null;
@@ -68,7 +68,7 @@ export class SeatAssignments {
         fail(answer.refusal.code, answer.refusal.message);
       // An ended match keeps its seats for the replay, but a player who asks again wants to play.
       else if (answer.refusal || answer.listing!.phase === "ended") return null;
-      else return { pass: { code, ...answer.value[0]! }, listing: answer.listing! };
+      else return { pass: { code, ...answer.value[0]! }, listing: answer.listing!, isRematch: !!answer.isRematch };
     }
     return fail("busy", "The search for this player's seat is not finished. Ask again.");
   }
