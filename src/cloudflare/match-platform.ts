@@ -101,9 +101,12 @@ export function platformOf(ctx: DurableObjectState, game: string, isNew: boolean
     setAlarm: (atMs) =>
       resetOnFailure(atMs === null ? storage.deleteAlarm(UNCONFIRMED) : storage.setAlarm(atMs, UNCONFIRMED)),
     services: {
-      publishListing(listing, { region, public: isPublic }) {
+      publishListing(listing, { region, public: isPublic }, onLost) {
         const call = lobbyAt(game, region as Place)((lobby) => lobby.hear(listing, isPublic));
-        call.catch((error: unknown) => console.warn(`${label()} could not update its listing.`, error));
+        call.catch((error: unknown) => {
+          console.warn(`${label()} could not update its listing, and will try again.`, error);
+          onLost();
+        });
       },
       deliverReport(report, onDelivered) {
         ledgerAt(game)((ledger) => ledger.record(report)).then(onDelivered, (error: unknown) =>

@@ -21,7 +21,8 @@ const REPORT_WAKE_MS = 1000;
 /**
  * One match, with no I/O and no knowledge of a platform. Its caller is a MatchRunner, which repeats three steps:
  *
- * 1. Tell it of one event: `admit`, `watch`, `rematch`, `open`, `receive`, `heard`, `closed`, `wake`, `stored` or `reported`.
+ * 1. Tell it of one event: `admit`, `watch`, `rematch`, `open`, `receive`, `heard`, `closed`, `wake`, `stored`,
+ *    `listingLost` or `reported`.
  * 2. Call `poll`. When a timer fires, this is the first step.
  * 3. Carry out the effects that `poll` returned.
  */
@@ -174,6 +175,11 @@ export class Authority {
     const { writes } = this.#match;
     this.#wasReleased = writes.holdsTicks;
     writes.stored();
+  }
+
+  listingLost(nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.listing.noteLost();
   }
 
   reported(nowMs: number): void {

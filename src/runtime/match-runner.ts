@@ -128,7 +128,10 @@ export class MatchRunner {
     for (const [id, attachment] of attachments) sockets.attach?.(id, attachment);
     for (const [id, reason, message] of closes) sockets.close(id, CLOSE_CODES[reason], message);
     for (const line of logs) services.log(line);
-    if (listing) services.publishListing(listing, this.authority.init);
+    if (listing)
+      services.publishListing(listing, this.authority.init, () =>
+        this.#notify((authority, nowMs) => authority.listingLost(nowMs)),
+      );
     if (report) services.deliverReport(report, () => this.#notify((authority, nowMs) => authority.reported(nowMs)));
     if (!schedule) {
       this.#stop(CLOSE_CODES.ended, "The match is over.");

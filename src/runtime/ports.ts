@@ -43,7 +43,8 @@ export interface Sockets {
 }
 
 export interface Services {
-  publishListing(listing: Listing, init: MatchInit): void;
+  /** Calls `onLost` later if the Lobby could not be reached. The match then offers its listing again. */
+  publishListing(listing: Listing, init: MatchInit, onLost: () => void): void;
   /** Calls `onDelivered` later if the report arrived. Otherwise the match offers it again. */
   deliverReport(report: MatchReport, onDelivered: () => void): void;
   /** A line for the game's author. */

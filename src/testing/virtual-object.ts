@@ -44,8 +44,9 @@ export class VirtualObject {
   /** Every attempt to deliver the result, and how many of the next ones fail. */
   readonly reports: MatchReport[] = [];
   failedReports = 0;
-  /** What the Lobby last heard. */
+  /** What the Lobby last heard, and how many of the next updates are lost. */
   listing: Listing | null = null;
+  lostListings = 0;
   /** Runs after each event that leaves the match in memory. */
   afterEvent: ((match: Authority) => void) | undefined;
   readonly #clock: VirtualClock;
@@ -296,7 +297,12 @@ export class VirtualObject {
       storage: this.#platform,
       setAlarm: (atMs) => this.#platform.setAlarm(atMs),
       services: {
-        publishListing: (listing) => void (this.listing = listing),
+        publishListing: (listing, _init, onLost) => {
+          if (this.lostListings === 0) return void (this.listing = listing);
+          const live = this.#live;
+          this.lostListings--;
+          clock.at(clock.nowMs, () => this.#live === live && this.#run(onLost));
+        },
         deliverReport: (report, onDelivered) => {
           const live = this.#live;
           this.reports.push(report);

@@ -170,3 +170,15 @@ test("a page that leaves while a deploy makes it out of date still gives up its 
   await sim.run(6000);
   expect(sim.object.call(({ inside }) => inside.room.people)).toEqual([]);
 });
+
+test("a match that is left while its Lobby is down tells the Lobby once it is back", async () => {
+  const sim = host(diceRules(), {}, { public: true });
+  const players = [await sim.join(), await sim.join()];
+  await sim.run(1000);
+  sim.object.lostListings = 4;
+  for (const { match } of players) match.disconnect();
+  await sim.run(1000);
+  expect(sim.object.listing.deserted).toBeUndefined();
+  await sim.run(5 * MINUTE_MS);
+  expect([sim.object.listing.deserted, sim.object.lostListings]).toEqual([true, 0]);
+});

@@ -8,8 +8,10 @@ import type { Seating } from "./seating.ts";
 
 /** A Lobby drops a listing that is not renewed. That clears the listings of matches that died. */
 const RENEW_EVERY_MS = 60_000;
+/** A Lobby keeps a full match's listing this long, so after that a lost update no longer matters. */
+const RESEND_FOR_MS = 2 * 3_600_000;
 
-/** Describes a match to its Lobby, when it changes and while it has open seats. */
+/** Describes a match to its Lobby, when it changes, while it has open seats, and after an update was lost. */
 export class ListingPublisher {
   readonly #room: Room;
   readonly #seating: Seating;
@@ -17,6 +19,7 @@ export class ListingPublisher {
   readonly #options: Listing["options"];
   #current: Listing | undefined;
   #sent: { readonly listing: Listing; readonly atMs: number } | undefined;
+  #wasLost = false;
 
   constructor(room: Room, seating: Seating, passes: Passes, options: unknown) {
     this.#room = room;
@@ -53,16 +56,28 @@ export class ListingPublisher {
     return this.#current!;
   }
 
+  noteLost(): void {
+    this.#wasLost = true;
+  }
+
   /** Hands out the listing if the Lobby should get it now. */
   takeDue(deadlines: Deadlines, mayHaveChanged: boolean): Listing | undefined {
     const { init } = this.#room.lifecycle;
     if (!init.public && !init.queue) return undefined;
     const listing = mayHaveChanged || !this.#current ? this.refresh(deadlines.nowMs) : this.#current;
     const sent = this.#sent;
-    if (listing === sent?.listing && (listing.openSeats === 0 || !deadlines.reachedOrWake(sent.atMs + RENEW_EVERY_MS)))
+    const renews = listing.openSeats > 0 || (this.#wasLost && deadlines.nowMs < this.#lastActiveMs + RESEND_FOR_MS);
+    if (listing === sent?.listing && (!renews || !deadlines.reachedOrWake(sent.atMs + RENEW_EVERY_MS)))
       return undefined;
     this.#sent = { listing, atMs: deadlines.nowMs };
+    this.#wasLost = false;
     if (listing.openSeats > 0) deadlines.wakeAt(deadlines.nowMs + RENEW_EVERY_MS);
     return listing;
+  }
+
+  /** When the match ended or its last player went. `Infinity` while one is connected. */
+  get #lastActiveMs(): number {
+    const { lifecycle, people, emptySinceMs } = this.#room;
+    return lifecycle.ended?.atMs ?? emptySinceMs ?? Math.max(...people.map((seat) => seat.awaySinceMs ?? Infinity));
   }
 }
