@@ -1,25 +1,12 @@
 // `npm run fuzz -- --seeds N --from K` plays the fault simulation's seeds K to K + N - 1.
-import { parseArgs } from "node:util";
 import { playSeed } from "./fault-injection.ts";
+import { readSeedRange } from "./seed-range.ts";
 
 /** One bug fails many seeds, and the first few say all there is to say. */
 const MAX_FAILURES = 10;
 const PROGRESS_EVERY_SEEDS = 1000;
 
-function readArguments() {
-  const options = { seeds: { type: "string", default: "1000" }, from: { type: "string", default: "0" } } as const;
-  try {
-    const { values } = parseArgs({ options });
-    if (!/^[1-9]\d{0,8}$/.test(values.seeds)) throw new Error("--seeds must be a whole number above 0.");
-    if (!/^\d{1,9}$/.test(values.from)) throw new Error("--from must be a whole number.");
-    return { seeds: Number(values.seeds), from: Number(values.from) };
-  } catch (error) {
-    console.error(`${error.message}\nUsage: npm run fuzz -- [--seeds N] [--from K]`);
-    process.exit(2);
-  }
-}
-
-const { seeds, from } = readArguments();
+const { seeds, from } = readSeedRange("fuzz");
 const tally = {};
 let [played, failures] = [0, 0];
 while (played < seeds && failures < MAX_FAILURES) {

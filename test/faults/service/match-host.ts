@@ -1,0 +1,136 @@
+// Hosts one match: production's MatchCalls over the simulator's VirtualObject, which exists once the match is made.
+import { fail } from "../../../src/core/errors.ts";
+import { CLOSE_CODES } from "../../../src/core/protocol/close-codes.ts";
+import { openStored } from "../../../src/match/persistence/opening.ts";
+import { refuseEdition } from "../../../src/match/room/edition.ts";
+import { MatchCalls } from "../../../src/matchmaking/match-calls.ts";
+import { VirtualObject } from "../../../src/testing/virtual-object.ts";
+import { GAME } from "./game.ts";
+import { Host } from "./host.ts";
+
+const NO_MATCH = "There is no match with that code.";
+
+export class MatchHost extends Host {
+  #object;
+  #runningRelease;
+  #authority;
+
+  get exists() {
+    return this.#object !== undefined && (this.#object.match !== null || this.#object.rows.size > 0);
+  }
+
+  get runningRelease() {
+    return this.#object?.match ? this.#runningRelease : undefined;
+  }
+
+  /** Whether the match is unfinished and has a seat for this player. Asking does not wake it. */
+  seats(player) {
+    if (!this.exists) return false;
+    const { match, rules } = this.#object;
+    const room = match?.inside.room ?? openStored(rules, this.#object.lastSegmentRows, this.run.nowMs).room;
+    return !(room.lifecycle ?? room).ended && room.seats.some((seat) => seat.player === player);
+  }
+
+  /** The players whom storage has as away. */
+  get storedAsAway() {
+    if (!this.exists) return [];
+    const { seats } = openStored(this.#object.rules, this.#object.lastSegmentRows, this.run.nowMs).room;
+    return seats.filter(({ awaySinceMs }) => awaySinceMs !== null).map(({ player }) => player);
+  }
+
+  target() {
+    const calls = new MatchCalls({
+      wake: async () => {
+        if (this.exists) this.#object.load();
+      },
+      held: () => (this.#object?.match ? { game: GAME, authority: this.#object.match } : undefined),
+      create: (_game, init, edition) => this.#create(init, edition),
+      restartFor: this.restartFor,
+      request: async (request) => {
+        if (!this.exists) fail("not_found", NO_MATCH);
+        const value = this.#object.call(request);
+        await this.#object.load().whenDurable();
+        return value;
+      },
+      entropy: this.run.entropy,
+    });
+    return Object.assign(calls, { fetch: () => new Response(null, { status: 101, webSocket: this }) });
+  }
+
+  open(socket) {
+    if (this.exists) this.#object.open(socket);
+    else socket.close(CLOSE_CODES.not_found, NO_MATCH);
+  }
+
+  receive(socket, data) {
+    this.#object?.receive(socket, data);
+  }
+
+  closed(socket) {
+    this.#object?.closed(socket);
+  }
+
+  /** The next time that the match wakes, it runs these rules. */
+  deploy(rules) {
+    if (this.#object) this.#object.rules = rules;
+  }
+
+  /** Takes the match out of memory now, if the platform may. During an outage a call to a Lobby may be keeping it in. */
+  hibernate() {
+    const may =
+      this.#object?.match &&
+      this.#object.canHibernate &&
+      !this.isAnswering &&
+      !this.service.matchmakingOutages.overlaps(this.run.nowMs);
+    if (may) this.#object.hibernate();
+    return may;
+  }
+
+  loseMemory(landed) {
+    if (this.#object?.match?.durable === false && !landed) this.run.count("match's write lost");
+    this.#object?.crash(landed);
+  }
+
+  scheduleAlarm() {
+    if (this.#object) this.#object.faults.alarmDelayMs = this.isDown ? Infinity : this.service.alarmDelayMs;
+  }
+
+  /** Returns a function that runs a callback in the match, unless it has left memory since. */
+  #inThisWake() {
+    const { match } = this.#object;
+    return (callback) => this.#object.match === match && this.#object.call(callback);
+  }
+
+  #create(init, edition) {
+    const { run, service } = this;
+    if (this.exists) fail("code_taken", "Another match has that code.");
+    const own = service.release.config.games.get(GAME).edition;
+    if (edition !== undefined && edition !== own) refuseEdition(own, edition);
+    // An earlier object lost its first write, and its alarm with it.
+    if (this.#object) this.#object.faults.alarmDelayMs = Infinity;
+    const log = (line) => run.fail("nothing throws", line);
+    const object = new VirtualObject(run.clock, service.release.rules, service.matchSettings, init, log, {
+      publishListing: (listing, { region, public: isPublic }, onLost) => {
+        const [lobby, later] = [service.servicesFor(this).lobbyAt(GAME, region), this.#inThisWake()];
+        lobby((stub) => stub.hear(listing, isPublic)).catch((error) => {
+          service.log(error);
+          later(onLost);
+        });
+      },
+      deliverReport: (report, onDelivered) => {
+        const [ledger, later] = [service.servicesFor(this).ledgerAt(GAME), this.#inThisWake()];
+        ledger((stub) => stub.record(report)).then(() => later(onDelivered), service.log);
+      },
+    });
+    Object.defineProperty(object.faults, "writeMs", { get: () => service.timeWrite(this) });
+    object.afterEvent = (authority) => {
+      if (authority !== this.#authority) {
+        if (this.#authority) run.count("match restored");
+        [this.#authority, this.#runningRelease] = [authority, service.release];
+      }
+      service.watcher.observe(this, authority);
+    };
+    this.#object = object;
+    this.scheduleAlarm();
+  }
+}
