@@ -1,4 +1,6 @@
 // Builds the objects of one match, and connects each to those that it asks or tells.
+import { OTHER_COST_MS } from "./persistence/write-budget.ts";
+import { Seat } from "./room/seat.ts";
 import { Recovery } from "./room/recovery.ts";
 import { PONG } from "../core/protocol/close-codes.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
@@ -101,9 +103,19 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
   );
   const handshake = new Handshake(room, connections, (connection, agreed, resume) => {
     broadcaster.subscribe(connection, agreed, resume);
+    const participant = connection.participant!;
+    // A crash shows only if storage has someone as connected or stranded. So the first to return waits for that write.
+    const isOnlyWitness =
+      participant instanceof Seat &&
+      participant.isArrivalStored &&
+      !recovery.hasStranded &&
+      room.seats.every((seat) => seat === participant || !seat.isConnected);
     recovery.settle(agreed.token);
     // Storage already has a resumed connection's player as connected.
-    if (connection.state !== "resumed") writes.requestFor(connection.participant!.player!, ROUTINE, host.nowMs());
+    if (connection.state !== "resumed") {
+      if (isOnlyWitness && !lifecycle.ended) writes.commit([participant.player!], host.nowMs(), OTHER_COST_MS);
+      else writes.requestFor(participant.player!, ROUTINE, host.nowMs());
+    }
     host.needsPoll();
   });
   const reader = new MessageReader(simulation, room, connections, handshake, {

@@ -108,3 +108,12 @@ test.each([true, false])("hibernation and a late alarm are no crash (connected: 
   await sim.run(TURN_MS - MINUTE_MS + 38_000);
   expect(sim.world.rolls).toEqual([0]);
 });
+
+test("a lone player is not welcomed back until that is stored, or a crash would leave no sign of them", async () => {
+  const { sim, players, ada } = await pair(diceRules());
+  for (const { match } of players) match.disconnect();
+  await sim.run(MINUTE_MS);
+  sim.faults.writeMs = 500;
+  await ada.rejoin();
+  expect(stored(sim).room.seats[0].awaySinceMs).toBeNull();
+});

@@ -66,9 +66,9 @@ export class WriteScheduler {
   }
 
   /** Holds sends until this tick is stored. Past its payers' budgets, the write waits, and later ticks share it. */
-  commit(payers: readonly string[], nowMs: number): void {
+  commit(payers: readonly string[], nowMs: number, costMs = MOVE_COST_MS): void {
     for (const payer of payers) {
-      this.budget.chargeNextWrite(payer, MOVE_COST_MS);
+      this.budget.chargeNextWrite(payer, costMs);
       this.#commitAtMs = Math.min(this.#commitAtMs, Math.max(nowMs, this.budget.allowsAtMs(payer)));
     }
     this.#isHoldLong ||= this.#commitAtMs > nowMs;

@@ -35,6 +35,10 @@ export class Recovery {
     return this.#untilMs;
   }
 
+  get hasStranded(): boolean {
+    return this.#stranded.length > 0;
+  }
+
   /** `tokens` are of the players who were connected. */
   crashed(tokens: readonly string[], nowMs: number): void {
     this.#untilMs = nowMs + RETURN_MS;

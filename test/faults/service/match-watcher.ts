@@ -11,8 +11,8 @@ const YIELDS_AFTER_MS = 30_000;
 const RETURN_AFTER_CRASH_MS = 10_000;
 export const REMATCH_HOLD_MS = 30_000;
 const SAMPLE_MS = 100;
-/** A returning player is welcomed before the return is stored. A crash in between hides that they were cut off. */
-export const LOST_RETURN = "a return that a crash lost costs no seat and no turn";
+/** If a returning player were welcomed before the return is stored, a crash could hide that they were cut off. */
+const LOST_RETURN = "a return that a crash lost costs no seat and no turn";
 
 /** What has been seen of one match. */
 class History {

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { PACES } from "./game.ts";
-import { LOST_RETURN } from "./match-watcher.ts";
 import { playSeed } from "./scenario.ts";
 
 const SEEDS = 350;
@@ -10,8 +9,7 @@ test("through crashes and deploys, players are seated or told the truth, and kee
   const failures = [];
   for (let seed = 0; seed < SEEDS; seed++)
     failures.push(...(await playSeed(seed, tally)).failures.map((failure) => ({ seed, ...failure })));
-  // docs/testing.md describes this one open fault. The runner counts it as a failure.
-  expect(failures.filter(({ check }) => check !== LOST_RETURN)).toEqual([]);
+  expect(failures).toEqual([]);
 
   // The checks mean little unless all of this really happened.
   const happened = [
