@@ -51,6 +51,8 @@ export interface FieldType {
 
 /** The largest integer that is coded as a difference. Up to here, differences and extrapolations stay exact. */
 export const MAX_COUNTED = 2 ** 48;
+export const MAX_KEY_CODE_POINTS = 1024;
+export const MAX_SEAT_NUMBER = 255;
 export const ANGLE_STEPS = 65_536;
 /** Thousandths keep the usual stick positions, such as 0.5 and 0.6, exact. */
 export const STICK_STEPS = 1000;

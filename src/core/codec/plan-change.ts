@@ -1,18 +1,10 @@
 // Chooses how to code the change to a list, a map or a string. Any plan decodes correctly; a good one takes fewer bits.
 // `hasEdits` says whether the reader has the capability "edits": repeated steps, and splices of a string.
 import { isCountable, zigzag } from "./bits.ts";
+import { CHANGE_ORDER, DROP, EDIT, END, INSERT, MAX_CHARACTER_BYTES } from "./change-format.ts";
 import { type Span, changedSpan, commonRuns, gapsAround } from "./common-runs.ts";
 import { type FieldType, type Packed, same } from "./field-type.ts";
 import { numberBits, textBits, unsignedBits, valueBits } from "./value-size.ts";
-
-// A list or a map changes by a script: runs of kept items, each followed by one of these.
-export const END = 0;
-export const DROP = 1;
-export const INSERT = 2;
-export const EDIT = 3;
-export const CHANGE_ORDER = 2;
-/** A string's change that starts with a length past this many bytes a character is a list of splices. */
-export const MAX_CHARACTER_BYTES = 4;
 
 /** A step that keeps no items takes one bit to say so, and two for its kind. */
 const BARE_STEP_BITS = 3;

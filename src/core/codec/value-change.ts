@@ -1,17 +1,8 @@
 // Codes one packed value as a delta from its previous value. The two must differ.
 import { type BitReader, type BitWriter, isCountable } from "./bits.ts";
+import { CHANGE_ORDER, DROP, EDIT, END, INSERT, MAX_CHARACTER_BYTES } from "./change-format.ts";
 import { type FieldType, type Packed, same } from "./field-type.ts";
-import {
-  CHANGE_ORDER,
-  DROP,
-  EDIT,
-  END,
-  INSERT,
-  MAX_CHARACTER_BYTES,
-  planScript,
-  planSplices,
-  usesCount,
-} from "./plan-change.ts";
+import { planScript, planSplices, usesCount } from "./plan-change.ts";
 import { readValue, writeValue } from "./value.ts";
 
 // The capability "edits" spells its additions with numbers that protocol 1 never has: more kept items than the old list

@@ -2,6 +2,8 @@
 import { type FieldType, wrapAngle } from "../codec/field-type.ts";
 import type { Frame, Row, TickFrame } from "../world/frame.ts";
 
+export * from "./removal-reasons.ts";
+
 /**
  * The last two frames that a connection was sent. It is all the state that the codec has, so
  * connections that were sent the same two frames can be sent the same bytes.
@@ -9,11 +11,6 @@ import type { Frame, Row, TickFrame } from "../world/frame.ts";
 export interface Baseline extends TickFrame {
   readonly older: TickFrame | null;
 }
-
-/** Why a row left a snapshot. A replaced row comes back at once, with another owner or other hidden fields. */
-export const DESPAWNED = 0;
-export const HIDDEN = 1;
-export const REPLACED = 2;
 
 export function emptyBaseline(tableCount: number): Baseline {
   return { tick: 0, frame: Array.from({ length: tableCount }, () => []), older: null };

@@ -7,15 +7,9 @@ import { type TableLayout, indexOfName } from "../schema/layout.ts";
 import { PAYLOAD, type Plain, packAt, unpack } from "../schema/pack.ts";
 import { ID, OWNER_CELL } from "../world/frame.ts";
 import type { LiveWorld } from "../world/live-world.ts";
+import { type Cause, EVERY_SEAT, NO_SEAT } from "./cause.ts";
 
-export const NO_SEAT = -1;
-export const EVERY_SEAT = -2;
-
-/** The seat whose client predicts the running hook, and the tick of the input that caused it. */
-export interface Cause {
-  readonly seat: number;
-  readonly origin: number;
-}
+export * from "./cause.ts";
 
 export interface Emitted {
   readonly index: number;
@@ -59,11 +53,10 @@ export class Stepper {
   /** The hook that is running, for error messages. */
   running = "";
   /** What predicted code is given as `ctx`. */
-  readonly facts: TickFacts & Readonly<Record<"emit" | "rewind", unknown>>;
+  readonly facts: TickFacts & { seat?: number } & Readonly<Record<"random" | "emit" | "rewind", unknown>>;
   readonly #game: Game;
   readonly #live: LiveWorld;
   readonly #host: StepperHost;
-  readonly #context: TickFacts & { seat?: number };
   /** Each stream belongs to a seat or an entity, so a client can draw from it without knowing the others. */
   readonly #streams = new Map<number, Stream>();
   #streamTable = 0;
@@ -88,8 +81,7 @@ export class Stepper {
     };
     const rewind = (seat: number): unknown =>
       seat >= 0 ? host.rewind(seat) : fail("bad_value", "ctx.rewind needs a seat, as in ctx.rewind(ctx.seat).");
-    const context = { tick: 0, dt: 1 / game.tickRate, options: {}, roster: [], random, emit, rewind };
-    this.facts = this.#context = context;
+    this.facts = { tick: 0, dt: 1 / game.tickRate, options: {}, roster: [], random, emit, rewind };
   }
 
   call(name: string, hook: Hook, ...args: unknown[]): void {
@@ -104,17 +96,17 @@ export class Stepper {
     const input = unpack(layout.input, values) as Plain;
     layout.presses.forEach((name, bit) => (input[name] = ((presses >> bit) & 1) === 1));
     this.#beginStreams(0);
-    this.#streamId = this.#context.seat = seat;
+    this.#streamId = this.facts.seat = seat;
     this.cause = { seat, origin };
     this.#mover = 0;
-    this.call("control", control, this.#live.objects, input, this.#context);
+    this.call("control", control, this.#live.objects, input, this.facts);
   }
 
   /** Moves every entity, or with `onlySeat` those that this seat predicts. One spawned by `move` waits a tick. */
   move(onlySeat?: number): void {
     const { layout, move } = this.#game;
     const origin = this.facts.tick;
-    this.#context.seat = undefined;
+    this.facts.seat = undefined;
     move.forEach((hook, index) => {
       const table = layout.tables[index]!;
       if (!hook || (onlySeat !== undefined && !table.predict)) return;
@@ -131,7 +123,7 @@ export class Stepper {
         // predicted spawn has no real id yet.
         this.#streamId = row[table.predict === "owner" ? OWNER_CELL : ID];
         if (table.predict === "owner") this.cause = { seat: row[OWNER_CELL], origin };
-        if (entity) this.call(name, hook, entity, this.#live.objects, this.#context);
+        if (entity) this.call(name, hook, entity, this.#live.objects, this.facts);
       }
     });
     this.cause = { seat: NO_SEAT, origin };

@@ -17,7 +17,7 @@ interface Note {
 
 /** Below this many rows, or above this share of them changed, comparing the two arrays is as quick as a note. */
 const MIN_NOTED_ROWS = 512;
-const MAX_NOTED_SHARE = 1 / 4;
+const MAX_NOTED_SHARE = 0.25;
 
 /** A note is a property of its array. In a WeakMap it would cost a fifth of a tick, mostly in garbage collection. */
 const NOTE = /* @__PURE__ */ Symbol();

@@ -1,5 +1,8 @@
 import { type Packed, same } from "../codec/field-type.ts";
 import type { Column, TableLayout } from "../schema/layout.ts";
+import { FIRST_CELL, ID, NO_OWNER, OWNER_CELL } from "./cells.ts";
+
+export { FIRST_CELL, ID, NO_OWNER, OWNER_CELL };
 
 /** `[id, owner, ...one cell for each column]`. A cell that the viewer may not see is undefined. */
 export type Row = readonly [id: number, owner: number, ...cells: (Packed | undefined)[]];
@@ -13,11 +16,6 @@ export interface TickFrame {
   readonly tick: number;
   readonly frame: Frame;
 }
-
-export const ID = 0;
-export const OWNER_CELL = 1;
-export const FIRST_CELL = 2;
-export const NO_OWNER = -1;
 
 export function initialRow(table: TableLayout, id = 0, owner = NO_OWNER): Row {
   return [id, owner, ...table.columns.map((column) => column.type.initial)];

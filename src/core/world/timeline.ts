@@ -1,16 +1,8 @@
 import { type FieldType, wrapAngle } from "../codec/field-type.ts";
 import type { Column, TableLayout } from "../schema/layout.ts";
 import { FIRST_CELL, type Frame, ID, type MutableRow, type Row, type TickFrame, findRow } from "./frame.ts";
+import { JUMP_SHARE_OF_RANGE, JUMP_SPEED_FACTOR, JUMP_UNITS } from "./jump-limits.ts";
 import { mergeRows } from "./patch-rows.ts";
-
-/**
- * A change in one tick from rest is a teleport if it is over this many units, or over
- * this share of the field's range.
- */
-const JUMP_UNITS = 150;
-const JUMP_SHARE_OF_RANGE = 0.1;
-/** Something that is already fast may go this much faster without it counting as a jump. */
-const JUMP_SPEED_FACTOR = 4;
 
 export function isSmooth({ kind }: FieldType): boolean {
   return kind === "fixed" || kind === "float" || kind === "angle";
