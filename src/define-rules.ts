@@ -5,8 +5,9 @@ import type { Schema } from "./core/game/definition.ts";
 import type { Game } from "./core/game/game.ts";
 import type { Hooks, RuleHooks, Rules } from "./core/game/rules.ts";
 import { LockstepReplica } from "./core/protocol/lockstep/lockstep-replica.ts";
+import { compileStruct } from "./core/schema/check-fields.ts";
 import type { Shape, Value } from "./core/schema/fields.ts";
-import { compileSecret } from "./core/schema/layout.ts";
+import { tableOf } from "./core/schema/layout.ts";
 
 /**
  * Gives a game its authoritative rules. The Worker imports them; a page does only for lockstep and replays.
@@ -24,6 +25,7 @@ export function defineRules<S extends Schema, Secret extends Shape = {}>(
 ): Rules<S, Value<Secret>> {
   const hooks = definition as Hooks;
   checkRules(game, hooks);
-  const rules = { game, hooks, secret: compileSecret(game.name, definition.secret), LockstepReplica };
+  const secret = tableOf("secret", compileStruct(definition.secret, `${game.name}: secret`));
+  const rules = { game, hooks, secret, LockstepReplica };
   return rules;
 }

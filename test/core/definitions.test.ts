@@ -1,12 +1,15 @@
 import { defineGame, defineRules, grid, t } from "edgetick";
 import { simulate } from "edgetick/testing";
 import { expect, test } from "vitest";
+import { importBundled } from "../support/realtime-bundle.ts";
 import { tagGame, tagRules } from "../support/tag.ts";
 
-const gameWith = (changes) => defineGame({ name: "bad", seats: { min: 1, max: 2 }, state: {}, ...changes });
-const table = (columns) => ({ state: { players: t.table(columns) } });
+const definitionWith = (changes) => ({ name: "bad", seats: { min: 1, max: 2 }, state: {}, ...changes });
+const gameWith = (changes) => defineGame(definitionWith(changes));
+const bundled = await importBundled();
 
-test.each([
+/** A field belongs to the copy of edgetick whose `t` made it. */
+const badGames = (t, table = (columns) => ({ state: { players: t.table(columns) } })) => [
   [table({ x: t.int(9, 0) }), "bad: state.players.x needs numbers min <= max"],
   [table({ x: t.int(0, 0.5) }), "state.players.x needs integer limits"],
   [table({ x: t.fixed(0, 9, 0) }), "state.players.x needs a step above 0"],
@@ -38,8 +41,22 @@ test.each([
   [{ mode: "turn" }, "mode must be"],
   [{ name: "my game" }, "name must be"],
   [{ inputs: {} }, '"inputs" is not part of a game'],
-])("an invalid game fails at start-up and names the field: %#", (changes, message) => {
+  [{ state: undefined }, "state is missing"],
+  [table({ x: undefined }), "state.players.x is not a field"],
+  [table({ x: "int" }), "state.players.x is not a field"],
+  [table({ x: t.list(null, 5) }), "state.players.x[] is not a field"],
+  [table({ x: t.map([t.bool()], 5) }), "state.players.x[].value is not a field"],
+  [table({ x: t.enum(null).default("a") }), "state.players.x needs a list of strings"],
+  [table(t.enum(["a"])), "state.players must be a plain object of fields"],
+];
+
+test.each(badGames(t))("an invalid game fails at start-up and names the field: %#", (changes, message) => {
   expect(() => gameWith(changes)).toThrow(message);
+});
+
+test.each(badGames(bundled.t))("in a bundle, defineRules is what refuses an invalid game: %#", (changes, message) => {
+  const game = bundled.defineGame(definitionWith(changes));
+  expect(() => bundled.defineRules(game, {})).toThrow(message);
 });
 
 test.each([

@@ -13,7 +13,7 @@ import { STATE, pack, unpack } from "../../src/core/schema/pack.ts";
 import { structNode } from "./random-schema.ts";
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
-const typeOf = (field) => compileField(field, "field");
+const typeOf = (field) => compileField(field);
 
 function randomOf(seed) {
   const stream = new Stream([seed]);

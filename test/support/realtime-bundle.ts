@@ -1,5 +1,6 @@
 import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { runInThisContext } from "node:vm";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { ROOT } from "../../scripts/entry-points.js";
@@ -19,6 +20,13 @@ export async function realtimeBundle() {
     .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
     .map(([path]) => path);
   return { gzipBytes: gzipSync(outputFiles[0].contents, { level: 9 }).length, files };
+}
+
+/** The main entry point as a page or a Worker gets it: bundled, with the swaps of package.json's `browser` field. */
+export async function importBundled() {
+  const entryPoints = [join(ROOT, "src/index.ts")];
+  const { outputFiles } = await build({ entryPoints, bundle: true, format: "iife", globalName: "api", write: false });
+  return runInThisContext(`(() => { ${outputFiles[0].text}; return api; })()`);
 }
 
 /** The source files that export a symbol, wherever they have moved to. It throws if there is none, so a rename fails. */

@@ -1,6 +1,7 @@
 import { fail } from "../errors.ts";
-import { need } from "../schema/compile.ts";
+import { need } from "../schema/check-fields.ts";
 import type { TableLayout } from "../schema/layout.ts";
+import { checkGame } from "./check-game.ts";
 import type { Game, Hook } from "./game.ts";
 import type { Grid, Hooks } from "./rules.ts";
 import { refuseUnknownSettings } from "./unknown-settings.ts";
@@ -99,6 +100,8 @@ function checkMode({ name, mode, layout, control, move, lockstep }: Game, hooks:
 /** Refuses, at start-up, rules that do not fit their game or its mode. */
 export function checkRules(game: Game, hooks: Hooks): void {
   need(game?.layout, "defineRules", "needs the result of defineGame as its first argument");
+  // A bundler may have left this check out of `defineGame`.
+  checkGame(game);
   const at = (path: string): string => `${game.name}: ${path}`;
   refuseUnknownSettings(
     "bad_definition",

@@ -1,32 +1,8 @@
-import { need as needAt } from "../schema/compile.ts";
 import type { Shape, StateShape } from "../schema/fields.ts";
-import { type Layout, type SealedKit, compileLayout } from "../schema/layout.ts";
+import { type Layout, type Parts, type SealedKit, compileLayout } from "../schema/layout.ts";
 import type { ControlContext, MoveContext } from "./context.ts";
 import type { Definition, Entity, Input, Schema, TableName, World } from "./definition.ts";
-import { refuseUnknownSettings } from "./unknown-settings.ts";
-
-/** Each player costs about 60 µs a send, so one object cannot feed many more. */
-const MAX_SEATS = 256;
-const MAX_TICK_RATE = 128;
-const KEYS = [
-  "name",
-  "version",
-  "mode",
-  "tickRate",
-  "sendRate",
-  "seats",
-  "start",
-  "teams",
-  "options",
-  "state",
-  "input",
-  "commands",
-  "events",
-  "timers",
-  "control",
-  "move",
-  "lockstep",
-];
+import { checkEarly } from "./check-early.ts";
 
 export type Mode = "realtime" | "lockstep" | "turns";
 
@@ -85,6 +61,8 @@ export interface Game<S extends Schema = Schema> extends Definition<S> {
   readonly fingerprint: number;
   /** @internal */
   readonly layout: Layout;
+  /** @internal The argument of `defineGame`, as its author wrote it. */
+  readonly definition: Parts & { readonly move?: object };
   /** @internal */
   readonly lockstep: { readonly strictMs?: number; readonly rollback?: boolean };
   /** @internal */
@@ -153,34 +131,9 @@ export function defineGame<
 }> {
   const { name, version = 1, mode = "realtime", tickRate = 30, sendRate = tickRate, seats, teams = [] } = definition;
   const start = definition.start ?? seats?.start ?? "auto";
-  const need = (holds: unknown, what: string): void => needAt(holds, `${name}:`, what);
-  const whole = (what: string, value: number, min: number, max: number): void =>
-    need(Number.isInteger(value) && value >= min && value <= max, `${what} must be an integer from ${min} to ${max}`);
-
-  need(typeof name === "string" && /^[\w-]{1,64}$/.test(name), "name must be 1 to 64 letters, digits, - or _");
-  need(["realtime", "lockstep", "turns"].includes(mode), 'mode must be "realtime", "lockstep" or "turns"');
-  need(start === "auto" || start === "host", 'start must be "auto" or "host"');
-  whole("version", version, 0, 2 ** 31);
-  whole("tickRate", tickRate, 1, MAX_TICK_RATE);
-  whole("sendRate", sendRate, 1, tickRate);
-  whole("seats.max", seats?.max, 1, MAX_SEATS);
-  whole("seats.min", seats.min, 1, seats.max);
-  need(Array.isArray(teams) && new Set(teams).size === teams.length, "teams must be a list of different names");
-  refuseUnknownSettings("bad_definition", definition, KEYS, (key) => `${name}: "${key}" is not part of a game`);
-  for (const key in definition)
-    need(
-      key === "control" || typeof definition[key as keyof typeof definition] !== "function",
-      `${key} must be an object, not a function`,
-    );
-
-  const layout = compileLayout(name, definition, [mode, tickRate, sendRate, teams]);
+  const layout = compileLayout(definition, [mode, tickRate, sendRate, teams]);
   const move = (definition.move ?? {}) as Record<string, Hook>;
-  for (const key in move)
-    need(
-      layout.tables.find((table) => table.name === key),
-      `move.${key} names no table. Only a t.table moves, even for one ball`,
-    );
-  return {
+  const game = {
     name,
     version,
     mode,
@@ -191,9 +144,12 @@ export function defineGame<
     teams,
     fingerprint: layout.fingerprint,
     layout,
+    definition,
     lockstep: definition.lockstep ?? {},
     control: definition.control as Hook | undefined,
     move: layout.tables.map((table) => (Object.keys(move).includes(table.name) ? move[table.name] : undefined)),
     sealing: layout.commands.find((command) => command.kit)?.kit,
   };
+  checkEarly(game);
+  return game;
 }

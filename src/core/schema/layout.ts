@@ -1,6 +1,8 @@
-import { type Access, EVERYONE, type FieldType } from "../codec/field-type.ts";
+import { type Access, EVERYONE, type FieldType, type Kind } from "../codec/field-type.ts";
 import { hashText } from "../codec/hash.ts";
-import { compileField, need, specOf } from "./compile.ts";
+import { fail } from "../errors.ts";
+import { compileField, specOf } from "./compile.ts";
+import type { Sealed } from "./fields.ts";
 import type { Plain } from "./pack.ts";
 import { t } from "./t.ts";
 
@@ -54,12 +56,12 @@ export interface Layout {
 
 export const ROOM_ACTIONS = ["ready", "team", "start", "lock", "kick"] as const;
 export type RoomAction = (typeof ROOM_ACTIONS)[number];
-/** Presses travel as the bits of one small integer. */
-const MAX_PRESSES = 30;
+
+type Entry = [name: string, field: unknown];
 
 function leaves(type: FieldType, parents: string[]): Column[] {
-  return type.names.flatMap((name, index) => {
-    const child = type.children[index]!;
+  return type.children.flatMap((child, index) => {
+    const name = type.names[index]!;
     return child.kind === "struct" ? leaves(child, [...parents, name]) : [{ parents, name, type: child }];
   });
 }
@@ -74,70 +76,56 @@ export function tableOf(
   return { name, type, columns, predict, access, hasHiddenColumns: columns.some((column) => column.type.access) };
 }
 
-function compileStruct(shape: unknown, path: string, mayHide = false): FieldType {
-  const type = compileField(shape ?? {}, path, mayHide);
-  need(type.kind === "struct", path, "must be a plain object of fields");
-  return type;
+function compileTable([name, field]: Entry): TableLayout {
+  const { inner, options, access } = specOf(field);
+  return tableOf(name, compileField(inner), options?.predict, access);
 }
 
-function compileTable(name: string, field: unknown, path: string): TableLayout {
-  const { inner, options, access, default: initial } = specOf(field);
-  const { predict, ...unknown } = options ?? {};
-  const type = compileStruct(inner, path, true);
-  for (const column of type.names)
-    need(!["id", "owner", "key"].includes(column), `${path}.${column}`, "is a reserved name");
-  need(
-    [undefined, "owner", "all"].includes(predict) && Object.keys(unknown).length === 0 && initial === undefined,
-    path,
-    'takes no default, and no options but { predict: "owner" or "all" }',
-  );
-  return tableOf(name, type, predict, access);
+function compileMessage([name, shape]: Entry): Message {
+  return { name, type: compileField(shape) };
 }
 
-function compileCommand(name: string, shape: unknown, path: string): CommandLayout {
-  const { isSealed, payload, kit } = (shape ?? {}) as { isSealed?: unknown; payload: Plain; kit: SealedKit };
-  const type = compileStruct(isSealed === true ? payload : shape, path);
-  return isSealed === true
-    ? { name, type, wire: compileStruct(kit.envelope(payload), path), kit }
-    : { name, type, wire: type };
+/** The payload and the kit of a command that `sealed` made. */
+export function sealedParts(shape: unknown): { payload: Plain; kit: SealedKit } | undefined {
+  return (shape as Partial<Sealed> | null)?.isSealed === true ? (shape as never) : undefined;
 }
 
-export function compileSecret(game: string, shape: unknown): TableLayout {
-  return tableOf("secret", compileStruct(shape, `${game}: secret`));
+function compileCommand([name, shape]: Entry): CommandLayout {
+  const { payload, kit } = sealedParts(shape) ?? {};
+  const type = compileField(kit ? payload : shape);
+  return kit ? { name, type, wire: compileField(kit.envelope(payload)), kit } : { name, type, wire: type };
 }
 
-type Parts = {
+export type Parts = {
   readonly [Name in "state" | "input" | "options" | "commands" | "events" | "timers"]?: object | undefined;
 };
 
-/** Checks every field of a definition. `settings` are whatever else both sides must agree on. */
-export function compileLayout(game: string, parts: Parts, settings: unknown): Layout {
-  const at = (part: string, name?: string): string => `${game}: ${part}${name ? `.${name}` : ""}`;
-  const entries = (part: keyof Parts): [string, unknown][] => Object.entries(parts[part] ?? {});
-  const ofKind = (part: keyof Parts, kind: string): [string, unknown][] =>
-    entries(part).filter(([, field]) => specOf(field).kind === kind);
-  const without = (part: keyof Parts, kind: string): FieldType =>
-    compileStruct(Object.fromEntries(entries(part).filter(([, field]) => specOf(field).kind !== kind)), at(part));
-  const messages = (part: keyof Parts): Message[] =>
-    entries(part).map(([name, shape]) => ({ name, type: compileStruct(shape, at(part, name)) }));
+export function entriesOf(part: object | undefined): Entry[] {
+  return Object.entries(part ?? {});
+}
 
-  need(parts.state, at("state"), "is missing");
+/** Splits `state` or `input` into its fields of one kind, and a shape of the rest. */
+export function splitByKind(part: object | undefined, kind: Kind): [ofKind: Entry[], rest: Plain] {
+  const isOfKind = ([, field]: Entry): boolean => specOf(field).kind === kind;
+  return [entriesOf(part).filter(isOfKind), Object.fromEntries(entriesOf(part).filter((entry) => !isOfKind(entry)))];
+}
+
+/** Compiles every field of a definition. `settings` are whatever else both sides must agree on. */
+export function compileLayout(parts: Parts, settings: unknown): Layout {
+  const [tables, worldFields] = splitByKind(parts.state, "table");
+  const [presses, heldInputs] = splitByKind(parts.input, "press");
   const layout = {
-    tables: [
-      tableOf("", without("state", "table")),
-      ...ofKind("state", "table").map(([name, field]) => compileTable(name, field, at("state", name))),
-    ],
-    options: compileStruct(parts.options, at("options")),
-    input: without("input", "press"),
-    presses: ofKind("input", "press").map(([name]) => name),
+    tables: [tableOf("", compileField(worldFields)), ...tables.map(compileTable)],
+    options: compileField(parts.options),
+    input: compileField(heldInputs),
+    presses: presses.map(([name]) => name),
     commands: [
-      ...entries("commands").map(([name, shape]) => compileCommand(name, shape, at("commands", name))),
-      compileCommand("room", { action: t.enum(ROOM_ACTIONS), value: t.seat() }, ""),
+      ...entriesOf(parts.commands).map(compileCommand),
+      compileCommand(["room", { action: t.enum(ROOM_ACTIONS), value: t.seat() }]),
     ],
-    events: messages("events"),
-    timers: messages("timers"),
+    events: entriesOf(parts.events).map(compileMessage),
+    timers: entriesOf(parts.timers).map(compileMessage),
   };
-  need(layout.presses.length <= MAX_PRESSES, at("input"), `has over ${MAX_PRESSES} presses`);
 
   // The fingerprint names each property that it hashes, so that a new internal one cannot make released pages mismatch.
   const describe = (type: FieldType): unknown[] => [
@@ -158,6 +146,7 @@ export function compileLayout(game: string, parts: Parts, settings: unknown): La
 export function indexOfName(list: readonly (string | { readonly name: string })[], name: string, what: string): number {
   const names = list.map((entry) => (typeof entry === "string" ? entry : entry.name));
   const index = names.indexOf(name);
-  if (index < 0) need(false, `"${name}"`, `is not one of the game's ${what}: ${names.join(", ") || "it has none"}`);
+  if (index < 0)
+    fail("bad_definition", `"${name}" is not one of the game's ${what}: ${names.join(", ") || "it has none"}.`);
   return index;
 }

@@ -1,0 +1,71 @@
+import { checkFields, need as needAt } from "../schema/check-fields.ts";
+import type { Layout, Parts } from "../schema/layout.ts";
+import { refuseUnknownSettings } from "./unknown-settings.ts";
+
+/** Each player costs about 60 µs a send, so one object cannot feed many more. */
+const MAX_SEATS = 256;
+const MAX_TICK_RATE = 128;
+const KEYS = [
+  "name",
+  "version",
+  "mode",
+  "tickRate",
+  "sendRate",
+  "seats",
+  "start",
+  "teams",
+  "options",
+  "state",
+  "input",
+  "commands",
+  "events",
+  "timers",
+  "control",
+  "move",
+  "lockstep",
+];
+
+/** What the checks read of a `Game`. game.ts imports this file, so this cannot import that type. */
+interface UncheckedGame {
+  readonly name: string;
+  readonly version: number;
+  readonly mode: string;
+  readonly tickRate: number;
+  readonly sendRate: number;
+  readonly seats: { readonly min: number; readonly max: number };
+  readonly start: string;
+  readonly teams: readonly string[];
+  readonly layout: Layout;
+  readonly definition: Parts & { readonly move?: object };
+}
+
+/** Refuses a game whose definition has a fault, and says where it is. */
+export function checkGame(game: UncheckedGame): void {
+  const { name, version, mode, tickRate, sendRate, seats, start, teams, layout, definition } = game;
+  const need = (holds: unknown, what: string): void => needAt(holds, `${name}:`, what);
+  const whole = (what: string, value: number, min: number, max: number): void =>
+    need(Number.isInteger(value) && value >= min && value <= max, `${what} must be an integer from ${min} to ${max}`);
+
+  need(typeof name === "string" && /^[\w-]{1,64}$/.test(name), "name must be 1 to 64 letters, digits, - or _");
+  need(["realtime", "lockstep", "turns"].includes(mode), 'mode must be "realtime", "lockstep" or "turns"');
+  need(start === "auto" || start === "host", 'start must be "auto" or "host"');
+  whole("version", version, 0, 2 ** 31);
+  whole("tickRate", tickRate, 1, MAX_TICK_RATE);
+  whole("sendRate", sendRate, 1, tickRate);
+  whole("seats.max", seats?.max, 1, MAX_SEATS);
+  whole("seats.min", seats.min, 1, seats.max);
+  need(Array.isArray(teams) && new Set(teams).size === teams.length, "teams must be a list of different names");
+  refuseUnknownSettings("bad_definition", definition, KEYS, (key) => `${name}: "${key}" is not part of a game`);
+  for (const key in definition)
+    need(
+      key === "control" || typeof definition[key as keyof typeof definition] !== "function",
+      `${key} must be an object, not a function`,
+    );
+
+  checkFields(name, definition);
+  for (const key in definition.move)
+    need(
+      layout.tables.find((table) => table.name === key),
+      `move.${key} names no table. Only a t.table moves, even for one ball`,
+    );
+}

@@ -1,0 +1,89 @@
+// Finds the faults in a definition's fields. It is apart from compiling them, so that a page need not bundle it.
+import type { FieldType } from "../codec/field-type.ts";
+import { fail } from "../errors.ts";
+import { compileField, specOf } from "./compile.ts";
+import { type Parts, entriesOf, sealedParts, splitByKind } from "./layout.ts";
+import { STRICT, packAt } from "./pack.ts";
+
+/** Far above any real list or text, and low enough that a length cannot exhaust memory alone. */
+const MAX_LENGTH = 2 ** 24;
+/** Presses travel as the bits of one small integer. */
+const MAX_PRESSES = 30;
+
+export function need(holds: unknown, path: string, problem: string): asserts holds {
+  if (!holds) fail("bad_definition", `${path} ${problem}.`);
+}
+
+/** `mayHide` is true where an entity's owner applies. */
+function checkField(field: unknown, path: string, mayHide = false): void {
+  const { kind, inner, min = NaN, max = NaN, step = NaN, names = [], access, default: initial } = specOf(field);
+  need(mayHide || !access, path, "cannot be hidden: hide a table, or a whole field of one. Rules also have `secret`");
+  need(kind !== "table", path, "is a table, which must be at the top level of state");
+  need(kind !== "press", path, "is a press, which must be at the top level of input");
+
+  if (kind === "int" || kind === "fixed") {
+    need(min <= max, path, "needs numbers min <= max");
+    need(kind === "int" || (1 / step > 0 && step > 0), path, "needs a step above 0");
+    const { low, high } = compileField(field);
+    need(kind === "fixed" || (low === min && high === max), path, "needs integer limits");
+    need(Number.isSafeInteger(low) && Number.isSafeInteger(high) && low <= high, path, "needs from 1 to 2^53 steps");
+  } else if (kind === "enum") {
+    need(Array.isArray(names) && names.every((name) => typeof name === "string"), path, "needs a list of strings");
+    need(names.length > 0 && new Set(names).size === names.length, path, "needs one or more different values");
+  } else if (kind === "optional") checkField(inner, path);
+  else if (kind === "string" || kind === "list" || kind === "map") {
+    need(Number.isInteger(max) && max >= 0 && max <= MAX_LENGTH, path, `needs a greatest length, up to ${MAX_LENGTH}`);
+    if (kind !== "string") checkField(inner, kind === "map" ? `${path}[].value` : `${path}[]`);
+  } else if (kind === "struct") {
+    const isShape = inner && typeof inner === "object" && !Array.isArray(inner);
+    need(isShape, path, "is not a field. Use one of t, as in t.int(0, 9)");
+    need(!Object.keys(inner).includes("__proto__"), `${path}.__proto__`, "is a reserved name");
+    for (const [name, child] of Object.entries(inner)) checkField(child, `${path}.${name}`, mayHide);
+  }
+  if (initial !== undefined) packAt(compileField(field), initial, STRICT, `${path}'s default`, "bad_definition");
+}
+
+/** Checks a plain object of fields. One that is left out counts as empty. */
+function checkShape(shape: unknown, path: string, mayHide = false): void {
+  checkField(shape ?? {}, path, mayHide);
+  need(specOf(shape).kind === "struct", path, "must be a plain object of fields");
+}
+
+/** Checks and compiles a shape that only the server needs. */
+export function compileStruct(shape: unknown, path: string): FieldType {
+  checkShape(shape, path);
+  return compileField(shape);
+}
+
+function checkTable(field: unknown, path: string): void {
+  const { inner, options, default: initial } = specOf(field);
+  const { predict, ...unknown } = options ?? {};
+  checkShape(inner, path, true);
+  for (const column of Object.keys(inner ?? {}))
+    need(!["id", "owner", "key"].includes(column), `${path}.${column}`, "is a reserved name");
+  need(
+    [undefined, "owner", "all"].includes(predict) && Object.keys(unknown).length === 0 && initial === undefined,
+    path,
+    'takes no default, and no options but { predict: "owner" or "all" }',
+  );
+}
+
+/** Checks every field of a definition. */
+export function checkFields(game: string, parts: Parts): void {
+  const at = (part: string, name?: string): string => `${game}: ${part}${name ? `.${name}` : ""}`;
+  const [tables, worldFields] = splitByKind(parts.state, "table");
+  const [presses, heldInputs] = splitByKind(parts.input, "press");
+
+  need(parts.state, at("state"), "is missing");
+  checkShape(worldFields, at("state"));
+  for (const [name, field] of tables) checkTable(field, at("state", name));
+  checkShape(parts.options, at("options"));
+  checkShape(heldInputs, at("input"));
+  for (const [name, shape] of entriesOf(parts.commands)) {
+    const sealed = sealedParts(shape);
+    checkShape(sealed ? sealed.payload : shape, at("commands", name));
+  }
+  for (const part of ["events", "timers"] as const)
+    for (const [name, shape] of entriesOf(parts[part])) checkShape(shape, at(part, name));
+  need(presses.length <= MAX_PRESSES, at("input"), `has over ${MAX_PRESSES} presses`);
+}
