@@ -1,12 +1,10 @@
 // One player's wait in a queue, from entering it to a match that has really started.
 import { EdgetickError } from "../../src/core/errors.ts";
 import type { Pass } from "../../src/core/protocol/messages.ts";
+import { MAX_FAILED_POLLS, POLL_RETRY_MS } from "../connection/reconnect-policy.ts";
 import type { QueueStatus } from "./client.ts";
 import type { Match } from "./match.ts";
 
-/** The server keeps a silent player's place for about this long, so trying for longer is no use. */
-const MAX_FAILED_POLLS = 30;
-const RETRY_MS = 1_000;
 const TRANSIENT_ERROR_CODES = ["unreachable", "busy", "rate_limited", "internal"];
 
 export type QueueAnswer = { readonly region: string } & (
@@ -56,7 +54,7 @@ export async function waitInQueue(
       } catch (error) {
         if (!TRANSIENT_ERROR_CODES.includes((error as EdgetickError).code) || ++failures > MAX_FAILED_POLLS)
           throw error;
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        await new Promise((resolve) => setTimeout(resolve, POLL_RETRY_MS));
       }
     }
   }

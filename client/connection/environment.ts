@@ -1,9 +1,7 @@
 // The real clock, timers, randomness and WebSocket. Pages, Web Workers and Node all have these globals.
 import { onResume } from "./page-resume.ts";
 import type { Environment, Store } from "./ports.ts";
-
-/** A close on a dead link is never answered, and the next join should not wait on it for long. */
-const CLOSE_WAIT_MS = 2_000;
+import { CLOSE_WAIT_MS } from "./reconnect-policy.ts";
 
 export function setTimer(callback: () => void, delayMs: number): () => void {
   const timer = setTimeout(callback, delayMs);

@@ -1,10 +1,8 @@
 import { CLOSE_CODES } from "../../src/core/protocol/close-codes.ts";
 import { LEAVE } from "../../src/core/protocol/messages.ts";
 import type { Environment } from "./ports.ts";
+import { LEAVE_ANSWER_MS } from "./reconnect-policy.ts";
 import { ReconnectingLink } from "./reconnecting-link.ts";
-
-/** How long a leave may go unanswered before it is sent again. A needless repeat costs one refused socket. */
-const LEAVE_ANSWER_MS = 2_000;
 
 /**
  * Makes sure that the match stores a leave. If `used` is up, the leave has just been sent on it, and the match's close

@@ -1,4 +1,4 @@
-// When a socket counts as dead, and when the next one is tried.
+// When a socket counts as dead, and when the next socket or request is tried.
 
 /**
  * A socket this silent is dead.
@@ -11,7 +11,8 @@ const FIRST_RETRY_MS = 150;
 /** A restart takes seconds, so retries stay quick for a while. After that they slow down. */
 const QUICK_RETRY_MS = 1000;
 const QUICK_RETRIES = 40;
-const SLOW_RETRY_MS = 10_000;
+/** After an outage players have 10 s to return and to move, so a retry must come well within that. */
+const SLOW_RETRY_MS = 5000;
 /** A join fails once nothing has arrived for this long. A match that was joined is retried for as long as it is open. */
 export const GIVE_UP_JOIN_MS = 20_000;
 /** A connection that lasts this long has succeeded, and resets the back-off. */
@@ -24,6 +25,13 @@ export const FORGET_READ_ERRORS_MS = 10_000;
 const CHECK_MARGIN_MS = 150;
 /** A new socket takes this many round trips to its first message: TCP, TLS, the upgrade and the hello. */
 export const CONNECT_ROUND_TRIPS = 4;
+/** How long a leave may go unanswered before it is sent again. A needless repeat costs one refused socket. */
+export const LEAVE_ANSWER_MS = 2_000;
+/** A close on a dead link is never answered, and the next join should not wait on it for long. */
+export const CLOSE_WAIT_MS = 2_000;
+/** A queue keeps a silent player's place for about this long, so trying for longer is no use. */
+export const MAX_FAILED_POLLS = 30;
+export const POLL_RETRY_MS = 1_000;
 
 /** How long a check of the link waits for each round trip. */
 export function checkTimeoutMs(rttMs: number): number {

@@ -1,7 +1,7 @@
 // Keeps the server's downtime from counting against players.
 import type { StoredRoom } from "../../core/formats/stored-room.ts";
 
-/** After a crash, nothing runs out for this long. A client that has been trying for a while tries every 10 s. */
+/** After a crash, nothing runs out for this long. A client that has been trying for a while tries at least every 5 s. */
 export const RETURN_MS = 10_000;
 /** Alarms usually come within milliseconds. One that is later than this may have waited for a server that was down. */
 const LATE_ALARM_MS = 250;
