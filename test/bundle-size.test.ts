@@ -25,8 +25,8 @@ const FOLDERS = [
 /** Exports that a realtime page does not need, by who does. Some of them share a folder with what it does need. */
 const UNWANTED = {
   "the server": ["Authority", "encodeDelta", "encodeMessage", "decodePacket"],
-  "the rules": ["defineRules", "checkRules", "Simulation", "History", "ruleActions"],
-  lockstep: ["LockstepReplica", "decodeTurn", "readRecord"],
+  "the rules": ["defineRules", "checkGame", "checkFields", "checkRules", "Simulation", "History", "ruleActions"],
+  lockstep: ["LockstepReplica", "decodeTurn", "readRecord", "checkWriter"],
   "sealed commands": ["Sealer", "SealedClient", "commitment", "sha256"],
   "storage and replays": ["decodeStored", "decodeReplay", "playReplay", "verifyReplay"],
   "tests and tools": ["simulate", "mountDevtools", "NetworkConditioner"],

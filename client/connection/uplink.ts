@@ -1,7 +1,8 @@
 import { type Packed, same } from "../../src/core/codec/field-type.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import { encodePacket } from "../../src/core/protocol/client-codec.ts";
-import { HEARTBEAT_MS, type Header, type LockstepCheck } from "../../src/core/protocol/messages.ts";
+import { HEARTBEAT_MS, type Header } from "../../src/core/protocol/messages.ts";
+import type { Replica } from "../../src/core/protocol/replica.ts";
 import { INPUT, pack, unpack } from "../../src/core/schema/pack.ts";
 import { MAX_PRESS_RUN_TICKS, type StampedInput } from "../../src/core/simulation/input-queue.ts";
 import type { CommandQueue } from "./command-queue.ts";
@@ -24,7 +25,6 @@ export class Uplink {
   inputEvery = 1;
   readonly #game: Game;
   readonly #commands: CommandQueue;
-  readonly #sendsEveryTick: boolean;
   /** The held values as they were given, before rounding. */
   #held: Packed;
   #lastStamped: Packed;
@@ -41,8 +41,7 @@ export class Uplink {
   #sentTick = 0;
   #commandsFromMs = 0;
 
-  constructor(game: Game, commands: CommandQueue, sendsEveryTick: boolean) {
-    this.#sendsEveryTick = sendsEveryTick;
+  constructor(game: Game, commands: CommandQueue) {
     this.#game = game;
     this.#commands = commands;
     this.#held = this.#lastStamped = game.layout.input.initial;
@@ -114,12 +113,12 @@ export class Uplink {
     onTick: boolean,
     viewLag: number,
     nowMs: number,
-    takeCheck: () => LockstepCheck | null,
+    replica?: Pick<Replica, "takeCheck" | "sendsEveryTick">,
   ): Uint8Array | null {
     const { layout, tickRate } = this.#game;
     const maySend = tick === null || (onTick && Math.abs(tick - this.#sentTick) >= this.inputEvery);
     const isSilent = nowMs - this.sentAtMs[this.#serial]! >= HEARTBEAT_MS;
-    const wantsTick = tick !== null && (this.#inputs.length > 0 || isSilent || this.#sendsEveryTick);
+    const wantsTick = tick !== null && (this.#inputs.length > 0 || isSilent || replica?.sendsEveryTick);
     const wantsReceipt = this.#receipt !== null && (tick === null || this.#unconfirmedBytes >= CONFIRM_AFTER_BYTES);
     const commandsDue = this.dueMs <= nowMs && (maySend || this.inputEvery === 1);
     if (!commandsDue && !(maySend && (wantsTick || wantsReceipt))) return null;
@@ -135,7 +134,7 @@ export class Uplink {
       inputs: this.#inputs.splice(0),
       commands: commandsDue ? this.#commands.takeBatch() : [],
       answered: this.#commands.answered,
-      check: takeCheck(),
+      check: replica?.takeCheck?.(),
     });
     if (commandsDue)
       this.#commandsFromMs = nowMs + Math.max(Math.min(20, 1000 / tickRate), bytes.length / COMMAND_BYTES_PER_MS);

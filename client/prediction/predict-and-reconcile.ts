@@ -34,6 +34,12 @@ export class Predictor {
   /** How many confirmed frames differed from their prediction, and the field that did so last. */
   corrections = 0;
   mispredicted: string | null = null;
+  /**
+   * The `key` that `view()` gives a predicted spawn: by its real id once confirmed, and until then
+   * by its predicted id.
+   */
+  readonly keys = new Map<number, number>();
+  predictedKeys = new Map<number, number>();
   readonly #game: Game;
   readonly #replica: Replica;
   readonly #listener: PredictorListener;
@@ -43,12 +49,6 @@ export class Predictor {
   /** The inputs that the confirmed world does not yet include, and what is left of them at the predicted tick. */
   #unconfirmed: InputQueue;
   #ahead: InputQueue;
-  /**
-   * The `key` that `view()` gives a predicted spawn: by its real id once confirmed, and until then
-   * by its predicted id.
-   */
-  readonly #keys = new Map<number, number>();
-  #predictedKeys = new Map<number, number>();
   #active = false;
 
   constructor(game: Game, replica: Replica, listener: PredictorListener) {
@@ -66,12 +66,7 @@ export class Predictor {
     return this.#active;
   }
 
-  /** The key of each entity whose key is not its id. */
-  get keys(): Map<number, number> {
-    return new Map([...this.#keys, ...this.#predictedKeys]);
-  }
-
-  readonly keyOf = (id: number): number => this.#predictedKeys.get(id) ?? this.#keys.get(id) ?? id;
+  readonly keyOf = (id: number): number => this.predictedKeys.get(id) ?? this.keys.get(id) ?? id;
 
   /**
    * Forgets the inputs, which a new connection never received.
@@ -82,7 +77,7 @@ export class Predictor {
     this.#active = false;
     this.#pendingPredictions.markStale();
     if (!newEpoch) return;
-    this.#keys.clear();
+    this.keys.clear();
     this.cancelPending();
   }
 
@@ -117,14 +112,14 @@ export class Predictor {
     const replica = this.#replica;
     const { frames, newest: confirmed } = replica.timeline;
     const oldFrames = this.#timeline.frames;
-    const oldKeys = this.#predictedKeys;
-    const keyOf = (id: number): number => oldKeys.get(id) ?? this.#keys.get(id) ?? id;
+    const oldKeys = this.predictedKeys;
+    const keyOf = (id: number): number => oldKeys.get(id) ?? this.keys.get(id) ?? id;
     const drawn = this.#active && { frame: this.#at(from), keyOf };
     if (this.#active && progress) this.#compare(confirmed.tick, confirmed.frame);
     this.#pendingPredictions.markStale();
     if (progress) this.#confirm(progress);
     this.#unconfirmed.settle(confirmed.tick, progress?.pressesDone);
-    this.#predictedKeys = new Map();
+    this.predictedKeys = new Map();
     this.#active = to !== null && replica.canPredict;
     if (this.#active) {
       this.#timeline.frames = frames.slice(-3);
@@ -161,12 +156,12 @@ export class Predictor {
   }
 
   #confirm({ effects, removals }: Progress): void {
-    for (const [, row] of removals) this.#keys.delete(row[ID]);
+    for (const [, row] of removals) this.keys.delete(row[ID]);
     this.#pendingPredictions.confirm(effects).forEach((prediction, index) => {
       const effect = effects[index]!;
       if (effect.kind >= 0 && !prediction) this.#listener.event(effect);
       // A spawn with id 0 has already despawned. It is sent only so that later spawns pair with the right predictions.
-      if (effect.kind < 0 && prediction && effect.value) this.#keys.set(effect.value as number, prediction.key);
+      if (effect.kind < 0 && prediction && effect.value) this.keys.set(effect.value as number, prediction.key);
     });
   }
 
@@ -190,7 +185,7 @@ export class Predictor {
       this.#listener.threw(error);
     }
     this.#pendingPredictions.predict(effects, (prediction, isNew) => {
-      if (prediction.latest.kind < 0) this.#predictedKeys.set(prediction.latest.value as number, prediction.key);
+      if (prediction.latest.kind < 0) this.predictedKeys.set(prediction.latest.value as number, prediction.key);
       else if (isNew) this.#listener.event(prediction.latest, prediction);
     });
   }

@@ -9,8 +9,6 @@ export interface ModeStrategy {
   readonly simulates: boolean;
   /** Whether ticks come only from commands and timers. Time then runs between ticks, and nothing moves. */
   readonly eventDriven: boolean;
-  /** Whether the server waits for a packet from this client on every tick. */
-  readonly sendsEveryTick: boolean;
   /** The longest that a ticking server leaves between two messages. */
   readonly quietMs: number;
   /** How far past the newest confirmed tick the others may be drawn. A simulated world is never extrapolated. */
@@ -23,7 +21,6 @@ export function strategyOf({ mode, lockstep, tickRate, sendRate }: Game): ModeSt
   return {
     simulates,
     eventDriven: mode === "turns",
-    sendsEveryTick: strictMs > 0,
     quietMs: 1000 / sendRate + strictMs,
     extrapolationTicks: simulates ? 0 : MAX_EXTRAPOLATION_MS / (1000 / tickRate),
   };

@@ -141,8 +141,4 @@ export class SnapshotReplica implements Replica {
     const after = tables.map((table, index) => (table.predict ? this.#live.slots[index]!.capture() : before[index]!));
     return (this.#frame = mergePredicted(this, tables, before, after));
   }
-
-  takeCheck(): null {
-    return null;
-  }
 }

@@ -94,12 +94,12 @@ export class Netcode {
   }
 
   /** Confirms what has arrived, stamps this tick's input, reconciles and predicts. Returns a packet if one is due. */
-  advance(nowMs: number, outOfTime: () => boolean): Uint8Array | null {
+  advance(nowMs: number): Uint8Array | null {
     const { replica, predictor, interpolator } = this;
     const clock = this.#interpolationClock;
     const scaledMs = this.clockRate.scale(nowMs);
     clock.advance(scaledMs);
-    const progress = replica.confirm(clock.position >= 0 ? clock.position : Infinity, outOfTime);
+    const progress = replica.confirm(clock.position);
     const jumped = this.#inputClock.advance(scaledMs, this.#uplink.inputEvery - 1);
     const { position } = this.#inputClock;
     // The input clock has no position until the server has reported on a packet.
@@ -125,20 +125,14 @@ export class Netcode {
       predictor.reconcile(progress, wasAt, predicting ? ownTick : null, viewLag, nowMs);
     } else if (onTick) predictor.extend(viewLag);
     if (progress) this.#listener.confirmed(progress);
-    return this.#uplink.flush(tick, onTick, viewLag, nowMs, () => replica.takeCheck());
+    return this.#uplink.flush(tick, onTick, viewLag, nowMs, replica);
   }
 
   /** When `advance` next has something to do. */
   nextMs(nowMs: number): number {
-    const { replica } = this;
-    const clock = this.#interpolationClock;
     const { position } = this.#inputClock;
     const isTimed = !Number.isNaN(position);
-    const confirmedTick = replica.timeline.newest.tick;
-    // A lockstep client without rollback runs each tick when drawing reaches the one before.
-    const waitsForDrawing = !replica.canPredict && clock.position >= 0;
-    const toConfirm =
-      confirmedTick >= replica.receivedTick ? Infinity : waitsForDrawing ? confirmedTick - clock.position : 0;
+    const toConfirm = this.replica.ticksUntilDue?.(this.#interpolationClock.position) ?? Infinity;
     const toInput = isTimed ? this.predictor.tick + 1 - position : Infinity;
     const commandsMs = isTimed && this.#uplink.inputEvery > 1 ? Infinity : this.#uplink.dueMs;
     return Math.min(commandsMs, nowMs + (Math.min(toConfirm, toInput) * this.#tickMs) / this.clockRate.rate);

@@ -31,9 +31,6 @@ import type { MatchSource, Stats, Status } from "./match-source.ts";
 import { Netcode } from "./netcode.ts";
 import { RoomState } from "./room-state.ts";
 
-/** A lockstep client that has fallen behind catches up for this long in each frame, so that drawing goes on. */
-const CATCH_UP_BUDGET_MS = 8;
-
 /** One player's side of one match. It joins the link to the netcode, and owns the status and the only timer. */
 export class Session implements MatchSource {
   readonly game: Game;
@@ -74,7 +71,7 @@ export class Session implements MatchSource {
     this.room = new RoomState(pass);
     this.listeners = new Listeners(environment);
     this.#commands = new CommandQueue(game.layout);
-    this.#uplink = new Uplink(game, this.#commands, this.#strategy.sendsEveryTick);
+    this.#uplink = new Uplink(game, this.#commands);
     this.#sealed = game.sealing && new (game.sealing as Sealing).Client(game, environment);
     this.#presses = new DeferredPresses(environment, (index, viewTick) => this.queuePress(index, viewTick));
     this.#readView = createWorldReader(game.layout.tables);
@@ -137,7 +134,7 @@ export class Session implements MatchSource {
     let nextMs = Infinity;
     this.#presses.releaseIfDue();
     if (netcode && (link.isUp || this.status === "ended")) {
-      const packet = netcode.advance(nowMs, () => environment.now() - nowMs > CATCH_UP_BUDGET_MS);
+      const packet = netcode.advance(nowMs);
       if (packet && !this.#isOver) this.#send(packet);
       nextMs = netcode.nextMs(nowMs);
       const { tick } = this.timeline.newest;
@@ -183,8 +180,7 @@ export class Session implements MatchSource {
   command(index: number, payload: Packed): Promise<void> {
     if (this.#isOver) fail(this.status, `The match has ${this.status}.`);
     if (this.room.seat < 0) fail("forbidden", "A spectator cannot send commands.");
-    const { kit } = this.game.layout.commands[index]!;
-    const answer = this.#commands.add(index, kit ? this.#sealed!.commit(index, payload) : payload);
+    const answer = this.#commands.add(index, this.#sealed?.commit(index, payload) ?? payload);
     this.wake();
     return answer;
   }
@@ -193,7 +189,7 @@ export class Session implements MatchSource {
     if (this.status === "closed") return;
     if (this.link.isUp) {
       // Unsent commands go first, ignoring the rate limit, so that they run before the leave.
-      while (this.#commands.hasUnsent) this.#send(this.#uplink.flush(null, false, 0, Infinity, () => null)!);
+      while (this.#commands.hasUnsent) this.#send(this.#uplink.flush(null, false, 0, Infinity)!);
       if (givesUpSeat) this.#send(Uint8Array.of(LEAVE));
     }
 
@@ -279,13 +275,13 @@ export class Session implements MatchSource {
       this.#strategy,
       // The lockstep replica comes with the rules, so that other games do not bundle the simulation.
       this.#strategy.simulates
-        ? new (this.#rules as RulesWithReplica).LockstepReplica(this.#rules!, room.seat)
+        ? new (this.#rules as RulesWithReplica).LockstepReplica(this.#rules!, room.seat, environment)
         : new SnapshotReplica(game, room),
       this.#uplink,
       createEventDispatch(game, this.listeners, environment),
     );
     this.netcode.predictor.reset(isNewEpoch);
-    this.#sealed?.welcome(room.id, room.seat);
+    this.#sealed?.welcome(room);
   }
 
   #notice(notice: Notice, nowMs: number): void {
@@ -294,10 +290,6 @@ export class Session implements MatchSource {
     if (time !== undefined) this.#reportedTime = [time, tick, nowMs];
     if (this.room.receive(notice)) this.listeners.emit("roster", this.room.roster);
     if (notice.answered) this.#answers.push([tick, notice]);
-    this.#sealed?.receive(
-      notice,
-      (command, outcome) => this.listeners.emitOrHold(`reveal ${command}`, outcome),
-      (command, envelope) => this.#commands.add(command, envelope),
-    );
+    this.#sealed?.receive(notice, this.listeners, this.#commands);
   }
 }

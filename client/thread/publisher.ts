@@ -94,7 +94,7 @@ export class Publisher {
       frames: this.#takeNewFrames(),
       clock: netcode.ticking && !Number.isNaN(others) ? { atMs, others, own, rate } : null,
       predicted,
-      keys: netcode.predictor.keys,
+      keys: new Map([...netcode.predictor.keys, ...netcode.predictor.predictedKeys]),
       notifications: this.#notifications.splice(0).slice(-MAX_WAITING_NOTIFICATIONS),
     });
     this.#cancelTimer();

@@ -1,6 +1,7 @@
 // Looks inside a simulated match, and speaks to it without a client.
 import { defineGame, defineRules, t } from "edgetick";
 import { decodeMessage, encodeHello, encodePacket } from "../../src/core/protocol/client-codec.ts";
+import { checkWriter } from "../../src/core/protocol/lockstep/check-writer.ts";
 import { PROTOCOL_VERSION } from "../../src/core/protocol/messages.ts";
 import { checkInvariants } from "../../src/match/check-invariants.ts";
 import { openStored } from "../../src/match/persistence/opening.ts";
@@ -41,9 +42,9 @@ export function codeOf(work) {
 /** A socket with no client behind it: it sends only what the test says, and reads nothing unless `reads`. */
 export function rawSocket(sim, { reads = false } = {}) {
   const { name, version, layout } = sim.object.rules.game;
-  const packet = (parts = {}) => {
-    const blank = { serial: 1, tick: 0, viewLag: 0, receipt: null, inputs: [], commands: [], answered: 0, check: null };
-    return encodePacket(layout, { ...blank, ...parts });
+  const packet = ({ check, ...parts } = {}) => {
+    const blank = { serial: 1, tick: 0, viewLag: 0, receipt: null, inputs: [], commands: [], answered: 0 };
+    return encodePacket(layout, { ...blank, ...parts, check: check && checkWriter(check) });
   };
   const far = {
     send(data) {

@@ -6,12 +6,16 @@ import type { Layout } from "../schema/layout.ts";
 import { VIEW_STEPS } from "../simulation/state.ts";
 import * as wire from "./messages.ts";
 
+/** A lockstep check comes as the function that writes it, so that other games do not bundle that code. */
+export type CheckWriter = (out: BitWriter) => void;
+export type OutgoingPacket = Omit<wire.Packet, "check"> & { readonly check?: CheckWriter | null | undefined };
+
 export function encodeHello(hello: wire.Hello): Uint8Array {
   // TextEncoder would give the same bytes, but a client already bundles this coder, so this is smaller.
   return Uint8Array.of(wire.HELLO, ...utf8Bytes(JSON.stringify(hello)));
 }
 
-export function encodePacket(layout: Layout, packet: wire.Packet): Uint8Array {
+export function encodePacket(layout: Layout, packet: OutgoingPacket): Uint8Array {
   const out = new BitWriter();
   const writeLag = (ticks: number): void => out.unsigned(Math.max(0, Math.round(ticks * VIEW_STEPS)), 6);
   out.bits(wire.PACKET, 8);
@@ -33,12 +37,7 @@ export function encodePacket(layout: Layout, packet: wire.Packet): Uint8Array {
       writeValue(out, layout.commands[index]!.wire, payload);
     });
   }
-  const { check } = packet;
-  if (out.flag(check) && check) {
-    out.unsigned(check.lastTick, 12);
-    out.list(check.hashes, (hash) => out.bits(hash, 32));
-    out.text(check.field);
-  }
+  if (out.flag(packet.check)) packet.check!(out);
   return out.finish();
 }
 

@@ -5,7 +5,8 @@ import type { TableLayout } from "../schema/layout.ts";
 import type { AppliedInput } from "../simulation/input-queue.ts";
 import type { Frame, Row } from "../world/frame.ts";
 import type { Timeline } from "../world/timeline.ts";
-import type { Header, LockstepCheck } from "./messages.ts";
+import type { CheckWriter } from "./client-codec.ts";
+import type { Header } from "./messages.ts";
 
 /** An event or a spawn, which may be predicted first and confirmed later. */
 export interface GameEffect {
@@ -38,16 +39,21 @@ export interface Replica {
   readonly receivedTick: number;
   /** Whether this client predicts at all. */
   readonly canPredict: boolean;
+  /** Whether the server waits for a packet from this client on every tick. */
+  readonly sendsEveryTick?: boolean;
   receive(header: Header, body: BitReader | null): void;
   /**
-   * Confirms the ticks received.
-   * A replica that must simulate them may stop at `tick`, or when `outOfTime` returns true.
+   * Confirms the ticks received. A replica that must simulate them may stop at `drawnTick`, which is NaN while the
+   * match is not ticking, or when it has run for long enough.
    */
-  confirm(tick: number, outOfTime: () => boolean): Progress | null;
+  confirm(drawnTick: number): Progress | null;
+  /** How far drawing can go on before `confirm` has more to do. A replica that confirms at once leaves it out. */
+  ticksUntilDue?(drawnTick: number): number;
   predicts(table: TableLayout, owner: number): boolean;
   /** Starts predicting from the newest confirmed frame. */
   rollBack(): void;
   /** Predicts one more tick. `viewTick` is where the others are drawn. */
   predict(tick: number, input: AppliedInput, viewTick: number, effects: GameEffect[]): Frame;
-  takeCheck(): LockstepCheck | null;
+  /** The state hashes that the next packet is to report. Only lockstep has any. */
+  takeCheck?(): CheckWriter | null;
 }

@@ -9,9 +9,11 @@ import { changesBetween } from "../../world/change-set.ts";
 import type { Frame } from "../../world/frame.ts";
 import { Timeline } from "../../world/timeline.ts";
 import { HASH_2 } from "../capabilities.ts";
+import type { CheckWriter } from "../client-codec.ts";
 import { DESPAWNED } from "../delta.ts";
-import type { Header, LockstepCheck } from "../messages.ts";
+import type { Header } from "../messages.ts";
 import type { GameEffect, Progress, Replica } from "../replica.ts";
+import { checkWriter } from "./check-writer.ts";
 import { eventsOf, spawnsOf } from "./game-effects.ts";
 import { type Checkpoint, EVIDENCE_SECONDS, decodeTurn } from "./turn-codec.ts";
 
@@ -21,6 +23,8 @@ const MAX_UNREPORTED_HASHES = 256;
 const MAX_BACKLOG_SECONDS = 30;
 /** A client with more than this to catch up on spends its time on that, and not on predicting. */
 const PREDICT_WITHIN_SECONDS = 0.25;
+/** A client that has fallen behind catches up for this long in each frame, so that drawing goes on. */
+const CATCH_UP_BUDGET_MS = 8;
 /** Drawing never lags the newest simulated tick by more than this. */
 const DRAWN_TICKS = 2;
 
@@ -32,9 +36,11 @@ export interface RulesWithReplica extends Rules {
 /** A lockstep client's own copy of the simulation. */
 export class LockstepReplica implements Replica {
   readonly timeline: Timeline;
+  readonly sendsEveryTick: boolean;
   receivedTick = 0;
   readonly #rules: Rules;
   readonly #seat: number;
+  readonly #clock: { now(): number };
   readonly #rollsBack: boolean;
   #confirmed!: Simulation;
   #predicted: Simulation | undefined;
@@ -49,10 +55,12 @@ export class LockstepReplica implements Replica {
   #pressesDone: number | undefined;
   #progress: Progress | null = null;
 
-  constructor(rules: Rules, seat: number) {
+  constructor(rules: Rules, seat: number, clock: { now(): number }) {
+    this.#clock = clock;
     this.#rules = rules;
     this.#seat = seat;
     this.timeline = new Timeline(rules.game.layout.tables);
+    this.sendsEveryTick = (rules.game.lockstep.strictMs ?? 0) > 0;
     this.#rollsBack = rules.game.lockstep.rollback === true && seat >= 0;
   }
 
@@ -75,17 +83,25 @@ export class LockstepReplica implements Replica {
     throw new Error("This client cannot simulate as fast as the match is played. It is starting from a new frame.");
   }
 
-  confirm(tick: number, outOfTime: () => boolean): Progress | null {
+  confirm(drawnTick: number): Progress | null {
+    const startMs = this.#clock.now();
     // With rollback the predicted world is the one drawn, so there is no reason to hold confirmed ticks back.
-    const until = this.#rollsBack ? Infinity : tick;
+    const until = !this.#rollsBack && drawnTick >= 0 ? drawnTick : Infinity;
     while (this.#backlog.length > 0 && this.#confirmed.state.tick < until) {
       this.#step(this.#backlog.shift()!);
-      if (outOfTime()) break;
+      if (this.#clock.now() - startMs > CATCH_UP_BUDGET_MS) break;
     }
     const progress = this.#progress;
     this.#progress = null;
     if (progress && this.#backlog.length === 0) progress.pressesDone = this.#pressesDone;
     return progress;
+  }
+
+  ticksUntilDue(drawnTick: number): number {
+    const { tick } = this.timeline.newest;
+    if (tick >= this.receivedTick) return Infinity;
+    // A client without rollback runs each tick when drawing reaches the one before.
+    return !this.canPredict && drawnTick >= 0 ? tick - drawnTick : 0;
   }
 
   predicts(): boolean {
@@ -105,12 +121,12 @@ export class LockstepReplica implements Replica {
     return simulation.state.frame;
   }
 
-  takeCheck(): LockstepCheck | null {
+  takeCheck(): CheckWriter | null {
     if (this.#hashes.length === 0 && !this.#desyncField) return null;
     const check = { lastTick: this.#confirmed.state.tick, hashes: this.#hashes, field: this.#desyncField };
     this.#hashes = [];
     this.#desyncField = "";
-    return check;
+    return checkWriter(check);
   }
 
   #advance(simulation: Simulation, record: TickRecord, effects: GameEffect[]): void {

@@ -109,30 +109,31 @@ export class SealedClient {
   }
 
   /** Starts afresh for a new connection, keeping what is unrevealed. After a reload that comes from storage. */
-  welcome(matchId: string, seat: number): void {
+  welcome({ id: matchId, seat }: { readonly id: string; readonly seat: number }): void {
     const [storedId, stored] = JSON.parse(this.#environment.kept?.get() || "[]") as [string?, Unrevealed?];
     const unrevealed = this.#sealer?.unrevealed ?? (storedId === matchId ? stored : {});
     this.#matchId = matchId;
     this.#sealer = new (this.#game.sealing as Sealing).Sealer(this.#game, matchId, seat, unrevealed);
   }
 
-  /** Returns the envelope to send in place of the payload. */
-  commit(command: number, payload: Packed): Envelope {
+  /** Returns the envelope to send in place of the payload, or null if the command is not a sealed one. */
+  commit(command: number, payload: Packed): Envelope | null {
+    if (!this.#game.layout.commands[command]!.kit) return null;
     const envelope = this.#sealer!.commit(command, payload, () => this.#environment.entropy());
     this.#store();
     return envelope;
   }
 
-  /** Takes a notice's rounds. It calls `reveal` for each that has finished, and `send` for each command that is due. */
+  /** Takes a notice's rounds. It tells the listeners of each that has finished, and queues each command that is due. */
   receive(
     { rounds, finishedRounds = [] }: { readonly rounds?: readonly Round[]; readonly finishedRounds?: readonly Round[] },
-    reveal: (command: number, outcome: Reveal) => void,
-    send: (command: number, envelope: Envelope) => Promise<void>,
+    listeners: { emitOrHold(topic: `reveal ${number}`, outcome: Reveal): void },
+    commands: { add(command: number, envelope: Envelope): Promise<void> },
   ): void {
-    for (const round of finishedRounds) reveal(round.command, this.#sealer!.verify(round));
+    for (const round of finishedRounds) listeners.emitOrHold(`reveal ${round.command}`, this.#sealer!.verify(round));
     if (!rounds) return;
     // A refused reveal shows in the round's outcome, so its own answer is ignored.
-    for (const [command, envelope] of this.#sealer!.update(rounds)) send(command, envelope).catch(() => {});
+    for (const [command, envelope] of this.#sealer!.update(rounds)) commands.add(command, envelope).catch(() => {});
     this.#store();
   }
 
