@@ -1,7 +1,7 @@
 // `compile.js check` type-checks the source, and `compile.js build` emits dist/. Each part has its own tsconfig, and so
 // its own platform. Plain JavaScript, because `prepare` runs under whichever Node installs the package.
 import { spawnSync } from "node:child_process";
-import { chmodSync, existsSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "./entry-points.js";
 import { TSC } from "./tsc.js";
@@ -18,6 +18,8 @@ const UNPUBLISHED = [
   "templates",
   "test/types",
 ];
+// Its `browser` field leaves the checks of a definition out of bundles. The root's cannot name both sources and dist/.
+const BROWSER_SWAPS = "src/core/game/package.json";
 
 /**
  * Goes on after a failure, so that one run shows every error.
@@ -40,6 +42,8 @@ if (mode === "check") {
   rmSync(join(ROOT, "dist"), { recursive: true, force: true });
   // Build without checking types, so that an install is quick and does not fail on an unfinished edit.
   compile(PUBLISHED, ["--noEmit", "false", "--noCheck", "--declaration", "--stripInternal", "--outDir", "dist"]);
+  const swaps = readFileSync(join(ROOT, BROWSER_SWAPS), "utf8");
+  writeFileSync(join(ROOT, "dist", BROWSER_SWAPS), swaps.replaceAll('.ts"', '.js"'));
   const command = join(ROOT, "dist/src/cli/main.js");
   if (existsSync(command)) chmodSync(command, 0o755);
 } else {

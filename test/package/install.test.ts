@@ -87,6 +87,13 @@ test("the tarball passes publint", async () => {
   expect(await sh(ROOT, "node_modules/.bin/publint --strict", tarball)).toContain("All good");
 });
 
+test("a page's bundle of the installed package leaves out the checks of a definition", async () => {
+  writeFiles(projects.tarball, { "page.js": `export { defineGame } from "edgetick";` });
+  const bundle = await sh(projects.tarball, "node_modules/.bin/esbuild page.js --bundle --format=esm");
+  expect(bundle).toContain("function compileField");
+  expect(bundle).not.toContain("function checkField");
+});
+
 test.each(["tarball", "git"] as const)(
   "from %s, the package carries no examples, tests, scripts or sources",
   (source) => {

@@ -22,7 +22,7 @@ export async function realtimeBundle() {
   return { gzipBytes: gzipSync(outputFiles[0].contents, { level: 9 }).length, files };
 }
 
-/** The main entry point as a page or a Worker gets it: bundled, with the swaps of package.json's `browser` field. */
+/** The main entry point as a page or a Worker gets it: bundled, with the swaps of the `browser` field. */
 export async function importBundled() {
   const entryPoints = [join(ROOT, "src/index.ts")];
   const { outputFiles } = await build({ entryPoints, bundle: true, format: "iife", globalName: "api", write: false });

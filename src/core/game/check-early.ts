@@ -1,2 +1,2 @@
-// The check that `defineGame` runs. The `browser` field of package.json swaps this file for check-early.browser.ts.
+// The check that `defineGame` runs. The `browser` field of ./package.json swaps it for check-early.browser.ts.
 export { checkGame as checkEarly } from "./check-game.ts";

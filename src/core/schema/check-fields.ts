@@ -82,6 +82,7 @@ export function checkFields(game: string, parts: Parts): void {
   for (const [name, shape] of entriesOf(parts.commands)) {
     const sealed = sealedParts(shape);
     checkShape(sealed ? sealed.payload : shape, at("commands", name));
+    if (sealed) checkShape(sealed.kit.envelope(sealed.payload), at("commands", name));
   }
   for (const part of ["events", "timers"] as const)
     for (const [name, shape] of entriesOf(parts[part])) checkShape(shape, at(part, name));
