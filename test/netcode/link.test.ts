@@ -215,7 +215,8 @@ test("sockets that close just after their welcome are retried more and more slow
   const inFirstMinute = sockets.count;
   await sim.run(60_000);
   expect(inFirstMinute).toBeLessThan(50);
-  expect(sockets.count - inFirstMinute).toBeLessThanOrEqual(12);
+  // By then the pauses are from 2.5 to 5 s.
+  expect(sockets.count - inFirstMinute).toBeLessThanOrEqual(24);
 });
 
 test("being shown, unfrozen or back online counts as resuming, and being hidden does not", () => {
