@@ -1,17 +1,15 @@
 // One player's wait in a queue, from entering it to a match that has really started.
 import { EdgetickError } from "../../src/core/errors.ts";
 import type { Pass } from "../../src/core/protocol/messages.ts";
+import { MAX_FAILED_POLLS, POLL_RETRY_MS } from "../connection/reconnect-policy.ts";
 import type { QueueStatus } from "./client.ts";
 import type { Match } from "./match.ts";
 
-/** The server keeps a silent player's place for about this long, so trying for longer is no use. */
-const MAX_FAILED_POLLS = 30;
-const RETRY_MS = 1_000;
 const TRANSIENT_ERROR_CODES = ["unreachable", "busy", "rate_limited", "internal"];
 
 export type QueueAnswer = { readonly region: string } & (
   | { readonly state: "cancelled" }
-  | (QueueStatus & { readonly id: string; readonly pass?: Pass })
+  | (QueueStatus & { readonly id: string; readonly pass?: Pass; readonly rematch?: boolean })
 );
 
 export interface QueueServer {
@@ -36,11 +34,12 @@ export async function waitInQueue(
     // The server also answers "cancelled" when a place has expired, as after a laptop sleeps.
     // The player then enters again.
     for (let failures = 0; answer.state !== "cancelled";) {
-      const { pass, region, id, ...status } = answer;
+      const { pass, rematch, region, id, ...status } = answer;
       onStatus(status);
       if (pass) {
         const match = await server.open(pass);
-        while (!signal.aborted && (match.status === "waiting" || match.status === "reconnecting")) {
+        // A rematch may wait for ever, or for this player to start it.
+        while (!rematch && !signal.aborted && (match.status === "waiting" || match.status === "reconnecting")) {
           await Promise.race([new Promise((resolve) => void match.onStatus(resolve)), abort]);
         }
         if (match.result?.reason !== "no_show") return match;
@@ -55,7 +54,7 @@ export async function waitInQueue(
       } catch (error) {
         if (!TRANSIENT_ERROR_CODES.includes((error as EdgetickError).code) || ++failures > MAX_FAILED_POLLS)
           throw error;
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        await new Promise((resolve) => setTimeout(resolve, POLL_RETRY_MS));
       }
     }
   }

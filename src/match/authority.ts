@@ -23,7 +23,8 @@ const REPORT_WAKE_MS = 1000;
 /**
  * One match, with no I/O and no knowledge of a platform. Its caller is a MatchRunner, which repeats three steps:
  *
- * 1. Tell it of one event: `admit`, `watch`, `rematch`, `open`, `receive`, `heard`, `closed`, `signal`, `called`, `wake`, `stored` or `reported`.
+ * 1. Tell it of one event: `admit`, `watch`, `rematch`, `open`, `receive`, `heard`, `closed`, `signal`, `called`, `wake`,
+ *    `stored`, `listingLost` or `reported`.
  * 2. Call `poll`. When a timer fires, this is the first step.
  * 3. Carry out the effects that `poll` returned.
  */
@@ -243,6 +244,11 @@ export class Authority {
     writes.stored();
   }
 
+  listingLost(nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.listing.noteLost();
+  }
+
   reported(nowMs: number): void {
     this.wake(nowMs);
     this.#match.room.lifecycle.reportDelivered();
@@ -281,7 +287,7 @@ export class Authority {
       schedule: this.#plan(deadlines),
       sends: broadcaster.takeSends(),
       attachments: [...handshake.takeAttachments(), ...broadcaster.takeAttachments()],
-      closes: connections.takeCloses(),
+      closes: connections.takeCloses(this.#areDeparturesStored),
       logs: this.#logs.splice(0),
       events: this.#match.events.takeDue(),
     };
@@ -295,6 +301,14 @@ export class Authority {
     const tokens = wereConnected.filter((one) => one instanceof Seat).map(({ token }) => token);
     room.recovery.crashed(tokens, nowMs);
     room.skipDowntime(Math.min(MAX_DOWNTIME_MS, Math.max(0, nowMs - turnClock.lastTickMs)), nowMs);
+  }
+
+  /** A leaver keeps the seat until their last commands have run, and only then is the departure written. */
+  get #areDeparturesStored(): boolean {
+    const { room, writes } = this.#match;
+    return (
+      writes.isDurable && (room.lifecycle.ended !== null || !room.seats.some(({ presence }) => presence === "leaving"))
+    );
   }
 
   get #pacing(): Pacing {

@@ -74,6 +74,7 @@ export class MatchCalls implements MatchService {
       ...result,
       listing,
       made,
+      isRematch: authority.init.expected !== undefined,
       successor: by === "return" ? authority.successorFor(entrants[0]!.player) : null,
     };
   }

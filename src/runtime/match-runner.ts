@@ -136,7 +136,10 @@ export class MatchRunner {
     for (const [id, reason, message] of closes) sockets.close(id, CLOSE_CODES[reason], message);
     for (const line of logs) services.log(line);
     for (const event of events) services.emit?.(event);
-    if (listing) services.publishListing(listing, this.authority.init);
+    if (listing)
+      services.publishListing(listing, this.authority.init, () =>
+        this.#notify((authority, nowMs) => authority.listingLost(nowMs)),
+      );
     if (report) services.deliverReport(report, () => this.#notify((authority, nowMs) => authority.reported(nowMs)));
     for (const call of calls) {
       const settle = (outcome: CallOutcome): void =>

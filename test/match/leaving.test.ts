@@ -131,3 +131,54 @@ test("a spectator who leaves while offline can watch again", async () => {
   await sim.run(10_000);
   expect(match.status).toBe("playing");
 });
+
+test("a match that stops ticking as its last player leaves keeps an alarm, so a crash cannot strand it", async () => {
+  for (let delayMs = 0; delayMs < 250; delayMs += 25) {
+    const sim = host(tagRules({ mode: "lockstep" }));
+    const ada = await sim.join();
+    await sim.run(1000 + delayMs);
+    sim.faults.writeMs = 40;
+    ada.match.leave();
+    for (let elapsedMs = 0; elapsedMs < 1500; elapsedMs += 5) {
+      await sim.run(5);
+      expect(sim.object.alarmAtMs).not.toBeNull();
+    }
+  }
+});
+
+test.each([
+  ["turns mode", diceRules()],
+  ["a waiting room", tagRules({ start: "host" })],
+])("in %s, a leave whose write is lost in a crash is sent again", async (_mode, rules) => {
+  const sim = host(rules);
+  const [ada, bo] = [await sim.join({ rttMs: 80 }), await sim.join({ rttMs: 80 })];
+  await sim.run(1000);
+  sim.faults.writeMs = 500;
+  ada.match.leave();
+  await sim.run(300);
+  sim.object.crash();
+  await sim.run(5000);
+  expect(bo.match.roster.map(({ seat }) => seat)).toEqual([1]);
+});
+
+test("a page that leaves while a deploy makes it out of date still gives up its seat", async () => {
+  const sim = host(tagRules({ start: "host" }));
+  const ada = await sim.join({ rttMs: 80 });
+  ada.link.cut(3000);
+  ada.match.leave();
+  await sim.restart(tagRules({ start: "host", version: 2 }));
+  await sim.run(6000);
+  expect(sim.object.call(({ inside }) => inside.room.people)).toEqual([]);
+});
+
+test("a match that is left while its Lobby is down tells the Lobby once it is back", async () => {
+  const sim = host(diceRules(), {}, { public: true });
+  const players = [await sim.join(), await sim.join()];
+  await sim.run(1000);
+  sim.object.lostListings = 4;
+  for (const { match } of players) match.disconnect();
+  await sim.run(1000);
+  expect(sim.object.listing.deserted).toBeUndefined();
+  await sim.run(5 * MINUTE_MS);
+  expect([sim.object.listing.deserted, sim.object.lostListings]).toEqual([true, 0]);
+});

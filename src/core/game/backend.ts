@@ -1,5 +1,5 @@
 // The author's async code, which a match reaches only through its records.
-import { need } from "../schema/compile.ts";
+import { need } from "../schema/check-fields.ts";
 import type { Given, Some, Value } from "../schema/fields.ts";
 import { checkKeys } from "./check-rules.ts";
 import type {

@@ -1,7 +1,7 @@
 // The types of what passes between the rules and the backend. No client needs them, so they are not in the fingerprint.
 import type { FieldType } from "../codec/field-type.ts";
-import { need } from "./compile.ts";
-import { type Message, compileStruct } from "./layout.ts";
+import { compileStruct, need } from "./check-fields.ts";
+import type { Message } from "./layout.ts";
 
 const DEFAULT_DEADLINE_SECONDS = 30;
 const MAX_DEADLINE_SECONDS = 86_400;

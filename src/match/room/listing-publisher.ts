@@ -9,8 +9,10 @@ import type { Seating } from "./seating.ts";
 
 /** A Lobby drops a listing that is not renewed. That clears the listings of matches that died. */
 const RENEW_EVERY_MS = 60_000;
+/** A Lobby keeps a full match's listing this long, so after that a lost update no longer matters. */
+const RESEND_FOR_MS = 2 * 3_600_000;
 
-/** Describes a match to its Lobby, when it changes and while it has open seats. */
+/** Describes a match to its Lobby, when it changes, while it has open seats, and after an update was lost. */
 export class ListingPublisher {
   readonly #room: Room;
   readonly #seating: Seating;
@@ -18,6 +20,7 @@ export class ListingPublisher {
   readonly #options: Listing["options"];
   #current: Listing | undefined;
   #sent: { readonly listing: Listing; readonly atMs: number } | undefined;
+  #wasLost = false;
 
   constructor(room: Room, seating: Seating, passes: Passes, options: unknown) {
     this.#room = room;
@@ -57,6 +60,10 @@ export class ListingPublisher {
     return this.#current!;
   }
 
+  noteLost(): void {
+    this.#wasLost = true;
+  }
+
   /** Hands out the listing if the Lobby should get it now. */
   takeDue(deadlines: Deadlines, mayHaveChanged: boolean): Listing | undefined {
     const { init } = this.#room.lifecycle;
@@ -65,9 +72,11 @@ export class ListingPublisher {
       mayHaveChanged || !this.#current || this.#current.standby ? this.refresh(deadlines.nowMs) : this.#current;
     const sent = this.#sent;
     if (listing.standby) deadlines.wakeAt(this.#standbyEndMs);
-    if (listing === sent?.listing && (listing.openSeats === 0 || !deadlines.reachedOrWake(sent.atMs + RENEW_EVERY_MS)))
+    const renews = listing.openSeats > 0 || (this.#wasLost && deadlines.nowMs < this.#lastActiveMs + RESEND_FOR_MS);
+    if (listing === sent?.listing && (!renews || !deadlines.reachedOrWake(sent.atMs + RENEW_EVERY_MS)))
       return undefined;
     this.#sent = { listing, atMs: deadlines.nowMs };
+    this.#wasLost = false;
     if (listing.openSeats > 0) deadlines.wakeAt(deadlines.nowMs + RENEW_EVERY_MS);
     return listing;
   }
@@ -77,5 +86,11 @@ export class ListingPublisher {
     const { screen, firstArrivalMs, lifecycle } = this.#room;
     if (screen) return (screen.awaySinceMs ?? Infinity) + ABSENT_SCREEN_MS;
     return firstArrivalMs === null ? lifecycle.holdEndMs : -Infinity;
+  }
+
+  /** When the match ended or its last player went. `Infinity` while one is connected. */
+  get #lastActiveMs(): number {
+    const { lifecycle, people, emptySinceMs } = this.#room;
+    return lifecycle.ended?.atMs ?? emptySinceMs ?? Math.max(...people.map((seat) => seat.awaySinceMs ?? Infinity));
   }
 }
