@@ -15,6 +15,7 @@ export type {
   QueueStatus,
   QuickPlayOptions,
   Region,
+  SeatedMatch,
   Standing,
   WatchOptions,
 } from "./api/client.ts";

@@ -103,6 +103,26 @@ export interface ListedMatch<G extends Definition = Definition> {
   readonly options: Options<G>;
 }
 
+export interface SeatedMatch<G extends Definition> {
+  /** `client.join(game, code)` returns to the seat. */
+  readonly code: string;
+  readonly phase: "waiting" | "playing";
+  readonly kind: "public" | "private" | "queue";
+  readonly queue: string | null;
+  /** This player's seat. */
+  readonly seat: number;
+  readonly isHost: boolean;
+  readonly options: Options<G>;
+  readonly createdAtMs: number;
+  readonly players: readonly {
+    readonly seat: number;
+    readonly name: string;
+    readonly team: string | null;
+    readonly bot: boolean;
+    readonly connected: boolean;
+  }[];
+}
+
 export interface Standing {
   /** 1 is best. */
   readonly rank: number;
@@ -145,6 +165,8 @@ export interface Client {
   queue<G extends Definition>(game: G, options?: QueueOptions): Promise<Match<G>>;
   /** The public matches of this region. */
   list<G extends Definition>(game: G, options?: ListOptions<G>): Promise<Page<ListedMatch<G>>>;
+  /** The live matches in which this player holds a seat, last joined first. A page has up to 100. */
+  matches<G extends Definition>(game: G, options?: PageOptions): Promise<Page<SeatedMatch<G>>>;
   /** Rated players, best first. */
   leaderboard(game: Definition, options?: PageOptions): Promise<Page<Standing>>;
   /** This player's matches, newest first, and their place on the leaderboard. */

@@ -139,6 +139,7 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
     list: async (game, options) => request("GET", urlOf(game, `matches${queryOf({ region, ...options })}`)),
     leaderboard: async (game, options = {}) => request("GET", urlOf(game, `leaderboard${queryOf(options)}`)),
     history: (game, options = {}) => call("GET", game, `history${queryOf(options)}`),
+    matches: (game, options = {}) => call("GET", game, `seats${queryOf(options)}`),
     queue,
     replay,
     token,

@@ -5,3 +5,4 @@ export { type Server, createServer } from "./server.ts";
 export type { MatchHandle } from "../http/operations/match-handle.ts";
 export type { Inspection } from "../match/inspection.ts";
 export type { MatchEvent } from "../match/events/match-event.ts";
+export type { LiveMatch } from "../matchmaking/registry/services.ts";

@@ -1,5 +1,4 @@
 // The Durable Object that hosts a Lobby. RPC reaches only the methods of an object's class, so each is listed here.
-import { DurableObject } from "cloudflare:workers";
 import type { Pass } from "../core/protocol/messages.ts";
 import type { Plain } from "../core/schema/pack.ts";
 import type { Config } from "../http/config.ts";
@@ -11,13 +10,16 @@ import type { Region } from "../matchmaking/regions.ts";
 import type { RpcResult } from "../matchmaking/rpc.ts";
 import type { ListingFilter, LobbyResult, LobbyService, RequestOrigin } from "../matchmaking/services.ts";
 import { matchmakingPorts } from "./matchmaking-ports.ts";
+import { RegistryObject } from "./registry-object.ts";
 import { restartFor } from "./restart.ts";
 
-export class LobbyObject<Env = unknown> extends DurableObject<Env> implements LobbyService {
-  readonly #lobby: Lobby;
+export class LobbyObject<Env = unknown> extends RegistryObject<Env> implements LobbyService {
+  /** A shard of the registry has none, and gets none of these calls. */
+  readonly #lobby!: Lobby;
 
   constructor(ctx: DurableObjectState, env: Env, config: Config) {
-    super(ctx, env);
+    super(ctx, env, config);
+    if (this.shard) return;
     const ports = { ...matchmakingPorts(ctx.storage), restartFor: (deploy: string) => restartFor(ctx, deploy) };
     this.#lobby = new Lobby(ctx.id.name, config.games, ports, config.limits.createsPerMinutePerAddress);
   }
@@ -59,6 +61,6 @@ export class LobbyObject<Env = unknown> extends DurableObject<Env> implements Lo
   }
 
   override alarm(): Promise<void> {
-    return this.#lobby.alarm();
+    return (this.shard ?? this.#lobby).alarm();
   }
 }

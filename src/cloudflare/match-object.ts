@@ -1,4 +1,6 @@
 // The Durable Object of one match. It turns the platform's events into calls on a DurableMatch, and holds no game logic.
+import type { MatchSummary, PlayerStatus } from "../match/registry/entries.ts";
+import { registryOf } from "./matchmaking-ports.ts";
 import { EventHook } from "../runtime/event-hook.ts";
 import type { Inspection } from "../match/inspection.ts";
 import { BackendGate } from "../runtime/backend-gate.ts";
@@ -45,6 +47,7 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
     checkMayCreate: (game, edition) => this.#checkMayCreate(game, edition),
     create: (game, init) => this.#start(game, { init }),
     gate: (game) => this.#gate(game),
+    registry: registryOf,
     when: async (condition) => this.#match?.runner.when(condition),
     restartFor: (edition) => restartFor(this.ctx, edition),
     request: (event) => this.#request(event),
@@ -77,6 +80,18 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
 
   kick(player: string, reason: string): Promise<RpcResult<void>> {
     return this.#calls.kick(player, reason);
+  }
+
+  evict(player: string, reason: string): Promise<RpcResult<void>> {
+    return this.#calls.evict(player, reason);
+  }
+
+  statusOf(player: string): Promise<RpcResult<PlayerStatus>> {
+    return this.#calls.statusOf(player);
+  }
+
+  summary(): Promise<RpcResult<MatchSummary>> {
+    return this.#calls.summary();
   }
 
   end(reason: string): Promise<RpcResult<void>> {

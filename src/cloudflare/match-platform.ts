@@ -1,4 +1,5 @@
 // A Durable Object's clock, storage, alarm and sockets, as the ports that a match runs on.
+import { registryOf } from "./matchmaking-ports.ts";
 import type { BackendGate } from "../runtime/backend-gate.ts";
 import { messageOf } from "../core/errors.ts";
 import { SEGMENT_PREFIX, lastSegmentOf } from "../core/formats/rows.ts";
@@ -108,6 +109,7 @@ export function platformOf(
     setAlarm: (atMs) =>
       resetOnFailure(atMs === null ? storage.deleteAlarm(UNCONFIRMED) : storage.setAlarm(atMs, UNCONFIRMED)),
     services: {
+      registry: registryOf(game),
       publishListing(listing, { region, public: isPublic }, onLost) {
         const call = lobbyAt(game, region as Place)((lobby) => lobby.hear(listing, isPublic));
         call.catch((error: unknown) => {

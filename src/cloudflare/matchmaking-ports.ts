@@ -1,16 +1,10 @@
 // The ports of a Lobby and a Ledger, over a Durable Object's storage and the Workers runtime.
-import type { Clock, MatchmakingPorts } from "../matchmaking/ports.ts";
+import { REAL_CLOCK } from "../http/real-clock.ts";
+import { RegistryClient } from "../matchmaking/registry/registry-client.ts";
+import type { MatchmakingPorts } from "../matchmaking/ports.ts";
 import type { Sql, SqlValue } from "../matchmaking/storage/sql.ts";
 import { entropy } from "./entropy.ts";
 import { services } from "./stubs.ts";
-
-const clock: Clock = {
-  now: () => Date.now(),
-  setTimer(delayMs, callback) {
-    const timer = setTimeout(callback, delayMs);
-    return () => clearTimeout(timer);
-  },
-};
 
 function sqlOf(storage: DurableObjectStorage): Sql {
   const { sql } = storage;
@@ -24,11 +18,15 @@ function sqlOf(storage: DurableObjectStorage): Sql {
 
 export function matchmakingPorts(storage: DurableObjectStorage): MatchmakingPorts {
   return {
-    clock,
+    clock: REAL_CLOCK,
     alarm: { get: () => storage.getAlarm(), set: (atMs) => storage.setAlarm(atMs) },
     sql: sqlOf(storage),
     entropy: { uint32: entropy, uuid: () => crypto.randomUUID() },
     log: console,
     services,
   };
+}
+
+export function registryOf(game: string): RegistryClient {
+  return new RegistryClient(game, { clock: REAL_CLOCK, services, log: console });
 }

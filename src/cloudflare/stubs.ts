@@ -1,4 +1,5 @@
 // How the Worker and the objects reach each other.
+import { MATCH_INDEX, PLAYER_INDEX } from "../matchmaking/registry/services.ts";
 import { exports } from "cloudflare:workers";
 import { fail } from "../core/errors.ts";
 import type { HttpMatchService } from "../http/ports.ts";
@@ -43,4 +44,10 @@ export function ledgerAt(game: string): Caller<LedgerService> {
   return callerOf("Ledger", game);
 }
 
-export const services: Services<HttpMatchService> = { matchAt, lobbyAt, ledgerAt };
+export const services: Services<HttpMatchService> = {
+  matchIndexAt: (shard) => callerOf("Lobby", `${MATCH_INDEX}${shard}`),
+  playerIndexAt: (shard) => callerOf("Lobby", `${PLAYER_INDEX}${shard}`),
+  matchAt,
+  lobbyAt,
+  ledgerAt,
+};

@@ -1,4 +1,6 @@
-// The routes for guest tokens, the leaderboard and a player's history.
+// The routes for guest tokens, the leaderboard and a player's history and live matches.
+import { indexOfPlayer } from "../matchmaking/registry/queries.ts";
+import { valueOf } from "../matchmaking/rpc.ts";
 import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
 import { SIGNED_IN, answers } from "./describe.ts";
 import type { HttpPorts } from "./ports.ts";
@@ -33,6 +35,16 @@ const history = createRoute({
   responses: answers("One page, and the player's standing.", schemas.historyAnswer),
 });
 
+const seats = createRoute({
+  method: "get",
+  path: "/v1/games/{game}/seats",
+  operationId: "seats",
+  summary: "List the live matches in which this player holds a seat",
+  security: SIGNED_IN,
+  request: { params: schemas.gameParams, query: schemas.seatsQuery },
+  responses: answers("One page, last joined first.", schemas.seatsAnswer),
+});
+
 export function addPlayerRoutes(api: OpenAPIHono, guard: RequestGuard, ports: HttpPorts): void {
   const { ledgerAt } = ports.services;
 
@@ -44,6 +56,15 @@ export function addPlayerRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Ht
       await ledgerAt(guard.game(c).rules.game.name)((ledger) => ledger.leaderboard(Number(cursor ?? 0), limit)),
       200,
     );
+  });
+
+  api.openapi(seats, async (c) => {
+    const { cursor, limit } = c.req.valid("query");
+    const game = guard.game(c).rules.game.name;
+    const { id } = await guard.account(c);
+    const before = Number(cursor ?? Number.MAX_SAFE_INTEGER);
+    const page = await indexOfPlayer(ports.services, id)((index) => index.seatedMatches(id, game, before, limit));
+    return c.json(valueOf(page), 200);
   });
 
   api.openapi(history, async (c) => {

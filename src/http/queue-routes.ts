@@ -1,3 +1,5 @@
+import { RegistryClient } from "../matchmaking/registry/registry-client.ts";
+import { REAL_CLOCK } from "./real-clock.ts";
 import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
 import { fail } from "../core/errors.ts";
 import { checkProperties } from "../matchmaking/queue-settings.ts";
@@ -54,11 +56,14 @@ export function addQueueRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
     if (party && party.size > queue.sideSize)
       fail("bad_party", `A party in the queue "${queue.name}" has at most ${queue.sideSize} players.`);
 
+    const registry = new RegistryClient(game, { clock: REAL_CLOCK, services: ports.services, log: console });
     const own = guard.region(c, asked.region);
-    const [skill, region] = await Promise.all([
+    const [ban, skill, region] = await Promise.all([
+      registry.check(player),
       ledgerAt(game)((ledger) => ledger.skillOf(player)),
       party ? lobbyAt(game, WORLD)((lobby) => lobby.homeOfParty(party.key, own)) : own,
     ]);
+    if (ban) fail(ban.code, ban.message);
     const request = { id: crypto.randomUUID(), player, name, queue: queue.name, properties, party, skill, region: own };
     const answer = await guard.askLobby(c, asked.region, (origin) => {
       const from = { isNearest: asked.region === undefined, edition: origin.edition, network: origin.network };

@@ -1,5 +1,6 @@
 // The shapes of the HTTP API, from which both its validation and its OpenAPI document come.
 import { MAX_DATA_BYTES } from "../match/room/entrant-data.ts";
+import type { SeatedMatch } from "../match/registry/entries.ts";
 import { z } from "@hono/zod-openapi";
 import type { HistoryPage, ListedMatch, Page, QueueAnswer, Standing } from "../matchmaking/answers.ts";
 import { REGIONS } from "../matchmaking/regions.ts";
@@ -68,6 +69,7 @@ export const pageQuery = z.object({
     .regex(/^\d{1,15}$/, "Not a cursor from an earlier page")
     .optional(),
 });
+export const seatsQuery = pageQuery.extend({ limit: limit.unwrap().default(100) });
 export const listQuery = z.object({
   limit,
   cursor: z.string().max(64).default(""),
@@ -148,6 +150,29 @@ const pastMatch = z
   })
   .openapi("PastMatch");
 
+const seatedMatch = z
+  .object({
+    code: z.string(),
+    phase: z.enum(["waiting", "playing"]),
+    kind: z.enum(["public", "private", "queue"]),
+    queue: z.string().nullable(),
+    seat: z.number().int().describe("This player's seat."),
+    isHost: z.boolean(),
+    options,
+    createdAtMs: z.number(),
+    players: z.array(
+      z.object({
+        seat: z.number().int(),
+        name: z.string(),
+        team: z.string().nullable(),
+        bot: z.boolean(),
+        connected: z.boolean(),
+      }),
+    ),
+  })
+  .openapi("SeatedMatch");
+
+export const seatsAnswer = z.object({ items: z.array(seatedMatch), cursor }) satisfies z.ZodType<Page<SeatedMatch>>;
 export const listAnswer = z.object({ items: z.array(listedMatch), cursor }) satisfies z.ZodType<Page<ListedMatch>>;
 export const leaderboardAnswer = z.object({ items: z.array(standing), cursor }) satisfies z.ZodType<Page<Standing>>;
 export const historyAnswer = z.object({

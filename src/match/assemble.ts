@@ -2,6 +2,7 @@
 import { EventOutbox } from "./events/event-outbox.ts";
 import { BackendLink } from "./backend/backend-link.ts";
 import { OTHER_COST_MS } from "./persistence/write-budget.ts";
+import { RegistryLink } from "./registry/registry-link.ts";
 import { Seat } from "./room/seat.ts";
 import { Recovery } from "./room/recovery.ts";
 import { PONG } from "../core/protocol/close-codes.ts";
@@ -35,6 +36,8 @@ import { Timeouts } from "./timeouts.ts";
 /** What the Authority does for the objects that it is made of. */
 export interface AssemblyHost {
   readonly memory: MemoryPool;
+  /** Null for a match that has no registry to tell. */
+  readonly registry: { readonly isStored: boolean } | null;
   nowMs(): number;
   entropy(): number;
   log(line: string): void;
@@ -50,6 +53,7 @@ export interface Assembly {
   readonly passes: Passes;
   readonly admission: AdmissionPolicy;
   readonly listing: ListingPublisher;
+  readonly registry: RegistryLink | null;
   readonly connections: ConnectionRegistry;
   readonly handshake: Handshake;
   readonly reader: MessageReader;
@@ -193,6 +197,8 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     passes,
     admission: new AdmissionPolicy(room, seating, passes),
     listing: new ListingPublisher(room, seating, passes, simulation.options),
+    registry:
+      host.registry && new RegistryLink(room, writes, { ...host.registry, stored: stored.registry }, host.nowMs()),
     connections,
     handshake,
     reader,

@@ -1,3 +1,5 @@
+import { statusOf, storedPlayersOf, summaryOf } from "./registry/describe.ts";
+import type { MatchSummary, MatchUpdate, PlayerStatus, RecordOutcomes } from "./registry/entries.ts";
 import { unranked } from "./room/results.ts";
 import { type Inspection, inspect, probesAwaitedUntilMs } from "./inspection.ts";
 import { type Participant, Seat } from "./room/seat.ts";
@@ -52,7 +54,7 @@ export class Authority {
     const first = segmentStarting(simulation, "setup");
     const journal = new Journal({ ...first, segment: { ...first.segment, givenSecret: secret } });
     const room = newStoredRoom(init, nowMs);
-    const authority = new Authority({ simulation, room, journal, migrated: false }, settings, nowMs);
+    const authority = new Authority({ simulation, room, journal, migrated: false }, false, settings, nowMs);
     authority.#match.writes.request(BLOCKING);
     authority.#match.events.made();
     authority.#match.admission.holdSeats(nowMs);
@@ -70,7 +72,7 @@ export class Authority {
     sockets: Iterable<ports.SurvivingSocket> = [],
   ): Authority {
     const opened = openStored(rules, rows, nowMs);
-    const authority = new Authority(opened, settings, nowMs);
+    const authority = new Authority(opened, true, settings, nowMs);
     const { room, connections, handshake, writes } = authority.#match;
     const survivors = [...sockets];
     const wereConnected = room.participants.filter(({ isConnected }) => isConnected);
@@ -93,12 +95,14 @@ export class Authority {
     return authority;
   }
 
-  private constructor(opened: OpenedMatch, { entropy, replayKeepMs, memory }: ports.MatchSettings, nowMs: number) {
+  private constructor(opened: OpenedMatch, isStored: boolean, settings: ports.MatchSettings, nowMs: number) {
+    const { entropy, replayKeepMs, memory, hasRegistry } = settings;
     this.#nowMs = nowMs;
     this.#replayKeepMs = replayKeepMs;
     this.#match = assemble(opened, {
       entropy,
       memory: memory ?? new MemoryPool(),
+      registry: hasRegistry ? { isStored } : null,
       nowMs: () => this.#nowMs,
       log: (line) => void this.#logs.push(line),
       needsPoll: () => void (this.#needsPoll = true),
@@ -182,6 +186,45 @@ export class Authority {
   kick(player: string, reason: string, nowMs: number): void {
     this.wake(nowMs);
     this.#match.room.expel(player, reason);
+  }
+
+  /** Closes a banned player's seat and their place as a spectator. */
+  evict(player: string, reason: string, nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.room.evict(player, reason);
+  }
+
+  get summary(): MatchSummary {
+    return summaryOf(this.#match.room);
+  }
+
+  /** Everyone whose id this match stores. */
+  get storedPlayers(): string[] {
+    return [...storedPlayersOf(this.#match.room)];
+  }
+
+  statusOf(player: string): PlayerStatus {
+    return statusOf(this.#match.room, player, this.#match.simulation.options, this.#replayKeepMs);
+  }
+
+  /** These players have a place here that their index has not heard of. The match records them, and evicts the banned. */
+  noteUnrecorded(players: readonly string[]): void {
+    this.#needsPoll = true;
+    this.#match.registry?.noteUnrecorded(players, this.#nowMs);
+  }
+
+  get isRecording(): boolean {
+    return this.#match.registry?.isRecording ?? false;
+  }
+
+  recorded(players: readonly string[], outcomes: RecordOutcomes, nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.registry?.recorded(players, outcomes, nowMs);
+  }
+
+  listed(update: MatchUpdate, hasArrived: boolean, nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.registry?.listed(update, hasArrived, nowMs);
   }
 
   /** For an operator. The outcome is `"abandoned"`, so nobody is ranked. A match that has ended stays as it is. */
@@ -284,6 +327,7 @@ export class Authority {
       calls: calls.concat(backend.takeDue(deadlines)),
       write: this.#takeWrite(nowMs),
       listing: listing.takeDue(deadlines, mayHaveChanged),
+      registry: this.#match.registry?.takeDue(deadlines, this.#pacing.clock !== null),
       schedule: this.#plan(deadlines),
       sends: broadcaster.takeSends(),
       attachments: [...handshake.takeAttachments(), ...broadcaster.takeAttachments()],
@@ -370,8 +414,9 @@ export class Authority {
     const { clock, nextTickMs, timerMs } = this.#pacing.plan(deadlines);
     if (clock !== "running" && !writes.holdsSends) deadlines.wakeAt(broadcaster.nextWelcomeMs);
     if (writes.holdsSends && room.lifecycle.reportAttempts !== null) deadlines.wakeAt(nowMs + REPORT_WAKE_MS);
-    if (backend.waitingCalls === 0 && deadlines.reachedOrWake(room.lifecycle.deletionMs(this.#replayKeepMs)))
-      return null;
+    const deletionMs = room.lifecycle.deletionMs(this.#replayKeepMs);
+    const mayDelete = backend.waitingCalls === 0 && deadlines.reachedOrWake(deletionMs);
+    if (mayDelete && deadlines.reachedOrWake(this.#match.registry?.keepUntilMs ?? -Infinity)) return null;
     if (backend.tickDueMs > nowMs) deadlines.wakeAt(backend.tickDueMs);
     const writeMs = clock === "running" ? Infinity : writes.dueAtMs(nowMs, null);
     const probeMs = this.isProbing ? this.#probesUntilMs : Infinity;
@@ -379,7 +424,15 @@ export class Authority {
       clock,
       nextTickMs,
       deadlineMs: deadlines.earliestMs,
-      timerMs: Math.min(timerMs, writeMs, connections.helloDeadlineMs, backend.timerMs, probeMs, intake.screenDueMs),
+      timerMs: Math.min(
+        timerMs,
+        writeMs,
+        connections.helloDeadlineMs,
+        backend.timerMs,
+        probeMs,
+        intake.screenDueMs,
+        this.#match.registry?.timerMs ?? Infinity,
+      ),
     };
   }
 }

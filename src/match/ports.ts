@@ -1,5 +1,6 @@
 // What passes between a match's Authority and the MatchRunner that carries out its effects.
 import type { MatchEvent } from "./events/match-event.ts";
+import type { RegistryEffects } from "./registry/entries.ts";
 import type { Plain } from "../core/schema/pack.ts";
 import type { Result } from "../core/game/context.ts";
 import type { CloseReason } from "../core/protocol/close-codes.ts";
@@ -15,6 +16,8 @@ export interface MatchSettings {
   readonly entropy: () => number;
   /** What this match shares with the others in its process. Without one, it has a pool to itself. */
   readonly memory?: MemoryPool;
+  /** Whether the match has a registry to tell. Its runner sets this. */
+  readonly hasRegistry?: boolean;
 }
 
 /** A player for whom a seat is held. With no `name`, they get the one that they come with. */
@@ -197,6 +200,7 @@ export interface Effects {
   readonly events: readonly MatchEvent[];
   /** Present when a public or queued match changed, and once a minute while it has open seats. */
   readonly listing: Listing | undefined;
+  readonly registry: RegistryEffects | undefined;
   /** Deliver it and call `reported`. Until then it comes again, with back-off. */
   readonly report: MatchReport | undefined;
   /** Run each one's handler, and call `called` with what came of it. */

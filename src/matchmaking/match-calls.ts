@@ -1,4 +1,7 @@
 // A match's answers to the routes and to Lobbies. It uses nothing of the platform, so the fault simulation runs it too.
+import type { MatchSummary, PlayerStatus } from "../match/registry/entries.ts";
+import { BanGate, type GuardedAccess } from "./registry/ban-gate.ts";
+import type { RegistryClient } from "./registry/registry-client.ts";
 import type { Inspection } from "../match/inspection.ts";
 import { type BackendGate, EntrantRefused, type MatchAccess, sendSignal } from "../runtime/backend-gate.ts";
 import { EdgetickError, fail } from "../core/errors.ts";
@@ -24,6 +27,8 @@ export interface MatchHost extends MatchAccess {
   /** Throws `"bad_options"`. */
   create(game: string, init: MatchInit): void;
   gate(game: string): BackendGate;
+  /** Without it, nobody is banned or recorded. */
+  readonly registry?: (game: string) => RegistryClient;
   /** As in MatchmakingPorts: restarts the object with the newest code, or resolves if that has just been tried. */
   readonly restartFor?: (edition: string) => Promise<void>;
   /** Runs the request at once, and answers when what it changed is stored. Throws `"not_found"` or `"cannot_open"`. */
@@ -34,6 +39,7 @@ export interface MatchHost extends MatchAccess {
 
 export class MatchCalls implements MatchService {
   readonly #host: MatchHost;
+  readonly #bans: BanGate;
   /** The backend's `create`, while it runs. Players who race to make one match share it. */
   #creating: {
     readonly id: string;
@@ -43,26 +49,35 @@ export class MatchCalls implements MatchService {
 
   constructor(host: MatchHost) {
     this.#host = host;
+    this.#bans = new BanGate(host);
   }
 
   async admit({ entrants, create, creator, by, edition }: Admission): Promise<Admitted> {
     const host = this.#host;
     await host.wake();
     let made = false;
-    let result = await rpcResultOf(async () => {
+    // A Lobby asks a player's last match for their seat. If they have none there, the next match checks them.
+    const players = [...new Set(entrants.map(({ player }) => player).concat(creator ?? []))].filter(
+      (player) => by !== "return" || host.held()?.authority.statusOf(player).seated,
+    );
+    const seat = async (access: GuardedAccess): Promise<Omit<Pass, "code">[]> => {
       let vetted = entrants;
       if (create && !this.#holds(create)) {
         // The backend is asked first, so that a player whom it refuses leaves no empty match behind.
         host.checkMayCreate(create.game, edition);
         const secret = await this.#secretFor(create, create.queue ? null : (creator ?? entrants[0]?.player ?? null));
         if (!this.#holds(create)) vetted = await host.gate(create.game).vet(entrants, create, null);
+        access.check();
         // Nothing is awaited from here until the seats are taken, so a match is stored with its first players.
-        if ((made = !this.#holds(create))) this.#create(create, secret, edition);
+        if ((made = !this.#holds(create))) this.#create(create, secret, edition, players);
       }
       const route = { by, creates: !!create, edition };
       const held = host.held();
-      return held ? host.gate(held.game).admit(host, vetted, route) : host.request(() => []);
-    });
+      return held ? host.gate(held.game).admit(access, vetted, route) : host.request(() => []);
+    };
+    let result = await rpcResultOf(() => this.#guard(players, create, seat));
+    // A reserved seat should be in its player's list as soon as anyone has the code.
+    if (made) await host.when(({ isRecording }) => !isRecording);
     const authority = host.held()?.authority;
     if (!authority || (create && authority.init.id !== create.id)) return { ...result, listing: null };
     const listing = authority.refreshListing();
@@ -79,17 +94,43 @@ export class MatchCalls implements MatchService {
     };
   }
 
-  watch(player: string, edition?: string): Promise<RpcResult<Omit<Pass, "code">>> {
-    return this.answer((authority, nowMs) => authority.watch(player, nowMs, edition));
+  async watch(player: string, edition?: string): Promise<RpcResult<Omit<Pass, "code">>> {
+    await this.#host.wake();
+    return rpcResultOf(() =>
+      this.#guard([player], undefined, (access) =>
+        access.request((authority, nowMs) => authority.watch(player, nowMs, edition)),
+      ),
+    );
   }
 
-  rematch(player: string, orWatch = false): Promise<RpcResult<{ create: NewMatch; entrant: Entrant | null }>> {
+  async rematch(player: string, orWatch = false): Promise<RpcResult<{ create: NewMatch; entrant: Entrant | null }>> {
     const host = this.#host;
-    return this.answer((authority, nowMs) => {
+    const result = await this.answer((authority, nowMs) => {
       const offer = authority.rematch(player, newCode(host.entropy), nowMs);
       if (!offer.entrant && !orWatch) fail("forbidden", "You did not play in this match.");
       return { entrant: offer.entrant, create: { game: host.held()!.game, ...successorOf(authority.init, offer) } };
     });
+    // The successor checks those who get an offer. One who gets none may have lost their place here to a ban.
+    const game = host.held()?.game;
+    const refusal = result.refusal && game && (await host.registry?.(game).check(player));
+    return refusal ? { refusal } : result;
+  }
+
+  evict(player: string, reason: string): Promise<RpcResult<void>> {
+    this.#bans.turnAway(player, reason);
+    return this.answer((authority, nowMs) => authority.evict(player, reason, nowMs));
+  }
+
+  /** A player whose request is under way may be about to take a seat, even in a match that is yet to be made. */
+  async statusOf(player: string): Promise<RpcResult<PlayerStatus>> {
+    const wasArriving = this.#bans.isArriving(player);
+    const result = await this.answer((authority) => authority.statusOf(player));
+    if (!wasArriving) return result;
+    return { value: { seated: null, goneByMs: null, ...(!result.refusal && result.value), isOpen: true } };
+  }
+
+  summary(): Promise<RpcResult<MatchSummary>> {
+    return this.answer(({ summary }) => summary);
   }
 
   async inspect(maxValues?: number): Promise<RpcResult<Inspection>> {
@@ -120,6 +161,25 @@ export class MatchCalls implements MatchService {
     return rpcResultOf(() => this.#host.request(request));
   }
 
+  /** Asks each player's index once, and then does the work. An ended match takes in nobody new, so it records nobody. */
+  #guard<Value>(
+    players: readonly string[],
+    create: NewMatch | undefined,
+    work: (access: GuardedAccess) => Promise<Value>,
+  ): Promise<Value> {
+    const held = this.#host.held();
+    const match = create ?? (held && { game: held.game, code: held.authority.init.code });
+    // With no match, the request throws the reason.
+    if (!match) return this.#host.request(() => fail("not_found", "There is no match with that code."));
+    const registry = this.#host.registry?.(match.game);
+    const hasEnded = held?.authority.summary.phase === "ended";
+    return this.#bans.guard(
+      players,
+      async (player) => (registry ? (hasEnded ? registry.check(player) : registry.enter(player, match.code)) : null),
+      work,
+    );
+  }
+
   #holds({ id }: NewMatch): boolean {
     return this.#host.held()?.authority.init.id === id;
   }
@@ -141,10 +201,19 @@ export class MatchCalls implements MatchService {
     return secret;
   }
 
-  #create({ game, ...init }: NewMatch, secret: MatchInit["secret"], edition: string | undefined): void {
+  #create(
+    { game, ...init }: NewMatch,
+    secret: MatchInit["secret"],
+    edition: string | undefined,
+    asked: readonly string[],
+  ): void {
     const host = this.#host;
     host.checkMayCreate(game, edition);
     host.create(game, { ...init, secret, key: Array.from({ length: 8 }, host.entropy) });
     this.#creating = null;
+    // A line-up's players, and the shared screen of a rematch, have places without having asked for them.
+    const { authority } = host.held()!;
+    const others = authority.storedPlayers.filter((player) => !asked.includes(player));
+    if (others.length > 0) authority.noteUnrecorded(others);
   }
 }

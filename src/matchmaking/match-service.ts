@@ -1,4 +1,5 @@
 // What a Lobby and the routes may ask of a match. Method names and keys cross versions during a deploy.
+import type { MatchSummary, PlayerStatus } from "../match/registry/entries.ts";
 import type { Inspection } from "../match/inspection.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import type { Entrant, Listing, MatchInit } from "../match/ports.ts";
@@ -39,6 +40,10 @@ export interface MatchService {
   /** With `maxValues`, a larger state is cut short. */
   inspect(maxValues?: number): Promise<RpcResult<Inspection>>;
   kick(player: string, reason: string): Promise<RpcResult<void>>;
+  /** Closes a banned player's places, and refuses their requests that are under way. */
+  evict(player: string, reason: string): Promise<RpcResult<void>>;
+  statusOf(player: string): Promise<RpcResult<PlayerStatus>>;
+  summary(): Promise<RpcResult<MatchSummary>>;
   end(reason: string): Promise<RpcResult<void>>;
   /** Answers once the rules have had it, and that tick is stored. Asking twice with one `id` runs it once. */
   signal(id: string, name: string, payload: unknown): Promise<RpcResult<void>>;

@@ -1,5 +1,6 @@
 // What the routes and the other objects may ask of a Lobby and a Ledger, and how they reach one.
 // Method names and keys cross versions during a deploy, so they keep their spelling. Every call is safe to repeat.
+import type { MatchIndexService, PlayerIndexService } from "./registry/services.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import type { Plain } from "../core/schema/pack.ts";
 import type { Entrant, Listing, MatchReport } from "../match/ports.ts";
@@ -87,4 +88,6 @@ export interface Services<Match extends MatchService = MatchService> {
   readonly matchAt: (game: string, code: string, region?: Region) => Caller<Match>;
   readonly lobbyAt: (game: string, place: Place) => Caller<LobbyService>;
   readonly ledgerAt: (game: string) => Caller<LedgerService>;
+  readonly matchIndexAt: (shard: number) => Caller<MatchIndexService>;
+  readonly playerIndexAt: (shard: number) => Caller<PlayerIndexService>;
 }

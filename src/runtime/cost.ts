@@ -9,6 +9,8 @@ export interface Usage {
   readonly elapsedMs: number;
   /** A match reads its rows each time that it wakes or restarts. */
   readonly rowsRead?: number;
+  /** How often the match updated its entry in the index of live matches. */
+  readonly indexUpdates?: number;
   /** The most that the match has stored. It is kept, as the replay, for `replayKeepDays`. */
   readonly storedBytes?: number;
   /** As given to createServer. Default 7. */
@@ -61,6 +63,16 @@ export const MATCHMAKING = {
   perJoin: { workerRequests: 4, objectRequests: 4, gbSeconds: 0, rowsRead: 16, rowsWritten: 11, gbDays: 0 },
 } as const satisfies Record<string, Record<Meter, number>>;
 
+/** One update of the index of live matches: a call, the match's row, and its game's totals. */
+export const INDEX_UPDATE = {
+  workerRequests: 0,
+  objectRequests: 1,
+  gbSeconds: 0,
+  rowsRead: 2,
+  rowsWritten: 2,
+  gbDays: 0,
+} as const satisfies Record<Meter, number>;
+
 /**
  * Prices a match's usage, with its matchmaking and the keeping of its replay. Those two come once a match, so run it
  * for as long as a real one lasts.
@@ -80,9 +92,13 @@ export function estimateCost(usage: Usage): Cost {
     rowsWritten,
     gbDays: (storedBytes / 1e9) * (usage.replayKeepDays ?? 7),
   };
+  const others = (meter: Meter): number =>
+    matches * MATCHMAKING.perMatch[meter] +
+    joins * MATCHMAKING.perJoin[meter] +
+    (usage.indexUpdates ?? 0) * INDEX_UPDATE[meter];
   const hourly = (Object.keys(METERS) as Meter[]).map((meter) => ({
     ...METERS[meter],
-    used: (own[meter] + matches * MATCHMAKING.perMatch[meter] + joins * MATCHMAKING.perJoin[meter]) / hours,
+    used: (own[meter] + others(meter)) / hours,
   }));
   return {
     dollarsPerMatchHour: hourly.reduce((total, { used, dollars }) => total + used * dollars, 0),

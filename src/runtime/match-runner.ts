@@ -18,6 +18,10 @@ export type Condition = (authority: Authority) => boolean;
 
 const NO_EVENT: Event<void> = () => {};
 
+function settingsFor(settings: MatchSettings, { services }: RunnerPorts): MatchSettings {
+  return { ...settings, hasRegistry: services.registry !== undefined };
+}
+
 /**
  * Runs one match: it tells the Authority of each event, polls it, and carries out its effects over the ports.
  * This is the only code that does so, in production, in the simulator and in the benchmarks.
@@ -35,7 +39,7 @@ export class MatchRunner {
 
   /** Throws `"bad_options"`. */
   static create(rules: Rules, settings: MatchSettings, init: MatchInit, ports: RunnerPorts): MatchRunner {
-    return new MatchRunner(Authority.create(rules, settings, init, ports.clock.now()), ports);
+    return new MatchRunner(Authority.create(rules, settingsFor(settings, ports), init, ports.clock.now()), ports);
   }
 
   /** `rows` are those of the last segment and its keyframe. Throws `"cannot_open"`, and then the rows must be kept. */
@@ -46,7 +50,10 @@ export class MatchRunner {
     ports: RunnerPorts,
     sockets?: Iterable<SurvivingSocket>,
   ): MatchRunner {
-    return new MatchRunner(Authority.restore(rules, settings, rows, ports.clock.now(), sockets), ports);
+    return new MatchRunner(
+      Authority.restore(rules, settingsFor(settings, ports), rows, ports.clock.now(), sockets),
+      ports,
+    );
   }
 
   private constructor(authority: Authority, ports: RunnerPorts) {
@@ -129,7 +136,19 @@ export class MatchRunner {
   }
 
   /** Sends come before the write, because a platform may hold back every message until a write is confirmed. */
-  #carryOut({ sends, attachments, closes, logs, events, listing, report, calls, write, schedule }: Effects): void {
+  #carryOut({
+    sends,
+    attachments,
+    closes,
+    logs,
+    events,
+    listing,
+    registry,
+    report,
+    calls,
+    write,
+    schedule,
+  }: Effects): void {
     const { sockets, services, storage, scheduler } = this.#ports;
     for (const [id, data] of sends) sockets.send(id, data);
     for (const [id, attachment] of attachments) sockets.attach?.(id, attachment);
@@ -140,6 +159,7 @@ export class MatchRunner {
       services.publishListing(listing, this.authority.init, () =>
         this.#notify((authority, nowMs) => authority.listingLost(nowMs)),
       );
+    if (registry) this.#tellRegistry(registry);
     if (report) services.deliverReport(report, () => this.#notify((authority, nowMs) => authority.reported(nowMs)));
     for (const call of calls) {
       const settle = (outcome: CallOutcome): void =>
@@ -149,11 +169,23 @@ export class MatchRunner {
     }
     if (!schedule) {
       this.#stop(CLOSE_CODES.ended, "The match is over.");
+      services.registry?.release(this.authority.init.code, this.authority.storedPlayers);
       return storage.erase();
     }
     if (write) storage.write(write, () => this.#notify((authority, nowMs) => authority.stored(nowMs)));
     this.#setTimer(scheduler.plan(schedule, this.#nowMs));
     if (this.#waiters.size > 0) this.#releaseWaiters();
+  }
+
+  #tellRegistry({ update, players }: NonNullable<Effects["registry"]>): void {
+    const registry = this.#ports.services.registry!;
+    if (update)
+      registry.list(update, (hasArrived) => this.#notify((match, nowMs) => match.listed(update, hasArrived, nowMs)));
+    if (players) {
+      registry.record(this.authority.init.code, players, (outcomes) =>
+        this.#notify((match, nowMs) => match.recorded(players, outcomes, nowMs)),
+      );
+    }
   }
 
   #setTimer(atMs: number): void {

@@ -1,5 +1,6 @@
 // What a MatchRunner needs from the place where it runs: a Durable Object, the simulator, a benchmark or a page.
 import type { MatchEvent } from "../match/events/match-event.ts";
+import type { MatchUpdate, RecordOutcomes } from "../match/registry/entries.ts";
 import type {
   Attachment,
   BackendCall,
@@ -45,7 +46,17 @@ export interface Sockets {
   answeredPings?(nowMs: number): Iterable<readonly [ConnectionId, atMs: number]> | undefined;
 }
 
+/** The index of live matches, and the players' index. Each callback comes later, whether or not the call arrived. */
+export interface Registry {
+  list(update: MatchUpdate, onSettled: (hasArrived: boolean) => void): void;
+  record(code: string, players: readonly string[], onSettled: (outcomes: RecordOutcomes) => void): void;
+  /** The match is deleting itself, so its players' records can go. A record that this misses is audited later. */
+  release(code: string, players: readonly string[]): void;
+}
+
 export interface Services {
+  /** Without it, the match is in no index. */
+  readonly registry?: Registry;
   /** Calls `onLost` later if the Lobby could not be reached. The match then offers its listing again. */
   publishListing(listing: Listing, init: MatchInit, onLost: () => void): void;
   /** Calls `onDelivered` later if the report arrived. Otherwise the match offers it again. */

@@ -1,3 +1,4 @@
+import type { Registry } from "../runtime/ports.ts";
 import type { MatchEvent } from "../match/events/match-event.ts";
 import type { ErasedHooks } from "../core/game/backend.ts";
 import { DurableMatch, type DurableMatchSettings, type ObjectPlatform } from "../cloudflare/lifecycle/durable-match.ts";
@@ -34,7 +35,7 @@ export interface ServerSocket {
 }
 
 /** The way to a Lobby and a Ledger, for a match that runs beside them. */
-export type Neighbours = Pick<ObjectPlatform["services"], "publishListing" | "deliverReport">;
+export type Neighbours = Pick<ObjectPlatform["services"], "publishListing" | "deliverReport" | "registry">;
 
 interface AcceptedSocket extends HibernatableSocket {
   pinged(): void;
@@ -62,7 +63,7 @@ export class VirtualObject {
   readonly #neighbours: Neighbours | undefined;
   readonly #platform: VirtualPlatform;
   readonly #sockets = new Map<ServerSocket, AcceptedSocket>();
-  readonly #counts = { alarms: 0, messagesIn: 0, rowsRead: 0 };
+  readonly #counts = { alarms: 0, messagesIn: 0, rowsRead: 0, indexUpdates: 0 };
   readonly #awake = new AwakeMeter();
   readonly #waiters = new Map<() => void, Condition>();
   #live: DurableMatch | null = null;
@@ -373,6 +374,7 @@ export class VirtualObject {
           );
         },
         ...this.#neighbours,
+        registry: this.#registry(),
         emit: (event) => this.onEvent?.(event),
         log: this.#log,
         // Production restores the match. A test should see the error instead.
@@ -380,6 +382,28 @@ export class VirtualObject {
           throw error;
         },
       },
+    };
+  }
+
+  /** The neighbours' registry, or else one that takes everything at once. Answers reach only the boot that asked. */
+  #registry(): Registry {
+    const clock = this.#clock;
+    const given = this.#neighbours?.registry;
+    const toThisBoot = <Answer>(onSettled: (answer: Answer) => void): ((answer: Answer) => unknown) => {
+      const live = this.#live;
+      return (answer) => clock.at(clock.nowMs, () => this.#live === live && this.#run(() => onSettled(answer)));
+    };
+    return {
+      list: (update, onSettled) => {
+        this.#counts.indexUpdates++;
+        if (given) given.list(update, toThisBoot(onSettled));
+        else toThisBoot(onSettled)(true);
+      },
+      record: (code, players, onSettled) => {
+        if (given) given.record(code, players, toThisBoot(onSettled));
+        else toThisBoot(onSettled)(players.map(() => null));
+      },
+      release: (code, players) => given?.release(code, players),
     };
   }
 

@@ -48,7 +48,8 @@ describe.each(FIXTURES)(
     test("a match that is made today stores the same keys, so a new one cannot slip in without a new version", async () => {
       const sim = host(rules[1], { options: { goal: 5 } });
       await sim.join();
-      const keysOf = ({ segment, room }) =>
+      // `registry` is an optional key of version 2. A match without it is one that no index has heard of.
+      const keysOf = ({ segment, room: { registry: _, ...room } }) =>
         [segment, segment.definition, segment.constants, segment.state, room, room.init, room.seats[0]].map((part) =>
           Object.keys(part).sort(),
         );

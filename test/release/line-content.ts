@@ -62,8 +62,8 @@ export function contentOf(game, line, refused?) {
   if (what === "replay") return decodeReplay(bytes).map(segmentIn);
   if (what === "stored") {
     const { segment, room: whole } = decodeStored(bytes);
-    // The release stored no events.
-    const { undelivered: _, ...room } = whole;
+    // The release stored no events, and had no registry.
+    const { undelivered: _, registry: _registry, ...room } = whole;
     const outbox = refused ? withLeaversRanked(room.outbox) : room.outbox;
     return {
       time,

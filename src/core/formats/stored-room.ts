@@ -166,6 +166,15 @@ export interface StoredRoom {
   readonly successor: string | null;
   /** From format 2, in a game with calls or signals. */
   readonly backend?: StoredBackend;
+  /** From format 2, in a match that has a registry: what its indexes may not have heard. */
+  readonly registry?:
+    | {
+        readonly unlistedSinceMs?: number;
+        readonly unrecorded?: { readonly sinceMs: number; readonly players: readonly string[] };
+      }
+    | undefined;
+  /** From format 2: the passes that bans took away. It is left out when it would be empty. */
+  readonly bannedPasses?: readonly (readonly [token: string, reason: string])[];
   /** From format 2, after a crash. */
   readonly recovery?: { readonly untilMs: number; readonly stranded: readonly string[]; readonly extensions: number };
   /** From format 2. It is left out when it would be empty. */

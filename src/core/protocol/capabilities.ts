@@ -6,9 +6,11 @@ export const EDITS = "edits";
 export const PIECES = "pieces";
 /** A lockstep client reports version 2 of the state hash. */
 export const HASH_2 = "hash2";
+/** The client knows the close code `banned`. Any other is told `kicked`. */
+export const BANS = "bans";
 
 /** The additions to protocol 1 that this release speaks. A name that was released keeps its meaning for good. */
-export const CAPABILITIES: readonly string[] = [EDITS, PIECES, HASH_2];
+export const CAPABILITIES: readonly string[] = [EDITS, PIECES, HASH_2, BANS];
 
 /** The capabilities that both ends have. Names that this end does not know come from a later release, and are ignored. */
 export function agreeOn(offered: readonly string[], supported: readonly string[] = CAPABILITIES): string[] {

@@ -11,6 +11,7 @@ export const CLOSE_CODES = {
   ended: 4008,
   not_found: 4009,
   cannot_open: 4010,
+  banned: 4011,
   silent: 4100,
   too_slow: 4101,
 } as const;

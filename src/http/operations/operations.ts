@@ -1,4 +1,8 @@
 // What an author's own code, and the operator's console, may do to matches and players.
+import type { Page } from "../../matchmaking/answers.ts";
+import type { LiveMatch } from "../../matchmaking/registry/services.ts";
+import { type BanOptions, ban, unban } from "./bans.ts";
+import { type MatchQuery, liveMatches } from "./live-matches.ts";
 import type { Definition } from "../../core/game/definition.ts";
 import type { Config } from "../config.ts";
 import type { HttpPorts } from "../ports.ts";
@@ -21,12 +25,25 @@ export interface Operations {
    * await server.match(game, code).signal("announce", { text: "Five minutes left" });
    */
   match<G extends Definition>(game: G | string, code: string): MatchHandle<G>;
+  /** A page of the game's live matches, newest first: private and queued too, in all regions. */
+  matches(game: Definition | string, query?: MatchQuery): Promise<Page<LiveMatch>>;
+  /**
+   * Closes a player's seats in every game, takes them out of queues, and keeps them out. It replaces an earlier ban.
+   *
+   * @example
+   * await server.ban(player, { reason: "Cheating", untilMs: Date.now() + 86_400_000 });
+   */
+  ban(player: string, options?: BanOptions): Promise<void>;
+  unban(player: string): Promise<void>;
 }
 
 export function createOperations(config: Config, ports: HttpPorts): Operations {
   const nameOf = (game: Definition | string): string => gameOf(config, game).rules.game.name;
   return {
     create: async (game, plan) => createMatch(ports, gameOf(config, game), plan as MatchPlan),
+    matches: async (game, query = {}) => liveMatches(ports, nameOf(game), query),
+    ban: (player, options = {}) => ban(ports, player, options),
+    unban: (player) => unban(ports, player),
     match: <G extends Definition>(game: G | string, code: string) =>
       matchHandle(ports, nameOf(game), code) as unknown as MatchHandle<G>,
   };

@@ -76,7 +76,7 @@ export class ConnectionRegistry {
   }
 
   close(connection: Connection, reason: CloseReason, message: string, nowMs: number): void {
-    this.#closes.push([connection.id, reason, message]);
+    this.#closes.push([connection.id, connection.knownReason(reason), message]);
     this.remove(connection.id, nowMs);
   }
 

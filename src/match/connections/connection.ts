@@ -1,3 +1,5 @@
+import { BANS } from "../../core/protocol/capabilities.ts";
+import type { CloseReason } from "../../core/protocol/close-codes.ts";
 import type { Game } from "../../core/game/game.ts";
 import { InputBuffer } from "../inputs/input-buffer.ts";
 import { invariant } from "../invariant.ts";
@@ -50,6 +52,7 @@ export class Connection {
   #lastPacket: PacketArrival | null = null;
   #spentUntilMs = 0;
   #wasResumed = false;
+  #knowsBans = false;
 
   constructor(game: Game, id: ConnectionId, heardAtMs: number) {
     this.id = id;
@@ -68,6 +71,15 @@ export class Connection {
 
   get heardAtMs(): number {
     return this.#heardAtMs;
+  }
+
+  noteCapabilities(capabilities: readonly string[] = []): void {
+    this.#knowsBans = capabilities.includes(BANS);
+  }
+
+  /** The nearest reason that this client knows. It would reconnect after a close code that it does not. */
+  knownReason(reason: CloseReason): CloseReason {
+    return reason === "banned" && !this.#knowsBans ? "kicked" : reason;
   }
 
   /** When its rate limit will have recovered from all that it has sent. */

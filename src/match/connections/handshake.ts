@@ -23,10 +23,13 @@ export class Handshake {
     this.#onConnect = onConnect;
   }
 
-  /** Throws `"update_needed"`, `"bad_token"` or `"replaced"`. */
+  /** Throws `"update_needed"`, `"bad_token"`, `"banned"` or `"replaced"`. */
   accept(connection: Connection, hello: Hello, nowMs: number): void {
     this.#checkVersions(hello);
     const { token, stream, resume, capabilities } = hello;
+    connection.noteCapabilities(capabilities);
+    const ban = this.#room.banOf(token);
+    if (ban !== undefined) fail("banned", ban);
     const participant =
       this.#room.participantWith(token) ??
       fail("bad_token", "This token holds no seat here. The seat may have expired.");
@@ -42,6 +45,7 @@ export class Handshake {
   takeBack({ id, attachment, heardAtMs }: SurvivingSocket, nowMs: number): void {
     const connection = this.#connections.open(id, nowMs, (attachment && heardAtMs) ?? nowMs);
     if (!attachment) return;
+    connection.noteCapabilities(attachment.capabilities);
     const participant = this.#room.participantWith(attachment.token);
     if (!participant) return this.#connections.close(connection, "bad_token", "The seat has expired.", nowMs);
     this.#connections.bind(connection, participant, "resumed", nowMs);

@@ -1,5 +1,6 @@
 // Between a stored room and the objects that own its parts in memory.
 import type { EventOutbox } from "../events/event-outbox.ts";
+import type { RegistryLink } from "../registry/registry-link.ts";
 import type { BackendLink } from "../backend/backend-link.ts";
 import type { StoredRoom } from "../../core/formats/stored-room.ts";
 import type { RecordBudget } from "../inputs/record-budget.ts";
@@ -20,6 +21,7 @@ interface RoomOwners {
   readonly playPacing: Pacing;
   readonly backend: BackendLink;
   readonly events: EventOutbox;
+  readonly registry: RegistryLink | null;
 }
 
 export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
@@ -47,10 +49,11 @@ export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
 
 /** Puts the room and the newest ticks into one write. Throws `"too_large"`, having changed nothing, if they do not fit. */
 export function prepareWrite(
-  { journal, room, turnClock, recordBudget, broadcaster, playPacing, backend, events }: RoomOwners,
+  { journal, room, turnClock, recordBudget, broadcaster, playPacing, backend, events, registry }: RoomOwners,
   nowMs: number,
 ): PreparedWrite {
   const { lifecycle } = room;
+  const registered = registry?.beginWrite(nowMs);
   const write = journal.write({
     init: lifecycle.init,
     createdAtMs: lifecycle.createdAtMs,
@@ -60,11 +63,13 @@ export function prepareWrite(
     ...lifecycle.toStored(),
     ...room.recovery.toStored(nowMs),
     ...backend.toStored(),
+    registry: registered?.stored,
     ...recordBudget.toStored(nowMs),
     // A ticking match cannot hibernate, and its last tick is always followed by a write.
     ...(playPacing.clock ? {} : broadcaster.toStored()),
   });
   // Storing a seat releases its welcome and the answers to its commands.
   const callbacks = [...room.seats, backend, events, room.screen?.commands].map((owner) => owner?.beginWrite());
+  callbacks.push(registered?.onStored);
   return { write, onStored: () => callbacks.forEach((callback) => callback?.()) };
 }

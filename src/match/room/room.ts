@@ -12,6 +12,8 @@ import { type Participant, Screen, Seat, Spectator } from "./seat.ts";
 const MAX_REMEMBERED_PLAYERS = 1000;
 /** As many as a match has seats. The oldest is forgotten first. */
 const MAX_NO_SHOWS = 256;
+/** Bounds the stored room. An older pass is refused as `bad_token`. */
+const MAX_BANNED_PASSES = 32;
 /** 128 bits, so that a token cannot be guessed. */
 const TOKEN_WORDS = 4;
 
@@ -47,6 +49,7 @@ type StoredPart = Pick<
   | "firstArrivalMs"
   | "emptySinceMs"
   | "noShows"
+  | "bannedPasses"
   | "hostIdleSinceMs"
   | "screen"
 >;
@@ -70,6 +73,7 @@ export class Room {
   #firstArrivalMs: number | null;
   #emptySinceMs: number | null;
   #noShows: readonly string[];
+  #bannedPasses: NonNullable<StoredRoom["bannedPasses"]>;
   #hostIdleSinceMs: number | null;
   #screenPlayer: string | null;
 
@@ -93,6 +97,7 @@ export class Room {
     this.#firstArrivalMs = stored.firstArrivalMs;
     this.#emptySinceMs = stored.emptySinceMs;
     this.#noShows = stored.noShows ?? [];
+    this.#bannedPasses = stored.bannedPasses ?? [];
     this.#hostIdleSinceMs = stored.hostIdleSinceMs ?? null;
   }
 
@@ -192,6 +197,11 @@ export class Room {
     return this.#kicked.includes(player);
   }
 
+  /** The reason of the ban that took this pass away, if one did. */
+  banOf(token: string): string | undefined {
+    return this.#bannedPasses.find(([banned]) => banned === token)?.[1];
+  }
+
   /** Whether this player let a pass expire unused, and has not taken up a seat since. */
   wasNoShow(player: string): boolean {
     return this.#noShows.includes(player);
@@ -247,6 +257,17 @@ export class Room {
     for (const one of this.participants) if (one.player === player) this.release(one, "kicked", message);
     if (!this.wasKicked(player))
       this.change(null, () => (this.#kicked = [...this.#kicked, player].slice(-MAX_REMEMBERED_PLAYERS)));
+  }
+
+  /** Closes a banned player's places. The room does not keep them out: their index does, for as long as the ban lasts. */
+  evict(player: string, reason: string): void {
+    for (const one of this.participants.filter((some) => some.player === player)) {
+      this.release(one, "banned", reason);
+      if (this.participantWith(one.token)) continue;
+      this.change(null, () => {
+        this.#bannedPasses = [...this.#bannedPasses, [one.token, reason] as const].slice(-MAX_BANNED_PASSES);
+      });
+    }
   }
 
   /** Makes a change that a participant caused, or with null the match itself, and has it stored before anyone is told. */
@@ -310,6 +331,7 @@ export class Room {
       firstArrivalMs: this.#firstArrivalMs,
       emptySinceMs: this.#emptySinceMs,
       ...(this.#noShows.length > 0 && { noShows: this.#noShows }),
+      ...(this.#bannedPasses.length > 0 && { bannedPasses: this.#bannedPasses }),
       ...(this.#hostIdleSinceMs !== null && { hostIdleSinceMs: this.#hostIdleSinceMs }),
       ...(this.#screenPlayer !== null && { screen: this.#screenPlayer }),
     };
