@@ -13,7 +13,7 @@ const LINE_UP = [
 const LOCKED = { code: "locked" };
 
 describe.each(["realtime", "turns"])("in %s mode", (mode) => {
-  function final({ seats = {}, hooks = {}, origin = {}, backend = undefined } = {}) {
+  function final({ seats = {}, hooks = {}, origin = {}, backend } = {}) {
     const rules = shopRules(mode, hooks, { teams: ["red", "blue"], seats: { min: 2, max: 4, ...seats } });
     const calls = { reward() {}, question: () => null };
     const options = { options: { topic: "cats" }, backend: backend && defineBackend(rules, { ...backend, calls }) };

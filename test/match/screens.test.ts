@@ -1,6 +1,7 @@
 // A shared screen: a spectator who hosts.
 import { describe, expect, test } from "vitest";
 import { MAX_SPECTATORS } from "../../src/match/room/admission.ts";
+import { lockstepTag } from "../lockstep/support.ts";
 import { shopRules } from "./backend-game.ts";
 import { HOUR_MS, MINUTE_MS, diceRules, host } from "./support.ts";
 
@@ -124,4 +125,16 @@ test("a screen gets its place back among a full house of spectators", async () =
   await sim.run(500);
   for (let count = 0; count < MAX_SPECTATORS; count++) sim.object.call((match) => match.watch(`s${count}`, sim.now));
   expect((await screen.rejoin()).match.isHost).toBe(true);
+});
+
+test("a screen hosts a lockstep match", async () => {
+  const sim = host(lockstepTag({ seats: { min: 1, max: 4, start: "host" } }));
+  const { match } = await sim.watch({ screen: true });
+  await sim.join();
+  await sim.join();
+  await sim.until(match.start());
+  await sim.run(1000);
+  await sim.until(match.kick(1));
+  await sim.run(1000);
+  expect([match.status, match.roster.length, sim.logs]).toEqual(["playing", 1, []]);
 });

@@ -4,12 +4,12 @@ import { type Client, createClient } from "../../client/index.ts";
 import { createThreadedClient } from "../../client/thread/threaded-client.ts";
 import { serveThreadedClient } from "../../client/thread/serve.ts";
 import { MAX_DATA_BYTES } from "../../src/match/room/entrant-data.ts";
-import { BROKEN_MAP, SLOW_MAP, clubs } from "./club.ts";
+import { BROKEN_MAP, CLUB_ENV, SLOW_MAP, clubs } from "./club.ts";
 import { eventually, hosted } from "./hosted.ts";
 
 const { open, trio, party } = clubs;
 const server = hosted({
-  vars: { MOTTO: "made by", BONUS: "10" },
+  env: CLUB_ENV,
   source: `
     import { createServer } from "../../src/cloudflare/index.ts";
     import { backends, clubs } from "./club.ts";
@@ -63,7 +63,7 @@ test.each([
   const queued = await Promise.all(
     [4, 5, 6].map((level) => keep(client().queue(trio, { properties: { map }, data: { level } }))),
   );
-  expect(queued[0]!.confirmed.levels.toSorted()).toEqual([14, 15, 16]);
+  expect(queued[0]!.confirmed.levels.toSorted((a, b) => a - b)).toEqual([14, 15, 16]);
   expect(queued[0]!.confirmed.motto).toBe("made by null");
 });
 

@@ -30,6 +30,8 @@ export const SLOW_MAP = 50;
 /** The `create` hook throws for this map. */
 export const BROKEN_MAP = 51;
 
+export const CLUB_ENV = { MOTTO: { type: "text", value: "made by" }, BONUS: { type: "text", value: "10" } };
+
 const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export const backends = Object.values(clubs).map((rules) =>

@@ -3,12 +3,12 @@ import { expect, test } from "vitest";
 import { createClient } from "../../client/index.ts";
 import { REPORT_CODEC } from "../../src/matchmaking/ledger/stored.ts";
 import { report } from "../matchmaking/reports.ts";
-import { BROKEN_MAP, clubs } from "./club.ts";
+import { BROKEN_MAP, CLUB_ENV, clubs } from "./club.ts";
 import { eventually, hosted } from "./hosted.ts";
 
 const { open, trio } = clubs;
 const server = hosted({
-  vars: { MOTTO: "made by", BONUS: "10" },
+  env: CLUB_ENV,
   source: `
     import { createServer } from "../../src/cloudflare/index.ts";
     import { defineGame, defineRules } from "../../src/index.ts";

@@ -15,8 +15,6 @@ export interface Deploy {
   readonly env?: object;
   /** The classes that the configuration declares. */
   readonly classes?: readonly string[];
-  /** Text bindings, which the Worker finds in `env`. */
-  readonly vars?: Readonly<Record<string, string>>;
 }
 
 export interface Workerd {
@@ -69,7 +67,7 @@ export async function startWorkerd(first: Deploy = {}): Promise<Workerd> {
   let restarted = (): void => {};
 
   async function optionsOf(deploy: Deploy): Promise<MiniflareOptions> {
-    const { classes = ["Match", "Lobby", "Ledger"], vars = {} } = deploy;
+    const { classes = ["Match", "Lobby", "Ledger"] } = deploy;
     const config = {
       name: "game",
       compatibilityDate: "2026-12-01",
@@ -79,7 +77,6 @@ export async function startWorkerd(first: Deploy = {}): Promise<Workerd> {
         mainModule: "worker.js",
         modules: { "worker.js": { type: "esm" as const, contents: await bundle(deploy) } },
       },
-      env: Object.fromEntries(Object.entries(vars).map(([name, value]) => [name, { type: "text" as const, value }])),
       exports: Object.fromEntries(
         classes.map((name) => [name, { type: "durable-object" as const, storage: "sqlite" as const }]),
       ),
