@@ -1,4 +1,6 @@
 // The checks that follow the last player's visit: listings, results and ratings, and that nothing is left behind.
+import { matchShardOf, playerShardOf } from "../../../src/matchmaking/registry/services.ts";
+import { GAME } from "./game.ts";
 import { CREATES_PER_MINUTE } from "./service.ts";
 
 /** The docs give a listing with no news 190 s. */
@@ -11,6 +13,23 @@ export async function checkListingsLapse({ run, service }) {
     const { items } = host.target().list({ options: {} }, "", 100);
     const codes = items.map(({ code }) => code);
     run.check("nothing stays listed when all have gone", codes.length === 0, () => `${name} lists ${codes}.`);
+  }
+}
+
+/** Call it once the faults are long over. A match in memory may have an update on its way, so it is left out. */
+export function checkRegistry({ run, service, players }) {
+  for (const [code, host] of service.matches) {
+    if (host.object?.match) continue;
+    const room = host.storedRoom;
+    const [listed] = service.matchIndex(matchShardOf(code)).target().findMatches(GAME, { search: code }, "~", 1);
+    const people = room && !room.ended ? room.seats.filter(({ player }) => player !== null).length : undefined;
+    const describe = () => `${code} has ${people} players, and is listed with ${listed?.players}.`;
+    run.check("the index agrees with each match", listed?.players === people, describe);
+    for (const { id } of players.filter((player) => host.seats(player.id))) {
+      const records = service.playerIndex(playerShardOf(id)).target().matchesStoring(id);
+      const isRecorded = records.some((record) => record.code === code);
+      run.check("every seat has its record", isRecorded, () => `${id} has none of ${code}.`);
+    }
   }
 }
 
@@ -34,6 +53,8 @@ export function checkAtRest(scene) {
       );
       if (past[0]?.ratingChange != null) checkRating(scene, player, report, past[0].ratingChange);
     }
+    const records = service.playerIndex(playerShardOf(player.id)).target().matchesStoring(player.id);
+    run.check("no record outlives its match", records.length === 0, () => `${player.id} has ${records[0].code}.`);
     checkCreations(scene, player);
   }
   for (const report of service.results.values()) if (report.outcome === "finished") checkLeavers(scene, report);

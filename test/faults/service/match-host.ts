@@ -4,6 +4,7 @@ import { CLOSE_CODES } from "../../../src/core/protocol/close-codes.ts";
 import { openStored } from "../../../src/match/persistence/opening.ts";
 import { refuseEdition } from "../../../src/match/room/edition.ts";
 import { MatchCalls } from "../../../src/matchmaking/match-calls.ts";
+import { RegistryClient } from "../../../src/matchmaking/registry/registry-client.ts";
 import { BackendGate } from "../../../src/runtime/backend-gate.ts";
 import { VirtualObject } from "../../../src/testing/virtual-object.ts";
 import { GAME } from "./game.ts";
@@ -15,6 +16,8 @@ export class MatchHost extends Host {
   #object;
   #runningRelease;
   #authority;
+  /** It knows who is on their way in, until a crash. */
+  #calls;
 
   get exists() {
     return this.#object !== undefined && (this.#object.match !== null || this.#object.rows.size > 0);
@@ -39,8 +42,16 @@ export class MatchHost extends Host {
     return seats.filter(({ awaySinceMs }) => awaySinceMs !== null).map(({ player }) => player);
   }
 
+  get storedRoom() {
+    return this.exists ? openStored(this.#object.rules, this.#object.lastSegmentRows, this.run.nowMs).room : undefined;
+  }
+
+  get object() {
+    return this.#object;
+  }
+
   target() {
-    const calls = new MatchCalls({
+    const calls = (this.#calls ??= new MatchCalls({
       wake: async () => {
         if (this.exists) this.#object.load();
       },
@@ -56,8 +67,9 @@ export class MatchHost extends Host {
         await this.#object.load().whenDurable();
         return value;
       },
+      registry: () => this.#registry(),
       entropy: this.run.entropy,
-    });
+    }));
     return Object.assign(calls, { fetch: () => new Response(null, { status: 101, webSocket: this }) });
   }
 
@@ -92,6 +104,7 @@ export class MatchHost extends Host {
 
   loseMemory(landed) {
     if (this.#object?.match?.durable === false && !landed) this.run.count("match's write lost");
+    this.#calls = undefined;
     this.#object?.crash(landed);
   }
 
@@ -103,6 +116,17 @@ export class MatchHost extends Host {
   #inThisWake() {
     const { match } = this.#object;
     return (callback) => this.#object.match === match && this.#object.call(callback);
+  }
+
+  /** A crash ends the calls and the timers of the life that began them. */
+  #registry() {
+    const { run, service } = this;
+    const setTimer = (delayMs, task, life = this.life) => run.after(delayMs, () => this.life === life && task());
+    const services = {
+      matchIndexAt: (shard) => service.matchIndex(shard).callerFor(this),
+      playerIndexAt: (shard) => service.playerIndex(shard).callerFor(this),
+    };
+    return new RegistryClient(GAME, { clock: { now: Date.now, setTimer }, services, log: console });
   }
 
   #checkMayCreate(edition) {
@@ -125,6 +149,7 @@ export class MatchHost extends Host {
           later(onLost);
         });
       },
+      registry: this.#registry(),
       deliverReport: (report, onDelivered) => {
         const [ledger, later] = [service.servicesFor(this).ledgerAt(GAME), this.#inThisWake()];
         ledger((stub) => stub.record(report)).then(() => later(onDelivered), service.log);

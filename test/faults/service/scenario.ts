@@ -1,5 +1,5 @@
 // One seed of the service simulation: it draws a game, some players and some faults, and plays them out.
-import { checkAtRest, checkListingsLapse } from "./final-checks.ts";
+import { checkAtRest, checkListingsLapse, checkRegistry } from "./final-checks.ts";
 import { PACES, SHAPES } from "./game.ts";
 import { withVirtualGlobals } from "./globals.ts";
 import { MatchWatcher } from "./match-watcher.ts";
@@ -41,6 +41,10 @@ const FAULTS = {
     if (service.others.size === 0) return false;
     service.crash(run.random.pick([...service.others.values()]), run.random.pick(DOWN_MS));
   },
+  "index crash"({ run, service }) {
+    if (service.indexes.size === 0) return false;
+    service.crash(run.random.pick([...service.indexes.values()]), run.random.pick(DOWN_MS));
+  },
   "match hibernation": ({ service }) => !!recentMatch(service)?.hibernate(),
   "late alarms"({ run, service }) {
     service.delayAlarms(run.random.pick([3000, 9000, 50_000]), run.random.int(5000, 20_000));
@@ -49,7 +53,7 @@ const FAULTS = {
   "deferred deploy": ({ run, service }) =>
     service.release.version === 1 && service.deploy(run.random.pick([8000, 300_000])),
 };
-const FAULT_WEIGHTS = Object.keys(FAULTS).map((name, at) => [[8, 4, 2, 2, 1, 1.5][at], name]);
+const FAULT_WEIGHTS = Object.keys(FAULTS).map((name, at) => [[8, 4, 3, 2, 2, 1, 1.5][at], name]);
 
 function recentMatch({ run, matches }) {
   const recent = [...matches.values()].filter(({ exists }) => exists).slice(-2);
@@ -110,6 +114,7 @@ export async function playSeed(seed, tally = {}) {
   async function visit() {
     await Promise.all(scene.players.map((player) => player.play()));
     await checkListingsLapse(scene);
+    checkRegistry(scene);
     // A Lobby takes days of sweeps to come to rest, so only some seeds wait for that.
     scene.service.areLobbiesRunning = run.chance(0.1);
     for (const host of scene.service.others.values()) host.scheduleAlarm();

@@ -17,7 +17,7 @@ test("through crashes and deploys, players are seated or told the truth, and kee
     ...["create", "join", "quickPlay", "queue", "party", "watch", "rematch"].map((way) => `seated: ${way}`),
     ...["list", "reload", "second tab", "leave", "cancel while asking", "dead link", "cut link", "closed page"],
     ...["match crash", "Lobby or Ledger crash", "crash during a write", "match hibernation", "late alarms"]
-      .concat("immediate deploy", "deferred deploy")
+      .concat("index crash", "immediate deploy", "deferred deploy")
       .map((fault) => `fault: ${fault}`),
     ...["match's write lost", "Lobby's or Ledger's write lost", "restart for a deploy"],
     ...[
@@ -27,6 +27,9 @@ test("through crashes and deploys, players are seated or told the truth, and kee
       "a committed tick stands",
       "a loss never raises a rating",
       "no listing outlives its match",
+      "the index agrees with each match",
+      "every seat has its record",
+      "no record outlives its match",
       "leave() frees the seat",
       "a turn's event arrives",
     ].map((check) => `checked: ${check}`),

@@ -6,6 +6,9 @@ import { Ledger } from "../../../src/matchmaking/ledger/ledger.ts";
 import { LEDGER_MIGRATIONS } from "../../../src/matchmaking/ledger/stored.ts";
 import { Lobby } from "../../../src/matchmaking/lobby/lobby.ts";
 import { LOBBY_MIGRATIONS } from "../../../src/matchmaking/lobby/stored.ts";
+import { MatchIndex } from "../../../src/matchmaking/registry/match-index.ts";
+import { PlayerIndex } from "../../../src/matchmaking/registry/player-index.ts";
+import { MATCH_INDEX_MIGRATIONS, PLAYER_INDEX_MIGRATIONS } from "../../../src/matchmaking/registry/stored.ts";
 import { GAME, QUEUES, rulesOf } from "./game.ts";
 import { TextRequest } from "./globals.ts";
 import { MatchHost } from "./match-host.ts";
@@ -39,7 +42,13 @@ function releaseOf(pace, shape, version) {
     (...args) =>
       running.service.servicesFor(null)[finder](...args);
   const app = createApp(config, {
-    services: { matchAt: forward("matchAt"), lobbyAt: forward("lobbyAt"), ledgerAt: forward("ledgerAt") },
+    services: {
+      matchAt: forward("matchAt"),
+      lobbyAt: forward("lobbyAt"),
+      ledgerAt: forward("ledgerAt"),
+      matchIndexAt: forward("matchIndexAt"),
+      playerIndexAt: forward("playerIndexAt"),
+    },
     checkServices() {},
     entropy,
     addressOf: (request) => request.address,
@@ -52,6 +61,8 @@ export class Service {
   matches = new Map();
   /** The Lobbies and the Ledger. */
   others = new Map();
+  /** The shards of the registry. */
+  indexes = new Map();
   /** When any object was down, restarting or getting its alarms late. */
   troubles = new Spans();
   /** When a Lobby or the Ledger was down. */
@@ -81,7 +92,7 @@ export class Service {
   }
 
   get hosts() {
-    return [...this.matches.values(), ...this.others.values()];
+    return [...this.matches.values(), ...this.others.values(), ...this.indexes.values()];
   }
 
   /** Takes the server's log. Only an object that could not be reached is worth a line of it. */
@@ -101,6 +112,8 @@ export class Service {
       matchAt: (_game, code) => this.match(code).callerFor(from),
       lobbyAt: (_game, place) => this.lobby(place).callerFor(from),
       ledgerAt: () => this.ledger.callerFor(from),
+      matchIndexAt: (shard) => this.matchIndex(shard).callerFor(from),
+      playerIndexAt: (shard) => this.playerIndex(shard).callerFor(from),
     };
   }
 
@@ -117,6 +130,16 @@ export class Service {
   get ledger() {
     const onResult = (report) => void this.results.set(report.code, report);
     return this.#other("Ledger", LEDGER_MIGRATIONS, (_release, ports) => new Ledger(onResult, ports));
+  }
+
+  matchIndex(shard) {
+    const start = (_release, ports) => new MatchIndex(ports);
+    return this.#other(`Match index ${shard}`, MATCH_INDEX_MIGRATIONS, start, this.indexes);
+  }
+
+  playerIndex(shard) {
+    const start = ({ config }, ports) => new PlayerIndex(config.games, ports, config.match.replayKeepMs);
+    return this.#other(`Player index ${shard}`, PLAYER_INDEX_MIGRATIONS, start, this.indexes);
   }
 
   crash(host, downMs, landed = this.run.chance(0.3)) {
@@ -161,11 +184,11 @@ export class Service {
   }
 
   dispose() {
-    for (const host of this.others.values()) host.dispose();
+    for (const host of [...this.others.values(), ...this.indexes.values()]) host.dispose();
   }
 
-  #other(name, migrations, start) {
-    if (!this.others.has(name)) this.others.set(name, new SqlHost(this.run, this, name, migrations, start));
-    return this.others.get(name);
+  #other(name, migrations, start, hosts = this.others) {
+    if (!hosts.has(name)) hosts.set(name, new SqlHost(this.run, this, name, migrations, start));
+    return hosts.get(name);
   }
 }
