@@ -72,7 +72,7 @@ export async function startWorkerd(first: Deploy = {}): Promise<Workerd> {
       name: "game",
       compatibilityDate: "2026-12-01",
       compatibilityFlags: ["no_web_socket_compression"],
-      env: deploy.env,
+      env: deploy.env as Record<string, never> | undefined,
       manifest: {
         mainModule: "worker.js",
         modules: { "worker.js": { type: "esm" as const, contents: await bundle(deploy) } },

@@ -121,12 +121,16 @@ interface StoredReport {
   players: readonly { player: string | null; name: string; team: string | null; rank: number | null; left: boolean }[];
   parties?: readonly (readonly string[])[];
   noShows?: readonly string[];
-  /** These two are missing if a match on edgetick 0.1.0 made the report. */
+  /** These two are left out when empty or false, and by edgetick 0.1.0. */
   options?: Readonly<Record<string, unknown>>;
   public?: boolean;
 }
 
 export const REPORT_CODEC: JsonCodec<MatchReport> = {
-  encode: (report) => JSON.stringify(report satisfies StoredReport),
+  encode({ options, public: isPublic, ...report }) {
+    // A match on edgetick 0.1.0 sends neither.
+    const given = { ...(Object.keys(options ?? {}).length > 0 && { options }), ...(isPublic && { public: true }) };
+    return JSON.stringify({ ...report, ...given } satisfies StoredReport);
+  },
   decode: (json) => ({ options: {}, public: false, ...(JSON.parse(json) as StoredReport) }),
 };
