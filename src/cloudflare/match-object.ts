@@ -19,6 +19,7 @@ import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
 import { entropy } from "./entropy.ts";
 import { DurableMatch, type ObjectPlatform } from "./lifecycle/durable-match.ts";
 import { CLOCK, closeSocket, hibernatable, lastSegmentRowsOf, platformOf, storedGameOf } from "./match-platform.ts";
+import { ReplayRows } from "./replay-rows.ts";
 import { streamReplay } from "./replay-stream.ts";
 import { restartFor } from "./restart.ts";
 
@@ -38,6 +39,7 @@ function noSuchMatch(): EdgetickError {
 export class MatchObject<Env = unknown> extends DurableObject<Env> implements HttpMatchService {
   readonly #config: Config;
   readonly #ids = new WeakMap<WebSocket, ConnectionId>();
+  readonly #replayRows = new ReplayRows(this.ctx.storage);
   readonly #calls = new MatchCalls({
     wake: () => this.#wake(),
     held: () => {
@@ -106,13 +108,13 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   async replay(player: string, version: ReplayVersion = 1): Promise<RpcResult<ReadableStream>> {
     const access = await this.#calls.answer((authority) => authority.checkReplayAccess(player));
     if (access.refusal) return access;
-    return rpcResultOf(() => streamReplay(this.ctx, version));
+    return rpcResultOf(() => streamReplay(this.ctx, this.#replayRows, version));
   }
 
   /** The replay as it is stored now, whether or not the match has ended. */
   async replayForOperator(): Promise<RpcResult<ReadableStream>> {
     const access = await this.#calls.answer(() => {});
-    return access.refusal ? access : rpcResultOf(() => streamReplay(this.ctx, 2));
+    return access.refusal ? access : rpcResultOf(() => streamReplay(this.ctx, this.#replayRows, 2));
   }
 
   override async fetch(_upgrade: Request): Promise<Response> {
@@ -189,7 +191,7 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
 
   #start(game: string, from: ConstructorParameters<typeof DurableMatch>[3]): void {
     const label = (): string => `${game}: match ${match.runner.authority.init.code}`;
-    const platform = platformOf(this.ctx, game, "init" in from, label, this.#gate(game));
+    const platform = platformOf(this.ctx, game, "init" in from, label, this.#gate(game), this.#replayRows);
     const match = new DurableMatch(
       hostedGame(this.#config, game).rules,
       this.#config.match,

@@ -1,5 +1,6 @@
 // A Durable Object's clock, storage, alarm and sockets, as the ports that a match runs on.
 import { registryOf } from "./matchmaking-ports.ts";
+import type { ReplayRows } from "./replay-rows.ts";
 import type { BackendGate } from "../runtime/backend-gate.ts";
 import { messageOf } from "../core/errors.ts";
 import { SEGMENT_PREFIX, lastSegmentOf } from "../core/formats/rows.ts";
@@ -79,6 +80,7 @@ export function platformOf(
   isNew: boolean,
   label: () => string,
   gate: BackendGate,
+  replayRows: ReplayRows,
 ): ObjectPlatform {
   const { storage } = ctx;
   let isGameStored = !isNew;
@@ -92,7 +94,8 @@ export function platformOf(
   }
 
   /** No await comes between these calls, so they are one transaction. */
-  function write({ put, delete: stale }: Write, onStored: () => void): void {
+  function write({ put, delete: replaced, deleteBefore }: Write, onStored: () => void): void {
+    const stale = deleteBefore ? [...replaced, ...replayRows.takeKeysBefore(deleteBefore)] : replaced;
     const rows: [string, unknown][] = [...put];
     if (!isGameStored) rows.push([GAME_KEY, game]);
     isGameStored = true;

@@ -10,7 +10,8 @@ import { type Assembly, assemble } from "./assemble.ts";
 import { Deadlines } from "./deadlines.ts";
 import { MemoryPool } from "./memory/memory-pool.ts";
 import type { Pacing } from "./pacing/pacing.ts";
-import { Journal, segmentStarting } from "./persistence/journal.ts";
+import { Journal } from "./persistence/journal.ts";
+import { segmentStarting } from "./persistence/segment-writes.ts";
 import { type OpenedMatch, newSimulation, openStored } from "./persistence/opening.ts";
 import { newStoredRoom, prepareWrite } from "./persistence/room-storage.ts";
 import { BLOCKING, ROUTINE } from "./persistence/write-scheduler.ts";
@@ -52,7 +53,7 @@ export class Authority {
   ): Authority {
     const simulation = newSimulation(rules, init);
     const first = segmentStarting(simulation, "setup");
-    const journal = new Journal({ ...first, segment: { ...first.segment, givenSecret: secret } });
+    const journal = new Journal({ ...first, segment: { ...first.segment, givenSecret: secret } }, simulation);
     const room = newStoredRoom(init, nowMs);
     const authority = new Authority({ simulation, room, journal, migrated: false }, false, settings, nowMs);
     authority.#match.writes.request(BLOCKING);

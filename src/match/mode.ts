@@ -19,6 +19,7 @@ const LIVE_DEFAULTS = {
   waitingRoomSeconds: 600,
   botsTakeOver: true,
   maxLifetimeMs: DAY_MS / 2,
+  endlessReplayMs: DAY_MS / 24,
 };
 const TURNS_DEFAULTS = {
   isAsynchronous: true,
@@ -26,10 +27,13 @@ const TURNS_DEFAULTS = {
   waitingRoomSeconds: Infinity,
   botsTakeOver: false,
   maxLifetimeMs: 365 * DAY_MS,
+  endlessReplayMs: DAY_MS,
 };
 
 export interface ModeStrategies {
   readonly policy: RoomPolicy;
+  /** How much play an endless match keeps in its replay. Null for any other match, which keeps all of it. */
+  readonly replayWindowMs: number | null;
   /** The pacing of play. A waiting room is event-driven in every mode. */
   createPacing(context: PacingContext): Pacing;
   createReplicator(simulation: Simulation): Replicator;
@@ -44,8 +48,9 @@ export function strategiesFor({ game, hooks }: Rules): ModeStrategies {
       graceMs: 1000 * (hooks.graceSeconds ?? defaults.graceSeconds),
       waitingRoomKeepMs: 1000 * (hooks.graceSeconds ?? defaults.waitingRoomSeconds),
       botsTakeOver: hooks.bot !== undefined && (hooks.bots?.takeOver ?? defaults.botsTakeOver),
-      maxLifetimeMs: defaults.maxLifetimeMs,
+      maxLifetimeMs: hooks.endless ? Infinity : defaults.maxLifetimeMs,
     },
+    replayWindowMs: hooks.endless ? defaults.endlessReplayMs : null,
     createPacing(context) {
       if (game.mode === "turns") return new EventDrivenPacing(context);
       const isStrict = game.mode === "lockstep" && game.lockstep.strictMs;

@@ -154,6 +154,8 @@ export type CallOutcome = { readonly value: unknown } | { readonly error: unknow
 export interface Write {
   readonly put: ReadonlyMap<string, Uint8Array>;
   readonly delete: readonly string[];
+  /** The segments and keyframes numbered below this are no longer needed. They may be deleted later, as after a download. */
+  readonly deleteBefore?: number;
 }
 
 /** What a handshake established. A transport whose sockets outlive the Authority keeps it with the socket. */

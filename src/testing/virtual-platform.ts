@@ -1,3 +1,4 @@
+import { numberOfRow } from "../core/formats/rows.ts";
 import type { Write } from "../match/ports.ts";
 import type { Storage } from "../runtime/ports.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
@@ -111,7 +112,10 @@ export class VirtualPlatform implements Storage {
     }
     for (const [key, bytes] of write.put) this.rows.set(key, bytes);
     for (const key of write.delete) this.rows.delete(key);
-    this.#rowsWritten += write.put.size + write.delete.length;
+    const { deleteBefore } = write;
+    const old = deleteBefore ? [...this.rows.keys()].filter((key) => numberOfRow(key) < deleteBefore) : [];
+    for (const key of old) this.rows.delete(key);
+    this.#rowsWritten += write.put.size + write.delete.length + old.length;
     this.#mostStoredBytes = Math.max(this.#mostStoredBytes, this.storedBytes);
   }
 

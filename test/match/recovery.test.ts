@@ -1,7 +1,8 @@
 import { defineGame, defineRules, t } from "edgetick";
 import { verifyReplay } from "edgetick/testing";
 import { expect, test } from "vitest";
-import { Journal, segmentStarting } from "../../src/match/persistence/journal.ts";
+import { Journal } from "../../src/match/persistence/journal.ts";
+import { segmentStarting } from "../../src/match/persistence/segment-writes.ts";
 import { MAX_STORED_BYTES } from "../../src/match/persistence/keyframes.ts";
 import { RIGHT, plain, tagRules } from "../support/tag.ts";
 import { ENDS_ON_REQUEST, admit, codeOf, host, rawSocket, stored } from "./support.ts";
@@ -174,7 +175,7 @@ test("a state over 2 MB is split over rows and restored, and its spare rows go w
 test("the state that a deploy started from does not count towards the limit", () => {
   const { simulation, room } = stored(host(bulkyRules()));
   simulation.state = { ...simulation.state, secret: [0, -1, "€".repeat(3 * MEGABYTE)] };
-  const { put } = new Journal(segmentStarting(simulation, { ...simulation.state })).write(room);
+  const { put } = new Journal(segmentStarting(simulation, { ...simulation.state }), simulation).write(room);
   expect(put.size * MEGABYTE).toBeGreaterThan(MAX_STORED_BYTES);
 });
 

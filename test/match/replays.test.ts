@@ -3,7 +3,7 @@ import { verifyReplay } from "edgetick/testing";
 import { beforeAll, describe, expect, test } from "vitest";
 import { replayFromRows } from "../../src/core/formats/replay-writer.ts";
 import { decodeStored, encodeStored } from "../../src/core/formats/stored-match.ts";
-import { MAX_REPLAY_BYTES } from "../../src/match/persistence/journal.ts";
+import { MAX_REPLAY_BYTES } from "../../src/match/persistence/stretches.ts";
 import { RIGHT, plain, tagRules } from "../support/tag.ts";
 import { ENDS_ON_REQUEST, codeOf, diceRules, host } from "./support.ts";
 

@@ -7,6 +7,8 @@ import type { HashedRecord, Segment } from "./segment.ts";
 type Check = (value: unknown) => boolean;
 
 const MAX_SEAT = 255;
+/** The longest rewind at the highest tick rate, and a few frames to blend. */
+const MAX_EARLIER_FRAMES = 128 + 4;
 
 const isAnything: Check = (value) => value !== undefined;
 const isText: Check = (value) => typeof value === "string";
@@ -96,6 +98,8 @@ const isState = objectOf({
   result: optional(isResult),
 });
 
+const isEarlier: Check = (patches) => Array.isArray(patches) && patches.length <= MAX_EARLIER_FRAMES;
+
 const isHead = objectOf({
   definition: objectOf({
     game: isText,
@@ -108,6 +112,7 @@ const isHead = objectOf({
   constants: objectOf({ id: isText, key: listOf(isInteger), options: isAnything }),
   startTick: isCount,
   start: (start) => ["setup", "previous", "gap", "state"].includes(start as string) || isState(start),
+  cut: part(objectOf({ reason: (reason) => reason === "endless" || reason === "forgotten", earlier: isEarlier })),
   failure: optional(objectOf({ message: isText, record: optional(isRecord) })),
   result: optional(isResult),
 });

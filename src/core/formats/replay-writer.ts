@@ -16,8 +16,24 @@ const MAX_REPEATED_BYTES = 24_000_000;
 const MAX_JOINED_BYTES = 4_000_000;
 const NO_BYTES = new Uint8Array();
 
-function* entriesOf(rows: RowSource, lastSegment: number): Generator<StoredEntry & { readonly number: number }> {
-  for (let number = 0; number <= lastSegment; number++) {
+/** Which of a match's segments make its replay. */
+export interface ReplayRange {
+  readonly first: number;
+  readonly last: number;
+  /** The cuts after the first. Each only repeats the state before it. */
+  readonly skipped: readonly number[];
+}
+
+/** Rows before the range may still be there, while a download keeps them. Throws `"cannot_open"`. */
+export function replayRangeOf(rows: RowSource, last: number): ReplayRange {
+  const { stretches = [] } = last < 0 ? {} : readEntry(joinRows(rows, SEGMENT_PREFIX, last)).room;
+  const [first = 0, ...skipped] = stretches.map(({ firstSegment }) => firstSegment);
+  return { first, last, skipped };
+}
+
+function* entriesOf(rows: RowSource, range: ReplayRange): Generator<StoredEntry & { readonly number: number }> {
+  for (let number = range.first; number <= range.last; number++) {
+    if (range.skipped.includes(number)) continue;
     const bytes = joinRows(rows, SEGMENT_PREFIX, number);
     if (bytes.length > 0) yield { ...readEntry(bytes), number };
   }
@@ -31,9 +47,9 @@ function framed(isKeyframe: boolean, pieces: Uint8Array[]): Uint8Array[] {
 }
 
 /** What was stored in version 2 is copied without being read. */
-function* contentV2(rows: RowSource, lastSegment: number): Generator<Uint8Array> {
+function* contentV2(rows: RowSource, range: ReplayRange): Generator<Uint8Array> {
   let sentKeyframe: number | undefined;
-  for (const { body, keyframe } of entriesOf(rows, lastSegment)) {
+  for (const { body, keyframe } of entriesOf(rows, range)) {
     if (keyframe && keyframe.number !== sentKeyframe) {
       sentKeyframe = keyframe.number;
       yield* framed(true, [readKeyframe(rows, sentKeyframe).tree]);
@@ -43,11 +59,11 @@ function* contentV2(rows: RowSource, lastSegment: number): Generator<Uint8Array>
 }
 
 /** Joins a segment to the next where its state would be repeated too often. It yields null for each that it holds back. */
-function* segmentsV1(rows: RowSource, lastSegment: number): Generator<Segment | null> {
+function* segmentsV1(rows: RowSource, range: ReplayRange): Generator<Segment | null> {
   let base: { readonly number: number; readonly bulk: Bulk; readonly bytes: number } | undefined;
   let held: Segment | undefined;
   let repeatedBytes = 0;
-  for (const entry of entriesOf(rows, lastSegment)) {
+  for (const entry of entriesOf(rows, range)) {
     const { keyframe, number } = entry;
     if (keyframe && keyframe.number !== base?.number) {
       const { tree } = readKeyframe(rows, keyframe.number);
@@ -61,12 +77,14 @@ function* segmentsV1(rows: RowSource, lastSegment: number): Generator<Segment | 
         ...segment,
         start: held.start,
         givenSecret: held.givenSecret,
+        cut: held.cut,
         startTick: held.startTick,
         chunks: [...held.chunks, ...segment.chunks],
       };
     else if (held) yield held;
     const stateBytes = keyframe ? base!.bytes : 0;
-    const isAffordable = repeatedBytes + stateBytes <= (MAX_REPEATED_BYTES * (number + 1)) / (lastSegment + 1);
+    const shareDone = (number + 1 - range.first) / (range.last + 1 - range.first);
+    const isAffordable = repeatedBytes + stateBytes <= MAX_REPEATED_BYTES * shareDone;
     held = !keyframe || isAffordable || lengthOf(segment.chunks) >= MAX_JOINED_BYTES ? undefined : segment;
     if (!held) repeatedBytes += stateBytes;
     yield held ? null : segment;
@@ -82,9 +100,9 @@ function pieceV1(segment: Segment, listLength: number | null): Uint8Array {
   return out.finish();
 }
 
-function* contentV1(rows: RowSource, lastSegment: number, count: number): Generator<Uint8Array> {
+function* contentV1(rows: RowSource, range: ReplayRange, count: number): Generator<Uint8Array> {
   let isFirst = true;
-  for (const segment of segmentsV1(rows, lastSegment)) {
+  for (const segment of segmentsV1(rows, range)) {
     yield segment ? pieceV1(segment, isFirst ? count : null) : NO_BYTES;
     isFirst &&= !segment;
   }
@@ -96,31 +114,31 @@ function* contentV1(rows: RowSource, lastSegment: number, count: number): Genera
  */
 export function* prepareReplay(
   rows: RowSource,
-  lastSegment: number,
+  range: ReplayRange,
   version: ReplayVersion,
 ): Generator<number, Generator<Uint8Array>> {
   const format = { magic: REPLAY_FORMAT.magic, version };
   let length = 0;
   if (version === 2) {
-    for (const piece of contentV2(rows, lastSegment)) {
+    for (const piece of contentV2(rows, range)) {
       length += piece.length;
       yield piece.length;
     }
-    return wrapPieces(format, length, contentV2(rows, lastSegment));
+    return wrapPieces(format, length, contentV2(rows, range));
   }
   let count = 0;
-  for (const segment of segmentsV1(rows, lastSegment)) {
+  for (const segment of segmentsV1(rows, range)) {
     const bytes = segment && count++ > 0 ? pieceV1(segment, null).length : 0;
     length += bytes;
     yield bytes;
   }
   // The first piece is measured last, because it holds the count.
-  for (const piece of contentV1(rows, lastSegment, count)) {
+  for (const piece of contentV1(rows, range, count)) {
     length += piece.length;
     yield piece.length;
     if (piece.length > 0) break;
   }
-  return wrapPieces(format, length, contentV1(rows, lastSegment, count));
+  return wrapPieces(format, length, contentV1(rows, range, count));
 }
 
 /** The whole file at once, for rows that are in memory anyway. */
@@ -128,7 +146,7 @@ export function replayFromRows(
   rows: ReadonlyMap<string, Uint8Array>,
   version: ReplayVersion = 2,
 ): Uint8Array<ArrayBuffer> {
-  const steps = prepareReplay(rows, lastSegmentOf(rows.keys()), version);
+  const steps = prepareReplay(rows, replayRangeOf(rows, lastSegmentOf(rows.keys())), version);
   for (;;) {
     const step = steps.next();
     if (step.done) return concatenate([...step.value]);

@@ -14,13 +14,20 @@ export interface RowSource {
 }
 
 export function rowKey(number: number, part: number, prefix: Prefix = SEGMENT_PREFIX): string {
-  return `${prefix}${String(number).padStart(8, "0")}:${String(part).padStart(3, "0")}`;
+  // Keys must sort as their numbers do, and an endless match can outgrow eight digits. "x" sorts after every digit.
+  const digits = number < 1e8 ? String(number).padStart(8, "0") : `x${String(number).padStart(16, "0")}`;
+  return `${prefix}${digits}:${String(part).padStart(3, "0")}`;
+}
+
+/** The number in the key of a segment's or a keyframe's row. */
+export function numberOfRow(key: string): number {
+  return Number(key.split(":")[1]!.replace("x", ""));
 }
 
 /** The number of the newest segment among these keys, or -1. */
 export function lastSegmentOf(keys: Iterable<string>): number {
   let last = -1;
-  for (const key of keys) if (key.startsWith(SEGMENT_PREFIX)) last = Math.max(last, Number(key.split(":")[1]));
+  for (const key of keys) if (key.startsWith(SEGMENT_PREFIX)) last = Math.max(last, numberOfRow(key));
   return last;
 }
 

@@ -69,7 +69,7 @@ function splitBulk(bytes: Uint8Array): { secret: unknown; timers: unknown; frame
 
 /** Names every key in the released order, since a tree holds an object's keys in order. */
 function storeSegment(segment: Segment): StoredSegment {
-  const { definition, constants, startTick, start, state, failure, result, givenSecret } = segment;
+  const { definition, constants, startTick, start, state, failure, result, givenSecret, cut } = segment;
   return {
     definition,
     constants: constantsToV1(constants),
@@ -79,11 +79,12 @@ function storeSegment(segment: Segment): StoredSegment {
     failure: failure && { message: failure.message, record: failure.record && recordToV1(failure.record) },
     result: result && resultToV1(result),
     givenSecret: start === "setup" ? givenSecret : undefined,
+    cut,
   };
 }
 
 function readHead(input: BitReader, stored: StoredSegment | StoredSegmentV2): Omit<Segment, "state" | "start"> {
-  const { definition, constants, startTick, state, failure, result, givenSecret, hash = 1 } = stored;
+  const { definition, constants, startTick, state, failure, result, givenSecret, cut, hash = 1 } = stored;
   if (!definition || !state) malformed("A segment is missing.");
   if (hash !== 1 && hash !== 2) malformed("A segment has an unknown hash.");
   return {
@@ -95,6 +96,7 @@ function readHead(input: BitReader, stored: StoredSegment | StoredSegmentV2): Om
     failure: failure && { message: failure.message, record: failure.record && recordFromV1(failure.record) },
     result: result && resultFromV1(result),
     givenSecret,
+    cut,
   };
 }
 

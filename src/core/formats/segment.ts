@@ -5,7 +5,7 @@ import type { Result } from "../game/context.ts";
 import { readRecord, writeRecord } from "../protocol/record-codec.ts";
 import type { HashVersion } from "../simulation/state-hash.ts";
 import type { Constants, State, TickRecord } from "../simulation/state.ts";
-import type { StoredDefinition } from "./stored-segment.ts";
+import type { Cut, StoredDefinition } from "./stored-segment.ts";
 
 /** The hash that new records get. */
 export const RECORDED_HASH: HashVersion = 2;
@@ -25,6 +25,8 @@ export interface Segment {
   readonly start: "setup" | "previous" | "gap" | State;
   /** In the segment that starts from `setup`: the part of the secret that the backend gave. */
   readonly givenSecret?: Plain | undefined;
+  /** In a segment that a replay can begin with when all before it is deleted. It has a state, and no records. */
+  readonly cut?: Cut | undefined;
   /** Encoded records, one chunk for each write. */
   readonly chunks: readonly Uint8Array[];
   readonly state: State;

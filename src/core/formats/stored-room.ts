@@ -140,6 +140,25 @@ export interface StoredBackend {
   readonly leavers: readonly (readonly [seat: number, player: string | null])[];
 }
 
+export interface StoredLeaver {
+  readonly player: string;
+  readonly name: string;
+  readonly team: string | null;
+  /** From format 2, in an endless match: when they left. */
+  readonly tick?: number;
+}
+
+/** A run of segments that needs no earlier row. All but a match's first begin with a cut. */
+export interface StoredStretch {
+  readonly firstSegment: number;
+  readonly startTick: number;
+  /** The play before it, by the rules' clock. */
+  readonly startMs: number;
+  /** The size of the kept stretches before it, and of the state that it begins with. */
+  readonly bytesBefore: number;
+  readonly stateBytes: number;
+}
+
 export interface StoredRoom {
   readonly init: StoredInit;
   readonly createdAtMs: number;
@@ -149,7 +168,7 @@ export interface StoredRoom {
   readonly locked: boolean;
   readonly startRequested: boolean;
   readonly kicked: readonly string[];
-  readonly departed: readonly { readonly player: string; readonly name: string; readonly team: string | null }[];
+  readonly departed: readonly StoredLeaver[];
   readonly firstArrivalMs: number | null;
   readonly emptySinceMs: number | null;
   /** These two are from format 2. Each is left out when it has nothing to say. */
@@ -161,6 +180,8 @@ export interface StoredRoom {
   readonly botsDueMs: number | null;
   readonly unwatchedRecords: number;
   readonly replayBytes: number;
+  /** From format 2, once the replay has been cut: what is kept of it, oldest first. */
+  readonly stretches?: readonly StoredStretch[] | undefined;
   readonly ended: { readonly atMs: number; readonly result: StoredResult } | null;
   readonly outbox: { readonly report: StoredReport; readonly attempts: number; readonly dueMs: number } | null;
   readonly successor: string | null;

@@ -59,6 +59,15 @@ export interface StoredSegment {
   readonly hash?: 2;
   /** From format 2. */
   readonly givenSecret?: Record<string, unknown> | undefined;
+  /** From format 2. */
+  readonly cut?: Cut | undefined;
+}
+
+/** Why a replay that begins here has no earlier part, and what `ctx.rewind` needs of that part. */
+export interface Cut {
+  readonly reason: "endless" | "forgotten";
+  /** The frames of the ticks before, newest first. Each is a patch against the one after it. */
+  readonly earlier: readonly Patch[];
 }
 
 /** The parts of a state that can be large: its secret, its timers, and then the rows of each table. */

@@ -20,6 +20,7 @@ const OTHERS = [
   "graceSeconds",
   "policy",
   "maxRewindMs",
+  "endless",
 ];
 const MAX_REWIND_MS = 1000;
 const MAX_STRICT_MS = 5000;
@@ -145,6 +146,7 @@ export function checkRules(game: Game, hooks: Hooks): void {
   const { fillTo = 0, afterSeconds = 0 } = bots;
   need(graceSeconds >= 0, at("graceSeconds"), "must be 0 or more");
   need(maxRewindMs >= 0 && maxRewindMs <= MAX_REWIND_MS, at("maxRewindMs"), `must be from 0 to ${MAX_REWIND_MS}`);
+  need(typeof (hooks.endless ?? false) === "boolean", at("endless"), "must be true or false");
   need(!hooks.bots || hooks.bot, at("bots"), "needs a bot rule");
   need(
     Number.isInteger(fillTo) && fillTo >= 0 && fillTo <= game.seats.max,

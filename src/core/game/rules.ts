@@ -133,6 +133,11 @@ export interface RuleHooks<G extends Definition, Secret> {
   readonly policy?: Policy;
   /** How far back `ctx.rewind` may go. Default 400, at most 1,000. */
   readonly maxRewindMs?: number;
+  /**
+   * The match has no age limit, and its replay is the most recent stretch: up to an hour, or in turns mode a day. It
+   * still ends as `"abandoned"` when nobody has a seat in it.
+   */
+  readonly endless?: boolean;
 }
 
 /** The hooks with their types erased. */
@@ -154,6 +159,7 @@ export interface Hooks {
   readonly graceSeconds?: number;
   readonly policy?: Policy;
   readonly maxRewindMs?: number;
+  readonly endless?: boolean;
 }
 
 export interface Rules<S extends Schema = Schema, Secret = unknown> extends Definition<S> {

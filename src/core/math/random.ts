@@ -44,18 +44,20 @@ export function chachaBlock(key: readonly number[], input: readonly number[]): U
 export class Stream {
   position = 0;
   readonly #key: readonly number[];
-  readonly #nonce: readonly number[];
+  readonly #nonce: readonly number[] | undefined;
   #block: Uint32Array | undefined;
   #blockIndex = -1;
 
-  constructor(key: readonly number[], nonce: readonly number[] = []) {
+  constructor(key: readonly number[], nonce?: readonly number[]) {
     this.#key = key;
     this.#nonce = nonce;
   }
 
   word(): number {
     const blockIndex = Math.floor(this.position / 16);
-    if (blockIndex !== this.#blockIndex) this.#block = chachaBlock(this.#key, [blockIndex, ...this.#nonce]);
+    // A busy endless match passes 2^32 blocks in days. Its stream has no nonce, so the last word counts on.
+    if (blockIndex !== this.#blockIndex)
+      this.#block = chachaBlock(this.#key, [blockIndex, ...(this.#nonce ?? [0, 0, blockIndex / 2 ** 32])]);
     this.#blockIndex = blockIndex;
     return this.#block![this.position++ % 16]!;
   }

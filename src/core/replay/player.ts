@@ -26,6 +26,8 @@ export interface ReplayPlayer<G extends Definition = Definition> {
   readonly tick: number;
   readonly firstTick: number;
   readonly lastTick: number;
+  /** Why the play before `firstTick` is gone: the match is endless, or a player was forgotten. Null if none is. */
+  readonly cut: "endless" | "forgotten" | null;
   /** The seconds of play at `tick`, as `match.time` is. */
   readonly time: number;
   readonly roster: readonly RosterEntry<Team<G>>[];
@@ -56,6 +58,7 @@ class Player {
   speed = 1;
   readonly firstTick: number;
   readonly lastTick: number;
+  readonly cut: ReplayPlayer["cut"];
   readonly result: Result | null;
   readonly #segments: readonly LoadedSegment[];
   readonly #listeners = new Set<readonly [name: string, listener: Listener]>();
@@ -78,6 +81,7 @@ class Player {
     });
     this.firstTick = segments[0]!.startTick;
     this.lastTick = segments.at(-1)!.state.tick;
+    this.cut = segments[0]!.cut?.reason ?? null;
     this.result = segments.at(-1)!.result;
     this.seek(this.firstTick);
   }

@@ -1,11 +1,14 @@
 // What verifying and playing a replay have in common.
 import { fail } from "../errors.ts";
 import { wasWrittenBy } from "../formats/definition.ts";
-import { replayRecordsOf } from "../formats/replay-file.ts";
+import { reading } from "../formats/envelope.ts";
+import { applyPatch } from "../formats/state-patch.ts";
+import { REPLAY_FORMAT, replayRecordsOf } from "../formats/replay-file.ts";
 import type { HashedRecord, Segment } from "../formats/segment.ts";
 import type { Rules } from "../game/rules.ts";
 import { Simulation } from "../simulation/simulation.ts";
-import { initialState } from "../simulation/state.ts";
+import { type State, initialState } from "../simulation/state.ts";
+import type { Frame, TickFrame } from "../world/frame.ts";
 import { checkOptions, checkRecordValues, checkStateValues } from "./check-values.ts";
 
 export function rulesFor(given: Rules | readonly Rules[], { definition, startTick }: Segment): Rules {
@@ -38,6 +41,20 @@ export function enter(simulation: Simulation, { hashVersion }: Segment): Simulat
   return simulation;
 }
 
+/** The frames that `ctx.rewind` can reach from a segment's start, oldest first. */
+function historyAt(rules: Rules, state: State, { cut }: Segment): TickFrame[] {
+  const history: TickFrame[] = [{ tick: state.tick, frame: state.frame }];
+  for (const patch of cut?.earlier ?? []) {
+    const { tick, frame: later } = history[0]!;
+    const frame = reading(REPLAY_FORMAT, () => {
+      const patched = applyPatch([[], [], ...later], patch).slice(2) as Frame;
+      return checkStateValues(rules, { ...state, frame: patched }).frame;
+    });
+    history.unshift({ tick: tick - 1, frame });
+  }
+  return history;
+}
+
 /** A simulation that holds the state before a segment, in which `setup` has not run. It throws `"bad_replay"`. */
 export function openAt(rules: Rules, segment: Segment, previous: Segment | undefined): Simulation {
   const { start, constants, startTick } = segment;
@@ -45,7 +62,8 @@ export function openAt(rules: Rules, segment: Segment, previous: Segment | undef
     start === "previous" ? (previous?.state ?? fail("bad_replay", "The replay has lost its start.")) : start;
   const state = stored === "setup" ? initialState(rules, startTick) : stored === "gap" ? segment.state : stored;
   checkOptions(rules, constants);
-  return enter(new Simulation(rules, constants, checkStateValues(rules, state)), segment);
+  checkStateValues(rules, state);
+  return enter(new Simulation(rules, constants, state, historyAt(rules, state, segment)), segment);
 }
 
 /** A simulation at the start of a segment. It throws `"rule_error"` if `setup` does. */

@@ -1,85 +1,65 @@
 import { fail } from "../../core/errors.ts";
-import { storeDefinition } from "../../core/formats/definition.ts";
 import { lengthOf } from "../../core/formats/envelope.ts";
-import { KEYFRAME_PREFIX, SEGMENT_PREFIX, keysOf, splitIntoRows } from "../../core/formats/rows.ts";
+import { SEGMENT_PREFIX, keysOf } from "../../core/formats/rows.ts";
 import { type HashedRecord, RECORDED_HASH, type Segment, encodeChunk, shortHash } from "../../core/formats/segment.ts";
-import { encodeStored } from "../../core/formats/stored-match.ts";
-import type { StoredRoom } from "../../core/formats/stored-room.ts";
+import type { StoredRoom, StoredStretch } from "../../core/formats/stored-room.ts";
 import type { Result } from "../../core/game/context.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
-import type { State, TickRecord } from "../../core/simulation/state.ts";
+import { type State, type TickRecord, clockRate } from "../../core/simulation/state.ts";
+import { strategiesFor } from "../mode.ts";
 import type { Write } from "../ports.ts";
-import { type Keyframe, MAX_STORED_BYTES, planBulk } from "./keyframes.ts";
+import { MAX_STORED_BYTES, bulkAsStored, planBulk } from "./keyframes.ts";
+import {
+  NO_ROOM,
+  type Placed,
+  type Plan,
+  type Written,
+  encode,
+  followedBy,
+  keysOwnedBy,
+  planCut,
+  replayBytesWith,
+} from "./segment-writes.ts";
+import {
+  FIRST_STRETCH,
+  MAX_REPLAY_BYTES,
+  SEGMENT_RECORD_BYTES,
+  cutAt,
+  isStretchOver,
+  stretchesWith,
+} from "./stretches.ts";
 
 /** Every write repeats the segment's records, so it is kept short. A replay can seek to the end of any segment. */
 const SEGMENT_SECONDS = 20;
-const SEGMENT_RECORD_BYTES = 256 * 1024;
-/** A page holds a whole replay in memory. Past this, the match goes on and its replay skips to the last frame. */
-export const MAX_REPLAY_BYTES = 24_000_000;
-
-/** What storage holds of the current segment. */
-export interface Written {
-  readonly segment: Segment;
-  readonly number: number;
-  /** The size of the segment's own rows. It is 0 before its first write. */
-  readonly bytes: number;
-  readonly keyframe: Keyframe | null;
-  /** The size of the finished segments, with their keyframes. */
-  readonly replayBytes: number;
-}
-
-/** A segment that has not been written yet. */
-export function segmentStarting(
-  { rules, constants, state }: Simulation,
-  start: Segment["start"],
-  after?: Written,
-): Written {
-  const segment: Segment = {
-    definition: storeDefinition(rules),
-    constants,
-    hashVersion: RECORDED_HASH,
-    startTick: state.tick,
-    start,
-    chunks: [],
-    state,
-    failure: null,
-    result: null,
-  };
-  const [number, replayBytes] = after ? [after.number + 1, replayBytesWith(after)] : [0, 0];
-  return { segment, number, bytes: 0, keyframe: null, replayBytes };
-}
-
-/** The size of a keyframe that was written during this segment. An older one belongs to a finished segment, and stays. */
-function ownKeyframeBytes({ keyframe, number }: Written): number {
-  return keyframe?.number === number ? keyframe.storedBytes : 0;
-}
-
-function replayBytesWith(written: Written): number {
-  return written.replayBytes + written.bytes + ownKeyframeBytes(written);
-}
-
-function keysOwnedBy(written: Written): string[] {
-  const { number, bytes } = written;
-  return [...keysOf(SEGMENT_PREFIX, number, bytes), ...keysOf(KEYFRAME_PREFIX, number, ownKeyframeBytes(written))];
-}
-
+/** Each segment of an endless match costs two more rows: one to take the room out of it, and one to delete it. */
+const ENDLESS_SEGMENT_SECONDS = 60;
 /** Whether new records must go in the next segment. */
-function isFull({ segment, keyframe }: Written): boolean {
-  const { state, start, startTick, chunks, definition, hashVersion } = segment;
+function isFull({ segment, keyframe }: Written, seconds: number): boolean {
+  const { state, start, startTick, chunks, definition, hashVersion, cut } = segment;
   if (start === "gap") return false;
   // A segment has one hash. And one that starts from a large state would have to repeat that in every write.
-  if (hashVersion !== RECORDED_HASH || (keyframe && typeof start !== "string")) return true;
-  return state.tick - startTick >= SEGMENT_SECONDS * definition.tickRate || lengthOf(chunks) >= SEGMENT_RECORD_BYTES;
+  if (cut || hashVersion !== RECORDED_HASH || (keyframe && typeof start !== "string")) return true;
+  return state.tick - startTick >= seconds * definition.tickRate || lengthOf(chunks) >= SEGMENT_RECORD_BYTES;
 }
 
 /** The current segment, and the writes that keep it stored. */
 export class Journal {
+  readonly #simulation: Simulation;
+  /** Null unless the match is endless. */
+  readonly #windowMs: number | null;
   #written: Written;
   #unwritten: HashedRecord[] = [];
   #changes: Partial<Segment> = {};
 
-  constructor(written: Written) {
+  constructor(written: Written, simulation: Simulation) {
     this.#written = written;
+    this.#simulation = simulation;
+    this.#windowMs = strategiesFor(simulation.rules).replayWindowMs;
+  }
+
+  /** The replay has nothing from before this tick. */
+  get firstTick(): number {
+    return this.#written.stretches?.[0]!.startTick ?? 0;
   }
 
   /** The size of the finished segments. */
@@ -116,12 +96,12 @@ export class Journal {
 
   /** The write that would store the ticks so far, with no room. Null if there are none. It changes nothing. */
   preview(): Write | null {
-    return Object.keys(this.#changes).length > 0 ? this.#plan({} as StoredRoom).write : null;
+    return Object.keys(this.#changes).length > 0 ? this.#plan({} as StoredRoom, false).write : null;
   }
 
   /** Throws `"too_large"`, having changed nothing, if the match no longer fits. */
   write(room: StoredRoom): Write {
-    const { write, written, stateBytes } = this.#plan(room);
+    const { write, written, stateBytes } = this.#plan(room, !room.ended);
     if (stateBytes > MAX_STORED_BYTES && !room.ended) {
       const { game } = written.segment.definition;
       fail("too_large", `${game}: the state takes ${stateBytes} bytes, over the limit of ${MAX_STORED_BYTES}.`);
@@ -131,41 +111,70 @@ export class Journal {
     return write;
   }
 
-  #plan(room: StoredRoom): { write: Write; written: Written; stateBytes: number } {
+  #plan(room: StoredRoom, mayCut: boolean): Plan {
     const last = this.#written;
-    const { segment, number, replayBytes } = this.#nextSegment();
-    const { encoded, keyframe, newKeyframe, stateBytes } = planBulk(
-      segment.state,
-      last.segment.state,
-      last.keyframe,
-      number,
+    const finished = this.#planFinished();
+    const placed = this.#nextSegment(finished?.written ?? last);
+    const playMs = (1000 * placed.segment.state.clock) / clockRate(this.#simulation.rules);
+    const cuts = mayCut && this.#isCutDue(placed, playMs);
+    const bulk = planBulk(placed.segment.state, last.segment.state, last.keyframe, placed.number);
+    let plan = encode(placed, bulk, cuts ? NO_ROOM : room);
+    const kept = keysOwnedBy(plan.written);
+    const stale = placed.number === last.number ? keysOwnedBy(last).filter((key) => !kept.includes(key)) : [];
+    plan = { ...plan, write: { ...plan.write, delete: stale } };
+    if (finished) plan = followedBy(finished, plan);
+    if (!cuts) return plan;
+    const { stretches = [FIRST_STRETCH] } = placed;
+    const keep = (next: StoredStretch): StoredStretch[] => stretchesWith(stretches, next, this.#windowMs!);
+    return followedBy(plan, planCut(plan.written, cutAt(this.#simulation.history), room, playMs, keep));
+  }
+
+  #isCutDue({ segment, number, replayBytes, stretches }: Placed, playMs: number): boolean {
+    if (this.#windowMs === null || this.#unwritten.length === 0) return false;
+    // A deploy has made the match endless after it outgrew its replay.
+    if (segment.start === "gap") return true;
+    return isStretchOver(stretches?.at(-1) ?? FIRST_STRETCH, { segment: number, playMs, replayBytes }, this.#windowMs);
+  }
+
+  /** Whether the next write begins a segment. A cut is left as it is even with no records, since a replay may skip it. */
+  get #moves(): boolean {
+    if (this.#unwritten.length === 0) return this.#written.segment.cut !== undefined;
+    return isFull(this.#written, this.#windowMs === null ? SEGMENT_SECONDS : ENDLESS_SEGMENT_SECONDS);
+  }
+
+  /**
+   * An endless match takes the room out of a segment that it leaves. Its lists of players are then stored once, and not
+   * in every segment. Beside a state of several rows they do not matter.
+   */
+  #planFinished(): Plan | null {
+    const last = this.#written;
+    const { segment, keyframe, number, bytes } = last;
+    if (this.#windowMs === null || !this.#moves || keysOf(SEGMENT_PREFIX, number, bytes).length !== 1) return null;
+    return encode(
+      last,
+      { encoded: bulkAsStored(segment.state, keyframe), keyframe, newKeyframe: null, stateBytes: 0 },
+      NO_ROOM,
     );
-    const bytes = encodeStored(segment, { ...room, replayBytes }, encoded, keyframe);
-    const written = { segment, number, bytes: bytes.length, keyframe, replayBytes };
-    const put = new Map([
-      ...(newKeyframe ? splitIntoRows(KEYFRAME_PREFIX, number, newKeyframe) : []),
-      ...splitIntoRows(SEGMENT_PREFIX, number, bytes),
-    ]);
-    const kept = keysOwnedBy(written);
-    const stale = number === last.number ? keysOwnedBy(last).filter((key) => !kept.includes(key)) : [];
-    return { write: { put, delete: stale }, written, stateBytes };
   }
 
   /** A full segment stays where it is, so that starting the next costs no extra write. */
-  #nextSegment(): Pick<Written, "segment" | "number" | "replayBytes"> {
-    const last = this.#written;
+  #nextSegment(last: Written): Placed {
     const latest = { ...last.segment, ...this.#changes };
-    if (this.#unwritten.length === 0) return { ...last, segment: latest };
-    const moves = isFull(last);
-    if (latest.start === "gap" || (moves && replayBytesWith(last) > MAX_REPLAY_BYTES))
+    const moves = this.#moves;
+    if (this.#unwritten.length === 0 && !moves) return { ...last, segment: latest };
+    if (
+      latest.start === "gap" ||
+      (moves && this.#windowMs === null && !latest.cut && replayBytesWith(last) > MAX_REPLAY_BYTES)
+    )
       return { ...last, segment: { ...latest, start: "gap", startTick: latest.state.tick, chunks: [] } };
-    const chunk = encodeChunk(this.#unwritten);
-    if (!moves) return { ...last, segment: { ...latest, chunks: [...latest.chunks, chunk] } };
+    const chunks = this.#unwritten.length > 0 ? [encodeChunk(this.#unwritten)] : [];
+    if (!moves) return { ...last, segment: { ...latest, chunks: [...latest.chunks, ...chunks] } };
     const startTick = last.segment.state.tick;
     return {
-      segment: { ...latest, hashVersion: RECORDED_HASH, start: "previous", startTick, chunks: [chunk] },
+      segment: { ...latest, hashVersion: RECORDED_HASH, start: "previous", startTick, chunks, cut: undefined },
       number: last.number + 1,
       replayBytes: replayBytesWith(last),
+      stretches: last.stretches,
     };
   }
 }

@@ -50,6 +50,11 @@ function planPatch(bulk: Bulk, keyframe: Keyframe): BulkPlan | null {
   return { encoded, keyframe: { ...keyframe, wastedBytes, firstPatchBytes }, newKeyframe: null, stateBytes };
 }
 
+/** A state's bulk again, in the form that it was last stored in. */
+export function bulkAsStored(state: State, keyframe: Keyframe | null): EncodedBulk {
+  return keyframe ? patchAgainst(bulkOf(state), keyframe.bulk, Infinity)! : wholeBulkOf({ state });
+}
+
 /** `before` and `last` are the state and the keyframe of the last write. A new keyframe gets `number`, which is that of its segment. */
 export function planBulk(state: State, before: State, last: Keyframe | null, number: number): BulkPlan {
   const bulk = bulkOf(state);

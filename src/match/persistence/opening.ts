@@ -12,7 +12,8 @@ import { Simulation } from "../../core/simulation/simulation.ts";
 import { initialState } from "../../core/simulation/state.ts";
 import { TurnClock } from "../pacing/turn-clock.ts";
 import type { MatchInit } from "../ports.ts";
-import { Journal, type Written, segmentStarting } from "./journal.ts";
+import { Journal } from "./journal.ts";
+import { type Written, segmentStarting } from "./segment-writes.ts";
 import type { Keyframe } from "./keyframes.ts";
 
 /** Throws `"bad_options"`. */
@@ -50,7 +51,8 @@ function readLastSegment(rows: ReadonlyMap<string, Uint8Array>): { written: Writ
   // A chunk is a view of its row, which holds the state too and must not stay in memory.
   const segment = { ...stored, chunks: stored.chunks.map((chunk) => chunk.slice()) };
   const { room } = entry;
-  return { written: { segment, number, bytes: bytes.length, keyframe, replayBytes: room.replayBytes }, room };
+  const { replayBytes, stretches } = room;
+  return { written: { segment, number, bytes: bytes.length, keyframe, replayBytes, stretches }, room };
 }
 
 /** Opens a match from its `recoveryRows`. It reads the last state, and runs no old input through new code. */
@@ -62,10 +64,10 @@ export function openStored(rules: Rules, rows: ReadonlyMap<string, Uint8Array>, 
   const simulation = unchanged
     ? new Simulation(rules, segment.constants, segment.state)
     : openChanged(rules, segment, idleMs);
-  if (unchanged || room.ended) return { simulation, room, journal: new Journal(written), migrated: false };
+  if (unchanged || room.ended) return { simulation, room, journal: new Journal(written, simulation), migrated: false };
 
   // A segment has one definition, so that a replay can give each segment to the rules that recorded it.
-  const journal = new Journal(segmentStarting(simulation, simulation.state, written));
+  const journal = new Journal(segmentStarting(simulation, simulation.state, written), simulation);
   const seats = room.seats.map((seat) => ({ ...seat, unrevealed: {} }));
   return { simulation, room: { ...room, seats }, journal, migrated: true };
 }

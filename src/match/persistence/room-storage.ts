@@ -54,6 +54,7 @@ export function prepareWrite(
 ): PreparedWrite {
   const { lifecycle } = room;
   const registered = registry?.beginWrite(nowMs);
+  room.forgetDepartedBefore(journal.firstTick);
   const write = journal.write({
     init: lifecycle.init,
     createdAtMs: lifecycle.createdAtMs,

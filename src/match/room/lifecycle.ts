@@ -48,6 +48,10 @@ export class Lifecycle {
     return this.createdAtMs + (this.init.holdMs ?? -Infinity);
   }
 
+  get tick(): number {
+    return this.#simulation.state.tick;
+  }
+
   get ended(): { readonly atMs: number; readonly result: Result } | null {
     return this.#ended;
   }

@@ -55,7 +55,9 @@ export function reportOf({ game, lifecycle, seats, departed }: Room, result: Res
   const players = [
     ...present.sort((a, b) => a.rank - b.rank),
     // Whoever lasted longer is placed higher.
-    ...gone.toReversed().map((one, index) => ({ ...one, rank: last + index, left: true })),
+    ...gone
+      .toReversed()
+      .map(({ player, name, team }, index) => ({ player, name, team, rank: last + index, left: true })),
   ];
   const { parties, lineUp } = init;
   const isOneParty = parties?.some((party) => players.every(({ player }) => player === null || party.includes(player)));

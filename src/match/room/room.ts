@@ -249,7 +249,14 @@ export class Room {
     if (reason === "kicked") this.#kicked = [...this.#kicked, player].slice(-MAX_REMEMBERED_PLAYERS);
     if (!this.lifecycle.hasStarted || !participant.hasArrived) return;
     const others = this.#departed.filter((one) => one.player !== player);
-    this.#departed = [...others, { player, name, team }].slice(-MAX_REMEMBERED_PLAYERS);
+    const expires = this.policy.maxLifetimeMs === Infinity && !this.lifecycle.init.queue?.rated;
+    const leaver = { player, name, team, ...(expires && { tick: this.lifecycle.tick }) };
+    this.#departed = [...others, leaver].slice(-MAX_REMEMBERED_PLAYERS);
+  }
+
+  /** An endless match remembers a leaver for as long as its replay shows them, unless a rating is at stake. */
+  forgetDepartedBefore(firstTick: number): void {
+    if (firstTick > 0) this.#departed = this.#departed.filter(({ tick = Infinity }) => tick >= firstTick);
   }
 
   /** Kicks a player whether or not they are here now, since their join may be on its way. */
