@@ -10,6 +10,7 @@ export type {
   ListOptions,
   Page,
   PageOptions,
+  SeasonOptions,
   PastMatch,
   QueueOptions,
   QueueStatus,

@@ -81,6 +81,11 @@ export interface PageOptions {
   readonly limit?: number | undefined;
 }
 
+export interface SeasonOptions extends PageOptions {
+  /** A queue's `season`, or `""` for the season with no name. One that the server does not know is empty. */
+  readonly season?: string | undefined;
+}
+
 export interface ListOptions<G extends Definition = Definition> extends PageOptions {
   readonly phase?: "waiting" | "playing" | undefined;
   /** True for matches with a free seat, false for the others. */
@@ -136,6 +141,8 @@ export interface Standing {
 export interface PastMatch {
   readonly code: string;
   readonly queue: string | null;
+  /** Present if its queue named a season. */
+  readonly season?: string | undefined;
   readonly endedAtMs: number;
   readonly outcome: Result["outcome"];
   readonly reason: string;
@@ -167,10 +174,10 @@ export interface Client {
   list<G extends Definition>(game: G, options?: ListOptions<G>): Promise<Page<ListedMatch<G>>>;
   /** The live matches in which this player holds a seat, last joined first. A page has up to 100. */
   matches<G extends Definition>(game: G, options?: PageOptions): Promise<Page<SeatedMatch<G>>>;
-  /** Rated players, best first. */
-  leaderboard(game: Definition, options?: PageOptions): Promise<Page<Standing>>;
-  /** This player's matches, newest first, and their place on the leaderboard. */
-  history(game: Definition, options?: PageOptions): Promise<Page<PastMatch> & { readonly standing: Standing | null }>;
+  /** Rated players, best first. With no `season`, those of the current one. */
+  leaderboard(game: Definition, options?: SeasonOptions): Promise<Page<Standing>>;
+  /** This player's matches, newest first, and their standing. With no `season`: all their matches, and the current standing. */
+  history(game: Definition, options?: SeasonOptions): Promise<Page<PastMatch> & { readonly standing: Standing | null }>;
   /** Downloads the replay of an ended match that this player took part in. */
   replay(game: Definition, code: string): Promise<Uint8Array<ArrayBuffer>>;
   /** This player's credential. Give it to a Web Worker's client as `token`, and both are the same player. */

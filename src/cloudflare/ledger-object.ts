@@ -4,7 +4,7 @@ import type { Config } from "../http/config.ts";
 import type { MatchReport } from "../match/ports.ts";
 import type { HistoryPage, Page, Standing } from "../matchmaking/answers.ts";
 import { Ledger } from "../matchmaking/ledger/ledger.ts";
-import type { LedgerService } from "../matchmaking/services.ts";
+import type { HistorySeasons, LedgerService } from "../matchmaking/services.ts";
 import { matchmakingPorts } from "./matchmaking-ports.ts";
 
 export class LedgerObject<Env = unknown> extends DurableObject<Env> implements LedgerService {
@@ -22,20 +22,20 @@ export class LedgerObject<Env = unknown> extends DurableObject<Env> implements L
     return this.#ledger.signingKey();
   }
 
-  skillOf(player: string): number {
-    return this.#ledger.skillOf(player);
+  skillOf(player: string, season?: string): number {
+    return this.#ledger.skillOf(player, season);
   }
 
   record(report: MatchReport): Promise<void> {
     return this.#ledger.record(report);
   }
 
-  leaderboard(offset: number, limit: number): Page<Standing> {
-    return this.#ledger.leaderboard(offset, limit);
+  leaderboard(offset: number, limit: number, season?: string): Page<Standing> {
+    return this.#ledger.leaderboard(offset, limit, season);
   }
 
-  history(player: string, before: number, limit: number): HistoryPage {
-    return this.#ledger.history(player, before, limit);
+  history(player: string, before: number, limit: number, seasons?: HistorySeasons): HistoryPage {
+    return this.#ledger.history(player, before, limit, seasons);
   }
 
   override alarm(): Promise<void> {

@@ -1,6 +1,7 @@
 // The routes for guest tokens, the leaderboard and a player's history and live matches.
 import { indexOfPlayer } from "../matchmaking/registry/queries.ts";
 import { valueOf } from "../matchmaking/rpc.ts";
+import { currentSeasonOf } from "../matchmaking/queue-settings.ts";
 import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
 import { SIGNED_IN, answers } from "./describe.ts";
 import type { HttpPorts } from "./ports.ts";
@@ -20,8 +21,8 @@ const leaderboard = createRoute({
   method: "get",
   path: "/v1/games/{game}/leaderboard",
   operationId: "leaderboard",
-  summary: "List the rated players, best first",
-  request: { params: schemas.gameParams, query: schemas.pageQuery },
+  summary: "List the rated players, best first. By default, those of the current season",
+  request: { params: schemas.gameParams, query: schemas.seasonQuery },
   responses: answers("One page.", schemas.leaderboardAnswer),
 });
 
@@ -29,9 +30,9 @@ const history = createRoute({
   method: "get",
   path: "/v1/games/{game}/history",
   operationId: "history",
-  summary: "List this player's matches, newest first",
+  summary: "List this player's matches, newest first. By default, those of every season",
   security: SIGNED_IN,
-  request: { params: schemas.gameParams, query: schemas.pageQuery },
+  request: { params: schemas.gameParams, query: schemas.seasonQuery },
   responses: answers("One page, and the player's standing.", schemas.historyAnswer),
 });
 
@@ -51,9 +52,9 @@ export function addPlayerRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Ht
   api.openapi(guest, async (c) => c.json({ token: await guard.identities.issueGuest(c) }, 200));
 
   api.openapi(leaderboard, async (c) => {
-    const { cursor, limit } = c.req.valid("query");
+    const { cursor, limit, season = currentSeasonOf(guard.game(c)) } = c.req.valid("query");
     return c.json(
-      await ledgerAt(guard.game(c).rules.game.name)((ledger) => ledger.leaderboard(Number(cursor ?? 0), limit)),
+      await ledgerAt(guard.game(c).rules.game.name)((ledger) => ledger.leaderboard(Number(cursor ?? 0), limit, season)),
       200,
     );
   });
@@ -68,9 +69,13 @@ export function addPlayerRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Ht
   });
 
   api.openapi(history, async (c) => {
-    const { cursor, limit } = c.req.valid("query");
+    const { cursor, limit, season } = c.req.valid("query");
     const { id } = await guard.account(c);
     const before = Number(cursor ?? Number.MAX_SAFE_INTEGER);
-    return c.json(await ledgerAt(guard.game(c).rules.game.name)((ledger) => ledger.history(id, before, limit)), 200);
+    const seasons = { matches: season ?? null, standing: season ?? currentSeasonOf(guard.game(c)) };
+    return c.json(
+      await ledgerAt(guard.game(c).rules.game.name)((ledger) => ledger.history(id, before, limit, seasons)),
+      200,
+    );
   });
 }

@@ -60,7 +60,7 @@ export function addQueueRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
     const own = guard.region(c, asked.region);
     const [ban, skill, region] = await Promise.all([
       registry.check(player),
-      ledgerAt(game)((ledger) => ledger.skillOf(player)),
+      ledgerAt(game)((ledger) => ledger.skillOf(player, queue.season)),
       party ? lobbyAt(game, WORLD)((lobby) => lobby.homeOfParty(party.key, own)) : own,
     ]);
     if (ban) fail(ban.code, ban.message);

@@ -1,6 +1,7 @@
 // The shapes of the HTTP API, from which both its validation and its OpenAPI document come.
 import { MAX_DATA_BYTES } from "../match/room/entrant-data.ts";
 import type { SeatedMatch } from "../match/registry/entries.ts";
+import { MAX_SEASON_LENGTH } from "../matchmaking/queue-settings.ts";
 import { z } from "@hono/zod-openapi";
 import type { HistoryPage, ListedMatch, Page, QueueAnswer, Standing } from "../matchmaking/answers.ts";
 import { REGIONS } from "../matchmaking/regions.ts";
@@ -68,6 +69,13 @@ export const pageQuery = z.object({
     .string()
     .regex(/^\d{1,15}$/, "Not a cursor from an earlier page")
     .optional(),
+});
+export const seasonQuery = pageQuery.extend({
+  season: z
+    .string()
+    .max(MAX_SEASON_LENGTH)
+    .optional()
+    .openapi({ description: "A queue's season. It is empty for the season with no name." }),
 });
 export const seatsQuery = pageQuery.extend({ limit: limit.unwrap().default(100) });
 export const listQuery = z.object({
@@ -141,6 +149,7 @@ const pastMatch = z
   .object({
     code: z.string(),
     queue: z.string().nullable(),
+    season: z.string().optional(),
     endedAtMs: z.number(),
     outcome: z.enum(["finished", "abandoned", "expired", "error"]),
     reason: z.string(),

@@ -41,7 +41,12 @@ export interface MatchInit {
   /** The region whose Lobby hears of this match. */
   readonly region: string;
   /** Set when a queue made the match: it starts by itself, and its teams are fixed. */
-  readonly queue: { readonly name: string; readonly seats: number; readonly rated: boolean } | null;
+  readonly queue: {
+    readonly name: string;
+    readonly seats: number;
+    readonly rated: boolean;
+    readonly season?: string;
+  } | null;
   /** The players of each party that a rated queue matched, in a game without teams. */
   readonly parties?: readonly (readonly string[])[];
   /** In a rematch: how many people were still there to ask for it. */
@@ -113,6 +118,8 @@ export interface MatchReport {
   readonly game: string;
   readonly code: string;
   readonly queue: string | null;
+  /** The `season` that its queue had when the match was made, if it had one. */
+  readonly season?: string;
   readonly rated: boolean;
   /** Every option of the match. Empty in a result that edgetick 0.1.0 had already handed to the Ledger. */
   readonly options: Readonly<Record<string, unknown>>;

@@ -49,6 +49,8 @@ export interface Standing {
 export interface PastMatch {
   readonly code: string;
   readonly queue: string | null;
+  /** Present if its queue named a season. */
+  readonly season?: string | undefined;
   readonly endedAtMs: number;
   readonly outcome: MatchReport["outcome"];
   readonly reason: string;

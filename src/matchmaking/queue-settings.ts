@@ -25,6 +25,8 @@ export interface QueueSettings {
   readonly options?: Readonly<Record<string, unknown>>;
   /** Whether results change ratings. Default true. */
   readonly rated?: boolean;
+  /** The season that its matches count in, such as `"2027-spring"`. Each season has its own ratings, which start afresh. */
+  readonly season?: string;
   /**
    * Whether waiting players take the empty seats of this queue's running matches. Defaults to the opposite of
    * `rated`.
@@ -47,6 +49,8 @@ export interface QueueRules extends MatchingRules {
 export interface HostedQueue extends QueueRules {
   readonly name: string;
   readonly rated: boolean;
+  /** Undefined for the season with no name. */
+  readonly season?: string | undefined;
   readonly backfill: boolean;
   readonly properties: NonNullable<QueueSettings["properties"]>;
   readonly options: Plain;
@@ -60,12 +64,15 @@ export interface HostedGame {
   readonly deploy: string;
 }
 
+export const MAX_SEASON_LENGTH = 64;
+
 const KEYS = [
   "teamSize",
   "seats",
   "properties",
   "options",
   "rated",
+  "season",
   "backfill",
   "skillWindow",
   "skillWindowPerSecond",
@@ -99,11 +106,14 @@ function compileQueue(rules: Rules, name: string, settings: QueueSettings): Host
   const amount = (key: keyof QueueSettings, usual: number): number =>
     checkNumber(`${path}.${key}`, settings[key] ?? usual, 0, Infinity);
 
-  const { rated = true, backfill = !rated, properties = {}, options = {} } = settings;
+  const { rated = true, backfill = !rated, properties = {}, options = {}, season = "" } = settings;
+  const isName = typeof season === "string" && season.length <= MAX_SEASON_LENGTH;
+  need(isName, `${path}.season`, `must be a string of up to ${MAX_SEASON_LENGTH} characters, such as "2027-spring"`);
   const botsFillTo = botFillOf(rules);
   const queue: HostedQueue = {
     name,
     rated,
+    season: season || undefined,
     backfill,
     properties,
     options,
@@ -146,6 +156,11 @@ export function hostGame(rules: Rules, declared: Readonly<Record<string, QueueSe
   const edition = editionOf(rules.game);
   const deploy = `${edition}:${hashText(JSON.stringify([seats, teams, queues]))}`;
   return { rules, queues: new Map(queues), edition, deploy };
+}
+
+/** The season that a player means if they name none: that of the first rated queue which has one. */
+export function currentSeasonOf({ queues }: HostedGame): string {
+  return [...queues.values()].find(({ rated, season }) => rated && season)?.season ?? "";
 }
 
 /** Checks a player's properties, and returns them in the order that the queue declares. Throws "bad_properties". */

@@ -58,18 +58,25 @@ export interface LobbyService {
   homeOfParty(key: string, region: Region): Promise<Region>;
 }
 
+/** The season of a history's matches, or null for all of them, and the season of its standing. */
+export interface HistorySeasons {
+  readonly matches: string | null;
+  readonly standing: string;
+}
+
+/** A Worker on edgetick 0.1.0 names no season, and gets the season with no name. */
 export interface LedgerService {
   /**
    * The key that signs guests' tokens. It is made on first use, so there is no default secret and nothing to set up.
    */
   signingKey(): string;
   /** The estimate of a player's skill that queues match on. */
-  skillOf(player: string): number;
+  skillOf(player: string, season?: string): number;
   /** Applies a match's result once, however often it is delivered. */
   record(report: MatchReport): Promise<void>;
-  leaderboard(offset: number, limit: number): Page<Standing>;
+  leaderboard(offset: number, limit: number, season?: string): Page<Standing>;
   /** One page of a player's matches, newest first. `before` is the cursor of the previous page, as a number. */
-  history(player: string, before: number, limit: number): HistoryPage;
+  history(player: string, before: number, limit: number, seasons?: HistorySeasons): HistoryPage;
 }
 
 /** A service as another object sees it: every method returns a promise. */

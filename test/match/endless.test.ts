@@ -208,7 +208,6 @@ test("deleting old rows keeps eight players at 30 Hz within twice the floor", as
   const usage = { ...hour, rowsWritten, storedBytes: MAX_REPLAY_BYTES, replayKeepDays: 1 / 24 };
   expect(rowsWritten).toBeLessThan(3600 + 360 + 150);
   expect(estimateCost(usage).dollarsPerMatchHour).toBeLessThan(2 * 0.00576);
-  console.log("FIG", rowsWritten, estimateCost(usage));
 });
 
 test.each(["realtime", "lockstep", "turns"])(
@@ -252,7 +251,6 @@ test.each(["realtime", "lockstep", "turns"])(
       }
       await sim.run(hour * HOUR_MS - sim.now);
     }
-    console.log("FIG", mode, JSON.stringify(days));
     const [second, last] = [days[1], days[6]];
     // Only the lists of kicked players and of no-shows are still filling, each up to its bound and in one row.
     expect(last.stored).toBeLessThan(1.15 * second.stored + 5 * 24 * 60);

@@ -126,6 +126,28 @@ describe("a full Ledger", () => {
     expectExactRanks(sql);
   });
 
+  test("prunes the history of named seasons, and evicts from the oldest season first", async () => {
+    const { ledger, count } = open(nodeSql(), { bytes: BYTES, prunedResults: 500, ratedPlayers: 600 });
+    for (let index = 0; index < 900; index++) {
+      const result = report(`M${index}`, "regular", `guest:${index}`.padEnd(42, "-"));
+      await ledger.record({ ...result, season: index < 500 ? "old" : "new" });
+    }
+    expect(count("season_history")).toBe(2 * count("results WHERE report IS NOT NULL"));
+    expect([count("results WHERE report IS NULL") > 0, count("ratings_1") < 300, count("ratings_2")]).toEqual([
+      true,
+      true,
+      401,
+    ]);
+  });
+
+  test("keeps the standings of its last 520 named seasons", async () => {
+    const { ledger, count } = open(nodeSql("ledger-1.sql"));
+    for (let week = 0; week <= 520; week++)
+      await ledger.record({ ...report(`M${week}`, "a", "b"), season: `week ${week}` });
+    expect(["", "week 0", "week 1"].map((season) => ledger.leaderboard(0, 9, season).items.length)).toEqual([2, 0, 2]);
+    expect(count("sqlite_schema WHERE type = 'table' AND name GLOB 'ratings_*'")).toBe(520);
+  });
+
   test("in format 1 makes room for its migration, and carries on from what it had pruned", async () => {
     const sql = nodeSql("ledger-1.sql");
     sql.query(

@@ -5,7 +5,7 @@ import { jwtVerify } from "jose";
 import { type MatchReport, createServer } from "../../src/cloudflare/index.ts";
 import { duel, four, noise, squad, stillborn, tallyRules, walk } from "./games.ts";
 
-declare const SETTINGS: { alarmPerTick?: boolean; brokenDeploy?: boolean };
+declare const SETTINGS: { alarmPerTick?: boolean; brokenDeploy?: boolean; season?: string };
 
 const realNow = Date.now.bind(Date);
 let skippedMs = 0;
@@ -35,7 +35,7 @@ const server = createServer({
   replayKeepDays: 2,
   queues: {
     duel: {
-      ranked: {},
+      ranked: SETTINGS.season ? { season: SETTINGS.season } : {},
       far: { worldwideAfterSeconds: 0 },
       maps: { properties: { map: ["ice", "sand"] }, options: { laps: 7 } },
     },

@@ -24,7 +24,12 @@ export interface StoredInit {
   readonly options: unknown;
   readonly public: boolean;
   readonly region: string;
-  readonly queue: { readonly name: string; readonly seats: number; readonly rated: boolean } | null;
+  readonly queue: {
+    readonly name: string;
+    readonly seats: number;
+    readonly rated: boolean;
+    readonly season?: string;
+  } | null;
   /** From format 2. */
   readonly parties?: readonly (readonly string[])[];
   readonly expected?: number;
@@ -75,6 +80,8 @@ export interface StoredReport {
   readonly game: string;
   readonly code: string;
   readonly queue: string | null;
+  /** From format 2. */
+  readonly season?: string;
   readonly rated: boolean;
   readonly endedAtMs: number;
   readonly outcome: StoredOutcome;

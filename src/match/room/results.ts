@@ -66,6 +66,7 @@ export function reportOf({ game, lifecycle, seats, departed }: Room, result: Res
     game: game.name,
     code: init.code,
     queue: init.queue?.name ?? null,
+    ...(init.queue?.season && { season: init.queue.season }),
     rated: init.queue?.rated === true && result.outcome === "finished" && !isOneParty,
     endedAtMs: nowMs,
     outcome: result.outcome,

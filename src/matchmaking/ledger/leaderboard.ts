@@ -1,9 +1,10 @@
-// A Ledger's `ratings` table: each rated player's rating, totals and rank.
+// One season's ratings: each rated player's rating, totals and rank.
 import type { Page, Standing } from "../answers.ts";
 import { readMeta, writeMeta } from "../storage/meta.ts";
 import type { Sql } from "../storage/sql.ts";
 import { type RankChange, RankIndex, type RankKey } from "./rank-index.ts";
 import { NEW_RATING, type Rating, shownRating } from "./ratings.ts";
+import { type SeasonTables, tablesOfSeason } from "./stored.ts";
 
 type StandingRow = Omit<Standing, "rank">;
 
@@ -16,15 +17,17 @@ export interface RatedPlayer {
 }
 
 /** Eviction looks at this many players for each one that it deletes. */
-const EVICTION_SAMPLE = 4;
+export const EVICTION_SAMPLE = 4;
 
 export class Leaderboard {
   readonly #sql: Sql;
+  readonly #tables: SeasonTables;
   readonly #ranks: RankIndex;
 
-  constructor(sql: Sql) {
+  constructor(sql: Sql, tables = tablesOfSeason(null)) {
     this.#sql = sql;
-    this.#ranks = new RankIndex(sql);
+    this.#tables = tables;
+    this.#ranks = new RankIndex(sql, tables);
   }
 
   get playerCount(): number {
@@ -32,11 +35,13 @@ export class Leaderboard {
   }
 
   ratingOf(player: string): Rating {
-    return this.#sql.query<Rating>("SELECT mu, sigma FROM ratings WHERE player = ?", player)[0] ?? NEW_RATING;
+    return (
+      this.#sql.query<Rating>(`SELECT mu, sigma FROM ${this.#tables.ratings} WHERE player = ?`, player)[0] ?? NEW_RATING
+    );
   }
 
   standingOf(player: string): Standing | null {
-    const statement = "SELECT name, rating, matches, wins FROM ratings WHERE player = ?";
+    const statement = `SELECT name, rating, matches, wins FROM ${this.#tables.ratings} WHERE player = ?`;
     const [row] = this.#sql.query<StandingRow>(statement, player);
     return row ? { rank: this.#ranks.rankOf(row.rating), ...row } : null;
   }
@@ -57,9 +62,12 @@ export class Leaderboard {
   addMatch(players: readonly RatedPlayer[]): void {
     const changes: RankChange[] = [];
     for (const { player, name, rating, won } of players) {
-      const [before] = this.#sql.query<RankKey>("SELECT rating, player FROM ratings WHERE player = ?", player);
+      const [before] = this.#sql.query<RankKey>(
+        `SELECT rating, player FROM ${this.#tables.ratings} WHERE player = ?`,
+        player,
+      );
       const [after] = this.#sql.query<RankKey>(
-        `INSERT INTO ratings VALUES (?, ?, ?, ?, ?, 1, ?) ON CONFLICT (player) DO UPDATE SET name = excluded.name, mu = excluded.mu,
+        `INSERT INTO ${this.#tables.ratings} VALUES (?, ?, ?, ?, ?, 1, ?) ON CONFLICT (player) DO UPDATE SET name = excluded.name, mu = excluded.mu,
          sigma = excluded.sigma, rating = excluded.rating, matches = matches + 1, wins = wins + excluded.wins
          RETURNING rating, player`,
         player,
@@ -78,13 +86,13 @@ export class Leaderboard {
   /** Deletes up to `count` ratings: those with the fewest matches, among the next few players in the order of ids. */
   evict(count: number): void {
     const sample = this.#sql.query<RankKey & { matches: number }>(
-      "SELECT rating, player, matches FROM ratings WHERE player > ? ORDER BY player LIMIT ?",
+      `SELECT rating, player, matches FROM ${this.#tables.ratings} WHERE player > ? ORDER BY player LIMIT ?`,
       readMeta(this.#sql, "evicted_up_to") ?? "",
       count * EVICTION_SAMPLE,
     );
     writeMeta(this.#sql, "evicted_up_to", sample.at(-1)?.player ?? "");
     const evicted = sample.sort((a, b) => a.matches - b.matches).slice(0, Math.floor(sample.length / EVICTION_SAMPLE));
-    for (const { player } of evicted) this.#sql.query("DELETE FROM ratings WHERE player = ?", player);
+    for (const { player } of evicted) this.#sql.query(`DELETE FROM ${this.#tables.ratings} WHERE player = ?`, player);
     this.#ranks.update(evicted.map(({ rating, player }) => ({ rating, player, by: -1 })));
   }
 }

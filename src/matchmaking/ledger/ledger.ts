@@ -3,14 +3,16 @@ import type { MatchReport } from "../../match/ports.ts";
 import type { HistoryPage, Page, Standing } from "../answers.ts";
 import { EarliestAlarm } from "../earliest-alarm.ts";
 import type { Entropy, Log, MatchmakingPorts } from "../ports.ts";
-import type { LedgerService } from "../services.ts";
+import type { HistorySeasons, LedgerService } from "../services.ts";
 import { readOrCreateMeta } from "../storage/meta.ts";
 import { migrateTables } from "../storage/migrations.ts";
 import type { Sql } from "../storage/sql.ts";
-import { Leaderboard, type RatedPlayer } from "./leaderboard.ts";
+import { History } from "./history.ts";
+import type { RatedPlayer } from "./leaderboard.ts";
 import { Outbox, type ResultHook } from "./outbox.ts";
-import { type Finisher, rateMatch, shownRating, winnersOf } from "./ratings.ts";
+import { type Finisher, NEW_RATING, type Rating, rateMatch, shownRating, winnersOf } from "./ratings.ts";
 import { Retention, type RetentionLimits } from "./retention.ts";
+import { Seasons, UNNAMED_SEASON } from "./seasons.ts";
 import { LEDGER_MIGRATIONS, REPORT_CODEC } from "./stored.ts";
 
 /** 256 bits, as HS256 requires. */
@@ -20,7 +22,8 @@ const SIGNING_KEY_WORDS = 8;
 export class Ledger implements LedgerService {
   readonly #sql: Sql;
   readonly #entropy: Entropy;
-  readonly #leaderboard: Leaderboard;
+  readonly #seasons: Seasons;
+  readonly #history: History;
   readonly #outbox: Outbox;
   readonly #retention: Retention;
   readonly #alarm: EarliestAlarm;
@@ -30,9 +33,10 @@ export class Ledger implements LedgerService {
     migrateTables(ports.sql, "Ledger", LEDGER_MIGRATIONS);
     this.#sql = ports.sql;
     this.#entropy = ports.entropy;
-    this.#leaderboard = new Leaderboard(ports.sql);
+    this.#seasons = new Seasons(ports.sql);
+    this.#history = new History(ports.sql);
     this.#outbox = new Outbox(onResult, ports);
-    this.#retention = new Retention(ports, this.#leaderboard, this.#outbox, limits);
+    this.#retention = new Retention(ports, this.#seasons, this.#history, this.#outbox, limits);
     this.#alarm = new EarliestAlarm(ports);
     this.#log = ports.log;
   }
@@ -44,8 +48,8 @@ export class Ledger implements LedgerService {
     );
   }
 
-  skillOf(player: string): number {
-    return this.#leaderboard.ratingOf(player).mu;
+  skillOf(player: string, season = UNNAMED_SEASON): number {
+    return (this.#seasons.find(season)?.ratingOf(player) ?? NEW_RATING).mu;
   }
 
   async record(report: MatchReport): Promise<void> {
@@ -61,32 +65,14 @@ export class Ledger implements LedgerService {
     await this.#alarm.fireBy(this.#outbox.dueMs);
   }
 
-  leaderboard(offset: number, limit: number): Page<Standing> {
-    return this.#leaderboard.page(offset, limit);
+  leaderboard(offset: number, limit: number, season = UNNAMED_SEASON): Page<Standing> {
+    return this.#seasons.find(season)?.page(offset, limit) ?? { items: [], cursor: null };
   }
 
-  history(player: string, before: number, limit: number): HistoryPage {
-    // The limit comes before the join, so that pruned results cannot make it read on. They are the oldest.
-    const rows = this.#sql.query<{ seq: number; rank: number | null; rating_change: number | null; report: string }>(
-      `SELECT seq, rank, rating_change, report
-       FROM (SELECT * FROM history WHERE player = ? AND seq < ? ORDER BY seq DESC LIMIT ?) CROSS JOIN results USING (seq)
-       WHERE report IS NOT NULL ORDER BY seq DESC`,
-      player,
-      before,
-      limit + 1,
-    );
-    const items = rows.slice(0, limit).map(({ rank, rating_change: ratingChange, report }) => {
-      const { code, queue, endedAtMs, outcome, reason, players } = REPORT_CODEC.decode(report);
-      const shown = players.map((other) => ({
-        name: other.name,
-        team: other.team,
-        rank: other.rank,
-        bot: other.player === null,
-      }));
-      return { code, queue, endedAtMs, outcome, reason, rank, ratingChange, players: shown };
-    });
-    const cursor = rows.length > limit ? String(rows[limit - 1]!.seq) : null;
-    return { items, cursor, standing: this.#leaderboard.standingOf(player) };
+  history(player: string, before: number, limit: number, asked?: HistorySeasons): HistoryPage {
+    const { matches = null, standing = UNNAMED_SEASON } = asked ?? {};
+    const page = this.#history.page(player, matches, before, limit);
+    return { ...page, standing: this.#seasons.find(standing)?.standingOf(player) ?? null };
   }
 
   /** Delivers the results that are due to `onResult`, and sets the next alarm. */
@@ -101,9 +87,11 @@ export class Ledger implements LedgerService {
     const { seq } = this.#sql.query<{ seq: number }>(insert, report.matchId, REPORT_CODEC.encode(report))[0]!;
     this.#outbox.add(seq, report);
 
-    const leaderboard = this.#leaderboard;
+    const { season = UNNAMED_SEASON } = report;
     const finishers = report.rated && report.outcome === "finished" ? (report.players as readonly Finisher[]) : [];
-    const ratings = rateMatch(finishers, (player) => leaderboard.ratingOf(player), report.parties);
+    const leaderboard = finishers.length > 0 ? this.#seasons.findOrBegin(season) : null;
+    const ratingOf = (player: string): Rating => leaderboard!.ratingOf(player);
+    const ratings = rateMatch(finishers, ratingOf, report.parties);
     const winners = winnersOf(finishers);
     // A player who left and came back is in the report twice. The entry in which they stayed is the one that counts.
     const people = new Map(
@@ -113,12 +101,10 @@ export class Ledger implements LedgerService {
     for (const [player, { name, rank }] of people) {
       if (player === null) continue;
       const next = ratings.get(player);
-      const change = next
-        ? Math.round((shownRating(next) - shownRating(leaderboard.ratingOf(player))) * 100) / 100
-        : null;
-      this.#sql.query("INSERT INTO history VALUES (?, ?, ?, ?)", player, seq, rank, change);
+      const change = next ? Math.round((shownRating(next) - shownRating(ratingOf(player))) * 100) / 100 : null;
+      this.#history.add(player, seq, season, rank, change);
       if (next) rated.push({ player, name, rating: next, won: winners.includes(player) });
     }
-    leaderboard.addMatch(rated);
+    leaderboard?.addMatch(rated);
   }
 }

@@ -2,7 +2,7 @@
 // The leaderboard is cut into spans of a few hundred players, whose sizes are stored. One row holds a group of spans,
 // so a result writes few rows. A query adds up groups, then one group's spans, and then counts inside one span.
 import type { Sql } from "../storage/sql.ts";
-import { SPANS_CODEC, type Span } from "./stored.ts";
+import { SPANS_CODEC, type SeasonTables, type Span } from "./stored.ts";
 
 /** A page passes over two spans at most, so it reads about 1,000 rows at worst. */
 const MAX_SPAN_PLAYERS = 400;
@@ -52,9 +52,11 @@ function atOffset<Part extends Span>(parts: readonly Part[], offset: number): [P
 /** It keeps nothing in memory, so a transaction that is undone leaves it right. */
 export class RankIndex {
   readonly #sql: Sql;
+  readonly #tables: SeasonTables;
 
-  constructor(sql: Sql) {
+  constructor(sql: Sql, tables: SeasonTables) {
     this.#sql = sql;
+    this.#tables = tables;
   }
 
   get playerCount(): number {
@@ -72,8 +74,8 @@ export class RankIndex {
     const above = sizeOf(groups.slice(0, groupIndex)) + sizeOf(spans.slice(0, spanIndex));
     if (start.rating === rating) return above + 1;
     const [{ inSpan }] = this.#sql.query(
-      `SELECT (SELECT count(*) FROM ratings WHERE rating = ? AND player >= ?)
-            + (SELECT count(*) FROM ratings WHERE rating < ? AND rating > ?) AS inSpan`,
+      `SELECT (SELECT count(*) FROM ${this.#tables.ratings} WHERE rating = ? AND player >= ?)
+            + (SELECT count(*) FROM ${this.#tables.ratings} WHERE rating < ? AND rating > ?) AS inSpan`,
       start.rating,
       start.player,
       start.rating,
@@ -106,7 +108,7 @@ export class RankIndex {
       const spans = this.#rebalanced(edit(group));
       if (index > 0 && spans.length < MIN_GROUP_SPANS) {
         edit(groups[index - 1]!).push(...spans);
-        this.#sql.query("DELETE FROM rank_index WHERE id = ?", group.id);
+        this.#sql.query(`DELETE FROM ${this.#tables.rankIndex} WHERE id = ?`, group.id);
         continue;
       }
       if (spans.length > MAX_GROUP_SPANS) this.#writeGroup(null, spans.splice(spans.length >> 1));
@@ -115,18 +117,18 @@ export class RankIndex {
   }
 
   #groups(): Group[] {
-    return this.#sql.query<Group>("SELECT id, rating, player, size FROM rank_index").sort(compareKeys);
+    return this.#sql.query<Group>(`SELECT id, rating, player, size FROM ${this.#tables.rankIndex}`).sort(compareKeys);
   }
 
   #spansOf({ id }: Group): Span[] {
-    const [row] = this.#sql.query<{ spans: string }>("SELECT spans FROM rank_index WHERE id = ?", id);
+    const [row] = this.#sql.query<{ spans: string }>(`SELECT spans FROM ${this.#tables.rankIndex} WHERE id = ?`, id);
     return SPANS_CODEC.decode(row!.spans);
   }
 
   /** A null `id` adds a group. One that has not changed, as when a rating moves within its span, is not written. */
   #writeGroup(id: number | null, spans: Span[]): void {
     this.#sql.query(
-      `INSERT INTO rank_index VALUES (?, ?, ?, ?, ?)
+      `INSERT INTO ${this.#tables.rankIndex} VALUES (?, ?, ?, ?, ?)
        ON CONFLICT (id) DO UPDATE SET size = excluded.size, spans = excluded.spans WHERE spans <> excluded.spans`,
       id,
       spans[0]!.rating,
@@ -154,8 +156,8 @@ export class RankIndex {
   /** Each half of the statement seeks in the index. With OR in place of the union, SQLite would read the whole tie. */
   #rowsFrom<Row>({ rating, player }: RankKey, columns: string, skipped: number, limit: number): Row[] {
     return this.#sql.query<Row>(
-      `SELECT ${columns} FROM ratings WHERE rating = ? AND player >= ?
-       UNION ALL SELECT ${columns} FROM ratings WHERE rating < ?
+      `SELECT ${columns} FROM ${this.#tables.ratings} WHERE rating = ? AND player >= ?
+       UNION ALL SELECT ${columns} FROM ${this.#tables.ratings} WHERE rating < ?
        ORDER BY rating DESC, player LIMIT ? OFFSET ?`,
       rating,
       player,

@@ -3,7 +3,8 @@
 import type { MatchReport } from "../../match/ports.ts";
 import type { MatchmakingPorts } from "../ports.ts";
 import { readMeta, writeMeta } from "../storage/meta.ts";
-import type { Leaderboard } from "./leaderboard.ts";
+import type { History } from "./history.ts";
+import type { Seasons } from "./seasons.ts";
 import type { Outbox } from "./outbox.ts";
 import { REPORT_CODEC } from "./stored.ts";
 
@@ -13,7 +14,7 @@ export interface RetentionLimits {
   readonly wholeResults: number;
   /** Results of which only the id is left. */
   readonly prunedResults: number;
-  /** It applies only while the Ledger is over `bytes`. */
+  /** Of all seasons together. It applies only while the Ledger is over `bytes`. */
   readonly ratedPlayers: number;
 }
 
@@ -49,13 +50,15 @@ type RetentionPorts = Pick<MatchmakingPorts, "clock" | "sql">;
 
 export class Retention {
   readonly #ports: RetentionPorts;
-  readonly #leaderboard: Leaderboard;
+  readonly #seasons: Seasons;
+  readonly #history: History;
   readonly #outbox: Outbox;
   readonly #limits: RetentionLimits;
 
-  constructor(ports: RetentionPorts, leaderboard: Leaderboard, outbox: Outbox, limits = LIMITS) {
+  constructor(ports: RetentionPorts, seasons: Seasons, history: History, outbox: Outbox, limits = LIMITS) {
     this.#ports = ports;
-    this.#leaderboard = leaderboard;
+    this.#seasons = seasons;
+    this.#history = history;
     this.#outbox = outbox;
     this.#limits = limits;
   }
@@ -83,8 +86,7 @@ export class Retention {
     if (isFull) this.#outbox.dropBefore(firstWholeSeq, MAX_RESULTS_AT_ONCE);
     const mustForget = firstWholeSeq - firstSeq > limits.prunedResults || wholeCount <= 1;
     this.#forget(clock.now() - (mustForget ? MIN_ID_KEEP_MS : ID_KEEP_MS));
-    if (isFull && this.#leaderboard.playerCount > limits.ratedPlayers)
-      this.#leaderboard.evict(report.players.length + 1);
+    if (isFull) this.#seasons.evictBeyond(limits.ratedPlayers, report.players.length + 1);
   }
 
   get #forgottenUntilMs(): number {
@@ -104,12 +106,12 @@ export class Retention {
       if (!old) break;
       lastSeq = old.seq;
       if (old.report === null) continue;
-      const { players, endedAtMs } = REPORT_CODEC.decode(old.report);
-      for (const { player } of players) sql.query("DELETE FROM history WHERE player = ? AND seq = ?", player, old.seq);
+      const report = REPORT_CODEC.decode(old.report);
+      for (const { player } of report.players) this.#history.remove(player, old.seq, report);
       // An UPDATE would shrink the row in its page and free nothing. A REPLACE deletes it first, which merges pages.
       sql.query("REPLACE INTO results VALUES (?, ?, NULL)", old.seq, old.match_id);
       characters -= old.report.length;
-      endedMs = Math.max(endedMs, endedAtMs);
+      endedMs = Math.max(endedMs, report.endedAtMs);
     }
     sql.query("INSERT INTO prunings VALUES (?, ?, ?)", lastSeq, clock.now(), endedMs);
   }

@@ -43,8 +43,39 @@ export const LEDGER_MIGRATIONS: readonly Migration[] = [
     id INTEGER PRIMARY KEY, rating REAL NOT NULL, player TEXT NOT NULL, size INTEGER NOT NULL, spans TEXT NOT NULL
   )`);
     indexRanks(sql);
+    // Format 1's tables stay as they are, and hold the season with no name. So no rating or history is copied.
+    sql.query("CREATE TABLE seasons (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE)");
+    sql.query(`CREATE TABLE season_history (
+    player TEXT, seq INTEGER, rank INTEGER, rating_change REAL, season TEXT NOT NULL, PRIMARY KEY (player, seq)
+  ) WITHOUT ROWID`);
+    sql.query("CREATE INDEX season_history_by_season ON season_history (player, season, seq)");
   },
 ];
+
+/** The names of the two tables that hold one season's standings. */
+export interface SeasonTables {
+  readonly ratings: string;
+  readonly rankIndex: string;
+}
+
+/** `id` is from `seasons`, or null for the season with no name. */
+export function tablesOfSeason(id: number | null): SeasonTables {
+  const suffix = id === null ? "" : `_${id}`;
+  return { ratings: `ratings${suffix}`, rankIndex: `rank_index${suffix}` };
+}
+
+/** Part of format 2. Each named season has tables like `ratings` and `rank_index`. */
+export function createSeasonTables(sql: Sql, { ratings, rankIndex }: SeasonTables): void {
+  sql.query(`CREATE TABLE ${ratings} (
+    player TEXT PRIMARY KEY, name TEXT NOT NULL, mu REAL NOT NULL, sigma REAL NOT NULL,
+    rating REAL NOT NULL, matches INTEGER NOT NULL, wins INTEGER NOT NULL
+  ) WITHOUT ROWID`);
+  sql.query(`CREATE INDEX ${ratings}_best_first ON ${ratings} (rating DESC, player)`);
+  sql.query(`CREATE TABLE ${rankIndex} (
+    id INTEGER PRIMARY KEY, rating REAL NOT NULL, player TEXT NOT NULL, size INTEGER NOT NULL, spans TEXT NOT NULL
+  )`);
+  sql.query(`INSERT INTO ${rankIndex} VALUES (NULL, 1e300, '', 0, '[[1e+300,"",0]]')`);
+}
 
 /** Format 1 pruned its results oldest first, so a binary search finds the last of them. */
 function lastPrunedInFormat1(sql: Sql, lastSeq: number): number {
@@ -124,6 +155,7 @@ interface StoredReport {
   /** These two are left out when empty or false, and by edgetick 0.1.0. */
   options?: Readonly<Record<string, unknown>>;
   public?: boolean;
+  season?: string;
 }
 
 export const REPORT_CODEC: JsonCodec<MatchReport> = {

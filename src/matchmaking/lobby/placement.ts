@@ -109,7 +109,12 @@ export class Placement {
       options: optionsOf(game, queue, first.properties),
       public: false,
       region: place,
-      queue: { name: queue.name, seats: queue.sideCount * queue.sideSize, rated: queue.rated },
+      queue: {
+        name: queue.name,
+        seats: queue.sideCount * queue.sideSize,
+        rated: queue.rated,
+        ...(queue.season && { season: queue.season }),
+      },
       ...(parties.length > 0 && { parties }),
     };
   }
