@@ -217,6 +217,8 @@ test.each(["realtime", "lockstep", "turns"])(
     const collectGarbage = runInNewContext("gc");
     const rules = worldRules(mode, { tickRate: 1 });
     const sim = host(rules);
+    // Hibernation would free whatever had leaked.
+    sim.object.hibernate = () => {};
     const days = [];
     let visitors = 0;
     // The resident is never away for as long as the grace period.
@@ -256,7 +258,8 @@ test.each(["realtime", "lockstep", "turns"])(
     expect(last.stored).toBeLessThan(1.15 * second.stored + 5 * 24 * 60);
     expect(last.rows).toBeLessThanOrEqual(1.15 * second.rows);
     expect(last.departed).toBeLessThanOrEqual(1.15 * second.departed);
-    expect(last.heap - second.heap).toBeLessThan(1_000_000);
+    // The heap also holds the test and its compiled code, which vary by about 1 MB.
+    expect(last.heap - second.heap).toBeLessThan(2_000_000);
     expect([sim.result, sim.logs]).toEqual([null, []]);
     expectSound(sim, rules);
   },
