@@ -90,13 +90,17 @@ function lastPrunedInFormat1(sql: Sql, lastSeq: number): number {
 
 /** Part of the migration to format 2. Prunes the results after one `seq` up to another, and returns the second. */
 function pruneFormat1(sql: Sql, afterSeq: number, toSeq: number): number {
+  const ids = new Map<number, string>();
   for (let seq = afterSeq + 1; seq <= toSeq; seq++) {
     const [old] = sql.query<{ match_id: string; report: string | null }>("SELECT * FROM results WHERE seq = ?", seq);
     if (!old?.report) continue;
     for (const { player } of (JSON.parse(old.report) as { players: { player: string | null }[] }).players)
       sql.query("DELETE FROM history WHERE player = ? AND seq = ?", player, seq);
-    sql.query("REPLACE INTO results VALUES (?, ?, NULL)", seq, old.match_id);
+    sql.query("DELETE FROM results WHERE seq = ?", seq);
+    ids.set(seq, old.match_id);
   }
+  // Whole pages are free only once all their rows have gone, so the ids go back in afterwards.
+  for (const [seq, id] of ids) sql.query("INSERT INTO results VALUES (?, ?, NULL)", seq, id);
   return Math.max(afterSeq, toSeq);
 }
 
