@@ -64,7 +64,7 @@ function intercepted(rules: Rules, around: (rule: string, run: () => unknown) =>
     hook && ((...args) => around(rule, () => hook(...args)));
   const wrapAll = (prefix: string, named: Readonly<Record<string, Hook | undefined>> = {}): Record<string, Hook> =>
     Object.fromEntries(Object.entries(named).map(([name, hook]) => [name, wrap(prefix + name, hook)!]));
-  const { setup, start, join, leave, step } = hooks;
+  const { setup, start, join, leave, step, finish } = hooks;
   return {
     ...rules,
     game: {
@@ -74,9 +74,11 @@ function intercepted(rules: Rules, around: (rule: string, run: () => unknown) =>
     },
     hooks: {
       ...hooks,
-      ...wrapAll("", { setup, start, join, leave, step }),
+      ...wrapAll("", { setup, start, join, leave, step, finish }),
       commands: wrapAll("commands.", hooks.commands),
       timers: wrapAll("timers.", hooks.timers),
+      answers: wrapAll("answers.", hooks.answers),
+      signals: wrapAll("signals.", hooks.signals),
     },
   };
 }
@@ -107,17 +109,23 @@ class Checker {
     }
     enter(this.#kept, segment);
     const records = recordsFor(this.#kept.rules, segment);
-    const setupFault = start === "setup" && this.#checkTick(startTick, null, (simulation) => simulation.setUp());
+    const setupFault =
+      start === "setup" && this.#checkTick(startTick, null, (simulation) => simulation.setUp(segment.givenSecret));
     if (setupFault) return setupFault;
+    const failed = failure?.record;
+    const checkFailed = (): Fault | null =>
+      failed ? this.#checkTick(this.#kept.state.tick + 1, null, (simulation) => simulation.advance(failed)) : null;
     for (const [record, hash] of records) {
       const before = this.#kept.state;
+      // The failed record ran before `finish`. If it now passes, the state that `finish` had is gone.
+      const earlier = record.finish ? checkFailed() : null;
+      if (earlier || this.#kept.state.tick !== before.tick) return earlier;
       const matches = (state: State): boolean => shortHash(hashState(state, segment.hashVersion, before)) === hash;
       const fault = this.#checkTick(this.#kept.state.tick + 1, matches, (simulation) => simulation.advance(record));
       if (fault) return fault;
       this.ticks++;
     }
-    const last = failure?.record;
-    return last ? this.#checkTick(this.#kept.state.tick + 1, null, (simulation) => simulation.advance(last)) : null;
+    return records.at(-1)?.[0].finish ? null : checkFailed();
   }
 
   #runRule(rule: string, run: () => unknown): unknown {
