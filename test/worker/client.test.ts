@@ -251,3 +251,18 @@ test.each(["before", "after"])("a spectator who asks %s the players follows them
   expect([following.code, following.seat]).toEqual([next.code, -1]);
   await eventually(() => expect([following.status, names(following).sort()]).toEqual(["playing", ["Ada", "Bo"]]));
 });
+
+// `useJoin` leaves its match before it joins the next.
+test("a player, a spectator and a shared screen who leave an ended match can still follow it to the rematch", async () => {
+  const screen = await keep(player().create(duel, { seat: false }));
+  const [first, second] = [await keep(player().join(duel, screen.code)), await keep(player().join(duel, screen.code))];
+  const watcher = await keep(player().watch(duel, screen.code));
+  await first.command("win");
+  await eventually(() => expect([screen, watcher, second].map(({ status }) => status)).toEqual(Array(3).fill("ended")));
+
+  for (const match of [screen, watcher, second]) match.leave();
+  await eventually(() => expect(first.roster.map(({ connected }) => connected)).toEqual([true, false]));
+  const next = await Promise.all([second, watcher, screen].map((match) => keep(match.rematch())));
+  expect(new Set(next.map(({ code }) => code)).size).toBe(1);
+  expect([next[0].seat, next[1].seat, next[1].isHost, next[2].seat, next[2].isHost]).toEqual([0, -1, false, -1, true]);
+});

@@ -90,6 +90,8 @@ export class MessageReader {
 
   #leave(connection: Connection, participant: Participant, nowMs: number): void {
     this.#connections.close(connection, "left", "You left the match.", nowMs);
+    // After the end a spectator keeps their place, as a player does, because it lets them ask for the rematch.
+    if (this.#room.lifecycle.ended && !(participant instanceof Seat)) return;
     participant.beginLeaving();
     this.#listener.leaving();
   }
