@@ -3,11 +3,14 @@ import { createServer } from "edgetick/server";
 import { rules as arena } from "./arena/rules.ts";
 import { rules as cards } from "./cards/rules.ts";
 import { rules as flag } from "./flag/rules.ts";
+import { backend as quizBackend } from "./quiz/backend.ts";
+import { rules as quiz } from "./quiz/rules.ts";
 import { rules as skirmish } from "./skirmish/rules.ts";
 
 const server = createServer({
-  games: [flag, arena, cards, skirmish],
-  // Each game has one rated queue, small enough to try with two tabs.
+  games: [flag, arena, cards, skirmish, quiz],
+  backends: [quizBackend],
+  // Each game but the quiz has one rated queue, small enough to try with two tabs.
   queues: {
     flag: { ranked: { teamSize: 1 } },
     arena: { ranked: { seats: 2 } },

@@ -13,6 +13,16 @@ if (!/^\d+$/.test(port) || Number(port) < 1 || Number(port) > 65_535) {
   process.exit(2);
 }
 
-console.log(`Starting the examples at http://localhost:${port}`);
 const wrangler = join(ROOT, "node_modules/wrangler/bin/wrangler.js");
-process.exitCode = await run(process.execPath, [wrangler, "dev", ...devFlags(Number(port), args)], { cwd: ROOT });
+const flags = devFlags(Number(port), args);
+
+console.log(`Starting the examples at http://localhost:${port}`);
+process.exitCode = (await migrate()) || (await run(process.execPath, [wrangler, "dev", ...flags], { cwd: ROOT }));
+
+/** Brings the quiz's local database up to date, in the storage that the server will use. Gives the exit status. */
+async function migrate(): Promise<number> {
+  const storage = parseArgs({ args: flags, options: { "persist-to": { type: "string" } }, strict: false });
+  const command = ["d1", "migrations", "apply", "DB", "--local", "--persist-to", String(storage.values["persist-to"])];
+  // With no input, wrangler does not ask for confirmation.
+  return run(process.execPath, [wrangler, ...command], { cwd: ROOT, stdio: ["ignore", "ignore", "inherit"] });
+}

@@ -53,7 +53,7 @@ const ALLOWED: Record<string, { parts: string[]; packages?: string[] }> = {
   "client/react/": { parts: [...CORE, "client/api/"], packages: ["react"] },
   "client/devtools/": { parts: [...CORE, ...CLIENT] },
   "client/index.ts": { parts: [...CORE, ...CLIENT] },
-  "examples/": { parts: [], packages: [...Object.keys(ENTRY_POINTS), "react", "react-dom"] },
+  "examples/": { parts: [], packages: [...Object.keys(ENTRY_POINTS), "react", "react-dom", "uqr"] },
 };
 
 /** A mode is chosen once, as a pacing and a replicator, and the code further in does not ask again. */

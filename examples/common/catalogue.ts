@@ -3,12 +3,15 @@ import type { Game } from "edgetick";
 import { game as arena } from "../arena/game.ts";
 import { game as cards } from "../cards/game.ts";
 import { game as flag } from "../flag/game.ts";
+import { game as quiz } from "../quiz/game.ts";
 import { game as skirmish } from "../skirmish/game.ts";
 
 export interface Example {
   readonly game: Game;
   readonly title: string;
   readonly about: string;
+  /** The ids of the front page's parts that this game has no use for. */
+  readonly lacks?: readonly string[];
 }
 
 export const EXAMPLES: readonly Example[] = [
@@ -16,6 +19,12 @@ export const EXAMPLES: readonly Example[] = [
   { game: arena, title: "Arena", about: "A shooter, with lag compensation and a limited view." },
   { game: cards, title: "Cards", about: "A card game in turns, with hidden hands, drawn with React." },
   { game: skirmish, title: "Skirmish", about: "A battle of armies in lockstep, where only orders are sent." },
+  {
+    game: quiz,
+    title: "Quiz",
+    about: "A party game for a television and phones, with its questions and coins in D1.",
+    lacks: ["invite", "ranked", "replay", "standings"],
+  },
 ];
 
 /** The example of that name, or else the first. */

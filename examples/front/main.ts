@@ -72,7 +72,8 @@ async function refreshLists(): Promise<void> {
 }
 
 function showChosenGame(): void {
-  const { name } = chosen().game;
+  const { game, lacks = [] } = chosen();
+  const { name } = game;
   const links = {
     play: `${name}/`,
     invite: `${name}/?create`,
@@ -82,6 +83,7 @@ function showChosenGame(): void {
     playground: `playground/?game=${name}`,
   };
   for (const [id, href] of Object.entries(links)) byId(id).setAttribute("href", href);
+  for (const id of [...Object.keys(links), "standings"]) byId(id).hidden = lacks.includes(id);
   // The form goes to NAME/?code=..., and the server reads a code however it was typed.
   byId("join").setAttribute("action", links.play);
   byId("games").replaceChildren(...EXAMPLES.map(gameTile));

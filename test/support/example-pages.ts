@@ -28,6 +28,7 @@ export function useExamplePages() {
 
   return {
     url: () => server.url,
+    database: () => server.database(),
     /** Opens a path, or a whole URL, in a browser profile of its own. */
     async open(path: string, options: BrowserContextOptions = {}): Promise<Page> {
       const context = await browser!.newContext({ viewport: VIEWPORT, ...options });

@@ -9,6 +9,8 @@ import { OFFLINE_ENV } from "../../src/cli/launcher/offline.js";
 export interface ExampleServer {
   /** The origin, with no trailing slash. */
   url: string;
+  /** The quiz's D1 database. */
+  database(): Promise<D1Database>;
   close(): Promise<void>;
 }
 
@@ -28,6 +30,7 @@ export async function startExampleServer(folder = join(ROOT, "examples")): Promi
     alias: ENTRY_POINTS,
     build: undefined,
     assets: { ...rawConfig.assets, directory: pages },
+    d1_databases: rawConfig.d1_databases!.map((one) => ({ ...one, migrations_dir: join(ROOT, one.migrations_dir!) })),
   };
   const harness = createTestHarness({ root, workers: [{ config }] });
 
@@ -40,7 +43,9 @@ export async function startExampleServer(folder = join(ROOT, "examples")): Promi
     mkdirSync(pages);
     await buildExamples(pages, folder);
     const { url } = await harness.listen();
-    return { url: url.origin, close };
+    const worker = harness.getWorker();
+    await worker.applyD1Migrations("DB");
+    return { url: url.origin, database: async () => (await worker.getEnv()).DB, close };
   } catch (error) {
     await close();
     throw error;
