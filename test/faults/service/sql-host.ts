@@ -29,6 +29,10 @@ export class SqlHost extends Host {
     this.#database.query("BEGIN");
   }
 
+  get sql() {
+    return this.#database;
+  }
+
   dispose() {
     this.#database.query("ROLLBACK");
   }
