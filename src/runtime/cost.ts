@@ -63,15 +63,14 @@ export const MATCHMAKING = {
   perJoin: { workerRequests: 4, objectRequests: 4, gbSeconds: 0, rowsRead: 16, rowsWritten: 11, gbDays: 0 },
 } as const satisfies Record<string, Record<Meter, number>>;
 
-/** One update of the index of live matches: a call, the match's row, and its game's totals. */
-export const INDEX_UPDATE = {
-  workerRequests: 0,
-  objectRequests: 1,
-  gbSeconds: 0,
-  rowsRead: 2,
-  rowsWritten: 2,
-  gbDays: 0,
-} as const satisfies Record<Meter, number>;
+/**
+ * What the registry uses. An update is a call, the match's row and its game's totals. A join is a queue's check for a
+ * ban, and the making and deleting of the player's record. test/worker/billing.test.ts holds these to workerd's counts too.
+ */
+export const REGISTRY = {
+  perUpdate: { workerRequests: 0, objectRequests: 1, gbSeconds: 0, rowsRead: 3, rowsWritten: 2, gbDays: 0 },
+  perJoin: { workerRequests: 0, objectRequests: 3, gbSeconds: 0, rowsRead: 4, rowsWritten: 2, gbDays: 0 },
+} as const satisfies Record<string, Record<Meter, number>>;
 
 /**
  * Prices a match's usage, with its matchmaking and the keeping of its replay. Those two come once a match, so run it
@@ -94,8 +93,8 @@ export function estimateCost(usage: Usage): Cost {
   };
   const others = (meter: Meter): number =>
     matches * MATCHMAKING.perMatch[meter] +
-    joins * MATCHMAKING.perJoin[meter] +
-    (usage.indexUpdates ?? 0) * INDEX_UPDATE[meter];
+    joins * (MATCHMAKING.perJoin[meter] + REGISTRY.perJoin[meter]) +
+    (usage.indexUpdates ?? 0) * REGISTRY.perUpdate[meter];
   const hourly = (Object.keys(METERS) as Meter[]).map((meter) => ({
     ...METERS[meter],
     used: (own[meter] + others(meter)) / hours,

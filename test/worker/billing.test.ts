@@ -1,7 +1,8 @@
 // What requests cost, in the rows and calls that workerd itself counts.
+import { MATCH_SHARDS, PLAYER_SHARDS } from "../../src/matchmaking/registry/services.ts";
 import { expect, test } from "vitest";
 import { createClient } from "../../client/index.ts";
-import { MATCHMAKING } from "../../src/runtime/cost.ts";
+import { MATCHMAKING, REGISTRY } from "../../src/runtime/cost.ts";
 import { counting, report } from "../matchmaking/reports.ts";
 import { duel, walk } from "./games.ts";
 import { eventually, hosted } from "./hosted.ts";
@@ -24,6 +25,36 @@ async function sweep(name: string, afterMs: number) {
   await object("Lobby", name).call("ring");
   await new Promise((resolve) => setTimeout(resolve, 300));
 }
+
+test("estimateCost's figures for the registry cover a queue's match, from its first ticket to its deletion", async () => {
+  // A shard makes its tables once in its life, and sets its alarm once a day.
+  const warm = { code: "WARM00", createdAtMs: 0, revision: 0, phase: "waiting", kind: "private", region: "oc" };
+  const empty = { queue: null, players: 0, spectators: 0, hostName: null, names: [], endsByMs: null };
+  for (let shard = 0; shard < MATCH_SHARDS; shard++)
+    await object("Lobby", `/matches/${shard}`).call("updateMatch", "noise", { ...warm, ...empty });
+  for (let shard = 0; shard < PLAYER_SHARDS; shard++)
+    await object("Lobby", `/players/${shard}`).call("recordMatch", "warm", { game: "noise", code: warm.code });
+  const { matchIndex, playerIndex } = await metered(async () => {
+    const clients = [0, 1].map(() => createClient(server.url, { region: "me" }));
+    const matches = await Promise.all(clients.map((client) => client.queue(duel)));
+    await matches[0]!.command("win");
+    await eventually(async () => expect(await control("results", matches[0]!.code)).toHaveLength(1));
+    for (const match of matches) match.leave();
+    await new Promise((resolve) => setTimeout(resolve, 1_200));
+    await control("skip", 2 * 86_400_000);
+    const stored = object("Match", `duel/${matches[0]!.code}`);
+    await stored.call("ring");
+    await eventually(async () => expect((await stored.call("inspect")).rows).toEqual({}));
+    await new Promise((resolve) => setTimeout(resolve, 300));
+  });
+  // It is waiting, playing, and ended.
+  expect(matchIndex.calls).toBeGreaterThanOrEqual(3);
+  expect(playerIndex.calls).toBe(2 * REGISTRY.perJoin.objectRequests);
+  for (const meter of ["rowsRead", "rowsWritten"] as const) {
+    expect.soft(matchIndex[meter], meter).toBeLessThanOrEqual(matchIndex.calls * REGISTRY.perUpdate[meter]);
+    expect.soft(playerIndex[meter], meter).toBeLessThanOrEqual(2 * REGISTRY.perJoin[meter]);
+  }
+});
 
 test.each([
   ["queue", duel, 2, "oc"],

@@ -27,6 +27,9 @@ const newMeters = () => ({
   cursors: [] as SqlStorageCursor<never>[],
 });
 let meters: ReturnType<typeof newMeters> | undefined;
+/** The registry's shards are metered apart from the rest, by the start of their names. */
+const shardMeters = new Map<string, ReturnType<typeof newMeters>>();
+const metersOf = (name: string) => shardMeters.get(name.slice(0, "/matches/".length)) ?? meters;
 
 const games = [walk, four, duel, squad, tallyRules(SETTINGS.brokenDeploy), noise, stillborn];
 const server = createServer({
@@ -74,7 +77,7 @@ function instrument(ctx: DurableObjectState, isMatchmaking: boolean) {
   const [setAlarm, exec, put] = [storage.setAlarm.bind(storage), sql.exec.bind(sql), storage.put.bind(storage)];
   boots.set(ctx.id.toString(), (boots.get(ctx.id.toString()) ?? 0) + 1);
   storage.setAlarm = (atMs, options) => {
-    if (meters && isMatchmaking) meters.alarmsSet++;
+    if (meters && isMatchmaking) metersOf(name)!.alarmsSet++;
     return setAlarm(Number(atMs) - skippedMs, options);
   };
   const getAlarm = storage.getAlarm.bind(storage);
@@ -87,7 +90,7 @@ function instrument(ctx: DurableObjectState, isMatchmaking: boolean) {
   sql.exec = (query, ...values) => {
     if (/^(INSERT|UPDATE|DELETE)/.test(query) && failsNow(name)) ctx.abort("a planted crash");
     const cursor = exec<never>(query, ...values);
-    meters?.cursors.push(cursor);
+    metersOf(name)?.cursors.push(cursor);
     return cursor;
   };
   return ctx;
@@ -100,7 +103,7 @@ function probed(Base: typeof server.Match) {
     }
 
     override async alarm() {
-      if (meters && Base !== server.Match) meters.alarms++;
+      if (meters && Base !== server.Match) metersOf(this.ctx.id.name ?? "")!.alarms++;
       await super.alarm!();
     }
 
@@ -155,7 +158,7 @@ function countCalls() {
     if (Object.hasOwn(namespace, "idFromName")) continue;
     const idFromName = namespace.idFromName.bind(namespace);
     namespace.idFromName = (name) => {
-      if (meters) meters.calls++;
+      if (meters) metersOf(name)!.calls++;
       return idFromName(name);
     };
   }
@@ -164,8 +167,17 @@ function countCalls() {
 /** The Worker's requests, all calls to objects, and the Lobbies' and Ledgers' alarms and rows, since the last time. */
 function readMeters() {
   countCalls();
-  const { cursors, alarmsSet, ...counts } = meters ?? newMeters();
+  const [matchIndex, playerIndex] = ["/matches/", "/players/"].map((prefix) => {
+    const used = totalsOf(shardMeters.get(prefix));
+    shardMeters.set(prefix, newMeters());
+    return used;
+  });
+  const used = totalsOf(meters);
   meters = newMeters();
+  return { ...used, matchIndex, playerIndex };
+}
+
+function totalsOf({ cursors, alarmsSet, ...counts } = newMeters()) {
   const rowsRead = cursors.reduce((total, cursor) => total + cursor.rowsRead, 0);
   return { ...counts, rowsRead, rowsWritten: cursors.reduce((total, cursor) => total + cursor.rowsWritten, alarmsSet) };
 }
