@@ -33,7 +33,8 @@ test("each meter is priced as Cloudflare prices it, and the scarcest sets the fr
   expect(cost({ rowsRead: 1e9 })).toEqual([1, 0.005]);
   expect(cost({ storedBytes: 30e9 })).toEqual([1.4, 0.02381]);
   expect(estimateCost({ ...idle, storedBytes: 1e9, replayKeepDays: 30 }).dollarsPerMatchHour).toBeCloseTo(0.2);
-  expect(cost({ matches: 1e3, joins: 2e3 })).toEqual([0.04292, 2.778]);
+  expect(cost({ matches: 1e3, joins: 2e3 })).toEqual([0.04783, 2.5]);
+  expect(cost({ indexUpdates: 1e6 })).toEqual([2.153, 0.05]);
 });
 
 test("a match is billed while it ticks or waits for a write, and not while it is idle in memory", async () => {

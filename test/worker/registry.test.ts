@@ -15,6 +15,7 @@ const server = hosted({
     import { duel, four, tally, walk } from "./games.ts";
     const server = createServer({
       games: [duel, four, tally, walk, goldenRules(edgetick, "turns")],
+      backends: [edgetick.defineBackend(four, { join: ({ data }) => scheduler.wait(data?.waitMs ?? 0) })],
       queues: { duel: { ranked: {} } },
       authenticate: async (token) => ({ id: token, name: token }),
       limits: { createsPerMinutePerAddress: 1000, requestsPerMinutePerAddress: 100000, requestsPerMinutePerPlayer: 100000 },
@@ -157,6 +158,19 @@ test("no join that races a ban keeps its seat", async () => {
     await Promise.all([joining, delayed(round).then(() => ban(`r${round}`))]);
     expect((await control("match", "walk", code, "inspect")).roster.map(({ player }) => player)).toEqual(["Kim"]);
   }
+});
+
+test("a ban that comes while the backend's join hook runs refuses that join, and makes no match", async () => {
+  const { code } = await keep(clientOf("Rae").create(four));
+  const data = { waitMs: 3000 };
+  const joins = [clientOf("Sam").join(four, code, { data }), clientOf("Sam").create(four, { data })];
+  const outcomes = Promise.all(joins.map((joining) => joining.catch((error) => error)));
+  await new Promise((resolve) => setTimeout(resolve, 1000));
+  await ban("Sam");
+  // The second eviction would close a seat that had slipped through, so the ban is lifted before it.
+  await control("unban", "Sam");
+  expect(await outcomes).toMatchObject([BANNED, BANNED]);
+  expect((await control("matches", "four", { search: "Sam" })).items).toEqual([]);
 });
 
 test("a ban ends by itself at untilMs", async () => {

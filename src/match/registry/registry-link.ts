@@ -99,7 +99,10 @@ export class RegistryLink {
   #takePlayers(deadlines: Deadlines): string[] | undefined {
     if (this.#retries.behindSinceMs === null || !this.#retries.isDue(deadlines)) return undefined;
     this.#dropStrangers();
-    if (this.#unrecorded.size === 0) return void this.#retries.caughtUp();
+    if (this.#unrecorded.size === 0) {
+      this.#retries.caughtUp();
+      return undefined;
+    }
     const players = [...this.#unrecorded].slice(0, MAX_RECORDED_AT_ONCE);
     this.#retries.begin(players, deadlines);
     return players;

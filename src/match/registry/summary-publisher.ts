@@ -53,7 +53,10 @@ export class SummaryPublisher {
     const { nowMs } = deadlines;
     const summary = this.#stored;
     if (this.behindSinceMs === null) return undefined;
-    if (!summary || summary === this.#indexed) return void this.#retries.expect(deadlines);
+    if (!summary || summary === this.#indexed) {
+      this.#retries.expect(deadlines);
+      return undefined;
+    }
     if (!this.#retries.isDue(deadlines) || !deadlines.reachedOrWake(this.#allowedAtMs(summary, isTicking)))
       return undefined;
     // Revisions start from the time, so they rise across restarts with nothing stored.
