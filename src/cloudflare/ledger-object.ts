@@ -4,7 +4,7 @@ import type { Config } from "../http/config.ts";
 import type { MatchReport } from "../match/ports.ts";
 import type { HistoryPage, Page, Standing } from "../matchmaking/answers.ts";
 import { Ledger } from "../matchmaking/ledger/ledger.ts";
-import type { HistorySeasons, LedgerService } from "../matchmaking/services.ts";
+import type { HistorySeasons, LedgerService, PlayedMatch } from "../matchmaking/services.ts";
 import { matchmakingPorts } from "./matchmaking-ports.ts";
 
 export class LedgerObject<Env = unknown> extends DurableObject<Env> implements LedgerService {
@@ -26,8 +26,8 @@ export class LedgerObject<Env = unknown> extends DurableObject<Env> implements L
     return this.#ledger.skillOf(player, season);
   }
 
-  record(report: MatchReport): Promise<void> {
-    return this.#ledger.record(report);
+  record(report: MatchReport, createdAtMs?: number): Promise<void> {
+    return this.#ledger.record(report, createdAtMs);
   }
 
   leaderboard(offset: number, limit: number, season?: string): Page<Standing> {
@@ -36,6 +36,22 @@ export class LedgerObject<Env = unknown> extends DurableObject<Env> implements L
 
   history(player: string, before: number, limit: number, seasons?: HistorySeasons): HistoryPage {
     return this.#ledger.history(player, before, limit, seasons);
+  }
+
+  beginForgetting(player: string): void {
+    this.#ledger.beginForgetting(player);
+  }
+
+  matchesPlayedBy(player: string, limit: number): PlayedMatch[] {
+    return this.#ledger.matchesPlayedBy(player, limit);
+  }
+
+  eraseResults(player: string, seqs: readonly number[]): void {
+    this.#ledger.eraseResults(player, seqs);
+  }
+
+  finishForgetting(player: string): void {
+    this.#ledger.finishForgetting(player);
   }
 
   override alarm(): Promise<void> {

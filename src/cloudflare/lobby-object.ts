@@ -60,6 +60,14 @@ export class LobbyObject<Env = unknown> extends RegistryObject<Env> implements L
     return this.#lobby.homeOfParty(key, region);
   }
 
+  withdraw(player: string): Promise<string[]> {
+    return this.#lobby.withdraw(player);
+  }
+
+  forget(player: string): void {
+    this.#lobby.forget(player);
+  }
+
   override alarm(): Promise<void> {
     return (this.shard ?? this.#lobby).alarm();
   }

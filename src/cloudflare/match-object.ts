@@ -10,7 +10,7 @@ import type { ReplayVersion } from "../core/formats/replay-writer.ts";
 import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import { type Config, hostedGame } from "../http/config.ts";
-import type { HttpMatchService } from "../http/ports.ts";
+import type { Forgotten, HttpMatchService, Trace } from "../http/ports.ts";
 import type { ConnectionId, Entrant } from "../match/ports.ts";
 import { refuseEdition } from "../match/room/edition.ts";
 import { MatchCalls, type MatchRequest } from "../matchmaking/match-calls.ts";
@@ -20,6 +20,8 @@ import { entropy } from "./entropy.ts";
 import { DurableMatch, type ObjectPlatform } from "./lifecycle/durable-match.ts";
 import { CLOCK, closeSocket, hibernatable, lastSegmentRowsOf, platformOf, storedGameOf } from "./match-platform.ts";
 import { ReplayRows } from "./replay-rows.ts";
+import type { Storage } from "../runtime/ports.ts";
+import { eraseFromMatch } from "./match-erasure.ts";
 import { streamReplay } from "./replay-stream.ts";
 import { restartFor } from "./restart.ts";
 
@@ -30,7 +32,7 @@ const RETRY_OPEN_MS = 6 * 3_600_000;
 type Contents =
   | { readonly is: "empty" }
   | { readonly is: "unreadable"; readonly error: EdgetickError }
-  | { readonly is: "live"; readonly game: string; readonly match: DurableMatch };
+  | { readonly is: "live"; readonly game: string; readonly match: DurableMatch; readonly storage: Storage };
 
 function noSuchMatch(): EdgetickError {
   return new EdgetickError("not_found", "There is no match with that code. Check it, or the match may be over.");
@@ -57,6 +59,8 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   });
   #contents: Contents = { is: "empty" };
   #restored: Promise<void> | null = null;
+  /** Erasures take turns, since each restarts the match. */
+  #erasing: Promise<unknown> = Promise.resolve();
 
   constructor(ctx: DurableObjectState, env: Env, config: Config) {
     super(ctx, env);
@@ -113,8 +117,14 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
 
   /** The replay as it is stored now, whether or not the match has ended. */
   async replayForOperator(): Promise<RpcResult<ReadableStream>> {
-    const access = await this.#calls.answer(() => {});
+    const access = await this.#calls.answer((authority) => authority.checkHasReplay());
     return access.refusal ? access : rpcResultOf(() => streamReplay(this.ctx, this.#replayRows, 2));
+  }
+
+  forget(player: string, trace: Trace): Promise<RpcResult<Forgotten>> {
+    const answer = this.#erasing.then(() => rpcResultOf(() => this.#forget(player, trace)));
+    this.#erasing = answer.catch(() => {});
+    return answer;
   }
 
   override async fetch(_upgrade: Request): Promise<Response> {
@@ -173,6 +183,29 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
     return value;
   }
 
+  async #forget(player: string, { matchId, names: known }: Trace): Promise<Forgotten> {
+    await this.#wake();
+    if (this.#contents.is !== "live") throw this.#whyNotLive;
+    const { game, match, storage } = this.#contents;
+    const { runner } = match;
+    // Waking may show that the match is due to delete itself. Or another match may have its code by now.
+    runner.wake();
+    if (runner.isStopped || (matchId ?? runner.authority.init.id) !== runner.authority.init.id) throw noSuchMatch();
+    const { rules } = hostedGame(this.#config, game);
+    const names = await eraseFromMatch(this.ctx, this.#replayRows, { rules, runner, storage }, player, known);
+    await this.#wake();
+    return this.#request((authority, nowMs) => {
+      authority.wake(nowMs);
+      const update = { ...authority.summary, revision: Math.floor(nowMs) + 1 };
+      return {
+        names,
+        update,
+        listing: authority.refreshListing(),
+        successor: authority.inside.room.lifecycle.successor,
+      };
+    });
+  }
+
   #receive(socket: WebSocket, message: ArrayBuffer | string): void {
     if (!this.#match) return this.#turnAway(socket);
     this.#match.receive(this.#idOf(socket), typeof message === "string" ? message : new Uint8Array(message));
@@ -198,7 +231,7 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
       this.#observed(platform),
       from,
     );
-    this.#contents = { is: "live", game, match };
+    this.#contents = { is: "live", game, match, storage: platform.storage };
   }
 
   /** Adds those who listen to a match: the author's `onEvent`. */

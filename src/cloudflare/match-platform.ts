@@ -120,8 +120,8 @@ export function platformOf(
           onLost();
         });
       },
-      deliverReport(report, onDelivered) {
-        ledgerAt(game)((ledger) => ledger.record(report)).then(onDelivered, (error: unknown) =>
+      deliverReport(report, onDelivered, createdAtMs) {
+        ledgerAt(game)((ledger) => ledger.record(report, createdAtMs)).then(onDelivered, (error: unknown) =>
           console.warn(`${label()} could not report its result, and will try again.`, error),
         );
       },

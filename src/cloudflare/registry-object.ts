@@ -47,7 +47,7 @@ export class RegistryObject<Env>
     return this.#matches!.matchTotals();
   }
 
-  enterMatch(player: string, match: registry.MatchRef): Promise<RpcResult<void>> {
+  enterMatch(player: string, match: registry.EnteredMatch): Promise<RpcResult<void>> {
     return this.#players!.enterMatch(player, match);
   }
 
@@ -63,7 +63,7 @@ export class RegistryObject<Env>
     return this.#players!.seatedMatches(player, game, before, limit);
   }
 
-  matchesStoring(player: string): registry.MatchRef[] {
+  matchesStoring(player: string): registry.StoringMatch[] {
     return this.#players!.matchesStoring(player);
   }
 
@@ -73,6 +73,10 @@ export class RegistryObject<Env>
 
   ban(player: string, reason: string, untilMs: number | null): Promise<void> {
     return this.#players!.ban(player, reason, untilMs);
+  }
+
+  concealBan(player: string): void {
+    this.#players!.concealBan(player);
   }
 
   unban(player: string): Promise<void> {

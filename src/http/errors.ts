@@ -24,6 +24,7 @@ const STATUS: Readonly<Record<string, ContentfulStatusCode>> = {
   code_taken: 409,
   update_needed: 409,
   ended: 410,
+  replay_erased: 410,
   too_large: 413,
   upgrade_required: 426,
   rate_limited: 429,
@@ -31,6 +32,7 @@ const STATUS: Readonly<Record<string, ContentfulStatusCode>> = {
   misconfigured: 500,
   internal: 500,
   busy: 503,
+  unfinished: 503,
 };
 
 export class RateLimited extends EdgetickError {

@@ -165,6 +165,28 @@ export class Authority {
   checkReplayAccess(player: string): void {
     this.#checkEnded();
     this.#match.admission.checkMayHaveReplay(player);
+    this.checkHasReplay();
+  }
+
+  checkHasReplay(): void {
+    if (this.#match.room.lifecycle.ended && this.#match.journal.isErased)
+      fail("replay_erased", "This replay was erased, because the data of one of its players was deleted.");
+  }
+
+  /** Before a player is forgotten: closes their places. Returns their seat's name. */
+  dismiss(player: string, nowMs: number): string[] {
+    this.wake(nowMs);
+    const { room } = this.#match;
+    const seat = room.seatOf(player);
+    if (!room.participants.some((one) => one.player === player)) return [];
+    room.expel(player, "Your data has been deleted.");
+    return seat ? [seat.name] : [];
+  }
+
+  /** Has the newest tick stored at once. */
+  flush(nowMs: number): void {
+    this.wake(nowMs);
+    this.#match.writes.request(BLOCKING);
   }
 
   /** With `maxValues`, a larger state is cut short. */

@@ -75,7 +75,7 @@ export class MatchCalls implements MatchService {
       const held = host.held();
       return held ? host.gate(held.game).admit(access, vetted, route) : host.request(() => []);
     };
-    let result = await rpcResultOf(() => this.#guard(players, create, seat));
+    let result = await rpcResultOf(() => this.#guard(players, create, seat, entrants));
     // A reserved seat should be in its player's list as soon as anyone has the code.
     if (made) await host.when(({ isRecording }) => !isRecording);
     const authority = host.held()?.authority;
@@ -166,7 +166,9 @@ export class MatchCalls implements MatchService {
     players: readonly string[],
     create: NewMatch | undefined,
     work: (access: GuardedAccess) => Promise<Value>,
+    entrants: readonly Entrant[] = [],
   ): Promise<Value> {
+    const nameOf = (player: string): string | undefined => entrants.find((one) => one.player === player)?.name;
     const held = this.#host.held();
     const match = create ?? (held && { game: held.game, code: held.authority.init.code });
     // With no match, the request throws the reason.
@@ -175,7 +177,8 @@ export class MatchCalls implements MatchService {
     const hasEnded = held?.authority.summary.phase === "ended";
     return this.#bans.guard(
       players,
-      async (player) => (registry ? (hasEnded ? registry.check(player) : registry.enter(player, match.code)) : null),
+      async (player) =>
+        registry ? (hasEnded ? registry.check(player) : registry.enter(player, match.code, nameOf(player))) : null,
       work,
     );
   }

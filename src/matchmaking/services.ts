@@ -56,6 +56,18 @@ export interface LobbyService {
   adopt(entries: readonly QueueEntry[], deploy?: string): Promise<void>;
   /** Worldwide Lobby only: the region where a party gathers, which is the region of its first member to ask. */
   homeOfParty(key: string, region: Region): Promise<Region>;
+  /** Ends the player's search, and gives the codes of the matches to which this Lobby has sent them. */
+  withdraw(player: string): Promise<string[]>;
+  /** Erases the player's queue entry and notes, and the hosts' names in listings that are no longer shown. */
+  forget(player: string): void;
+}
+
+/** A result that holds a player, with their names in it. */
+export interface PlayedMatch {
+  readonly seq: number;
+  readonly code: string;
+  readonly matchId: string;
+  readonly names: readonly string[];
 }
 
 /** The season of a history's matches, or null for all of them, and the season of its standing. */
@@ -72,11 +84,19 @@ export interface LedgerService {
   signingKey(): string;
   /** The estimate of a player's skill that queues match on. */
   skillOf(player: string, season?: string): number;
-  /** Applies a match's result once, however often it is delivered. */
-  record(report: MatchReport): Promise<void>;
+  /** Applies a match's result once, however often it is delivered. `createdAtMs` is when the match was made. */
+  record(report: MatchReport, createdAtMs?: number): Promise<void>;
   leaderboard(offset: number, limit: number, season?: string): Page<Standing>;
   /** One page of a player's matches, newest first. `before` is the cursor of the previous page, as a number. */
   history(player: string, before: number, limit: number, seasons?: HistorySeasons): HistoryPage;
+  /** Leaves the player out of every later report from a match that has been made by now. */
+  beginForgetting(player: string): void;
+  /** Some of the results that still hold the player. */
+  matchesPlayedBy(player: string, limit: number): PlayedMatch[];
+  /** Puts a stand-in in the player's place in those results, and takes them out of the player's history. */
+  eraseResults(player: string, seqs: readonly number[]): void;
+  /** Erases the player's ratings in every season, and takes them out of the results that `onResult` has yet to get. */
+  finishForgetting(player: string): void;
 }
 
 /** A service as another object sees it: every method returns a promise. */

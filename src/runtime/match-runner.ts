@@ -113,6 +113,11 @@ export class MatchRunner {
     this.#notify((authority, nowMs) => authority.wake(nowMs));
   }
 
+  /** Gives up the match, so that it is restored from storage. Clients reconnect. */
+  stop(): void {
+    this.#stop(INTERNAL_ERROR, "The match is restarting.");
+  }
+
   /** Cloudflare's clock never passes a pending timer. So if it shows that timer's time, the timer is cleared first. */
   #readClock(): number {
     const { clock } = this.#ports;
@@ -130,7 +135,7 @@ export class MatchRunner {
     try {
       this.request(event, yieldsToTimer);
     } catch (error) {
-      this.#stop(INTERNAL_ERROR, "The match is restarting.");
+      this.stop();
       this.#ports.services.crashed(error);
     }
   }
@@ -160,7 +165,12 @@ export class MatchRunner {
         this.#notify((authority, nowMs) => authority.listingLost(nowMs)),
       );
     if (registry) this.#tellRegistry(registry);
-    if (report) services.deliverReport(report, () => this.#notify((authority, nowMs) => authority.reported(nowMs)));
+    if (report)
+      services.deliverReport(
+        report,
+        () => this.#notify((authority, nowMs) => authority.reported(nowMs)),
+        this.authority.summary.createdAtMs,
+      );
     for (const call of calls) {
       const settle = (outcome: CallOutcome): void =>
         this.#notify((authority, nowMs) => authority.called(call, outcome, nowMs));

@@ -60,7 +60,7 @@ export interface Services {
   /** Calls `onLost` later if the Lobby could not be reached. The match then offers its listing again. */
   publishListing(listing: Listing, init: MatchInit, onLost: () => void): void;
   /** Calls `onDelivered` later if the report arrived. Otherwise the match offers it again. */
-  deliverReport(report: MatchReport, onDelivered: () => void): void;
+  deliverReport(report: MatchReport, onDelivered: () => void, createdAtMs: number): void;
   /** Runs the backend's handler, and calls `onSettled` later. Without it, calls go nowhere and their answers are null. */
   callBackend?(call: BackendCall, onSettled: (outcome: CallOutcome) => void): void;
   /** Passes on an event. It must not throw. */

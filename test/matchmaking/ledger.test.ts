@@ -79,6 +79,36 @@ test("ranks and offsets stay exact while players arrive, tie, and drift from one
   expect(count("rank_index, json_each(spans)")).toBeLessThan(70_000 / 100);
 }, 60_000);
 
+test("erasing the players at whom spans and groups begin leaves no id, and every other rank exact", () => {
+  const sql = nodeSql("ledger-1.sql");
+  sql.query(`${counting(45_000)} INSERT INTO ratings SELECT 'old' || i || '!', i, 0, 0, (i % 70) / 10.0, 1, 0 FROM n`);
+  const { ledger, count } = open(sql);
+  const boundaries = sql.query<{ player: string }>(
+    `SELECT value ->> 1 AS player FROM rank_index, json_each(spans) WHERE key IN (0, 1, 159) AND value ->> 1 <> ''`,
+  );
+  expect(boundaries.length).toBeGreaterThanOrEqual(4);
+  // The first has since moved, and its id marks a place where it no longer is.
+  new Leaderboard(sql).addMatch([{ ...boundaries[0]!, name: "", rating: { mu: -9, sigma: 0 }, won: false }]);
+  for (const { player } of boundaries) {
+    ledger.finishForgetting(player);
+    expect(count(`rank_index WHERE instr(player || spans, '${player}')`)).toBe(0);
+  }
+  expect(count("ratings")).toBe(45_002 - boundaries.length);
+  expectExactRanks(sql);
+});
+
+test("a forgotten player is left out of a late report, and counts again in a match made since", async () => {
+  const { ledger, state } = open(nodeSql());
+  ledger.beginForgetting("ada");
+  await ledger.record({ ...report("OLD", "ada", "bo"), reason: "Ada beat bo." }, state.nowMs - 1);
+  await ledger.record(report("RELEASED", "ada", "bo"));
+  await ledger.record(report("NEW", "ada", "bo"), state.nowMs + 1);
+  expect(ledger.history("ada", 99, 9)).toMatchObject({ items: [{ code: "NEW" }], standing: { matches: 1 } });
+  const { items, standing } = ledger.history("bo", 99, 9);
+  expect(items.map(({ players }) => players[0]!.name)).toEqual(["ada", "Deleted player", "Deleted player"]);
+  expect([items[2]!.reason, standing!.matches, ledger.leaderboard(0, 9).items.length]).toEqual(["? beat bo.", 3, 2]);
+});
+
 describe("a full Ledger", () => {
   const BYTES = 400_000;
 

@@ -21,6 +21,8 @@ export interface Workerd {
   readonly url: string;
   readonly miniflare: Miniflare;
   readonly logs: string[];
+  /** The folder that holds every object's database. */
+  readonly storage: string;
   /** Restarts on the same port and storage, with other code. */
   deploy(next: Deploy): Promise<void>;
   /** Sends SIGKILL, and resolves when Miniflare has a new workerd on the same port and storage. */
@@ -54,6 +56,7 @@ export async function bundle({ source, settings = {} }: Deploy): Promise<string>
     write: false,
     format: "esm",
     conditions: ["workerd"],
+    alias: { edgetick: join(import.meta.dirname, "../../src/index.ts") },
     external: ["cloudflare:workers"],
     define: { SETTINGS: JSON.stringify(settings) },
   });
@@ -106,6 +109,7 @@ export async function startWorkerd(first: Deploy = {}): Promise<Workerd> {
     url: `http://127.0.0.1:${port}`,
     miniflare,
     logs,
+    storage,
     close,
     deploy: async (next) => miniflare.setOptions(await optionsOf(next)),
     kill() {

@@ -51,7 +51,7 @@ export function encodeChunk(entries: readonly HashedRecord[]): Uint8Array {
   return out.finish();
 }
 
-export function recordsOf({ chunks }: Segment): HashedRecord[] {
+export function recordsOf({ chunks }: Pick<Segment, "chunks">): HashedRecord[] {
   return chunks.flatMap((chunk) => {
     const input = new BitReader(chunk);
     return input.list((): HashedRecord => [readRecord(input), input.bits(16)]);

@@ -61,7 +61,15 @@ export function encodeStored(
   bulk = wholeBulkOf(segment),
   keyframe: KeyframeUse | null = null,
 ): Uint8Array {
-  const body = encodeSegmentV2(segment, bulk);
+  return wrapEntry(encodeSegmentV2(segment, bulk), keyframe, room);
+}
+
+/** An entry that has been read, in the newest version. */
+export function encodeEntry({ body, keyframe, room }: StoredEntry): Uint8Array {
+  return body instanceof Uint8Array ? wrapEntry([body], keyframe, room) : encodeStored(body, room);
+}
+
+function wrapEntry(body: Uint8Array[], keyframe: KeyframeUse | null, room: StoredRoom): Uint8Array {
   const out = new BitWriter();
   out.flag(keyframe);
   for (const number of keyframe ? [keyframe.number, keyframe.wastedBytes] : []) out.unsigned(number);

@@ -164,6 +164,8 @@ export interface StoredStretch {
   /** The size of the kept stretches before it, and of the state that it begins with. */
   readonly bytesBefore: number;
   readonly stateBytes: number;
+  /** Whether all before it was erased, because a player was forgotten. */
+  readonly forgotten?: true;
 }
 
 export interface StoredRoom {

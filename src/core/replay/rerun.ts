@@ -5,6 +5,7 @@ import { reading } from "../formats/envelope.ts";
 import { applyPatch } from "../formats/state-patch.ts";
 import { REPLAY_FORMAT, replayRecordsOf } from "../formats/replay-file.ts";
 import type { HashedRecord, Segment } from "../formats/segment.ts";
+import type { Bulk } from "../formats/stored-segment.ts";
 import type { Rules } from "../game/rules.ts";
 import { Simulation } from "../simulation/simulation.ts";
 import { type State, initialState } from "../simulation/state.ts";
@@ -47,7 +48,7 @@ function historyAt(rules: Rules, state: State, { cut }: Segment): TickFrame[] {
   for (const patch of cut?.earlier ?? []) {
     const { tick, frame: later } = history[0]!;
     const frame = reading(REPLAY_FORMAT, () => {
-      const patched = applyPatch([[], [], ...later], patch).slice(2) as Frame;
+      const patched = applyPatch([[], [], ...later] as Bulk, patch).slice(2) as unknown as Frame;
       return checkStateValues(rules, { ...state, frame: patched }).frame;
     });
     history.unshift({ tick: tick - 1, frame });

@@ -1,11 +1,11 @@
 // `server.ban` and `server.unban`.
+import { DEFAULT_BAN_REASON } from "../../matchmaking/registry/bans.ts";
 import { fail } from "../../core/errors.ts";
 import { refuseUnknownSettings } from "../../core/game/unknown-settings.ts";
 import { indexOfPlayer } from "../../matchmaking/registry/queries.ts";
 import type { HttpPorts } from "../ports.ts";
 import { checkPlayerId, checkReason } from "./match-handle.ts";
 
-const DEFAULT_REASON = "You are banned from this server.";
 /** In 2001. A smaller `untilMs` is a duration, or a time in seconds, and would ban nobody. */
 const MIN_UNTIL_MS = 1e12;
 
@@ -20,7 +20,7 @@ export async function ban({ services }: HttpPorts, player: string, options: BanO
   if (typeof options !== "object" || options === null)
     fail("bad_value", "server.ban: the second argument must be an object, such as { reason }.");
   refuseUnknownSettings("bad_value", options, ["reason", "untilMs"], (key) => `server.ban has no "${key}"`);
-  const reason = checkReason(options.reason ?? "") || DEFAULT_REASON;
+  const reason = checkReason(options.reason ?? "") || DEFAULT_BAN_REASON;
   const untilMs = options.untilMs ?? Infinity;
   if (typeof untilMs !== "number" || !(untilMs >= MIN_UNTIL_MS))
     fail("bad_value", "server.ban: untilMs must be in milliseconds since 1970, such as Date.now() + 3_600_000.");

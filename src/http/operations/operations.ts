@@ -1,4 +1,5 @@
 // What an author's own code, and the operator's console, may do to matches and players.
+import { type Eraser, forget } from "./forget.ts";
 import type { Page } from "../../matchmaking/answers.ts";
 import type { LiveMatch } from "../../matchmaking/registry/services.ts";
 import { type BanOptions, ban, unban } from "./bans.ts";
@@ -8,7 +9,7 @@ import type { Config } from "../config.ts";
 import type { HttpPorts } from "../ports.ts";
 import { type MatchPlan, createMatch } from "./create-match.ts";
 import { gameOf } from "./game-argument.ts";
-import { type MatchHandle, matchHandle } from "./match-handle.ts";
+import { type MatchHandle, checkPlayerId, matchHandle } from "./match-handle.ts";
 
 export interface Operations {
   /**
@@ -35,14 +36,21 @@ export interface Operations {
    */
   ban(player: string, options?: BanOptions): Promise<void>;
   unban(player: string): Promise<void>;
+  /**
+   * Erases a player's name and id from every game, closes their seats, and erases the replays that show them. A ban
+   * stays in force. If it rejects with `"unfinished"`, call it again.
+   */
+  forget(player: string): Promise<void>;
 }
 
-export function createOperations(config: Config, ports: HttpPorts): Operations {
+/** `eraser` takes a forgotten player out of the console's logs. */
+export function createOperations(config: Config, ports: HttpPorts, eraser?: Eraser): Operations {
   const nameOf = (game: Definition | string): string => gameOf(config, game).rules.game.name;
   return {
     create: async (game, plan) => createMatch(ports, gameOf(config, game), plan as MatchPlan),
     matches: async (game, query = {}) => liveMatches(ports, nameOf(game), query),
     ban: (player, options = {}) => ban(ports, player, options),
+    forget: async (player) => forget(ports, [...config.games.keys()], checkPlayerId(player), eraser),
     unban: (player) => unban(ports, player),
     match: <G extends Definition>(game: G | string, code: string) =>
       matchHandle(ports, nameOf(game), code) as unknown as MatchHandle<G>,

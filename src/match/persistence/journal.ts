@@ -62,6 +62,11 @@ export class Journal {
     return this.#written.stretches?.[0]!.startTick ?? 0;
   }
 
+  /** Whether a player was forgotten, and no tick has run since. */
+  get isErased(): boolean {
+    return this.#written.stretches?.[0]!.forgotten === true && this.firstTick === this.tick;
+  }
+
   /** The size of the finished segments. */
   get replayBytes(): number {
     return this.#written.replayBytes;

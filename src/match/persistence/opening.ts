@@ -37,7 +37,7 @@ export interface OpenedMatch {
   readonly migrated: boolean;
 }
 
-function readLastSegment(rows: ReadonlyMap<string, Uint8Array>): { written: Written; room: StoredRoom } {
+export function readLastSegment(rows: ReadonlyMap<string, Uint8Array>): { written: Written; room: StoredRoom } {
   const number = lastSegmentOf(rows.keys());
   if (number < 0) fail("cannot_open", "The match has no stored rows.");
   const bytes = joinRows(rows, SEGMENT_PREFIX, number);

@@ -9,7 +9,7 @@ import type { Lifecycle } from "./lifecycle.ts";
 import { type Participant, Screen, Seat, Spectator } from "./seat.ts";
 
 /** Kicked and departed players are remembered up to this many each. The oldest is forgotten first. */
-const MAX_REMEMBERED_PLAYERS = 1000;
+export const MAX_REMEMBERED_PLAYERS = 1000;
 /** As many as a match has seats. The oldest is forgotten first. */
 const MAX_NO_SHOWS = 256;
 /** Bounds the stored room. An older pass is refused as `bad_token`. */

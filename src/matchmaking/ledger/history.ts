@@ -36,14 +36,42 @@ export class History {
     else this.#sql.query("INSERT INTO season_history VALUES (?, ?, ?, ?, ?)", ...values, season);
   }
 
+  /** For a player whose id a result holds, though they did not play. It is not shown, and only lets `forget` find it. */
+  addNoShow(player: string, seq: number): void {
+    this.#sql.query("INSERT INTO no_shows VALUES (?, ?)", player, seq);
+  }
+
   /** During a deploy, a Ledger of the first release may have put a result with a season in `history`. */
-  remove(player: string | null, seq: number, { season }: Pick<MatchReport, "season">): void {
-    for (const table of season ? ["history", "season_history"] : ["history"])
+  remove(player: string, seq: number, { season, players }: MatchReport): void {
+    const played = players.some((one) => one.player === player);
+    for (const table of played ? ["history", ...(season ? ["season_history"] : [])] : ["no_shows"])
       this.#sql.query(`DELETE FROM ${table} WHERE player = ? AND seq = ?`, player, seq);
+  }
+
+  clear(player: string): void {
+    for (const table of ["history", "season_history", "no_shows"])
+      this.#sql.query(`DELETE FROM ${table} WHERE player = ?`, player);
+  }
+
+  /** Some of the results that hold the player's id: the newest that they played in, and those that they missed. */
+  newest(player: string, limit: number): { seq: number; report: MatchReport }[] {
+    const missed = this.#sql.query<HistoryRow>(
+      "SELECT seq, report FROM no_shows CROSS JOIN results USING (seq) WHERE player = ? AND report IS NOT NULL LIMIT ?",
+      player,
+      limit,
+    );
+    const rows = [...this.#rows(player, null, Number.MAX_SAFE_INTEGER, limit), ...missed].slice(0, limit);
+    return rows.map(({ seq, report }) => ({ seq, report: REPORT_CODEC.decode(report) }));
   }
 
   /** Newest first. With a null `season` it has them all. */
   page(player: string, season: string | null, before: number, limit: number): Page<PastMatch> {
+    const rows = this.#rows(player, season, before, limit + 1);
+    const cursor = rows.length > limit ? String(rows[limit - 1]!.seq) : null;
+    return { items: rows.slice(0, limit).map(pastMatchOf), cursor };
+  }
+
+  #rows(player: string, season: string | null, before: number, limit: number): HistoryRow[] {
     const key = [player, before];
     const [source, values] =
       season === null
@@ -52,13 +80,11 @@ export class History {
           ? [UNNAMED_ROWS, key]
           : [ONE_SEASONS_ROWS, [...key, season]];
     // The limit comes before the join, so that pruned results cannot make it read on. They are the oldest.
-    const rows = this.#sql.query<HistoryRow>(
+    return this.#sql.query<HistoryRow>(
       `SELECT seq, rank, rating_change, report FROM (${source} ORDER BY seq DESC LIMIT ?) CROSS JOIN results USING (seq)
        WHERE report IS NOT NULL ORDER BY seq DESC`,
       ...values,
-      limit + 1,
+      limit,
     );
-    const cursor = rows.length > limit ? String(rows[limit - 1]!.seq) : null;
-    return { items: rows.slice(0, limit).map(pastMatchOf), cursor };
   }
 }

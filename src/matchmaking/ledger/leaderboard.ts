@@ -83,6 +83,14 @@ export class Leaderboard {
     this.#ranks.update(changes);
   }
 
+  /** Deletes a player's rating, and their id wherever it marks a place. Those below them move up. */
+  erase(player: string): void {
+    const statement = `DELETE FROM ${this.#tables.ratings} WHERE player = ? RETURNING rating, player`;
+    this.#ranks.update(this.#sql.query<RankKey>(statement, player).map((key) => ({ ...key, by: -1 })));
+    this.#ranks.dropBoundariesOf(player);
+    if (readMeta(this.#sql, "evicted_up_to") === player) writeMeta(this.#sql, "evicted_up_to", "");
+  }
+
   /** Deletes up to `count` ratings: those with the fewest matches, among the next few players in the order of ids. */
   evict(count: number): void {
     const sample = this.#sql.query<RankKey & { matches: number }>(

@@ -1,9 +1,12 @@
 // One game's results, history and ratings. One more Ledger, of no game, holds the key that signs guests' tokens.
+import { idsInReport } from "../../match/erasure/erase-report.ts";
+import { isForgotten } from "../../match/erasure/mentions.ts";
+import { Erasure } from "./erasure.ts";
 import type { MatchReport } from "../../match/ports.ts";
 import type { HistoryPage, Page, Standing } from "../answers.ts";
 import { EarliestAlarm } from "../earliest-alarm.ts";
 import type { Entropy, Log, MatchmakingPorts } from "../ports.ts";
-import type { HistorySeasons, LedgerService } from "../services.ts";
+import type { HistorySeasons, LedgerService, PlayedMatch } from "../services.ts";
 import { readOrCreateMeta } from "../storage/meta.ts";
 import { migrateTables } from "../storage/migrations.ts";
 import type { Sql } from "../storage/sql.ts";
@@ -26,6 +29,7 @@ export class Ledger implements LedgerService {
   readonly #history: History;
   readonly #outbox: Outbox;
   readonly #retention: Retention;
+  readonly #erasure: Erasure;
   readonly #alarm: EarliestAlarm;
   readonly #log: Log;
 
@@ -37,6 +41,7 @@ export class Ledger implements LedgerService {
     this.#history = new History(ports.sql);
     this.#outbox = new Outbox(onResult, ports);
     this.#retention = new Retention(ports, this.#seasons, this.#history, this.#outbox, limits);
+    this.#erasure = new Erasure(ports, this.#seasons, this.#history, this.#outbox);
     this.#alarm = new EarliestAlarm(ports);
     this.#log = ports.log;
   }
@@ -52,7 +57,7 @@ export class Ledger implements LedgerService {
     return (this.#seasons.find(season)?.ratingOf(player) ?? NEW_RATING).mu;
   }
 
-  async record(report: MatchReport): Promise<void> {
+  async record(report: MatchReport, createdAtMs = 0): Promise<void> {
     this.#sql.transaction(() => {
       if (this.#sql.query("SELECT 1 FROM results WHERE match_id = ?", report.matchId).length > 0) return;
       if (this.#retention.mayHaveForgotten(report)) {
@@ -60,7 +65,7 @@ export class Ledger implements LedgerService {
         return this.#log.warn(`${problem}, so it may be a repeat, and is not counted.`, report.matchId);
       }
       this.#retention.makeRoomFor(report);
-      this.#apply(report);
+      this.#apply(this.#erasure.filter(report, createdAtMs));
     });
     await this.#alarm.fireBy(this.#outbox.dueMs);
   }
@@ -73,6 +78,22 @@ export class Ledger implements LedgerService {
     const { matches = null, standing = UNNAMED_SEASON } = asked ?? {};
     const page = this.#history.page(player, matches, before, limit);
     return { ...page, standing: this.#seasons.find(standing)?.standingOf(player) ?? null };
+  }
+
+  beginForgetting(player: string): void {
+    this.#erasure.begin(player);
+  }
+
+  matchesPlayedBy(player: string, limit: number): PlayedMatch[] {
+    return this.#erasure.matchesOf(player, limit);
+  }
+
+  eraseResults(player: string, seqs: readonly number[]): void {
+    this.#sql.transaction(() => this.#erasure.eraseResults(player, seqs));
+  }
+
+  finishForgetting(player: string): void {
+    this.#sql.transaction(() => this.#erasure.finish(player));
   }
 
   /** Delivers the results that are due to `onResult`, and sets the next alarm. */
@@ -99,12 +120,14 @@ export class Ledger implements LedgerService {
     );
     const rated: RatedPlayer[] = [];
     for (const [player, { name, rank }] of people) {
-      if (player === null) continue;
+      if (player === null || isForgotten(player)) continue;
       const next = ratings.get(player);
       const change = next ? Math.round((shownRating(next) - shownRating(ratingOf(player))) * 100) / 100 : null;
       this.#history.add(player, seq, season, rank, change);
       if (next) rated.push({ player, name, rating: next, won: winners.includes(player) });
     }
     leaderboard?.addMatch(rated);
+    for (const player of idsInReport(report))
+      if (!people.has(player) && !isForgotten(player)) this.#history.addNoShow(player, seq);
   }
 }

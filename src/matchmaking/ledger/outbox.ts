@@ -47,6 +47,18 @@ export class Outbox {
     );
   }
 
+  /** Changes the waiting results whose JSON holds that text. It reads them all, since one may outlast its history. */
+  rewrite(text: string, change: (report: MatchReport) => MatchReport): void {
+    const { sql } = this.#ports;
+    const found = sql.query<{ seq: number; report: string }>("SELECT * FROM outbox WHERE instr(report, ?) > 0", text);
+    for (const { seq, report } of found)
+      sql.query(
+        "UPDATE outbox SET report = ? WHERE seq = ?",
+        REPORT_CODEC.encode(change(REPORT_CODEC.decode(report))),
+        seq,
+      );
+  }
+
   /** Gives up on the oldest results before `seq`, up to `limit` of them, and logs which they were. */
   dropBefore(seq: number, limit: number): void {
     const dropped = this.#ports.sql.query<{ game: string; matchId: string }>(

@@ -97,23 +97,41 @@ export class RankIndex {
     if (changes.length === 0) return;
     const groups = this.#groups();
     const edited = new Map<Group, Span[]>();
-    const edit = (group: Group): Span[] => edited.get(group) ?? edited.set(group, this.#spansOf(group)).get(group)!;
     for (const change of changes) {
-      const spans = edit(groups[indexHolding(groups, change)]!);
+      const spans = this.#edit(edited, groups[indexHolding(groups, change)]!);
       spans[indexHolding(spans, change)]!.size += change.by;
     }
+    this.#store(groups, edited, null);
+  }
+
+  /** A span starts at a rating and an id, which stay after that player has moved. Each of these joins the one before it. */
+  dropBoundariesOf(player: string): void {
+    const statement = `SELECT id FROM ${this.#tables.rankIndex} WHERE instr(spans, ?) > 0`;
+    const ids = this.#sql.query<{ id: number }>(statement, JSON.stringify(player)).map(({ id }) => id);
+    if (ids.length === 0) return;
+    const groups = this.#groups();
+    const edited = groups.filter(({ id }) => ids.includes(id)).map((group) => [group, this.#spansOf(group)] as const);
+    this.#store(groups, new Map(edited), player);
+  }
+
+  /** Rebalances the edited groups, and writes them. No span is left to start at the `erased` player. */
+  #store(groups: readonly Group[], edited: Map<Group, Span[]>, erased: string | null): void {
     for (let index = groups.length - 1; index >= 0; index--) {
       const group = groups[index]!;
       if (!edited.has(group)) continue;
-      const spans = this.#rebalanced(edit(group));
-      if (index > 0 && spans.length < MIN_GROUP_SPANS) {
-        edit(groups[index - 1]!).push(...spans);
+      const spans = this.#rebalanced(edited.get(group)!, erased);
+      if (index > 0 && (spans.length < MIN_GROUP_SPANS || group.player === erased)) {
+        this.#edit(edited, groups[index - 1]!).push(...spans);
         this.#sql.query(`DELETE FROM ${this.#tables.rankIndex} WHERE id = ?`, group.id);
         continue;
       }
       if (spans.length > MAX_GROUP_SPANS) this.#writeGroup(null, spans.splice(spans.length >> 1));
       this.#writeGroup(group.id, spans);
     }
+  }
+
+  #edit(edited: Map<Group, Span[]>, group: Group): Span[] {
+    return edited.get(group) ?? edited.set(group, this.#spansOf(group)).get(group)!;
   }
 
   #groups(): Group[] {
@@ -138,10 +156,11 @@ export class RankIndex {
     );
   }
 
-  #rebalanced(spans: readonly Span[]): Span[] {
+  #rebalanced(spans: readonly Span[], erased: string | null): Span[] {
     const balanced: Span[] = [];
     for (const span of spans) {
-      if (balanced.length > 0 && span.size < MIN_SPAN_PLAYERS) balanced.at(-1)!.size += span.size;
+      if (balanced.length > 0 && (span.size < MIN_SPAN_PLAYERS || span.player === erased))
+        balanced.at(-1)!.size += span.size;
       else balanced.push(span);
       for (let last = balanced.at(-1)!; last.size > MAX_SPAN_PLAYERS; last = balanced.at(-1)!) {
         const kept = MAX_SPAN_PLAYERS / 2;

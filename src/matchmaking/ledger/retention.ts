@@ -1,5 +1,6 @@
 // Keeps a Ledger well under the 10 GB at which its writes would fail. Before each new result it deletes a little more
 // than that result adds. A result is first pruned, which leaves only its id, and much later forgotten.
+import { idsInReport } from "../../match/erasure/erase-report.ts";
 import type { MatchReport } from "../../match/ports.ts";
 import type { MatchmakingPorts } from "../ports.ts";
 import { readMeta, writeMeta } from "../storage/meta.ts";
@@ -107,7 +108,7 @@ export class Retention {
       lastSeq = old.seq;
       if (old.report === null) continue;
       const report = REPORT_CODEC.decode(old.report);
-      for (const { player } of report.players) this.#history.remove(player, old.seq, report);
+      for (const player of idsInReport(report)) this.#history.remove(player, old.seq, report);
       // An UPDATE would shrink the row in its page and free nothing. A REPLACE deletes it first, which merges pages.
       sql.query("REPLACE INTO results VALUES (?, ?, NULL)", old.seq, old.match_id);
       characters -= old.report.length;

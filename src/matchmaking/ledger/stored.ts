@@ -49,6 +49,9 @@ export const LEDGER_MIGRATIONS: readonly Migration[] = [
     player TEXT, seq INTEGER, rank INTEGER, rating_change REAL, season TEXT NOT NULL, PRIMARY KEY (player, seq)
   ) WITHOUT ROWID`);
     sql.query("CREATE INDEX season_history_by_season ON season_history (player, season, seq)");
+    sql.query("CREATE TABLE no_shows (player TEXT, seq INTEGER, PRIMARY KEY (player, seq)) WITHOUT ROWID");
+    sql.query("CREATE TABLE forgotten (key TEXT PRIMARY KEY, at_ms INTEGER NOT NULL) WITHOUT ROWID");
+    sql.query("CREATE INDEX forgotten_by_time ON forgotten (at_ms)");
   },
 ];
 

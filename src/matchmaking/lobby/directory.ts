@@ -83,6 +83,16 @@ export class Directory {
     });
   }
 
+  /** These listings may be of matches that have deleted themselves, and so cannot say who their host was. */
+  eraseUnshownHosts(nowMs: number): void {
+    this.#store.batch(() => {
+      this.sweep(nowMs);
+      for (const { listing, updatedAtMs } of this.#entries.values())
+        if (listing.phase === "ended" && listing.hostName !== null)
+          this.update({ ...listing, hostName: null }, null, updatedAtMs);
+    });
+  }
+
   /** Claims a seat in the fullest public match of this edition that has one. Call `release` once the match has answered. */
   claim(wanted: Options, excluded: ReadonlySet<string>, nowMs: number, edition?: string): string | null {
     let best: [string, Claims] | undefined;

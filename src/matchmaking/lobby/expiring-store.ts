@@ -27,6 +27,11 @@ export class ExpiringStore {
     this.#sql.query("DELETE FROM notes WHERE key = ?", key);
   }
 
+  /** The first key that sorts after this one, whether or not it has expired. */
+  keyAfter(key: string): string | undefined {
+    return this.#sql.query<{ key: string }>("SELECT key FROM notes WHERE key > ? ORDER BY key LIMIT 1", key)[0]?.key;
+  }
+
   /** When the first value expires, or expired. `Infinity` if there is none. */
   get firstExpiryMs(): number {
     return this.#sql.query<{ atMs: number | null }>("SELECT min(until_ms) AS atMs FROM notes")[0]!.atMs ?? Infinity;

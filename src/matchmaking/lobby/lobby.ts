@@ -5,10 +5,10 @@ import type { Entrant, Listing } from "../../match/ports.ts";
 import type { ListedMatch, Page, QueueAnswer } from "../answers.ts";
 import { EarliestAlarm } from "../earliest-alarm.ts";
 import type { MatchmakingPorts } from "../ports.ts";
-import type { QueueEntry, QueueRequest } from "../queue-entry.ts";
+import { type QueueEntry, type QueueRequest, isSettled } from "../queue-entry.ts";
 import type { HostedGame } from "../queue-settings.ts";
 import type { Place, Region } from "../regions.ts";
-import { type RpcResult, rpcResultOf } from "../rpc.ts";
+import { type RpcResult, rpcResultOf, valueOf } from "../rpc.ts";
 import type { ListingFilter, LobbyResult, LobbyService, RequestOrigin } from "../services.ts";
 import { readOrCreateMeta } from "../storage/meta.ts";
 import { migrateTables } from "../storage/migrations.ts";
@@ -130,6 +130,22 @@ export class Lobby implements LobbyService {
     this.#expiring.set(`party:${key}`, home, PARTY_HOME_TTL_MS);
     await this.#scheduleAlarm();
     return home;
+  }
+
+  async withdraw(player: string): Promise<string[]> {
+    const { assignments } = this.#requireMatchmakers();
+    const entry = this.#list.get(player);
+    const result = entry && !isSettled(entry) ? await this.cancel(player) : undefined;
+    if (result?.refusal?.code === "busy") valueOf(result);
+    const stage = this.#list.get(player)?.stage;
+    return [...assignments.codesOf(player), ...(stage?.is === "placed" ? [stage.code] : [])];
+  }
+
+  forget(player: string): void {
+    const entry = this.#list.get(player);
+    if (entry) this.#list.remove(entry);
+    this.#requireMatchmakers().assignments.forget(player);
+    this.#directory.eraseUnshownHosts(this.#ports.clock.now());
   }
 
   /** Runs a matching pass, deletes expired rows when that is due, and sets the next alarm. */

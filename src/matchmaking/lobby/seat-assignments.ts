@@ -16,6 +16,9 @@ const MAX_LEFT_ROOMS = 8;
 /** Long enough to find another match, after which a room that still waits is worth another try. */
 const LEFT_TTL_MS = 600_000;
 
+/** The start of the key of a queue's assignment, up to the player's id: its pool is a JSON array that holds no other. */
+const QUEUE_SCOPE = /^queue:(?:"(?:[^"\\]|\\.)*"|[^"\]])*\]/;
+
 /** A `scope` names quickPlay or one pool of a queue. A player has one assignment in each. */
 export class SeatAssignments {
   readonly #game: Game;
@@ -87,6 +90,28 @@ export class SeatAssignments {
   noteLeft(player: string, code: string): void {
     const codes = new Set([code, ...this.leftBy(player)]);
     this.#store.set(`left:${player}`, [...codes].slice(0, MAX_LEFT_ROOMS).join(" "), LEFT_TTL_MS);
+  }
+
+  /** Every match that a note about the player names. */
+  codesOf(player: string): string[] {
+    return this.#keysOf(player).flatMap((key) => this.#store.get(key)?.split(" ") ?? []);
+  }
+
+  forget(player: string): void {
+    for (const key of this.#keysOf(player)) this.#store.delete(key);
+  }
+
+  /** A deploy may have removed a queue, so the pools are found in storage. That reads one row for each. */
+  #keysOf(player: string): string[] {
+    const scopes = ["seat", "rematch", "left"];
+    // ";" sorts straight after ":", and so after every key of that scope.
+    for (
+      let after = "queue:", scope;
+      (scope = QUEUE_SCOPE.exec(this.#store.keyAfter(after) ?? "")?.[0]);
+      after = `${scope};`
+    )
+      scopes.push(scope);
+    return scopes.map((scope) => `${scope}:${player}`);
   }
 
   get #ttlMs(): number {

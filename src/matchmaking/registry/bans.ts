@@ -1,4 +1,6 @@
 // The bans of one shard's players, and the evictions that each ban still owes.
+import { FORGOTTEN_ID } from "../../match/erasure/mentions.ts";
+import { forgottenKeyOf } from "../forgotten-key.ts";
 import type { MatchmakingPorts } from "../ports.ts";
 import { REGIONS } from "../regions.ts";
 import { valueOf } from "../rpc.ts";
@@ -12,6 +14,8 @@ const REPEAT_AFTER_MS = 2000;
 const MAX_BACK_OFF_MS = 3_600_000;
 /** One alarm evicts this many players. The rest wait for the next. */
 const EVICTIONS_AT_ONCE = 8;
+
+export const DEFAULT_BAN_REASON = "You are banned from this server.";
 
 const IN_FORCE = "(untilMs IS NULL OR untilMs > ?)";
 
@@ -41,12 +45,14 @@ export class Bans {
 
   of(player: string): Ban | null {
     const { sql, clock } = this.#ports;
-    return sql.query<Ban>(`SELECT * FROM bans WHERE player = ? AND ${IN_FORCE}`, player, clock.now())[0] ?? null;
+    const statement = `SELECT * FROM bans WHERE player IN (?, ?) AND ${IN_FORCE}`;
+    const [ban] = sql.query<Ban>(statement, player, forgottenKeyOf(player), clock.now());
+    return ban ? { ...ban, player } : null;
   }
 
   page(after: string, limit: number): Ban[] {
     const { sql, clock } = this.#ports;
-    const statement = `SELECT * FROM bans WHERE player > ? AND ${IN_FORCE} ORDER BY player LIMIT ?`;
+    const statement = `SELECT * FROM bans WHERE player > ? AND player NOT GLOB '${FORGOTTEN_ID}*' AND ${IN_FORCE} ORDER BY player LIMIT ?`;
     return sql.query<Ban>(statement, after, clock.now(), limit);
   }
 
@@ -54,6 +60,7 @@ export class Bans {
   add(player: string, reason: string, untilMs: number | null): number {
     const { sql, clock } = this.#ports;
     const dueMs = clock.now() + REPEAT_AFTER_MS;
+    sql.query("DELETE FROM bans WHERE player = ?", forgottenKeyOf(player));
     sql.query("INSERT OR REPLACE INTO bans VALUES (?, ?, ?, ?)", player, reason, clock.now(), untilMs);
     sql.query("INSERT OR REPLACE INTO evictions VALUES (?, ?)", player, dueMs);
     return dueMs;
@@ -61,9 +68,17 @@ export class Bans {
 
   /** It waits for the calls in flight, so that none of them closes a seat that the player takes afterwards. */
   async remove(player: string): Promise<void> {
-    this.#ports.sql.query("DELETE FROM bans WHERE player = ?", player);
+    this.#ports.sql.query("DELETE FROM bans WHERE player IN (?, ?)", player, forgottenKeyOf(player));
     this.#ports.sql.query("DELETE FROM evictions WHERE player = ?", player);
     await Promise.all([...this.#running].filter(([, whose]) => whose === player).map(([eviction]) => eviction));
+  }
+
+  /** The player's places must be closed already. */
+  conceal(player: string): void {
+    const { sql } = this.#ports;
+    const statement = "UPDATE OR REPLACE bans SET player = ?, reason = ? WHERE player = ?";
+    sql.query(statement, forgottenKeyOf(player), DEFAULT_BAN_REASON, player);
+    sql.query("DELETE FROM evictions WHERE player = ?", player);
   }
 
   sweep(): void {

@@ -11,7 +11,7 @@ import { migrateTables } from "../storage/migrations.ts";
 import { AUDIT_EVERY_MS, NEXT_BATCH_MS } from "./audits.ts";
 import { Bans } from "./bans.ts";
 import { MAX_RECORDS_A_PLAYER, PlayerRecords } from "./player-records.ts";
-import type { Ban, MatchRef, PlayerIndexService } from "./services.ts";
+import type { Ban, EnteredMatch, MatchRef, PlayerIndexService, StoringMatch } from "./services.ts";
 import { PLAYER_INDEX_MIGRATIONS } from "./stored.ts";
 import { readMeta, writeMeta } from "../storage/meta.ts";
 
@@ -33,7 +33,7 @@ export class PlayerIndex implements PlayerIndexService {
     this.#bans = new Bans(ports, this.#records, queued);
   }
 
-  enterMatch(player: string, match: MatchRef): Promise<RpcResult<void>> {
+  enterMatch(player: string, match: EnteredMatch): Promise<RpcResult<void>> {
     const enter = (): boolean => {
       const ban = this.#bans.of(player);
       return ban ? fail("banned", ban.reason) : this.#records.add(player, match, false);
@@ -61,8 +61,10 @@ export class PlayerIndex implements PlayerIndexService {
     return rpcResultOf(() => this.#records.seated(player, game, before, limit));
   }
 
-  matchesStoring(player: string): MatchRef[] {
-    return this.#records.of(player).map(({ game, code }) => ({ game, code }));
+  matchesStoring(player: string): StoringMatch[] {
+    return this.#records
+      .of(player)
+      .map(({ game, code, names }) => ({ game, code, names: JSON.parse(names) as string[] }));
   }
 
   eraseMatches(player: string, matches: readonly MatchRef[] = this.matchesStoring(player)): void {
@@ -72,6 +74,10 @@ export class PlayerIndex implements PlayerIndexService {
   async ban(player: string, reason: string, untilMs: number | null): Promise<void> {
     await this.#alarm.fireBy(this.#bans.add(player, reason, untilMs));
     await this.#bans.evict(player);
+  }
+
+  concealBan(player: string): void {
+    this.#bans.conceal(player);
   }
 
   unban(player: string): Promise<void> {

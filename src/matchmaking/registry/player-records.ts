@@ -5,7 +5,7 @@ import type { Page } from "../answers.ts";
 import type { MatchmakingPorts } from "../ports.ts";
 import { AUDIT_BATCH, AUDIT_EVERY_MS, nextAuditMs } from "./audits.ts";
 import { MAX_CALLS_AT_ONCE, forEachAtOnce, inTime } from "./calls.ts";
-import type { MatchRef } from "./services.ts";
+import type { EnteredMatch, MatchRef } from "./services.ts";
 
 /** Over 100 matches a day, for as long as replays are kept by default. It also bounds the calls of a ban. */
 export const MAX_RECORDS_A_PLAYER = 900;
@@ -16,7 +16,12 @@ export interface PlayerRecord extends MatchRef {
   readonly enteredAtMs: number;
   /** 0 once the match has said that the player has no place there. Entering again sets it back to 1. */
   readonly isOpen: 0 | 1;
+  /** A JSON list of the names under which they asked for a seat, for `forget`. */
+  readonly names: string;
 }
+
+/** A player may leave, and come back under another name. */
+const MAX_NAMES_A_RECORD = 8;
 
 const ONE = "player = ? AND game = ? AND code = ?";
 
@@ -52,13 +57,15 @@ export class PlayerRecords {
    * Records a match. At the bound, the oldest closed record gives way. An open one never does, or a player could hide
    * a seat from a ban by entering other matches. Returns false if all are open, unless `isForced`.
    */
-  add(player: string, { game, code }: MatchRef, isForced: boolean): boolean {
+  add(player: string, { game, code, name }: EnteredMatch, isForced: boolean): boolean {
     const { sql, clock } = this.#ports;
     const isThis = (one: PlayerRecord): boolean => one.player === player && one.game === game && one.code === code;
     for (const one of this.#confirming) if (isThis(one)) this.#confirming.delete(one);
     const records = this.of(player);
     const known = records.find(isThis);
-    if (known?.isOpen) return true;
+    const oldNames = JSON.parse(known?.names ?? "[]") as string[];
+    const names = JSON.stringify([...new Set(oldNames.concat(name ?? []))].slice(-MAX_NAMES_A_RECORD));
+    if (known?.isOpen && known.names === names) return true;
     if (!known && records.length >= MAX_RECORDS_A_PLAYER) {
       const closed = records.findLast(({ isOpen }) => !isOpen);
       if (closed) this.remove(player, closed);
@@ -66,7 +73,15 @@ export class PlayerRecords {
     }
     const enteredAtMs = Math.max(Math.floor(clock.now()), (records[0]?.enteredAtMs ?? 0) + 1);
     const auditAtMs = enteredAtMs + this.#replayKeepMs + AUDIT_EVERY_MS;
-    sql.query("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, 1, ?)", player, game, code, enteredAtMs, auditAtMs);
+    sql.query(
+      "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, 1, ?, ?)",
+      player,
+      game,
+      code,
+      enteredAtMs,
+      auditAtMs,
+      names,
+    );
     return true;
   }
 

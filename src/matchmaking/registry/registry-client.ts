@@ -22,8 +22,11 @@ export class RegistryClient implements Registry {
   }
 
   /** Checks for a ban and records the match, in one call. */
-  enter(player: string, code: string): Promise<Verdict> {
-    return this.#ask(player, async (index) => (await index.enterMatch(player, this.#refOf(code))).refusal ?? null);
+  enter(player: string, code: string, name?: string): Promise<Verdict> {
+    return this.#ask(
+      player,
+      async (index) => (await index.enterMatch(player, { ...this.#refOf(code), name })).refusal ?? null,
+    );
   }
 
   /** Checks for a ban, and records nothing. */

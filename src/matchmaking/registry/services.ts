@@ -63,6 +63,16 @@ export interface MatchRef {
   readonly code: string;
 }
 
+/** A match that a player is entering. `name` is the one under which they ask for a seat. */
+export interface EnteredMatch extends MatchRef {
+  readonly name?: string | undefined;
+}
+
+/** A match that may store a player, with their names there. It may have forgotten those itself. */
+export interface StoringMatch extends MatchRef {
+  readonly names: readonly string[];
+}
+
 export interface MatchIndexService {
   /** Lists a match, or drops it if it has ended. */
   updateMatch(game: string, update: MatchUpdate): Promise<void>;
@@ -74,7 +84,7 @@ export interface MatchIndexService {
 
 export interface PlayerIndexService {
   /** Records that a player is about to enter a match, or refuses with `"banned"` or `"too_many_matches"`. */
-  enterMatch(player: string, match: MatchRef): Promise<RpcResult<void>>;
+  enterMatch(player: string, match: EnteredMatch): Promise<RpcResult<void>>;
   /** Records a player who is in a match already, and gives their ban. */
   recordMatch(player: string, match: MatchRef): Promise<Ban | null>;
   /** Drops the record of a match that has deleted itself. */
@@ -82,11 +92,13 @@ export interface PlayerIndexService {
   /** The live matches in which the player holds a seat, last joined first. Each is confirmed with its match. */
   seatedMatches(player: string, game: string, before: number, limit: number): Promise<RpcResult<Page<SeatedMatch>>>;
   /** Every match that may still store the player, in any game. */
-  matchesStoring(player: string): MatchRef[];
+  matchesStoring(player: string): StoringMatch[];
   /** Erases the player's records of these matches, or of all. Their ban stays. */
   eraseMatches(player: string, matches?: readonly MatchRef[]): void;
   /** Stores the ban, and answers when the player's places are closed. Those out of reach are tried again. */
   ban(player: string, reason: string, untilMs: number | null): Promise<void>;
+  /** Keeps a forgotten player's ban in force under a hash of their id, without its reason. It is no longer listed. */
+  concealBan(player: string): void;
   unban(player: string): Promise<void>;
   banOf(player: string): Ban | null;
   /** Up to `limit` bans in force, of the players whose ids sort after `after`. */

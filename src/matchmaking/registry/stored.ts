@@ -20,7 +20,7 @@ export const PLAYER_INDEX_MIGRATIONS: readonly Migration[] = [
   (sql) => {
     sql.query(
       `CREATE TABLE records (player TEXT, game TEXT, code TEXT, enteredAtMs INTEGER NOT NULL, isOpen INTEGER NOT NULL,
-       auditAtMs INTEGER NOT NULL, PRIMARY KEY (player, game, code)) WITHOUT ROWID`,
+       auditAtMs INTEGER NOT NULL, names TEXT NOT NULL DEFAULT '[]', PRIMARY KEY (player, game, code)) WITHOUT ROWID`,
     );
     sql.query(
       "CREATE TABLE bans (player TEXT PRIMARY KEY, reason TEXT NOT NULL, sinceMs INTEGER NOT NULL, untilMs INTEGER) WITHOUT ROWID",
