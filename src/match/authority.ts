@@ -39,7 +39,7 @@ export class Authority {
   /** True when an event other than an input packet needs handling before the next tick. */
   #needsPoll = true;
   #roomChanged = false;
-  /** True when a write has just released the ticks that were held for it. */
+  /** True when a write has just released the sends that were held for it. */
   #wasReleased = false;
   /** When the wait for the last probes' answers is over. */
   #probesUntilMs = -Infinity;
@@ -306,7 +306,7 @@ export class Authority {
   stored(nowMs: number): void {
     this.wake(nowMs);
     const { writes } = this.#match;
-    this.#wasReleased = writes.holdsTicks;
+    this.#wasReleased = writes.holdsSends;
     writes.stored();
   }
 
@@ -334,7 +334,7 @@ export class Authority {
     let deadlines = timeouts.enforce(nowMs, isOnlyTicking);
     const calls = backend.takeDue(new Deadlines(nowMs));
     // 2. Run the ticks that are due on the clock. What has been held is sent first, since they may hold it again.
-    if (this.#wasReleased) this.#broadcast(nowMs);
+    if (this.#wasReleased && this.#pacing.clock) this.#broadcast(nowMs);
     this.#wasReleased = false;
     if (this.#guard(() => this.#pacing.tickBeforeSending(permit, nowMs), false)) broadcaster.markSendDue();
     // 3. Send what clients may see.

@@ -142,3 +142,21 @@ test("a bot that changes the secret on every tick does not hold up the snapshots
   expect(load.rows).toBeLessThanOrEqual(2.5);
   expect(load.snapshots).toBeGreaterThan(26);
 });
+
+// These writes last a whole number of ticks, so each ends just as the next tick is due.
+test.each([
+  ["realtime", 100],
+  ["realtime", 500],
+  ["lockstep", 100],
+])("in %s, commits that follow each other are each shown, with writes of %i ms", async (mode, writeMs) => {
+  const sim = host(cardRules({ mode }));
+  const players = [];
+  while (players.length < 4) players.push(await sim.join({ rttMs: 40 }));
+  sim.faults.writeMs = writeMs;
+  let steps = 0;
+  const load = await underLoad(sim, players[0].match, () => {
+    if (++steps % 5 === 0) players[(steps / 5) % 4].match.command("do", { what: "roll" }).catch(() => {});
+  });
+  expect(load.snapshots).toBeGreaterThan(700 / writeMs);
+  expect(players.map(({ match }) => match.status)).toEqual(Array(4).fill("playing"));
+});
