@@ -1,4 +1,4 @@
-import { defineGame, defineRules, t } from "edgetick";
+import { defineGame, defineRules, sealed, t } from "edgetick";
 import { verifyReplay } from "edgetick/testing";
 import { expect, test } from "vitest";
 import { host, stored } from "./support.ts";
@@ -89,6 +89,31 @@ test("no crash takes back a card that was seen", async () => {
     expect(hands().map((cards, seat) => cards.slice(0, seen[seat].length))).toEqual(seen);
     expect(hands().flat()).toHaveLength(4);
   }
+});
+
+test("no crash takes back a card that a sealed round dealt", async () => {
+  const game = defineGame({
+    name: "auction",
+    seats: { min: 1, max: 1 },
+    state: { hands: t.table({ card: t.int(0, 1e6).ownerOnly() }) },
+    commands: { bid: sealed({ coins: t.int(0, 9) }) },
+  });
+  const rules = defineRules(game, {
+    join: (world, ctx) => void world.hands.spawn({}, { owner: ctx.seat }),
+    start: (_world, ctx) => ctx.collect("bid", { seconds: 20 }),
+    step: (_world, ctx) => void ctx.random.int(0, 9),
+    commands: { bid: (world, _reveal, ctx) => void (world.hands.of(0).card = ctx.random.int(1, 1e6)) },
+  });
+  const sim = host(rules);
+  const { match } = await sim.join({ rttMs: 40 });
+  const card = () => match.confirmed.hands.of(0).card;
+  await sim.run(1500);
+  match.command("bid", { coins: 1 }).catch(() => {});
+  while (card() === 0) await sim.run(5);
+  const seen = card();
+  await sim.restart();
+  await sim.run(5000);
+  expect(card()).toBe(seen);
 });
 
 /** Plays for 10 s after the budgets' bursts are spent. */

@@ -181,7 +181,7 @@ export class Simulation {
       this.#stepper.move();
       this.#run("step", this.rules.hooks.step);
       this.#runTimers();
-      this.#closeRounds(guard);
+      if (this.#closeRounds(guard)) hiddenChanges.push([NO_SEAT, this.live.watchHidden()]);
     });
     const changer = hiddenChanges.find(([, hasChanged]) => hasChanged());
     if (changer) this.#commit(changer[0]);
@@ -385,9 +385,10 @@ export class Simulation {
     }
   }
 
-  #closeRounds(guard: CommandGuard | undefined): void {
+  /** Returns whether any round has finished. */
+  #closeRounds(guard: CommandGuard | undefined): boolean {
     const draft = this.#draft;
-    if (draft.rounds.length === 0) return;
+    if (draft.rounds.length === 0) return false;
     const { open, finished } = progress(draft.rounds, draft.clock);
     draft.rounds = open;
     for (const round of finished) {
@@ -406,6 +407,7 @@ export class Simulation {
       );
       if (!isKept) undo();
     }
+    return finished.length > 0;
   }
 }
 
