@@ -117,3 +117,20 @@ test("a lone player is not welcomed back until that is stored, or a crash would 
   await ada.rejoin();
   expect(stored(sim).room.seats[0].awaySinceMs).toBeNull();
 });
+
+test.each([
+  ["returns within 10 s keeps the turn", 5000, 0],
+  ["stays away is replaced after 10 s", 60 * MINUTE_MS, 1],
+])("where bots take over, a player whom a crash cut off and who %s", async (_, lateMs, rolls) => {
+  const bot = (world, ctx) => {
+    if (world.turn === ctx.seat) ctx.command("roll");
+  };
+  const { sim, players, ada, bo } = await pair(diceRules({}, { bot, bots: { takeOver: true } }));
+  await goDown(sim, players, 5000);
+  ada.link.cut(lateMs);
+  sim.object.call(() => {});
+  await sim.run(9900);
+  expect([sim.world.rolls, bo.match.roster[0].bot]).toEqual([[], false]);
+  await sim.run(2000);
+  expect(sim.world.rolls).toHaveLength(rolls);
+});

@@ -54,6 +54,15 @@ function isLongAway({ awaySinceMs }: Seat, nowMs: number): boolean {
   return awaySinceMs !== null && nowMs >= awaySinceMs + BRIEF_ABSENCE_MS;
 }
 
+/**
+ * When a bot starts to play a dropped seat. `Infinity` if none will. A turn cannot be taken back, so in turns mode a
+ * player whom a crash cut off has the whole time to return.
+ */
+export function takeOverAtMs({ policy, recovery }: Room, { awaySinceMs, token }: Seat): number {
+  if (awaySinceMs === null || !policy.botsTakeOver) return Infinity;
+  return Math.max(awaySinceMs + BRIEF_ABSENCE_MS, policy.isAsynchronous ? recovery.awaitsUntilMs(token) : -Infinity);
+}
+
 /** Builds the next tick's record from all that has come from outside: roster changes, commands, inputs and bots' moves. */
 export class TickRecordBuilder {
   readonly #simulation: Simulation;
@@ -181,6 +190,6 @@ export class TickRecordBuilder {
   }
 
   #isBotDriven(seat: Seat, nowMs: number): boolean {
-    return seat.isBot || (this.#room.policy.botsTakeOver && this.#simulation.state.started && isLongAway(seat, nowMs));
+    return seat.isBot || (this.#simulation.state.started && nowMs >= takeOverAtMs(this.#room, seat));
   }
 }

@@ -1,6 +1,6 @@
 import type { TickPermit } from "../ports.ts";
 import type { Deadlines } from "../deadlines.ts";
-import { BRIEF_ABSENCE_MS, type PendingTick } from "../inputs/tick-record-builder.ts";
+import { BRIEF_ABSENCE_MS, type PendingTick, takeOverAtMs } from "../inputs/tick-record-builder.ts";
 import { BLOCKING, ROUTINE } from "../persistence/write-scheduler.ts";
 import type { Seat } from "../room/seat.ts";
 import type { Pacing, PacingContext, PacingPlan } from "./pacing.ts";
@@ -64,8 +64,11 @@ export class EventDrivenPacing implements Pacing {
     }
     if (!room.lifecycle.ended && !turnClock.isStopped) {
       deadlines.wakeAt(Math.min(this.#nextTimerMs, turnClock.botsDueMs));
-      for (const { awaySinceMs, hasArrived } of room.seats)
-        if (hasArrived && awaySinceMs !== null) deadlines.reachedOrWake(awaySinceMs + BRIEF_ABSENCE_MS);
+      for (const seat of room.seats) {
+        if (!seat.hasArrived || seat.awaySinceMs === null) continue;
+        deadlines.reachedOrWake(seat.awaySinceMs + BRIEF_ABSENCE_MS);
+        deadlines.reachedOrWake(takeOverAtMs(room, seat));
+      }
     }
     return { clock: "none", nextTickMs: Infinity, timerMs };
   }

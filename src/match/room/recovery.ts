@@ -39,6 +39,11 @@ export class Recovery {
     return this.#stranded.length > 0;
   }
 
+  /** Until when the match waits for this player, if a crash cut them off. Otherwise `-Infinity`. */
+  awaitsUntilMs(token: string): number {
+    return this.#stranded.includes(token) ? this.#untilMs : -Infinity;
+  }
+
   /** `tokens` are of the players who were connected. */
   crashed(tokens: readonly string[], nowMs: number): void {
     this.#untilMs = nowMs + RETURN_MS;
