@@ -134,3 +134,18 @@ test.each([
   await sim.run(2000);
   expect(sim.world.rolls).toHaveLength(rolls);
 });
+
+test.each([3000, 9000, 30_000])("a second crash of %i ms, before anyone is back, gives the 10 s again", async (ms) => {
+  const { sim, players } = await pair(diceRules());
+  await sim.run(TURN_MS - 20_000);
+  for (const downMs of [30_000, ms]) {
+    await goDown(sim, players, downMs);
+    for (const { link } of players) link.cut(60 * MINUTE_MS);
+    sim.object.call(() => {});
+    await sim.run(100);
+  }
+  await sim.run(9800);
+  expect(sim.world.rolls).toEqual([]);
+  await sim.run(200);
+  expect(sim.world.rolls).toEqual([0]);
+});

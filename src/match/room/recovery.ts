@@ -54,6 +54,11 @@ export class Recovery {
   /** `firstExpiryMs` is when the first absent participant would lose their place. */
   wokeWithNoSockets(firstExpiryMs: number, nowMs: number): void {
     this.#unwatchedWakeMs = nowMs;
+    // An object hibernates after 10 s with no event, so memory that is lost within the time to return is another crash.
+    if (this.hasStranded && nowMs < this.#untilMs) {
+      this.#untilMs = nowMs + RETURN_MS;
+      this.#onChange();
+    }
     this.#extendIfLate(firstExpiryMs, this.#stranded.length > 0 && this.#extensions === 0);
   }
 
