@@ -141,3 +141,7 @@ test("a party's member who loses to a friend gains nothing from tying with a str
   const after = rateMatch(finishers, fresh, [["winner", "friend"]]);
   expect(shownRating(after.get("friend")!)).toBeLessThanOrEqual(shownRating(NEW_RATING));
 });
+
+test("a player wins against a leaver whom the rules ranked first", () => {
+  expect(winnersOf([one("a", null, 2), one("b", null, 3, true)])).toEqual(["a"]);
+});

@@ -51,7 +51,9 @@ const hasPerson = (side: Side): boolean => side.some(({ player }) => player !== 
 /** The players who stayed on the sides that came first. A draw between all sides has no winners. */
 export function winnersOf(finishers: readonly Finisher[]): (string | null)[] {
   const sides = sidesOf(finishers);
-  const first = sides.filter((side) => rankOf(side) === 1);
+  // The best rank is not always 1, since the rules may have given that to a player who was leaving.
+  const bestRank = Math.min(...sides.map(rankOf));
+  const first = sides.filter((side) => rankOf(side) === bestRank);
   return first.length === sides.length ? [] : first.flatMap(stayersOf).map(({ player }) => player);
 }
 
