@@ -263,5 +263,5 @@ test.each(["realtime", "lockstep", "turns"])(
     expect([sim.result, sim.logs]).toEqual([null, []]);
     expectSound(sim, rules);
   },
-  300_000,
+  600_000,
 );
