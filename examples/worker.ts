@@ -1,4 +1,5 @@
 // The whole backend of the examples. wrangler.toml names this file.
+import { createAdmin } from "edgetick/admin";
 import { createServer } from "edgetick/server";
 import { rules as arena } from "./arena/rules.ts";
 import { rules as cards } from "./cards/rules.ts";
@@ -10,6 +11,8 @@ import { rules as skirmish } from "./skirmish/rules.ts";
 const server = createServer({
   games: [flag, arena, cards, skirmish, quiz],
   backends: [quizBackend],
+  // The console, at /admin. `npm start` prints its address, and a deploy needs the secret ADMIN_SECRET.
+  admin: createAdmin(),
   // Each game but the quiz has one rated queue, small enough to try with two tabs.
   queues: {
     flag: { ranked: { teamSize: 1 } },

@@ -7,10 +7,11 @@ import { ROOT } from "./entry-points.js";
 import { TSC } from "./tsc.js";
 
 // A project also emits the files that it imports, so importers come first, and each part's own build overwrites theirs.
-const PUBLISHED = ["src/cli", "src/cloudflare", "src/testing", "client", "src"];
-// These are only checked: src/http is emitted with the Worker that imports it.
+const PUBLISHED = ["src/cli", "src/admin", "src/cloudflare", "src/testing", "client", "src"];
+// These are only checked: src/http is emitted with the Worker that imports it, and `npm run api` bundles the page.
 const UNPUBLISHED = [
   "src/http",
+  "src/admin/page",
   "examples",
   "examples/tsconfig.worker.json",
   "bench",

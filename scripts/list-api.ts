@@ -1,4 +1,5 @@
-// `npm run api`: rewrites api/, the listing of the public API that test/api.test.ts compares.
+// `npm run api`: rewrites the generated modules, and api/, the listing of the public API that test/api.test.ts compares.
+import { consoleModules } from "./api/console.ts";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { listApi } from "./api/listing.ts";
@@ -7,6 +8,7 @@ import { ROOT } from "./entry-points.js";
 
 // The routes are listed from the document that the Worker serves, so that is written first.
 writeFileSync(OPENAPI_MODULE_PATH, openApiModule());
+for (const [path, source] of consoleModules()) writeFileSync(path, source);
 const listing = await listApi();
 const folder = join(ROOT, "api");
 rmSync(folder, { recursive: true, force: true });

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { DEFAULT_PORT, devFlags } from "../src/cli/launcher/dev-flags.js";
+import { localConsole } from "../src/cli/launcher/local-console.js";
 import { ROOT } from "./entry-points.js";
 import { run } from "../src/cli/launcher/run.js";
 
@@ -14,9 +15,11 @@ if (!/^\d+$/.test(port) || Number(port) < 1 || Number(port) > 65_535) {
 }
 
 const wrangler = join(ROOT, "node_modules/wrangler/bin/wrangler.js");
-const flags = devFlags(Number(port), args);
+const local = localConsole(Number(port), args);
+const flags = [...devFlags(Number(port), args), ...local.flags];
 
 console.log(`Starting the examples at http://localhost:${port}`);
+console.log(local.notice);
 process.exitCode = (await migrate()) || (await run(process.execPath, [wrangler, "dev", ...flags], { cwd: ROOT }));
 
 /** Brings the quiz's local database up to date, in the storage that the server will use. Gives the exit status. */

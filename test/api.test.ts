@@ -1,3 +1,4 @@
+import { consoleModules } from "../scripts/api/console.ts";
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -19,6 +20,11 @@ test("the public API is the one listed in api/", async () => {
 
 test("the OpenAPI document that the Worker serves is the one that its routes describe", () => {
   expect(readFileSync(OPENAPI_MODULE_PATH, "utf8"), "Run `npm run api`").toBe(openApiModule());
+});
+
+test("the console's page and routes that the Worker serves are built from their sources", () => {
+  for (const [path, source] of consoleModules())
+    expect(readFileSync(path, "utf8") === source, "Run `npm run api`").toBe(true);
 });
 
 test("the listing spells out the types that an export reaches, however indirectly, and no others", () => {

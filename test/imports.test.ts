@@ -25,8 +25,31 @@ const ALLOWED: Record<string, { parts: string[]; packages?: string[] }> = {
   "src/http/": { parts: [...CORE, "src/match/", "src/matchmaking/"], packages: HTTP_PACKAGES },
   // It uses nothing of the platform, so that the simulator can run it.
   "src/cloudflare/lifecycle/": { parts: [...CORE, "src/match/", "src/runtime/"] },
+  // The server imports only these types of the console's, so a Worker with no `admin` bundles none of it.
+  "src/admin/extension.ts": { parts: ["src/match/", "src/matchmaking/", "src/http/", "src/cloudflare/lifecycle/"] },
+  "src/admin/page/": { parts: [...CORE, "src/matchmaking/", "src/admin/"] },
+  "src/admin/": {
+    parts: [
+      ...CORE,
+      "src/match/",
+      "src/runtime/",
+      "src/matchmaking/",
+      "src/http/",
+      "src/cloudflare/lifecycle/",
+      "src/admin/extension.ts",
+    ],
+    packages: HTTP_PACKAGES,
+  },
   "src/cloudflare/": {
-    parts: [...CORE, "src/match/", "src/runtime/", "src/matchmaking/", "src/http/", "src/cloudflare/lifecycle/"],
+    parts: [
+      ...CORE,
+      "src/admin/extension.ts",
+      "src/match/",
+      "src/runtime/",
+      "src/matchmaking/",
+      "src/http/",
+      "src/cloudflare/lifecycle/",
+    ],
     packages: ["cloudflare:workers", "openskill", ...HTTP_PACKAGES],
   },
   "src/testing/": { parts: [...CORE, "src/match/", "src/runtime/", "src/cloudflare/lifecycle/", ...CLIENT] },

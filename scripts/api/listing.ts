@@ -13,7 +13,7 @@ import { Declarations } from "./declarations.ts";
 import { listRoutes } from "./routes.ts";
 
 /** The TypeScript projects to build. Together they cover every entry point. */
-const PROJECTS = ["src/cloudflare", "src/testing", "client", "src"];
+const PROJECTS = ["src/admin", "src/cloudflare", "src/testing", "client", "src"];
 
 function listEntryPoints(folder: string): [string, string][] {
   const flags = ["--noEmit", "false", "--noCheck", "--declaration", "--emitDeclarationOnly", "--stripInternal"];

@@ -7,8 +7,9 @@ import { OFFLINE_ENV } from "../../src/cli/launcher/offline.js";
 
 const WORKER = `
 import { defineGame, defineRules } from "edgetick";
+import { createAdmin } from "edgetick/admin";
 import { createServer } from "edgetick/server";
-const server = createServer({ games: [defineRules(defineGame({ name: "game", seats: { min: 1, max: 1 }, state: {} }), {})] });
+const server = createServer({ admin: createAdmin(), games: [defineRules(defineGame({ name: "game", seats: { min: 1, max: 1 }, state: {} }), {})] });
 export default server.app;
 export const { Match, Lobby, Ledger } = server;
 `;

@@ -19,7 +19,7 @@ export interface Sample {
 const SHARED_NAMES = ["game.ts", "rules.ts"];
 const TEMPLATE_FILES = ["templates/common/src/page.ts", "templates/ticking/src/stick.ts"];
 const FILE_NAME = /^\s*\/\/ *((?:[\w-]+\/)*[\w.-]+\.tsx?)(?![\w.])/;
-const WORKER_IMPORT = /from "(edgetick\/server|cloudflare:\w+|[./\w]*\/worker\.ts)"/;
+const WORKER_IMPORT = /from "(edgetick\/(server|admin)|cloudflare:\w+|[./\w]*\/worker\.ts)"/;
 
 /** A page's globals clash with a Worker's, so a sample gets one set: a Worker's if it imports a Worker-only module. */
 const PLATFORMS = {

@@ -3,10 +3,11 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { devFlags } from "./launcher/dev-flags.js";
+import { localConsole } from "./launcher/local-console.js";
 import { run } from "./launcher/run.js";
 import { WINDOWS, useToolchain } from "./launcher/toolchain.js";
 import { fail, messageOf } from "../core/errors.ts";
-import { checkWorker } from "./check-worker.ts";
+import { checkWorker, hasConsole } from "./check-worker.ts";
 
 function projectRoot(): string {
   for (let folder = process.cwd(); ; folder = dirname(folder)) {
@@ -33,7 +34,11 @@ export async function dev(port: number, flags: string[]): Promise<number> {
   await checkWorker(root, flags);
   const node = await nodeFor(root);
   console.log(`Starting the game at http://localhost:${port}`);
-  return run(node, [wrangler, "dev", "--live-reload", ...devFlags(port, flags)], { cwd: root });
+  const local = (await hasConsole(root, flags)) ? localConsole(port, flags) : null;
+  if (local) console.log(local.notice);
+  return run(node, [wrangler, "dev", "--live-reload", ...devFlags(port, flags), ...(local?.flags ?? [])], {
+    cwd: root,
+  });
 }
 
 export async function exec(tool: string, args: string[]): Promise<number> {

@@ -1,5 +1,6 @@
 // The Durable Object that hosts a Ledger. RPC reaches only the methods of an object's class, so each is listed here.
-import { DurableObject } from "cloudflare:workers";
+import type { InstalledAdmin } from "../admin/extension.ts";
+import { ConsoleObject } from "./console-object.ts";
 import type { Config } from "../http/config.ts";
 import type { MatchReport } from "../match/ports.ts";
 import type { HistoryPage, Page, Standing } from "../matchmaking/answers.ts";
@@ -7,11 +8,13 @@ import { Ledger } from "../matchmaking/ledger/ledger.ts";
 import type { HistorySeasons, LedgerService, PlayedMatch } from "../matchmaking/services.ts";
 import { matchmakingPorts } from "./matchmaking-ports.ts";
 
-export class LedgerObject<Env = unknown> extends DurableObject<Env> implements LedgerService {
-  readonly #ledger: Ledger;
+export class LedgerObject<Env = unknown> extends ConsoleObject<Env> implements LedgerService {
+  /** One of the console's objects has none, and gets none of these calls. */
+  readonly #ledger!: Ledger;
 
-  constructor(ctx: DurableObjectState, env: Env, { onResult }: Config) {
-    super(ctx, env);
+  constructor(ctx: DurableObjectState, env: Env, { onResult }: Config, admin?: InstalledAdmin) {
+    super(ctx, env, admin);
+    if (this.isForConsole) return;
     this.#ledger = new Ledger(
       onResult && ((report) => onResult(report, { env: this.env })),
       matchmakingPorts(ctx.storage),
@@ -55,6 +58,6 @@ export class LedgerObject<Env = unknown> extends DurableObject<Env> implements L
   }
 
   override alarm(): Promise<void> {
-    return this.#ledger.alarm();
+    return this.isForConsole ? this.consoleAlarm() : this.#ledger.alarm();
   }
 }

@@ -1,4 +1,5 @@
 // The Durable Object of one match. It turns the platform's events into calls on a DurableMatch, and holds no game logic.
+import type { InstalledAdmin, MatchObserver } from "../admin/extension.ts";
 import type { MatchSummary, PlayerStatus } from "../match/registry/entries.ts";
 import { registryOf } from "./matchmaking-ports.ts";
 import { EventHook } from "../runtime/event-hook.ts";
@@ -32,7 +33,13 @@ const RETRY_OPEN_MS = 6 * 3_600_000;
 type Contents =
   | { readonly is: "empty" }
   | { readonly is: "unreadable"; readonly error: EdgetickError }
-  | { readonly is: "live"; readonly game: string; readonly match: DurableMatch; readonly storage: Storage };
+  | {
+      readonly is: "live";
+      readonly game: string;
+      readonly match: DurableMatch;
+      readonly storage: Storage;
+      readonly observer?: MatchObserver;
+    };
 
 function noSuchMatch(): EdgetickError {
   return new EdgetickError("not_found", "There is no match with that code. Check it, or the match may be over.");
@@ -40,6 +47,7 @@ function noSuchMatch(): EdgetickError {
 
 export class MatchObject<Env = unknown> extends DurableObject<Env> implements HttpMatchService {
   readonly #config: Config;
+  readonly #admin: InstalledAdmin | undefined;
   readonly #ids = new WeakMap<WebSocket, ConnectionId>();
   readonly #replayRows = new ReplayRows(this.ctx.storage);
   readonly #calls = new MatchCalls({
@@ -62,8 +70,9 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   /** Erasures take turns, since each restarts the match. */
   #erasing: Promise<unknown> = Promise.resolve();
 
-  constructor(ctx: DurableObjectState, env: Env, config: Config) {
+  constructor(ctx: DurableObjectState, env: Env, config: Config, admin?: InstalledAdmin) {
     super(ctx, env);
+    this.#admin = admin;
     this.#config = config;
     ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair(PING, PONG));
   }
@@ -162,6 +171,7 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   override async alarm(): Promise<void> {
     await this.#wake();
     const match = this.#match;
+    this.#observer?.alarmFired();
     match?.alarm();
     const hasFailed = match?.runner.isStopped && (await storedGameOf(this.ctx)) !== undefined;
     if (hasFailed || this.#contents.is === "unreadable") await this.ctx.storage.setAlarm(Date.now() + RETRY_OPEN_MS);
@@ -169,6 +179,10 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
 
   get #match(): DurableMatch | undefined {
     return this.#contents.is === "live" ? this.#contents.match : undefined;
+  }
+
+  get #observer(): MatchObserver | undefined {
+    return this.#contents.is === "live" ? this.#contents.observer : undefined;
   }
 
   get #whyNotLive(): EdgetickError {
@@ -208,6 +222,7 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
 
   #receive(socket: WebSocket, message: ArrayBuffer | string): void {
     if (!this.#match) return this.#turnAway(socket);
+    this.#observer?.received();
     this.#match.receive(this.#idOf(socket), typeof message === "string" ? message : new Uint8Array(message));
   }
 
@@ -225,17 +240,18 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   #start(game: string, from: ConstructorParameters<typeof DurableMatch>[3]): void {
     const label = (): string => `${game}: match ${match.runner.authority.init.code}`;
     const platform = platformOf(this.ctx, game, "init" in from, label, this.#gate(game), this.#replayRows);
-    const match = new DurableMatch(
+    const hooked = this.#withEventHook(platform);
+    const observer = this.#admin?.observe(game, hooked, () => match.runner.authority);
+    const match: DurableMatch = new DurableMatch(
       hostedGame(this.#config, game).rules,
       this.#config.match,
-      this.#observed(platform),
+      observer?.platform ?? hooked,
       from,
     );
-    this.#contents = { is: "live", game, match, storage: platform.storage };
+    this.#contents = { is: "live", game, match, storage: platform.storage, observer };
   }
 
-  /** Adds those who listen to a match: the author's `onEvent`. */
-  #observed(platform: ObjectPlatform): ObjectPlatform {
+  #withEventHook(platform: ObjectPlatform): ObjectPlatform {
     const { onEvent } = this.#config;
     if (!onEvent) return platform;
     const ports = { now: () => Date.now(), log: (line: string, cause: unknown = "") => console.error(line, cause) };

@@ -1,3 +1,4 @@
+import type { AdminExtension } from "../admin/extension.ts";
 import { type Operations, createOperations } from "../http/operations/operations.ts";
 import type { DurableObject } from "cloudflare:workers";
 import type { Hono } from "hono";
@@ -10,7 +11,7 @@ import { entropy } from "./entropy.ts";
 import { LedgerObject } from "./ledger-object.ts";
 import { LobbyObject } from "./lobby-object.ts";
 import { MatchObject } from "./match-object.ts";
-import { checkExports, services } from "./stubs.ts";
+import { checkExports, consoleAt, services } from "./stubs.ts";
 
 const HTTP_PORTS: HttpPorts = {
   services,
@@ -40,12 +41,20 @@ export interface Server<Env extends object = object> extends Operations {
  */
 export function createServer<Env extends object = object>(options: ServerOptions<Env>): Server<Env> {
   const config = configure(options as ServerOptions, entropy);
+  const operations: Operations = createOperations(config, HTTP_PORTS, async (player, names) =>
+    admin?.forget(player, names),
+  );
+  const admin = (options.admin as AdminExtension | undefined)?.install(
+    config,
+    { ...HTTP_PORTS, consoleAt },
+    operations,
+  );
   return {
-    ...createOperations(config, HTTP_PORTS),
-    app: createApp<Env>(config, HTTP_PORTS),
+    ...operations,
+    app: createApp<Env>(config, HTTP_PORTS, admin),
     Match: class Match extends MatchObject<Env> {
       constructor(ctx: DurableObjectState, env: Env) {
-        super(ctx, env, config);
+        super(ctx, env, config, admin);
       }
     },
     Lobby: class Lobby extends LobbyObject<Env> {
@@ -55,7 +64,7 @@ export function createServer<Env extends object = object>(options: ServerOptions
     },
     Ledger: class Ledger extends LedgerObject<Env> {
       constructor(ctx: DurableObjectState, env: Env) {
-        super(ctx, env, config);
+        super(ctx, env, config, admin);
       }
     },
   };

@@ -1,4 +1,5 @@
 // How the Worker and the objects reach each other.
+import type { ConsoleService } from "../admin/extension.ts";
 import { MATCH_INDEX, PLAYER_INDEX } from "../matchmaking/registry/services.ts";
 import { exports } from "cloudflare:workers";
 import { fail } from "../core/errors.ts";
@@ -42,6 +43,10 @@ export function lobbyAt(game: string, place: Place): Caller<LobbyService> {
 
 export function ledgerAt(game: string): Caller<LedgerService> {
   return callerOf("Ledger", game);
+}
+
+export function consoleAt(name: string): Caller<ConsoleService> {
+  return callerOf("Ledger", name);
 }
 
 export const services: Services<HttpMatchService> = {

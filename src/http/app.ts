@@ -26,14 +26,22 @@ const health = createRoute({
   responses: answers("All is well.", healthAnswer),
 });
 
-function noRoute(c: Context): Response {
+/** The console's routes, in a server that has one. */
+export interface ExtraRoutes {
+  readonly routes: OpenAPIHono;
+  /** Adds them to an OpenAPI document. */
+  describe(json: string): string;
+}
+
+export function noRoute(c: Context): Response {
   return errorResponse(
     new EdgetickError("not_found", `Nothing answers ${c.req.method} here. ${DOCUMENT} lists the routes.`),
     c,
   );
 }
 
-function createApi(config: Config, ports: HttpPorts): OpenAPIHono {
+/** An app whose refusals all have the API's one shape. */
+export function newApi(): OpenAPIHono {
   const api = new OpenAPIHono({
     defaultHook(result) {
       if (result.success) return;
@@ -41,13 +49,18 @@ function createApi(config: Config, ports: HttpPorts): OpenAPIHono {
       fail("bad_request", `${path.map(String).join(".").slice(0, 100) || "The body"}: ${message.slice(0, 200)}.`);
     },
   });
+  api.onError(errorResponse);
+  return api;
+}
+
+function createApi(config: Config, ports: HttpPorts, extra?: ExtraRoutes): OpenAPIHono {
+  const api = newApi();
   const guard = new RequestGuard(config, ports);
   const { bodyBytes } = config.limits;
   const limitBody = bodyLimit({
     maxSize: bodyBytes,
     onError: () => fail("too_large", `The body is over ${bodyBytes} bytes.`),
   });
-  api.onError(errorResponse);
   for (const path of [health.path, ...OWN_PATHS]) api.use(path, guard.origins());
   for (const path of OWN_PATHS) {
     api.use(path, (c, next) => {
@@ -70,7 +83,7 @@ function createApi(config: Config, ports: HttpPorts): OpenAPIHono {
     // The address includes any prefix under which the author mounted the app.
     const servers = [{ url: new URL("..", c.req.url).href.replace(/\/$/, "") }];
     const json = OPENAPI_JSON.replace('"servers":[]', () => `"servers":${JSON.stringify(servers)}`);
-    return c.body(json, 200, { "Content-Type": "application/json" });
+    return c.body(extra?.describe(json) ?? json, 200, { "Content-Type": "application/json" });
   });
   api.all("/v1/games/*", noRoute);
   return api;
@@ -87,10 +100,15 @@ export function describeApi(config: Config, ports: HttpPorts): object {
 }
 
 /** Mounts the API in a plain Hono app. An author can replace that app's error handlers without affecting the API's. */
-export function createApp<Env extends object>(config: Config, ports: HttpPorts): Hono<{ Bindings: Env }> {
+export function createApp<Env extends object>(
+  config: Config,
+  ports: HttpPorts,
+  extra?: ExtraRoutes,
+): Hono<{ Bindings: Env }> {
   // The default router compiles its routes during the first request, which counts against that request's CPU limit.
   const app = new Hono<{ Bindings: Env }>({ router: new TrieRouter() });
-  app.route("/", createApi(config, ports));
+  app.route("/", createApi(config, ports, extra));
+  if (extra) app.route("/", extra.routes);
   app.notFound(noRoute);
   return app;
 }

@@ -39,6 +39,7 @@ const KEYS = [
   "origins",
   "onResult",
   "onEvent",
+  "admin",
   "limits",
   "alarmPerTick",
   "replayKeepDays",
@@ -105,6 +106,8 @@ export function configure(options: ServerOptions, entropy: () => number): Config
   }
   for (const [name, flag] of Object.entries({ guests, alarmPerTick }))
     need(typeof flag === "boolean", name, "must be true or false");
+  const isAdmin = options.admin === undefined || "install" in Object(options.admin);
+  need(isAdmin, "admin", 'must be the result of createAdmin(), from "edgetick/admin"');
   need(guests || authenticate, "guests", "is false and there is no authenticate, so nobody could play");
   checkKeys("limits", options.limits ?? {}, Object.keys(DEFAULT_LIMITS));
   const limits = { ...DEFAULT_LIMITS };

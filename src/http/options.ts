@@ -23,6 +23,18 @@ export interface Limits {
   readonly createsPerMinutePerAddress?: number;
 }
 
+export interface AdminOptions<Env = unknown> {
+  /** Reads the secret, of 32 or more ASCII characters. The default reads `env.ADMIN_SECRET`. */
+  readonly secret?: (env: Env) => string | undefined | Promise<string | undefined>;
+  /** Takes the place of a secret. Return the operator's name, for the audit log. Return null, or throw, to refuse. */
+  readonly authorize?: (request: Request, context: { readonly env: Env }) => string | null | Promise<string | null>;
+}
+
+/** The result of `createAdmin`, from "edgetick/admin". */
+export interface Admin<Env = unknown> {
+  readonly options: AdminOptions<Env>;
+}
+
 export interface ServerOptions<Env = unknown> {
   readonly games: readonly Rules[];
   /** The results of `defineBackend`, at most one for each game. A game that declares `calls` needs one. */
@@ -42,6 +54,8 @@ export interface ServerOptions<Env = unknown> {
   readonly onResult?: (result: MatchReport, context: { readonly env: Env }) => unknown;
   /** Called at most once with each event of each match, for your own metrics. No match waits for it. */
   readonly onEvent?: (event: MatchEvent, context: { readonly env: Env }) => unknown;
+  /** Serves the operator's console at `/admin`. Without it, a Worker holds none of the console. */
+  readonly admin?: Admin<Env>;
   readonly limits?: Limits;
   /** Makes every tick its own alarm: the same match at about ten times the price. */
   readonly alarmPerTick?: boolean;

@@ -64,6 +64,6 @@ test("a long list does not hide the fields after it", () => {
   const grid = Array.from({ length: 500 }, () => new Array(500).fill(0));
   const clipped = clip({ grid, text: "x".repeat(1e5), turn: 3, small: [1, 2] }, 100, "world", cuts);
   expect(clipped).toMatchObject({ turn: 3, small: [1, 2] });
-  expect(cuts.map(({ path }) => path).sort()).toEqual(["world.grid", "world.grid[0]", "world.text"]);
+  expect(cuts.map(({ path }): string => path).sort()).toEqual(["world.grid", "world.grid[0]", "world.text"]);
   expect(JSON.stringify(clipped).length).toBeLessThan(100 * 32);
 });

@@ -117,7 +117,7 @@ test("a call that keeps failing is one error a minute", async () => {
 test("a desync names the player and the field", async () => {
   const sim = heard(host(lockstepTag()));
   await sim.join();
-  const drifts = lockstepTag({}, { step: (world, ctx) => void (ctx.tick === 40 && world.shots++) });
+  const drifts = lockstepTag({}, { step: (world, ctx) => ctx.tick === 40 && world.shots++ });
   const bo = await sim.join({ player: "bo", definition: drifts });
   bo.match.setInput(RIGHT);
   await sim.run(6000);

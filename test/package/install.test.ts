@@ -151,7 +151,8 @@ test.runIf(hasChromium)("`npm start` serves a game from workerd that plays, and 
   const url = `http://127.0.0.1:${port}`;
   const server = spawn("npm", ["start", "--", "--port", String(port)], { cwd: projects.tarball, env });
   const closed = once(server, "close");
-  server.stdout.resume();
+  let printed = "";
+  server.stdout.on("data", (chunk) => (printed += chunk));
   server.stderr.resume();
   onTestFinished(async () => {
     server.kill();
@@ -168,6 +169,11 @@ test.runIf(hasChromium)("`npm start` serves a game from workerd that plays, and 
   await expect.poll(() => page.textContent("#status"), patiently).toContain("Collect 15 coins");
   const report = await sh(projects.tarball, `node_modules/.bin/edgetick load ${url} --rules src/rules.ts --seconds 1`);
   expect(report).toMatch(/Joins +8 made, 0 failed/);
+
+  const operator = await browser.newPage();
+  await operator.goto(/The console is at (\S+)/.exec(printed)[1]);
+  await operator.getByText(/^[1-9]\d* live$/).waitFor();
+  expect((await fetch(`${url}/v1/admin/matches`)).status).toBe(401);
 
   const title = () => page.title().catch(() => "reloading");
   appendFileSync(join(projects.tarball, "public/index.html"), `<script>document.title = "new page";</script>`);

@@ -30,6 +30,14 @@ export function checkPlayerId(player: unknown): string {
   );
 }
 
+/** The code as it is stored. Throws `"not_found"` if no match could have it. */
+export function checkCode(typed: unknown): string {
+  return (
+    (typeof typed === "string" ? normaliseCode(typed) : null) ??
+    fail("not_found", `There is no match with that code. A code has ${CODE_LENGTH} letters and digits.`)
+  );
+}
+
 export function checkReason(reason: unknown): string {
   return typeof reason === "string"
     ? reason.slice(0, MAX_REASON_LENGTH)
@@ -38,10 +46,7 @@ export function checkReason(reason: unknown): string {
 
 export function matchHandle({ services }: HttpPorts, game: string, typedCode: string): MatchHandle {
   async function ask<Value>(call: (match: Remote<HttpMatchService>) => Promise<RpcResult<Value>>): Promise<Value> {
-    const code =
-      (typeof typedCode === "string" ? normaliseCode(typedCode) : null) ??
-      fail("not_found", `There is no match with that code. A code has ${CODE_LENGTH} letters and digits.`);
-    return valueOf(await services.matchAt(game, code)(call));
+    return valueOf(await services.matchAt(game, checkCode(typedCode))(call));
   }
 
   return {
