@@ -39,6 +39,8 @@ export class Authority {
   /** True when an event other than an input packet needs handling before the next tick. */
   #needsPoll = true;
   #roomChanged = false;
+  /** False until a new match's first write is stored. */
+  #isStored = true;
   /** True when a write has just released the sends that were held for it. */
   #wasReleased = false;
   /** When the wait for the last probes' answers is over. */
@@ -60,6 +62,7 @@ export class Authority {
     authority.#match.events.made();
     authority.#match.admission.holdSeats(nowMs);
     if (screen !== undefined) authority.addScreen(screen, nowMs);
+    authority.#isStored = false;
     authority.#match.executor.setUp(secret, nowMs);
     return authority;
   }
@@ -307,6 +310,7 @@ export class Authority {
     this.wake(nowMs);
     const { writes } = this.#match;
     this.#wasReleased = writes.holdsSends;
+    this.#isStored = true;
     writes.stored();
   }
 
@@ -349,7 +353,8 @@ export class Authority {
       report: this.#takeReport(deadlines),
       calls: calls.concat(backend.takeDue(deadlines)),
       write: this.#takeWrite(nowMs),
-      listing: listing.takeDue(deadlines, mayHaveChanged),
+      // A match whose first write is lost never existed, so it must not have been listed.
+      listing: this.#isStored ? listing.takeDue(deadlines, mayHaveChanged) : undefined,
       registry: this.#match.registry?.takeDue(deadlines, this.#pacing.clock !== null),
       schedule: this.#plan(deadlines),
       sends: broadcaster.takeSends(),
@@ -364,9 +369,11 @@ export class Authority {
   #allowForDowntime(wereConnected: readonly Participant[], nowMs: number): void {
     const { room, passes, turnClock } = this.#match;
     if (room.lifecycle.ended) return;
-    if (wereConnected.length === 0) return room.recovery.wokeWithNoSockets(passes.firstExpiryMs, nowMs);
+    if (wereConnected.length === 0 && room.recovery.watchEndMs === Infinity)
+      return room.recovery.wokeWithNoSockets(passes.firstExpiryMs, nowMs);
     const tokens = wereConnected.filter((one) => one instanceof Seat).map(({ token }) => token);
     room.recovery.crashed(tokens, nowMs);
+    this.#match.writes.request(ROUTINE);
     room.skipDowntime(Math.min(MAX_DOWNTIME_MS, Math.max(0, nowMs - turnClock.lastTickMs)), nowMs);
   }
 
@@ -452,6 +459,7 @@ export class Authority {
         writeMs,
         connections.helloDeadlineMs,
         backend.timerMs,
+        room.recovery.watchEndMs,
         probeMs,
         intake.screenDueMs,
         this.#match.registry?.timerMs ?? Infinity,

@@ -36,6 +36,7 @@ export class Timeouts {
     const { ended, hasStarted } = room.lifecycle;
     const deadlines = new Deadlines(nowMs);
     if (!ended) seating.releaseLeavers();
+    room.recovery.endWatchIfDue(nowMs);
     if (maySkip && nowMs < this.#nextCheckMs) {
       // The clock may stop in this poll, and a match with no deadline would then delete its alarm.
       deadlines.wakeAt(this.#earliestMs);

@@ -164,7 +164,7 @@ export class Simulator {
   }
 
   async evict(): Promise<void> {
-    const mayEvict = (): boolean => this.object.canHibernate || this.object.isOnlyCalling;
+    const mayEvict = (): boolean => this.object.canHibernate || this.object.isOnlyWaiting;
     await this.#runUntil(this.faults.writeMs * 4, mayEvict);
     if (!mayEvict()) fail("bad_value", "A match that is ticking cannot hibernate. Use restart().");
     this.object.hibernate();

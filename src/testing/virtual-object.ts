@@ -133,10 +133,15 @@ export class VirtualObject {
     return !this.#cancelTimer && !this.#platform.isWriting;
   }
 
-  /** Whether only a call to the backend keeps the match in memory. */
-  get isOnlyCalling(): boolean {
+  /** Whether only a call to the backend, or the wait for stranded players, keeps the match in memory. */
+  get isOnlyWaiting(): boolean {
     const inside = this.match?.inside;
-    return !!inside && inside.backend.timerMs < Infinity && !inside.playPacing.clock && !this.#platform.isWriting;
+    return (
+      !!inside &&
+      Math.min(inside.backend.timerMs, inside.room.recovery.watchEndMs) < Infinity &&
+      !inside.playPacing.clock &&
+      !this.#platform.isWriting
+    );
   }
 
   get gate(): BackendGate {

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { VirtualClock } from "../../src/testing/virtual-clock.ts";
+import { VirtualObject } from "../../src/testing/virtual-object.ts";
 import { tagRules } from "../support/tag.ts";
 import { MINUTE_MS, TURN_SECONDS, admit, diceRules, host, stored } from "./support.ts";
 
@@ -148,4 +150,42 @@ test.each([3000, 9000, 30_000])("a second crash of %i ms, before anyone is back,
   expect(sim.world.rolls).toEqual([]);
   await sim.run(200);
   expect(sim.world.rolls).toEqual([0]);
+});
+
+test("a second crash, before anyone is back, takes nothing from the grace period", async () => {
+  const { sim, players } = await pair(tagRules(SLOW));
+  for (const { link } of players) link.stall(60 * MINUTE_MS);
+  await sim.restart();
+  sim.object.call(() => {});
+  await sim.run(1000);
+  await goDown(sim, [], 20_000);
+  sim.object.call(() => {});
+  await sim.run(28_000);
+  expect(seatsOf(sim)).toBe(2);
+  await sim.run(3000);
+  expect(seatsOf(sim)).toBe(0);
+});
+
+test("a timer that runs out as a seat expires sees that the player has gone", async () => {
+  const timers = { tooSlow: (_world, _payload, ctx) => ctx.end({ winner: ctx.roster[0].seat }) };
+  const { sim, players, ada } = await pair(diceRules({}, { graceSeconds: 5, timers }));
+  await sim.run(TURN_MS - 10_000);
+  await goDown(sim, players, 10_000);
+  ada.link.cut(60 * MINUTE_MS);
+  await sim.run(MINUTE_MS);
+  expect(sim.object.reports[0].players).toMatchObject([{ rank: 1, left: false }, { left: true }]);
+});
+
+test("a match is not listed until it is stored", () => {
+  const clock = new VirtualClock();
+  const heard = [];
+  const init = { id: "a", code: "AAAAAA", key: [1], options: {}, public: true, region: "local", queue: null };
+  const settings = { replayKeepMs: 0, entropy: () => 1 };
+  const object = new VirtualObject(clock, tagRules(), settings, init, expect.fail, {
+    publishListing: (one) => heard.push(one),
+  });
+  object.call((match) => match.admit([{ player: "Ada", name: "Ada" }], 0));
+  expect(heard).toEqual([]);
+  while (heard.length === 0 && clock.runNext());
+  expect([heard.length, object.rows.size]).toEqual([1, 1]);
 });

@@ -206,7 +206,12 @@ export interface StoredRoom {
   /** From format 2: the passes that bans took away. It is left out when it would be empty. */
   readonly bannedPasses?: readonly (readonly [token: string, reason: string])[];
   /** From format 2, after a crash. */
-  readonly recovery?: { readonly untilMs: number; readonly stranded: readonly string[]; readonly extensions: number };
+  readonly recovery?: {
+    readonly untilMs: number;
+    readonly stranded: readonly string[];
+    readonly extensions: number;
+    readonly watchEndMs?: number | undefined;
+  };
   /** From format 2. It is left out when it would be empty. */
   readonly recordBudgets?: readonly (readonly [seat: number, fullAtMs: number, debtor?: string, debtMs?: number])[];
   /** From format 2. It is left out when it would be empty, and while the match is ticking. */

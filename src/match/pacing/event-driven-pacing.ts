@@ -115,7 +115,11 @@ export class EventDrivenPacing implements Pacing {
     const timerMs = this.#nextTimerMs;
     const elapsed = simulation.state.started ? turnClock.elapsedMs(Math.min(timerMs, nowMs)) : 0;
     // A timer that has run out comes before a command that arrived after it, however late this poll is.
-    if (timerMs <= nowMs) return { record: { elapsed }, senders: [] };
+    // But the rules must first see who has gone, or the timer could name a winner whom the report counts as a leaver.
+    if (timerMs <= nowMs) {
+      const withRoster = records.build(elapsed, nowMs, { inputs: false, bots: false, commandsOf: [] });
+      return withRoster.record.leaves?.length ? withRoster : { record: { elapsed }, senders: [] };
+    }
     const bots = turnClock.botsDueMs <= nowMs;
     const pending = records.build(elapsed, nowMs, { inputs: false, bots, commandsOf: this.#readySeats(nowMs) });
     if (bots) turnClock.botsMoved();

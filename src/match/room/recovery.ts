@@ -8,6 +8,9 @@ const LATE_ALARM_MS = 250;
 /** Alarms may always be late, and a seat must still expire in the end. */
 const MAX_EXTENSIONS = 3;
 
+/** While players are stranded, the match stays in memory for up to this long. Waking in that time then proves a second crash. */
+const WATCH_MS = 30_000;
+
 type StoredPart = Pick<StoredRoom, "recovery">;
 
 /**
@@ -19,6 +22,8 @@ export class Recovery {
   /** The tokens of those whom a crash cut off, and who have not returned. */
   #stranded: readonly string[];
   #extensions: number;
+  /** Until when the match stays in memory. `Infinity` when it need not. */
+  #watchEndMs: number;
   /** When the match woke with no sockets and no sign of a crash. Null once that has led to an extension. */
   #unwatchedWakeMs: number | null = null;
   readonly #onChange: () => void;
@@ -27,6 +32,7 @@ export class Recovery {
     this.#untilMs = recovery?.untilMs ?? -Infinity;
     this.#stranded = recovery?.stranded ?? [];
     this.#extensions = recovery?.extensions ?? 0;
+    this.#watchEndMs = recovery?.watchEndMs ?? Infinity;
     this.#onChange = onChange;
   }
 
@@ -44,46 +50,53 @@ export class Recovery {
     return this.#stranded.includes(token) ? this.#untilMs : -Infinity;
   }
 
+  get watchEndMs(): number {
+    return this.#watchEndMs;
+  }
+
+  endWatchIfDue(nowMs: number): void {
+    if (nowMs < this.#watchEndMs) return;
+    this.#watchEndMs = Infinity;
+    this.#onChange();
+  }
+
   /** `tokens` are of the players who were connected. */
   crashed(tokens: readonly string[], nowMs: number): void {
     this.#untilMs = nowMs + RETURN_MS;
     this.#stranded = [...new Set([...this.#stranded, ...tokens])];
     this.#extensions = 0;
+    this.#watchEndMs = this.hasStranded ? nowMs + WATCH_MS : Infinity;
   }
 
   /** `firstExpiryMs` is when the first absent participant would lose their place. */
   wokeWithNoSockets(firstExpiryMs: number, nowMs: number): void {
     this.#unwatchedWakeMs = nowMs;
-    // An object hibernates after 10 s with no event, so memory that is lost within the time to return is another crash.
-    if (this.hasStranded && nowMs < this.#untilMs) {
-      this.#untilMs = nowMs + RETURN_MS;
-      this.#onChange();
-    }
-    this.#extendIfLate(firstExpiryMs, this.#stranded.length > 0 && this.#extensions === 0);
+    this.#extendIfLate(firstExpiryMs);
   }
 
   /** A participant has connected, or has left. */
   settle(token: string): void {
     this.#stranded = this.#stranded.filter((one) => one !== token);
-    if (this.#stranded.length === 0) this.#extensions = 0;
+    if (this.#stranded.length === 0) [this.#extensions, this.#watchEndMs] = [0, Infinity];
   }
 
   /** When a timer of the rules that is due now may run. It waits only for players whom a crash cut off. */
   postpone(timerMs: number): number {
     if (this.#stranded.length === 0) return timerMs;
-    this.#extendIfLate(timerMs, false);
+    this.#extendIfLate(timerMs);
     return Math.max(timerMs, this.#untilMs);
   }
 
   toStored(nowMs: number): StoredPart {
-    const recovery = { untilMs: this.#untilMs, stranded: this.#stranded, extensions: this.#extensions };
+    const watchEndMs = this.#watchEndMs < Infinity ? this.#watchEndMs : undefined;
+    const recovery = { untilMs: this.#untilMs, stranded: this.#stranded, extensions: this.#extensions, watchEndMs };
     return recovery.untilMs > nowMs || recovery.stranded.length + recovery.extensions > 0 ? { recovery } : {};
   }
 
-  #extendIfLate(dueMs: number, isSuspect: boolean): void {
+  #extendIfLate(dueMs: number): void {
     const wokeMs = this.#unwatchedWakeMs;
     if (wokeMs === null || this.#extensions >= MAX_EXTENSIONS) return;
-    if (dueMs >= wokeMs + (isSuspect ? RETURN_MS : -LATE_ALARM_MS)) return;
+    if (dueMs >= wokeMs - LATE_ALARM_MS) return;
     this.#untilMs = wokeMs + RETURN_MS;
     this.#unwatchedWakeMs = null;
     this.#extensions++;

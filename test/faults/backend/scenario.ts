@@ -101,7 +101,7 @@ class BackendRun {
       ["failed write", 0.7, () => (faults.failedWrites = 1)],
       ["slow writes", 1, () => (faults.writeMs = random.pick([0, 40, 500]))],
       ["late alarms", 0.7, () => (faults.alarmDelayMs = random.pick([0, 400, 12_000]))],
-      ["eviction", 1, () => (object.canHibernate || object.isOnlyCalling) && object.hibernate()],
+      ["eviction", 1, () => (object.canHibernate || object.isOnlyWaiting) && object.hibernate()],
       ["deploy", this.version === 1 ? 0.3 : 0, () => (object.crash(), (object.rules = this.rules(++this.version)))],
     ];
     let left = random() * actions.reduce((total, [, weight]) => total + weight, 0);

@@ -84,11 +84,18 @@ export class MatchWatcher {
     const history = this.of(host.name);
     const { nowMs } = run;
     history.init = init;
-    history.connected = people.filter(({ isConnected }) => isConnected).map(({ player }) => player);
+    // One who returns counts from their welcome. Until then they have been told nothing, and a crash does not cut them off.
+    const isWelcomed = (seat) =>
+      history.connected.includes(seat.player) || inside.connections.of(seat).state !== "joining";
+    history.connected = people.filter((seat) => seat.isConnected && isWelcomed(seat)).map(({ player }) => player);
     const held = init.heldFor?.filter((player) => !room.seatOf(player)).length ?? 0;
     const isHolding = nowMs < (room.firstArrivalMs ?? Infinity) + REMATCH_HOLD_MS;
     history.set("full", people.length + (isHolding ? held : 0) >= shape.seats.max, nowMs);
-    history.set("unattended", history.connected.length === 0 && people.every(({ hasArrived }) => hasArrived), nowMs);
+    history.set(
+      "unattended",
+      people.every(({ isConnected, hasArrived }) => hasArrived && !isConnected),
+      nowMs,
+    );
     if (history.set("ended", lifecycle.ended !== null, nowMs))
       run.note(`${host.name} ends: ${lifecycle.ended.result.outcome} ${lifecycle.ended.result.reason}`);
     if (history.set("started", lifecycle.hasStarted, nowMs)) this.#checkStart(host, room);
@@ -137,7 +144,11 @@ export class MatchWatcher {
         ? LOST_RETURN
         : "downtime costs nobody a seat"
       : "a seat waits for its player";
-    run.check(check, awayMs >= graceMs, () => `${player.id} lost ${host.name} after ${awayMs} of ${graceMs} ms away.`);
+    run.check(
+      check,
+      awayMs + SAMPLE_MS >= graceMs,
+      () => `${player.id} lost ${host.name} after ${awayMs} of ${graceMs} ms away.`,
+    );
   }
 
   /**
