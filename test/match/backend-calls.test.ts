@@ -90,7 +90,7 @@ describe.each(["realtime", "turns"])("in %s mode", (mode) => {
     const cy = await sim.join({ player: "cy" });
     await act(sim, cy, "pay", 1);
     await sim.run(2000);
-    expect([cy.match.seat, sim.env.paid.sort()]).toEqual([
+    expect([cy.match.seat, sim.env.paid.toSorted((a, b) => b[1] - a[1])]).toEqual([
       0,
       [
         ["ada", 7],

@@ -56,7 +56,7 @@ export function shopRules(mode = "realtime", changes = {}, gameChanges = {}) {
 
 /** `env.before` runs first in each handler, and can throw or wait. `env.paid` has each reward once, as `[player, coins]`. */
 export function shop(rules = shopRules(), hooks = {}, options = {}) {
-  const env = { attempts: [], paid: [], ids: new Set(), before: () => {}, text: "Why?" };
+  const env = { attempts: [], paid: [], ids: new Set(), before: async () => {}, text: "Why?" };
   const backend = defineBackend(rules, {
     calls: {
       async reward({ coins }, { id, player }) {

@@ -60,7 +60,7 @@ test("the backend is not asked about a player whom the match would refuse, and s
   let asked = 0;
   const sim = shop(shopRules(), { join: () => (asked++, sim.wait(500)) });
   const joins = await Promise.allSettled(Array.from({ length: 6 }, () => sim.join()));
-  expect(joins.map(({ reason }) => reason?.code).sort()).toEqual(["full", "full", ...Array.from({ length: 4 })]);
+  expect(joins.flatMap(({ reason }) => reason?.code ?? [])).toEqual(["full", "full"]);
   await expect(sim.join()).rejects.toMatchObject({ code: "full" });
   expect(asked).toBe(6);
 });

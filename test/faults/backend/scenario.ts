@@ -202,7 +202,7 @@ class BackendRun {
       check(
         "signals",
         runs === { sent: 1, ended: 0 }[outcome],
-        () => `Signal ${number} is ${outcome}, and ran ${runs} times.`,
+        () => `Signal ${number} is ${String(outcome)}, and ran ${runs} times.`,
       );
     });
     this.count("answers", answered.length);
