@@ -1,7 +1,7 @@
 // `npm run api`: rewrites the generated modules, and api/, the listing of the public API that test/api.test.ts compares.
-import { consoleModules } from "./api/console.ts";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { consoleModules } from "./api/console.ts";
 import { listApi } from "./api/listing.ts";
 import { OPENAPI_MODULE_PATH, openApiModule } from "./api/openapi.ts";
 import { ROOT } from "./entry-points.js";

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { DEFAULT_PORT, devFlags } from "../src/cli/launcher/dev-flags.js";
 import { localConsole } from "../src/cli/launcher/local-console.js";
-import { ROOT } from "./entry-points.js";
 import { run } from "../src/cli/launcher/run.js";
+import { ROOT } from "./entry-points.js";
 
 const args = process.argv.slice(2);
 const { values } = parseArgs({ args, options: { port: { type: "string" } }, strict: false });

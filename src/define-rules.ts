@@ -1,11 +1,11 @@
 // `defineRules` sits above the core's layers because it attaches LockstepReplica to the rules.
 // So only a page that imports its rules bundles the simulation.
-import { compileBackendLayout } from "./core/schema/backend-layout.ts";
 import { checkBackendRules, checkRules } from "./core/game/check-rules.ts";
 import type { Schema } from "./core/game/definition.ts";
 import type { Game } from "./core/game/game.ts";
 import type { Hooks, RuleHooks, Rules } from "./core/game/rules.ts";
 import { LockstepReplica } from "./core/protocol/lockstep/lockstep-replica.ts";
+import { compileBackendLayout } from "./core/schema/backend-layout.ts";
 import { compileStruct } from "./core/schema/check-fields.ts";
 import type { Shape, Value } from "./core/schema/fields.ts";
 import { tableOf } from "./core/schema/layout.ts";

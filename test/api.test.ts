@@ -1,7 +1,7 @@
-import { consoleModules } from "../scripts/api/console.ts";
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { consoleModules } from "../scripts/api/console.ts";
 import { Declarations } from "../scripts/api/declarations.ts";
 import { listApi } from "../scripts/api/listing.ts";
 import { OPENAPI_MODULE_PATH, openApiModule } from "../scripts/api/openapi.ts";

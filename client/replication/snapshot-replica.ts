@@ -12,9 +12,9 @@ import type { AppliedInput } from "../../src/core/simulation/input-queue.ts";
 import { Stepper, addresses, predicts } from "../../src/core/simulation/stepper.ts";
 import { type Frame, ID, findRow } from "../../src/core/world/frame.ts";
 import { PredictedWorld } from "../../src/core/world/live-world.ts";
+import { mergePredicted } from "../../src/core/world/merge-predicted.ts";
 import { createWorldReader } from "../../src/core/world/readonly-world.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
-import { mergePredicted } from "../../src/core/world/merge-predicted.ts";
 
 /** Predicted spawns take ids from here, so that they sort after every real one, as they will when confirmed. */
 const FIRST_PREDICTED_ID = MAX_COUNTED / 2;

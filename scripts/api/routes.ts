@@ -2,8 +2,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createTestHarness, experimental_readRawConfig } from "wrangler";
-import { ENTRY_POINTS, ROOT } from "../entry-points.js";
 import { OFFLINE_ENV } from "../../src/cli/launcher/offline.js";
+import { ENTRY_POINTS, ROOT } from "../entry-points.js";
 
 const WORKER = `
 import { defineGame, defineRules } from "edgetick";

@@ -1,8 +1,8 @@
 // What the Worker and the matches may ask of the console's objects. Method names and keys cross versions during a deploy.
-import type { AdminPorts } from "./extension.ts";
 import type { Page } from "../matchmaking/answers.ts";
 import type { Caller, Remote } from "../matchmaking/services.ts";
 import type { AuditEntry, ErrorGroup, Totals } from "./answers.ts";
+import type { AdminPorts } from "./extension.ts";
 import type { Intent } from "./logs/audit-log.ts";
 import type { SeriesRow } from "./logs/series.ts";
 

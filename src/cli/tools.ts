@@ -2,12 +2,12 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { fail, messageOf } from "../core/errors.ts";
+import { checkWorker, hasConsole } from "./check-worker.ts";
 import { devFlags } from "./launcher/dev-flags.js";
 import { localConsole } from "./launcher/local-console.js";
 import { run } from "./launcher/run.js";
 import { WINDOWS, useToolchain } from "./launcher/toolchain.js";
-import { fail, messageOf } from "../core/errors.ts";
-import { checkWorker, hasConsole } from "./check-worker.ts";
 
 function projectRoot(): string {
   for (let folder = process.cwd(); ; folder = dirname(folder)) {

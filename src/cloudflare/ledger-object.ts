@@ -1,11 +1,11 @@
 // The Durable Object that hosts a Ledger. RPC reaches only the methods of an object's class, so each is listed here.
 import type { InstalledAdmin } from "../admin/extension.ts";
-import { ConsoleObject } from "./console-object.ts";
 import type { Config } from "../http/config.ts";
 import type { MatchReport } from "../match/ports.ts";
 import type { HistoryPage, Page, Standing } from "../matchmaking/answers.ts";
 import { Ledger } from "../matchmaking/ledger/ledger.ts";
 import type { HistorySeasons, LedgerService, PlayedMatch } from "../matchmaking/services.ts";
+import { ConsoleObject } from "./console-object.ts";
 import { matchmakingPorts } from "./matchmaking-ports.ts";
 
 export class LedgerObject<Env = unknown> extends ConsoleObject<Env> implements LedgerService {

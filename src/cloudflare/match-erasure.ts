@@ -24,9 +24,9 @@ export async function eraseFromMatch(
   player: string,
   knownNames: readonly string[],
 ): Promise<readonly string[]> {
-  const names = [...knownNames, ...runner.request((authority, nowMs) => authority.dismiss(player, nowMs))];
+  const names = [...knownNames, ...runner.request((authority, nowMs) => authority.operate(nowMs).dismiss(player))];
   await Promise.race([runner.when((authority) => authority.hasDeliveredFor(player)), scheduler.wait(LAST_CALLS_MS)]);
-  runner.request((authority, nowMs) => authority.flush(nowMs));
+  runner.request((authority, nowMs) => authority.operate(nowMs).flush());
   await runner.whenDurable();
   // Other requests that waited for that write answer first, or stopping the runner would fail them.
   await scheduler.wait(0);

@@ -1,28 +1,28 @@
 // The Durable Object of one match. It turns the platform's events into calls on a DurableMatch, and holds no game logic.
-import type { InstalledAdmin, MatchObserver } from "../admin/extension.ts";
-import type { MatchSummary, PlayerStatus } from "../match/registry/entries.ts";
-import { registryOf } from "./matchmaking-ports.ts";
-import { EventHook } from "../runtime/event-hook.ts";
-import type { Inspection } from "../match/inspection.ts";
-import { BackendGate } from "../runtime/backend-gate.ts";
 import { DurableObject } from "cloudflare:workers";
+import type { InstalledAdmin, MatchObserver } from "../admin/extension.ts";
 import { EdgetickError, fail, messageOf } from "../core/errors.ts";
 import type { ReplayVersion } from "../core/formats/replay-writer.ts";
 import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import { type Config, hostedGame } from "../http/config.ts";
 import type { Forgotten, HttpMatchService, Trace } from "../http/ports.ts";
+import type { Inspection } from "../match/inspection.ts";
 import type { ConnectionId, Entrant } from "../match/ports.ts";
+import type { MatchSummary, PlayerStatus } from "../match/registry/entries.ts";
 import { refuseEdition } from "../match/room/edition.ts";
 import { MatchCalls, type MatchRequest } from "../matchmaking/match-calls.ts";
 import type { Admission, Admitted, NewMatch } from "../matchmaking/match-service.ts";
 import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
+import { BackendGate } from "../runtime/backend-gate.ts";
+import { EventHook } from "../runtime/event-hook.ts";
+import type { Storage } from "../runtime/ports.ts";
 import { entropy } from "./entropy.ts";
 import { DurableMatch, type ObjectPlatform } from "./lifecycle/durable-match.ts";
-import { CLOCK, closeSocket, hibernatable, lastSegmentRowsOf, platformOf, storedGameOf } from "./match-platform.ts";
-import { ReplayRows } from "./replay-rows.ts";
-import type { Storage } from "../runtime/ports.ts";
 import { eraseFromMatch } from "./match-erasure.ts";
+import { CLOCK, closeSocket, hibernatable, lastSegmentRowsOf, platformOf, storedGameOf } from "./match-platform.ts";
+import { registryOf } from "./matchmaking-ports.ts";
+import { ReplayRows } from "./replay-rows.ts";
 import { streamReplay } from "./replay-stream.ts";
 import { restartFor } from "./restart.ts";
 

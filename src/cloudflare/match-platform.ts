@@ -1,15 +1,15 @@
 // A Durable Object's clock, storage, alarm and sockets, as the ports that a match runs on.
-import { registryOf } from "./matchmaking-ports.ts";
-import type { ReplayRows } from "./replay-rows.ts";
-import type { BackendGate } from "../runtime/backend-gate.ts";
 import { messageOf } from "../core/errors.ts";
 import { SEGMENT_PREFIX, lastSegmentOf } from "../core/formats/rows.ts";
 import { recoveryRows } from "../core/formats/stored-match.ts";
 import type { Write } from "../match/ports.ts";
 import type { Place } from "../matchmaking/regions.ts";
+import type { BackendGate } from "../runtime/backend-gate.ts";
 import type { Clock } from "../runtime/ports.ts";
 import type { ObjectPlatform } from "./lifecycle/durable-match.ts";
 import type { HibernatableSocket } from "./lifecycle/hibernatable-sockets.ts";
+import { registryOf } from "./matchmaking-ports.ts";
+import type { ReplayRows } from "./replay-rows.ts";
 import { ledgerAt, lobbyAt } from "./stubs.ts";
 
 /** The platform's limit for one put or delete. */

@@ -1,7 +1,7 @@
 // The ports of a Lobby and a Ledger, over a Durable Object's storage and the Workers runtime.
 import { REAL_CLOCK } from "../http/real-clock.ts";
-import { RegistryClient } from "../matchmaking/registry/registry-client.ts";
 import type { MatchmakingPorts } from "../matchmaking/ports.ts";
+import { RegistryClient } from "../matchmaking/registry/registry-client.ts";
 import type { Sql, SqlValue } from "../matchmaking/storage/sql.ts";
 import { entropy } from "./entropy.ts";
 import { services } from "./stubs.ts";

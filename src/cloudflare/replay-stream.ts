@@ -2,8 +2,8 @@
 import { concatenate } from "../core/formats/envelope.ts";
 import { type ReplayVersion, prepareReplay, replayRangeOf } from "../core/formats/replay-writer.ts";
 import { type RowSource, lastSegmentOf } from "../core/formats/rows.ts";
-import type { ReplayRows } from "./replay-rows.ts";
 import { lastSegmentRowsOf } from "./match-platform.ts";
+import type { ReplayRows } from "./replay-rows.ts";
 
 /** Reading storage never waits, so the work pauses after this much is read and written, to let the isolate's other matches tick. */
 const PAUSE_AFTER_BYTES = 64 * 1024;

@@ -1,9 +1,9 @@
-import type { AdminExtension } from "../admin/extension.ts";
-import { type Operations, createOperations } from "../http/operations/operations.ts";
 import type { DurableObject } from "cloudflare:workers";
 import type { Hono } from "hono";
+import type { AdminExtension } from "../admin/extension.ts";
 import { createApp } from "../http/app.ts";
 import { configure } from "../http/config.ts";
+import { type Operations, createOperations } from "../http/operations/operations.ts";
 import type { ServerOptions } from "../http/options.ts";
 import type { HttpPorts } from "../http/ports.ts";
 import { type Whereabouts, nearestRegion } from "../matchmaking/regions.ts";

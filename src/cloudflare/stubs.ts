@@ -1,10 +1,10 @@
 // How the Worker and the objects reach each other.
-import type { ConsoleService } from "../admin/extension.ts";
-import { MATCH_INDEX, PLAYER_INDEX } from "../matchmaking/registry/services.ts";
 import { exports } from "cloudflare:workers";
+import type { ConsoleService } from "../admin/extension.ts";
 import { fail } from "../core/errors.ts";
 import type { HttpMatchService } from "../http/ports.ts";
 import { type Place, type Region, WORLD } from "../matchmaking/regions.ts";
+import { MATCH_INDEX, PLAYER_INDEX } from "../matchmaking/registry/services.ts";
 import { retryingCaller } from "../matchmaking/retrying-caller.ts";
 import type { Caller, LedgerService, LobbyService, Remote, Services } from "../matchmaking/services.ts";
 

@@ -1,6 +1,6 @@
 // createServer's options, checked and with their defaults filled in.
-import type { Backend } from "../core/game/backend.ts";
 import { fail } from "../core/errors.ts";
+import type { Backend } from "../core/game/backend.ts";
 import type { Rules } from "../core/game/rules.ts";
 import { MemoryPool } from "../match/memory/memory-pool.ts";
 import type { MatchSettings } from "../match/ports.ts";

@@ -1,7 +1,7 @@
 // What an author gives to createServer.
-import type { MatchEvent } from "../match/events/match-event.ts";
 import type { Backend } from "../core/game/backend.ts";
 import type { Rules } from "../core/game/rules.ts";
+import type { MatchEvent } from "../match/events/match-event.ts";
 import type { MatchReport } from "../match/ports.ts";
 import type { QueueSettings } from "../matchmaking/queue-settings.ts";
 

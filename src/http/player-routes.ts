@@ -1,8 +1,8 @@
 // The routes for guest tokens, the leaderboard and a player's history and live matches.
+import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
+import { currentSeasonOf } from "../matchmaking/queue-settings.ts";
 import { indexOfPlayer } from "../matchmaking/registry/queries.ts";
 import { valueOf } from "../matchmaking/rpc.ts";
-import { currentSeasonOf } from "../matchmaking/queue-settings.ts";
-import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
 import { SIGNED_IN, answers } from "./describe.ts";
 import type { HttpPorts } from "./ports.ts";
 import type { RequestGuard } from "./request-guard.ts";

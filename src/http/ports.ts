@@ -1,7 +1,7 @@
 // What the routes need from the platform that serves them.
+import type { ReplayVersion } from "../core/formats/replay-writer.ts";
 import type { Listing } from "../match/ports.ts";
 import type { MatchUpdate } from "../match/registry/entries.ts";
-import type { ReplayVersion } from "../core/formats/replay-writer.ts";
 import type { MatchService } from "../matchmaking/match-service.ts";
 import type { Region } from "../matchmaking/regions.ts";
 import type { RpcResult } from "../matchmaking/rpc.ts";

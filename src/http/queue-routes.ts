@@ -1,12 +1,12 @@
-import { RegistryClient } from "../matchmaking/registry/registry-client.ts";
-import { REAL_CLOCK } from "./real-clock.ts";
 import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
 import { fail } from "../core/errors.ts";
 import { checkProperties } from "../matchmaking/queue-settings.ts";
 import { WORLD } from "../matchmaking/regions.ts";
+import { RegistryClient } from "../matchmaking/registry/registry-client.ts";
 import { valueOf } from "../matchmaking/rpc.ts";
 import { SIGNED_IN, answers, body } from "./describe.ts";
 import type { HttpPorts } from "./ports.ts";
+import { REAL_CLOCK } from "./real-clock.ts";
 import type { RequestGuard } from "./request-guard.ts";
 import * as schemas from "./schemas.ts";
 

@@ -1,11 +1,12 @@
 // The checks on a request before it reaches an object: its origin, its rate, its identity and its version.
-import { encodeData } from "../match/room/entrant-data.ts";
-import { hashText } from "../core/codec/hash.ts";
 import type { Context, MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
+import { hashText } from "../core/codec/hash.ts";
 import { fail } from "../core/errors.ts";
 import type { Entrant } from "../match/ports.ts";
+import { encodeData } from "../match/room/entrant-data.ts";
 import type { HostedGame } from "../matchmaking/queue-settings.ts";
+import { RateLimiter, networkOf } from "../matchmaking/rate-limiter.ts";
 import type { Region } from "../matchmaking/regions.ts";
 import { valueOf } from "../matchmaking/rpc.ts";
 import type { LobbyResult, RequestOrigin } from "../matchmaking/services.ts";
@@ -15,7 +16,6 @@ import { Identities } from "./identity.ts";
 import { displayName } from "./names.ts";
 import type { Account } from "./options.ts";
 import type { HttpPorts } from "./ports.ts";
-import { RateLimiter, networkOf } from "../matchmaking/rate-limiter.ts";
 import type { JoinBody } from "./schemas.ts";
 
 /** The longest that Chromium caches a preflight. Each preflight is a billed request. */

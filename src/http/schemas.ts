@@ -1,9 +1,9 @@
 // The shapes of the HTTP API, from which both its validation and its OpenAPI document come.
-import { MAX_DATA_BYTES } from "../match/room/entrant-data.ts";
-import type { SeatedMatch } from "../match/registry/entries.ts";
-import { MAX_SEASON_LENGTH } from "../matchmaking/queue-settings.ts";
 import { z } from "@hono/zod-openapi";
+import type { SeatedMatch } from "../match/registry/entries.ts";
+import { MAX_DATA_BYTES } from "../match/room/entrant-data.ts";
 import type { HistoryPage, ListedMatch, Page, QueueAnswer, Standing } from "../matchmaking/answers.ts";
+import { MAX_SEASON_LENGTH } from "../matchmaking/queue-settings.ts";
 import { REGIONS } from "../matchmaking/regions.ts";
 
 const region = z.enum(REGIONS).openapi("Region");

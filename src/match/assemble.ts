@@ -1,15 +1,11 @@
 // Builds the objects of one match, and connects each to those that it asks or tells.
-import { EventOutbox } from "./events/event-outbox.ts";
-import { BackendLink } from "./backend/backend-link.ts";
-import { OTHER_COST_MS } from "./persistence/write-budget.ts";
-import { RegistryLink } from "./registry/registry-link.ts";
-import { Seat } from "./room/seat.ts";
-import { Recovery } from "./room/recovery.ts";
 import { PONG } from "../core/protocol/close-codes.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
+import { BackendLink } from "./backend/backend-link.ts";
 import { ConnectionRegistry } from "./connections/connection-registry.ts";
 import { Handshake } from "./connections/handshake.ts";
 import { MessageReader } from "./connections/message-reader.ts";
+import { EventOutbox } from "./events/event-outbox.ts";
 import { Bots } from "./inputs/bots.ts";
 import { CommandIntake } from "./inputs/command-intake.ts";
 import { RecordBudget } from "./inputs/record-budget.ts";
@@ -17,18 +13,23 @@ import { TickRecordBuilder } from "./inputs/tick-record-builder.ts";
 import { Footprint } from "./memory/footprint.ts";
 import type { MemoryPool } from "./memory/memory-pool.ts";
 import { strategiesFor } from "./mode.ts";
+import { OperatorRequests } from "./operator-requests.ts";
 import { EventDrivenPacing } from "./pacing/event-driven-pacing.ts";
 import type { Pacing, PacingContext } from "./pacing/pacing.ts";
 import { TurnClock } from "./pacing/turn-clock.ts";
 import type { Journal } from "./persistence/journal.ts";
 import type { OpenedMatch } from "./persistence/opening.ts";
+import { OTHER_COST_MS } from "./persistence/write-budget.ts";
 import { ROUTINE, URGENT, WriteScheduler } from "./persistence/write-scheduler.ts";
+import { RegistryLink } from "./registry/registry-link.ts";
 import { Broadcaster } from "./replication/broadcaster.ts";
 import { AdmissionPolicy } from "./room/admission.ts";
 import { Lifecycle } from "./room/lifecycle.ts";
 import { ListingPublisher } from "./room/listing-publisher.ts";
 import { Passes } from "./room/passes.ts";
+import { Recovery } from "./room/recovery.ts";
 import { Room } from "./room/room.ts";
+import { Seat } from "./room/seat.ts";
 import { Seating } from "./room/seating.ts";
 import { TickExecutor } from "./tick-executor.ts";
 import { Timeouts } from "./timeouts.ts";
@@ -66,6 +67,7 @@ export interface Assembly {
   readonly executor: TickExecutor;
   readonly broadcaster: Broadcaster;
   readonly backend: BackendLink;
+  readonly operator: OperatorRequests;
   readonly events: EventOutbox;
   readonly journal: Journal;
   readonly writes: WriteScheduler;
@@ -195,6 +197,17 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     simulation,
     room,
     passes,
+    operator: new OperatorRequests({
+      simulation,
+      room,
+      connections,
+      journal,
+      backend,
+      broadcaster,
+      executor,
+      writes,
+      nowMs: () => host.nowMs(),
+    }),
     admission: new AdmissionPolicy(room, seating, passes),
     listing: new ListingPublisher(room, seating, passes, simulation.options),
     registry:

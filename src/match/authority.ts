@@ -1,27 +1,22 @@
-import { statusOf, storedPlayersOf, summaryOf } from "./registry/describe.ts";
-import type { MatchSummary, MatchUpdate, PlayerStatus, RecordOutcomes } from "./registry/entries.ts";
-import { unranked } from "./room/results.ts";
-import { type Inspection, inspect, probesAwaitedUntilMs } from "./inspection.ts";
-import { type Participant, Seat } from "./room/seat.ts";
 import { fail } from "../core/errors.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import { type Assembly, assemble } from "./assemble.ts";
 import { Deadlines } from "./deadlines.ts";
 import { MemoryPool } from "./memory/memory-pool.ts";
+import type { OperatorRequests } from "./operator-requests.ts";
 import type { Pacing } from "./pacing/pacing.ts";
 import { Journal } from "./persistence/journal.ts";
-import { segmentStarting } from "./persistence/segment-writes.ts";
 import { type OpenedMatch, newSimulation, openStored } from "./persistence/opening.ts";
 import { newStoredRoom, prepareWrite } from "./persistence/room-storage.ts";
+import { segmentStarting } from "./persistence/segment-writes.ts";
 import { BLOCKING, ROUTINE } from "./persistence/write-scheduler.ts";
+import { planSchedule } from "./plan-schedule.ts";
 import type * as ports from "./ports.ts";
+import { statusOf, storedPlayersOf, summaryOf } from "./registry/describe.ts";
+import type { MatchSummary, MatchUpdate, PlayerStatus, RecordOutcomes } from "./registry/entries.ts";
+import { resume } from "./resume.ts";
 import type { RematchOffer } from "./room/rematch.ts";
-
-/** An idle match does not know when it went down, so a crash adds at most this to an absent player's time. */
-const MAX_DOWNTIME_MS = 600_000;
-/** A report leaves only once the result is stored. If a crash comes in between, the match wakes this soon. */
-const REPORT_WAKE_MS = 1000;
 
 /**
  * One match, with no I/O and no knowledge of a platform. Its caller is a MatchRunner, which repeats three steps:
@@ -43,8 +38,6 @@ export class Authority {
   #isStored = true;
   /** True when a write has just released the sends that were held for it. */
   #wasReleased = false;
-  /** When the wait for the last probes' answers is over. */
-  #probesUntilMs = -Infinity;
 
   /** Throws `"bad_options"`. */
   static create(
@@ -77,25 +70,7 @@ export class Authority {
   ): Authority {
     const opened = openStored(rules, rows, nowMs);
     const authority = new Authority(opened, true, settings, nowMs);
-    const { room, connections, handshake, writes } = authority.#match;
-    const survivors = [...sockets];
-    const wereConnected = room.participants.filter(({ isConnected }) => isConnected);
-    if (survivors.length === 0) authority.#allowForDowntime(wereConnected, nowMs);
-    for (const one of wereConnected) one.disconnect(nowMs);
-    // Ticks may have been lost, or the definition may have changed. Then every client must say hello again.
-    const mustReconnect = opened.migrated || (room.lifecycle.phase === "playing" && !room.policy.isAsynchronous);
-    const cutOffPlayers = (mustReconnect || survivors.length === 0) && wereConnected.some((one) => one instanceof Seat);
-    if ((cutOffPlayers || opened.migrated) && !room.lifecycle.ended) authority.#match.events.restarted(opened.migrated);
-    for (const socket of survivors) {
-      if (mustReconnect)
-        connections.close(connections.open(socket.id, nowMs), "silent", "The match has restarted.", nowMs);
-      else handshake.takeBack(socket, nowMs);
-    }
-    if (opened.migrated) {
-      authority.#match.backend.ticked({}, opened.simulation.outcome.calls, nowMs);
-      writes.request(BLOCKING);
-    }
-    if (wereConnected.some(({ isConnected }) => !isConnected)) writes.request(ROUTINE);
+    resume(authority.#match, opened.migrated, [...sockets], nowMs);
     return authority;
   }
 
@@ -126,6 +101,16 @@ export class Authority {
   /** For the simulator and the benchmarks, which look inside. */
   get inside(): Assembly {
     return this.#match;
+  }
+
+  /** For an operator's request. */
+  operate(nowMs: number): OperatorRequests {
+    this.wake(nowMs);
+    return this.#match.operator;
+  }
+
+  get isProbing(): boolean {
+    return this.#match.operator.timerMs < Infinity;
   }
 
   refreshListing(): ports.Listing {
@@ -176,50 +161,6 @@ export class Authority {
       fail("replay_erased", "This replay was erased, because the data of one of its players was deleted.");
   }
 
-  /** Before a player is forgotten: closes their places. Returns their seat's name. */
-  dismiss(player: string, nowMs: number): string[] {
-    this.wake(nowMs);
-    const { room } = this.#match;
-    const seat = room.seatOf(player);
-    if (!room.participants.some((one) => one.player === player)) return [];
-    room.expel(player, "Your data has been deleted.");
-    return seat ? [seat.name] : [];
-  }
-
-  /** Has the newest tick stored at once. */
-  flush(nowMs: number): void {
-    this.wake(nowMs);
-    this.#match.writes.request(BLOCKING);
-  }
-
-  /** With `maxValues`, a larger state is cut short. */
-  inspect(maxValues?: number): Inspection {
-    return inspect(this.#match, this.#nowMs, maxValues);
-  }
-
-  /** Measures each player's round trip, for `inspect`. It is done when `isProbing` is false. */
-  probe(nowMs: number): void {
-    this.wake(nowMs);
-    this.#match.broadcaster.sendProbes(nowMs);
-    this.#probesUntilMs = probesAwaitedUntilMs(this.#match);
-  }
-
-  get isProbing(): boolean {
-    return this.#nowMs < this.#probesUntilMs && this.#nowMs < probesAwaitedUntilMs(this.#match);
-  }
-
-  /** For an operator. The player loses their seat or their place as a spectator, and cannot come back. */
-  kick(player: string, reason: string, nowMs: number): void {
-    this.wake(nowMs);
-    this.#match.room.expel(player, reason);
-  }
-
-  /** Closes a banned player's seat and their place as a spectator. */
-  evict(player: string, reason: string, nowMs: number): void {
-    this.wake(nowMs);
-    this.#match.room.evict(player, reason);
-  }
-
   get summary(): MatchSummary {
     return summaryOf(this.#match.room);
   }
@@ -251,12 +192,6 @@ export class Authority {
   listed(update: MatchUpdate, hasArrived: boolean, nowMs: number): void {
     this.wake(nowMs);
     this.#match.registry?.listed(update, hasArrived, nowMs);
-  }
-
-  /** For an operator. The outcome is `"abandoned"`, so nobody is ranked. A match that has ended stays as it is. */
-  end(reason: string, nowMs: number): void {
-    this.wake(nowMs);
-    this.#match.executor.end(unranked("abandoned", reason), nowMs);
   }
 
   /** Returns true once the tick that ran it is stored. Until then, ask again with the same `id`. */
@@ -356,25 +291,13 @@ export class Authority {
       // A match whose first write is lost never existed, so it must not have been listed.
       listing: this.#isStored ? listing.takeDue(deadlines, mayHaveChanged) : undefined,
       registry: this.#match.registry?.takeDue(deadlines, this.#pacing.clock !== null),
-      schedule: this.#plan(deadlines),
+      schedule: planSchedule(this.#match, this.#pacing, deadlines, this.#replayKeepMs),
       sends: broadcaster.takeSends(),
       attachments: [...handshake.takeAttachments(), ...broadcaster.takeAttachments()],
       closes: connections.takeCloses(this.#areDeparturesStored),
       logs: this.#logs.splice(0),
       events: this.#match.events.takeDue(),
     };
-  }
-
-  /** Hibernation keeps sockets, so if those who were connected have none, the match has crashed. */
-  #allowForDowntime(wereConnected: readonly Participant[], nowMs: number): void {
-    const { room, passes, turnClock } = this.#match;
-    if (room.lifecycle.ended) return;
-    if (wereConnected.length === 0 && room.recovery.watchEndMs === Infinity)
-      return room.recovery.wokeWithNoSockets(passes.firstExpiryMs, nowMs);
-    const tokens = wereConnected.filter((one) => one instanceof Seat).map(({ token }) => token);
-    room.recovery.crashed(tokens, nowMs);
-    this.#match.writes.request(ROUTINE);
-    room.skipDowntime(Math.min(MAX_DOWNTIME_MS, Math.max(0, nowMs - turnClock.lastTickMs)), nowMs);
   }
 
   /** A leaver keeps the seat until their last commands have run, and only then is the departure written. */
@@ -436,34 +359,5 @@ export class Authority {
       executor.endOnError(error, nowMs);
       return writes.begin(prepareWrite(this.#match, nowMs), nowMs);
     }
-  }
-
-  #plan(deadlines: Deadlines): ports.Schedule | null {
-    const { room, writes, connections, intake, broadcaster, backend } = this.#match;
-    const { nowMs } = deadlines;
-    const { clock, nextTickMs, timerMs } = this.#pacing.plan(deadlines);
-    if (clock !== "running" && !writes.holdsSends) deadlines.wakeAt(broadcaster.nextWelcomeMs);
-    if (writes.holdsSends && room.lifecycle.reportAttempts !== null) deadlines.wakeAt(nowMs + REPORT_WAKE_MS);
-    const deletionMs = room.lifecycle.deletionMs(this.#replayKeepMs);
-    const mayDelete = backend.waitingCalls === 0 && deadlines.reachedOrWake(deletionMs);
-    if (mayDelete && deadlines.reachedOrWake(this.#match.registry?.keepUntilMs ?? -Infinity)) return null;
-    if (backend.tickDueMs > nowMs) deadlines.wakeAt(backend.tickDueMs);
-    const writeMs = clock === "running" ? Infinity : writes.dueAtMs(nowMs, null);
-    const probeMs = this.isProbing ? this.#probesUntilMs : Infinity;
-    return {
-      clock,
-      nextTickMs,
-      deadlineMs: deadlines.earliestMs,
-      timerMs: Math.min(
-        timerMs,
-        writeMs,
-        connections.helloDeadlineMs,
-        backend.timerMs,
-        room.recovery.watchEndMs,
-        probeMs,
-        intake.screenDueMs,
-        this.#match.registry?.timerMs ?? Infinity,
-      ),
-    };
   }
 }

@@ -1,10 +1,22 @@
 // What an operator sees of a match. It passes between objects, so it is plain data and its keys keep their spelling.
-import { type Cut, clip } from "./clip.ts";
 import type { Result } from "../core/game/context.ts";
 import type { Phase } from "../core/protocol/messages.ts";
 import { unpack } from "../core/schema/pack.ts";
+import type { Simulation } from "../core/simulation/simulation.ts";
 import { fill, identityOf, writableCell } from "../core/world/entity.ts";
-import type { Assembly } from "./assemble.ts";
+import type { BackendLink } from "./backend/backend-link.ts";
+import { type Cut, clip } from "./clip.ts";
+import type { ConnectionRegistry } from "./connections/connection-registry.ts";
+import type { Journal } from "./persistence/journal.ts";
+import type { Room } from "./room/room.ts";
+
+export interface InspectedParts {
+  readonly simulation: Simulation;
+  readonly room: Room;
+  readonly connections: ConnectionRegistry;
+  readonly journal: Journal;
+  readonly backend: BackendLink;
+}
 
 export interface InspectedSeat<TeamName extends string = string> {
   readonly seat: number;
@@ -47,13 +59,13 @@ export interface Inspection<World = unknown, Options = unknown, TeamName extends
 }
 
 /** Until when the players' probes are worth waiting for. `-Infinity` once all are answered. */
-export function probesAwaitedUntilMs({ room, connections }: Assembly): number {
+export function probesAwaitedUntilMs({ room, connections }: InspectedParts): number {
   return Math.max(...room.seats.map((seat) => connections.of(seat)?.flow.roundTrip.awaitedUntilMs ?? -Infinity));
 }
 
 /** Rows past the bound are never unpacked, so a look at a huge table costs no more than one at a small table. */
 function stateOf(
-  { state, rules }: Assembly["simulation"],
+  { state, rules }: InspectedParts["simulation"],
   maxValues?: number,
 ): Pick<Inspection, "world" | "secret" | "cuts"> {
   const [root, ...tables] = rules.game.layout.tables;
@@ -77,7 +89,7 @@ function stateOf(
   };
 }
 
-export function inspect(match: Assembly, nowMs: number, maxValues?: number): Inspection {
+export function inspect(match: InspectedParts, nowMs: number, maxValues?: number): Inspection {
   const { simulation, room, connections, journal, backend } = match;
   const { state, rules, constants } = simulation;
   const { layout } = rules.game;

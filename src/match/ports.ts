@@ -1,10 +1,10 @@
 // What passes between a match's Authority and the MatchRunner that carries out its effects.
-import type { MatchEvent } from "./events/match-event.ts";
-import type { RegistryEffects } from "./registry/entries.ts";
-import type { Plain } from "../core/schema/pack.ts";
 import type { Result } from "../core/game/context.ts";
 import type { CloseReason } from "../core/protocol/close-codes.ts";
+import type { Plain } from "../core/schema/pack.ts";
+import type { MatchEvent } from "./events/match-event.ts";
 import type { MemoryPool } from "./memory/memory-pool.ts";
+import type { RegistryEffects } from "./registry/entries.ts";
 
 /** The runner's name for one socket. It stays unique for the whole life of the match. */
 export type ConnectionId = string;

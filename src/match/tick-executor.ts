@@ -1,13 +1,13 @@
-import type { EventOutbox } from "./events/event-outbox.ts";
-import type { Plain } from "../core/schema/pack.ts";
-import type { BackendLink } from "./backend/backend-link.ts";
 import { EdgetickError, messageOf } from "../core/errors.ts";
 import { RECORDED_HASH, type Segment } from "../core/formats/segment.ts";
 import type { Result } from "../core/game/context.ts";
+import type { Plain } from "../core/schema/pack.ts";
 import { MAX_REASON_LENGTH } from "../core/simulation/ranks.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
 import { hashState } from "../core/simulation/state-hash.ts";
 import type { State, TickRecord } from "../core/simulation/state.ts";
+import type { BackendLink } from "./backend/backend-link.ts";
+import type { EventOutbox } from "./events/event-outbox.ts";
 import type { PendingTick, TickRecordBuilder } from "./inputs/tick-record-builder.ts";
 import { BrokenInvariant } from "./invariant.ts";
 import type { Footprint } from "./memory/footprint.ts";

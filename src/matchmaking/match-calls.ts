@@ -1,17 +1,17 @@
 // A match's answers to the routes and to Lobbies. It uses nothing of the platform, so the fault simulation runs it too.
-import type { MatchSummary, PlayerStatus } from "../match/registry/entries.ts";
-import { BanGate, type GuardedAccess } from "./registry/ban-gate.ts";
-import type { RegistryClient } from "./registry/registry-client.ts";
-import type { Inspection } from "../match/inspection.ts";
-import { type BackendGate, EntrantRefused, type MatchAccess, sendSignal } from "../runtime/backend-gate.ts";
 import { EdgetickError, fail } from "../core/errors.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import type { Authority } from "../match/authority.ts";
+import type { Inspection } from "../match/inspection.ts";
 import type { Entrant, MatchInit } from "../match/ports.ts";
-import { successorOf } from "../match/room/rematch.ts";
+import type { MatchSummary, PlayerStatus } from "../match/registry/entries.ts";
 import { OUTDATED, refuseEdition } from "../match/room/edition.ts";
+import { successorOf } from "../match/room/rematch.ts";
+import { type BackendGate, EntrantRefused, type MatchAccess, sendSignal } from "../runtime/backend-gate.ts";
 import { newCode } from "./codes.ts";
 import type { Admission, Admitted, MatchService, NewMatch } from "./match-service.ts";
+import { BanGate, type GuardedAccess } from "./registry/ban-gate.ts";
+import type { RegistryClient } from "./registry/registry-client.ts";
 import { type RpcResult, rpcResultOf } from "./rpc.ts";
 
 export type MatchRequest<Value> = (authority: Authority, nowMs: number) => Value;
@@ -118,7 +118,7 @@ export class MatchCalls implements MatchService {
 
   evict(player: string, reason: string): Promise<RpcResult<void>> {
     this.#bans.turnAway(player, reason);
-    return this.answer((authority, nowMs) => authority.evict(player, reason, nowMs));
+    return this.answer((authority, nowMs) => authority.operate(nowMs).evict(player, reason));
   }
 
   /** A player whose request is under way may be about to take a seat, even in a match that is yet to be made. */
@@ -137,17 +137,17 @@ export class MatchCalls implements MatchService {
     // A match that has just woken welcomes its sockets in its first poll, and only then can probe them.
     const woken = await this.answer((authority, nowMs) => authority.wake(nowMs));
     if (woken.refusal) return woken;
-    await this.answer((authority, nowMs) => authority.probe(nowMs));
+    await this.answer((authority, nowMs) => authority.operate(nowMs).probe());
     await this.#host.when(({ isProbing }) => !isProbing);
-    return this.answer((authority) => authority.inspect(maxValues));
+    return this.answer((authority, nowMs) => authority.operate(nowMs).inspect(maxValues));
   }
 
   kick(player: string, reason: string): Promise<RpcResult<void>> {
-    return this.answer((authority, nowMs) => authority.kick(player, reason, nowMs));
+    return this.answer((authority, nowMs) => authority.operate(nowMs).kick(player, reason));
   }
 
   end(reason: string): Promise<RpcResult<void>> {
-    return this.answer((authority, nowMs) => authority.end(reason, nowMs));
+    return this.answer((authority, nowMs) => authority.operate(nowMs).end(reason));
   }
 
   async signal(id: string, name: string, payload: unknown): Promise<RpcResult<void>> {

@@ -1,8 +1,8 @@
 // What a Lobby and the routes may ask of a match. Method names and keys cross versions during a deploy.
-import type { MatchSummary, PlayerStatus } from "../match/registry/entries.ts";
-import type { Inspection } from "../match/inspection.ts";
 import type { Pass } from "../core/protocol/messages.ts";
+import type { Inspection } from "../match/inspection.ts";
 import type { Entrant, Listing, MatchInit } from "../match/ports.ts";
+import type { MatchSummary, PlayerStatus } from "../match/registry/entries.ts";
 import type { RpcResult } from "./rpc.ts";
 
 export type NewMatch = Omit<MatchInit, "key" | "secret"> & { readonly game: string };

@@ -1,6 +1,5 @@
 // What the routes and the other objects may ask of a Lobby and a Ledger, and how they reach one.
 // Method names and keys cross versions during a deploy, so they keep their spelling. Every call is safe to repeat.
-import type { MatchIndexService, PlayerIndexService } from "./registry/services.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import type { Plain } from "../core/schema/pack.ts";
 import type { Entrant, Listing, MatchReport } from "../match/ports.ts";
@@ -8,6 +7,7 @@ import type { HistoryPage, ListedMatch, Page, QueueAnswer, Standing } from "./an
 import type { MatchService } from "./match-service.ts";
 import type { QueueEntry, QueueRequest } from "./queue-entry.ts";
 import type { Place, Region } from "./regions.ts";
+import type { MatchIndexService, PlayerIndexService } from "./registry/services.ts";
 import type { RpcResult } from "./rpc.ts";
 
 export interface ListingFilter {

@@ -1,16 +1,16 @@
 // Runs the author's backend around a match: its `create` and `join` hooks, and its handlers for calls.
-import { decodeData } from "../match/room/entrant-data.ts";
 import type { FieldType } from "../core/codec/field-type.ts";
 import { EdgetickError, fail, messageOf } from "../core/errors.ts";
 import type { ErasedHooks } from "../core/game/backend.ts";
 import type { Rules } from "../core/game/rules.ts";
+import type { Pass } from "../core/protocol/messages.ts";
 import { PAYLOAD, type Plain, naming, overlay, pack, unpack } from "../core/schema/pack.ts";
 import { MAX_REASON_LENGTH } from "../core/simulation/ranks.ts";
 import type { Authority } from "../match/authority.ts";
 import { packOptions } from "../match/persistence/opening.ts";
 import type { AdmissionRoute, BackendCall, CallOutcome, Entrant, MatchInit } from "../match/ports.ts";
 import { Unvetted } from "../match/room/admission.ts";
-import type { Pass } from "../core/protocol/messages.ts";
+import { decodeData } from "../match/room/entrant-data.ts";
 import type { Condition } from "./match-runner.ts";
 import type { Clock } from "./ports.ts";
 

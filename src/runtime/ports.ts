@@ -1,6 +1,5 @@
 // What a MatchRunner needs from the place where it runs: a Durable Object, the simulator, a benchmark or a page.
 import type { MatchEvent } from "../match/events/match-event.ts";
-import type { MatchUpdate, RecordOutcomes } from "../match/registry/entries.ts";
 import type {
   Attachment,
   BackendCall,
@@ -13,6 +12,7 @@ import type {
   TickPermit,
   Write,
 } from "../match/ports.ts";
+import type { MatchUpdate, RecordOutcomes } from "../match/registry/entries.ts";
 
 export interface Clock {
   /** Milliseconds since 1970. They are stored, so they must mean the same after a restart. */

@@ -1,10 +1,10 @@
 // The public face of a simulated match.
-import type { PayloadArgument } from "../core/schema/fields.ts";
-import type { Backend } from "../core/game/backend.ts";
 import type { Match } from "../../client/api/match.ts";
+import type { Backend } from "../core/game/backend.ts";
 import type { Result } from "../core/game/context.ts";
 import type { Definition, GivenOptions, Part, SignalName, Team, World } from "../core/game/definition.ts";
 import type { Rules } from "../core/game/rules.ts";
+import type { PayloadArgument } from "../core/schema/fields.ts";
 import type { Usage } from "../runtime/cost.ts";
 import type { Link, LinkSettings } from "./virtual-link.ts";
 import type { Faults } from "./virtual-platform.ts";

@@ -1,5 +1,3 @@
-import { encodeData } from "../match/room/entrant-data.ts";
-import { sendSignal } from "../runtime/backend-gate.ts";
 import { openMatch } from "../../client/api/open-match.ts";
 import type { Environment, Services } from "../../client/connection/ports.ts";
 import { hashText } from "../core/codec/hash.ts";
@@ -10,8 +8,10 @@ import { Stream } from "../core/math/random.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import type { Authority } from "../match/authority.ts";
 import type { MatchInit } from "../match/ports.ts";
-import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
+import { encodeData } from "../match/room/entrant-data.ts";
+import { sendSignal } from "../runtime/backend-gate.ts";
 import type { Usage } from "../runtime/cost.ts";
+import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 import { VirtualLink } from "./virtual-link.ts";
 import { VirtualObject } from "./virtual-object.ts";

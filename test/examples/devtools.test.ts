@@ -1,5 +1,5 @@
-import { build } from "esbuild";
 import { simulate } from "edgetick/testing";
+import { build } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { featuresOf } from "../../client/devtools/features.ts";
 import { controlsOf } from "../../client/devtools/tune.ts";

@@ -140,7 +140,7 @@ test("a match that ends straight after a cut has its result in the replay", asyn
   await sim.run(3 * HOUR_MS);
   await sim.until(ada.match.command("say", { text: "" }));
   expect(decodeStored([...sim.object.lastSegmentRows.values()][0]).segment.cut).toBeDefined();
-  await sim.until(sim.object.request((match, nowMs) => match.end("Closing.", nowMs)));
+  await sim.until(sim.object.request((match, nowMs) => match.operate(nowMs).end("Closing.")));
   expect(playReplay(rules, sim.replay())).toMatchObject({ cut: null, result: { reason: "Closing." } });
 });
 
@@ -235,7 +235,7 @@ test.each(["realtime", "lockstep", "turns"])(
       const watcher = await sim.watch();
       for (const { match } of party) await sim.until(match.command("say", { text: "hello" }));
       await sim.run(10_000);
-      await sim.until(sim.object.request((match, nowMs) => match.kick(party[0].player, "Go.", nowMs)));
+      await sim.until(sim.object.request((match, nowMs) => match.operate(nowMs).kick(party[0].player, "Go.")));
       for (const { match } of [...party, watcher]) match.leave();
       await sim.run(2 * MINUTE_MS);
       resident.close();

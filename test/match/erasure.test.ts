@@ -1,9 +1,9 @@
 import { defineBackend, defineGame, defineRules, t } from "edgetick";
 import { verifyReplay } from "edgetick/testing";
 import { expect, test } from "vitest";
-import { textEraser } from "../../src/match/erasure/mentions.ts";
 import { lastSegmentOf } from "../../src/core/formats/rows.ts";
 import { planErasure } from "../../src/match/erasure/erase-rows.ts";
+import { textEraser } from "../../src/match/erasure/mentions.ts";
 import { host, stored } from "./support.ts";
 
 test.each([
@@ -42,7 +42,7 @@ test("a forgotten player's calls are dropped and answered with null, and the oth
   const sim = host(rules, { backend: defineBackend(rules, { calls: { ask } }) });
   const players = [await sim.join({ player: "gone", name: "Amber" }), await sim.join({ player: "bo" })];
   for (const { match } of players) await sim.until(match.command("ask", { text: "for Amber", colour: "amber" }));
-  await sim.until(sim.object.request((match, nowMs) => match.dismiss("gone", nowMs)));
+  await sim.until(sim.object.request((match, nowMs) => match.operate(nowMs).dismiss("gone")));
   await sim.restart();
 
   const { rows } = sim.object;

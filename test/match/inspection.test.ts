@@ -9,9 +9,9 @@ import { MINUTE_MS, diceRules, host } from "./support.ts";
 
 async function roundTrips(sim) {
   sim.object.call((match) => match.wake(sim.now));
-  sim.object.call((match) => match.probe(sim.now));
+  sim.object.call((match) => match.operate(sim.now).probe());
   await sim.until(sim.object.when(({ isProbing }) => !isProbing));
-  return sim.object.call((match) => match.inspect()).roster.map(({ rttMs }) => rttMs);
+  return sim.object.call((match) => match.operate(sim.now).inspect()).roster.map(({ rttMs }) => rttMs);
 }
 
 test.each([
@@ -50,12 +50,12 @@ test("a stalled link holds an inspection up for a second, and shows how long it 
 test("a huge state is cut short, and says where", async () => {
   const sim = host(largeRules(edgetick, "turns", 600));
   await sim.join();
-  const { world, cuts } = sim.object.call((match) => match.inspect(1000));
+  const { world, cuts } = sim.object.call((match) => match.operate(sim.now).inspect(1000));
   expect(cuts).toEqual([{ path: "world.pages", shown: world.pages.length, total: 600 }]);
   expect(world).toMatchObject({ said: 0, steps: 0 });
   expect(world.pages.length).toBeGreaterThan(20);
   expect(JSON.stringify(world).length).toBeLessThan(35_000);
-  const whole = sim.object.call((match) => match.inspect());
+  const whole = sim.object.call((match) => match.operate(sim.now).inspect());
   expect([whole.world.pages.length, whole.cuts]).toEqual([600, undefined]);
 });
 

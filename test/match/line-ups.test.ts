@@ -172,7 +172,7 @@ describe.each(["realtime", "turns"])("in %s mode", (mode) => {
     await sim.run(DAY_MS);
     expect(sim.object.listing.openSeats).toBe(0);
     const [{ match }] = [await join("ada"), await join("bo")];
-    sim.object.call((authority) => authority.kick("cy", "Disqualified.", sim.now));
+    sim.object.call((authority) => authority.operate(sim.now).kick("cy", "Disqualified."));
     await sim.run(500);
     expect(match.status).toBe("playing");
     await expect(join("cy")).rejects.toMatchObject({ code: "kicked" });

@@ -25,7 +25,7 @@ test("a match tells of each player's coming and going once, and of its end", asy
   await sim.run(4000);
   bo.match.leave();
   await sim.run(1000);
-  await sim.until(sim.object.request((match, nowMs) => match.kick("cy", "Out.", nowMs)));
+  await sim.until(sim.object.request((match, nowMs) => match.operate(nowMs).kick("cy", "Out.")));
   di.link.cut(HOUR_MS);
   await sim.run(3 * MINUTE_MS);
   await sim.until(ada.match.command("say", { text: "end" }));

@@ -2,8 +2,8 @@ import { defineGame, defineRules, t } from "edgetick";
 import { verifyReplay } from "edgetick/testing";
 import { expect, test } from "vitest";
 import { Journal } from "../../src/match/persistence/journal.ts";
-import { segmentStarting } from "../../src/match/persistence/segment-writes.ts";
 import { MAX_STORED_BYTES } from "../../src/match/persistence/keyframes.ts";
+import { segmentStarting } from "../../src/match/persistence/segment-writes.ts";
 import { RIGHT, plain, tagRules } from "../support/tag.ts";
 import { ENDS_ON_REQUEST, admit, codeOf, host, rawSocket, stored } from "./support.ts";
 

@@ -1,8 +1,8 @@
 // Events and reveals reach a player who was offline, once, whatever happened to the match meanwhile.
 import * as current from "edgetick";
 import { describe, expect, test } from "vitest";
-import { MAX_UNDELIVERED_BYTES } from "../../src/match/replication/undelivered.ts";
 import { encodeTree } from "../../src/core/codec/tree.ts";
+import { MAX_UNDELIVERED_BYTES } from "../../src/match/replication/undelivered.ts";
 import * as released from "../fixtures/release-1/client.js";
 import { MINUTE_MS, host, stored } from "./support.ts";
 

@@ -2,18 +2,18 @@
 import { defineGame, defineRules, t } from "edgetick";
 import { expect } from "vitest";
 import { decodeStored } from "../../src/core/formats/stored-match.ts";
-import { encodeHello } from "../../src/core/protocol/client-codec.ts";
 import { CAPABILITIES } from "../../src/core/protocol/capabilities.ts";
+import { encodeHello } from "../../src/core/protocol/client-codec.ts";
 import { PROTOCOL_VERSION } from "../../src/core/protocol/messages.ts";
 import { createApp } from "../../src/http/app.ts";
 import { configure } from "../../src/http/config.ts";
 import { createOperations } from "../../src/http/operations/operations.ts";
 import { matchShardOf, playerShardOf } from "../../src/matchmaking/registry/services.ts";
-import { encodeStoredV1 } from "../support/format-1.ts";
 import { GAME, PACES, SHAPES } from "../faults/service/game.ts";
 import { withVirtualGlobals } from "../faults/service/globals.ts";
 import { RunState } from "../faults/service/run-state.ts";
 import { Service } from "../faults/service/service.ts";
+import { encodeStoredV1 } from "../support/format-1.ts";
 
 const game = defineGame({ name: GAME, mode: "turns", seats: { min: 1, max: 4 }, state: { moves: t.int(0, 9) } });
 export const rules = defineRules(game, { graceSeconds: Infinity });

@@ -1,8 +1,8 @@
 // The backend's hooks in workerd, by every way in: the data that they get, and whom their refusals reach.
 import { expect, test } from "vitest";
 import { type Client, createClient } from "../../client/index.ts";
-import { createThreadedClient } from "../../client/thread/threaded-client.ts";
 import { serveThreadedClient } from "../../client/thread/serve.ts";
+import { createThreadedClient } from "../../client/thread/threaded-client.ts";
 import { MAX_DATA_BYTES } from "../../src/match/room/entrant-data.ts";
 import { BROKEN_MAP, CLUB_ENV, SLOW_MAP, clubs } from "./club.ts";
 import { eventually, hosted } from "./hosted.ts";

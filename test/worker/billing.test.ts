@@ -1,7 +1,7 @@
 // What requests cost, in the rows and calls that workerd itself counts.
-import { MATCH_SHARDS, PLAYER_SHARDS } from "../../src/matchmaking/registry/services.ts";
 import { expect, test } from "vitest";
 import { createClient } from "../../client/index.ts";
+import { MATCH_SHARDS, PLAYER_SHARDS } from "../../src/matchmaking/registry/services.ts";
 import { MATCHMAKING, REGISTRY } from "../../src/runtime/cost.ts";
 import { counting, report } from "../matchmaking/reports.ts";
 import { duel, walk } from "./games.ts";

@@ -1,8 +1,8 @@
 import { ALARM_EVERY_MS } from "../../cloudflare/lifecycle/alarm-lease.ts";
 import type { Game } from "../../core/game/game.ts";
 import { WRITE_EVERY_MS } from "../../match/persistence/write-scheduler.ts";
-import { EVENT_MS } from "../../testing/awake-meter.ts";
 import type { Usage } from "../../runtime/cost.ts";
+import { EVENT_MS } from "../../testing/awake-meter.ts";
 
 /** A run is usually shorter than a match. Matchmaking is spread over this long, unless matches finished sooner. */
 const ASSUMED_MATCH_MS = 600_000;

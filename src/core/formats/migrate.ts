@@ -2,8 +2,8 @@
 import type { Packed } from "../codec/field-type.ts";
 import { fail } from "../errors.ts";
 import type { OldMatch, Rules } from "../game/rules.ts";
-import { type TableLayout, tableOf } from "../schema/layout.ts";
 import { type MismatchHandler, isPlain, migrateValue, ownField } from "../schema/fit.ts";
+import { type TableLayout, tableOf } from "../schema/layout.ts";
 import { type Plain, unpack } from "../schema/pack.ts";
 import { Simulation } from "../simulation/simulation.ts";
 import { type State, type Timer, clockRate, stateDifference } from "../simulation/state.ts";

@@ -1,8 +1,8 @@
 // A segment: a run of tick records and the state after them. segment-codec.ts reads and writes it.
-import type { Plain } from "../schema/pack.ts";
 import { BitReader, BitWriter } from "../codec/bits.ts";
 import type { Result } from "../game/context.ts";
 import { readRecord, writeRecord } from "../protocol/record-codec.ts";
+import type { Plain } from "../schema/pack.ts";
 import type { HashVersion } from "../simulation/state-hash.ts";
 import type { Constants, State, TickRecord } from "../simulation/state.ts";
 import type { Cut, StoredDefinition } from "./stored-segment.ts";

@@ -1,5 +1,5 @@
-import type { BackendLayout } from "../schema/backend-layout.ts";
 import { fail } from "../errors.ts";
+import type { BackendLayout } from "../schema/backend-layout.ts";
 import { need } from "../schema/check-fields.ts";
 import type { TableLayout } from "../schema/layout.ts";
 import { checkGame } from "./check-game.ts";

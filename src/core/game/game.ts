@@ -1,9 +1,9 @@
 import type { BackendParts } from "../schema/backend-layout.ts";
 import type { Shape, StateShape } from "../schema/fields.ts";
 import { type Layout, type Parts, type SealedKit, compileLayout } from "../schema/layout.ts";
+import { checkEarly } from "./check-early.ts";
 import type { ControlContext, MoveContext } from "./context.ts";
 import type { Definition, Entity, Input, Schema, TableName, World } from "./definition.ts";
-import { checkEarly } from "./check-early.ts";
 
 export type Mode = "realtime" | "lockstep" | "turns";
 

@@ -2,9 +2,9 @@
 import { fail } from "../errors.ts";
 import { wasWrittenBy } from "../formats/definition.ts";
 import { reading } from "../formats/envelope.ts";
-import { applyPatch } from "../formats/state-patch.ts";
 import { REPLAY_FORMAT, replayRecordsOf } from "../formats/replay-file.ts";
 import type { HashedRecord, Segment } from "../formats/segment.ts";
+import { applyPatch } from "../formats/state-patch.ts";
 import type { Bulk } from "../formats/stored-segment.ts";
 import type { Rules } from "../game/rules.ts";
 import { Simulation } from "../simulation/simulation.ts";

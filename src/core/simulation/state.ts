@@ -1,7 +1,7 @@
-import type { Plain } from "../schema/pack.ts";
 import type { Packed } from "../codec/field-type.ts";
 import type { Result, RosterEntry } from "../game/context.ts";
 import type { Rules } from "../game/rules.ts";
+import type { Plain } from "../schema/pack.ts";
 import { type Frame, type Row, frameDifference, initialFrame, initialRow, rowDifference } from "../world/frame.ts";
 import type { Round } from "./sealed/round.ts";
 

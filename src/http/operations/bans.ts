@@ -1,7 +1,7 @@
 // `server.ban` and `server.unban`.
-import { DEFAULT_BAN_REASON } from "../../matchmaking/registry/bans.ts";
 import { fail } from "../../core/errors.ts";
 import { refuseUnknownSettings } from "../../core/game/unknown-settings.ts";
+import { DEFAULT_BAN_REASON } from "../../matchmaking/registry/bans.ts";
 import { indexOfPlayer } from "../../matchmaking/registry/queries.ts";
 import type { HttpPorts } from "../ports.ts";
 import { checkPlayerId, checkReason } from "./match-handle.ts";

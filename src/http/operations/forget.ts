@@ -1,9 +1,9 @@
 // `server.forget`. Whatever leads to a match is erased only after that match, so a repeat finds all that is left.
 import { EdgetickError, fail, messageOf } from "../../core/errors.ts";
+import { type Place, REGIONS, WORLD } from "../../matchmaking/regions.ts";
 import { forEachAtOnce } from "../../matchmaking/registry/calls.ts";
 import { indexOfPlayer } from "../../matchmaking/registry/queries.ts";
 import { type MatchRef, matchShardOf } from "../../matchmaking/registry/services.ts";
-import { type Place, REGIONS, WORLD } from "../../matchmaking/regions.ts";
 import type { HttpPorts, Trace } from "../ports.ts";
 
 /** How many matches are erased before that progress is stored. */

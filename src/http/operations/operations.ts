@@ -1,14 +1,14 @@
 // What an author's own code, and the operator's console, may do to matches and players.
-import { type Eraser, forget } from "./forget.ts";
+import type { Definition } from "../../core/game/definition.ts";
 import type { Page } from "../../matchmaking/answers.ts";
 import type { LiveMatch } from "../../matchmaking/registry/services.ts";
-import { type BanOptions, ban, unban } from "./bans.ts";
-import { type MatchQuery, liveMatches } from "./live-matches.ts";
-import type { Definition } from "../../core/game/definition.ts";
 import type { Config } from "../config.ts";
 import type { HttpPorts } from "../ports.ts";
+import { type BanOptions, ban, unban } from "./bans.ts";
 import { type MatchPlan, createMatch } from "./create-match.ts";
+import { type Eraser, forget } from "./forget.ts";
 import { gameOf } from "./game-argument.ts";
+import { type MatchQuery, liveMatches } from "./live-matches.ts";
 import { type MatchHandle, checkPlayerId, matchHandle } from "./match-handle.ts";
 
 export interface Operations {

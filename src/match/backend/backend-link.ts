@@ -1,8 +1,6 @@
-import type { RosterEntry } from "../../core/game/context.ts";
-import { MOVE_COST_MS } from "../persistence/write-budget.ts";
-import type { EventOutbox } from "../events/event-outbox.ts";
 import { EdgetickError, fail, messageOf } from "../../core/errors.ts";
 import type { StoredCall, StoredRoom } from "../../core/formats/stored-room.ts";
+import type { RosterEntry } from "../../core/game/context.ts";
 import type { Rules } from "../../core/game/rules.ts";
 import type { BackendLayout } from "../../core/schema/backend-layout.ts";
 import { fitted } from "../../core/schema/fit.ts";
@@ -10,6 +8,8 @@ import { PAYLOAD, type Plain, STRICT, packAt, unpack } from "../../core/schema/p
 import type { TickCall } from "../../core/simulation/backend-context.ts";
 import { type RecordedAnswer, type TickRecord, entryOf } from "../../core/simulation/state.ts";
 import type { Deadlines } from "../deadlines.ts";
+import type { EventOutbox } from "../events/event-outbox.ts";
+import { MOVE_COST_MS } from "../persistence/write-budget.ts";
 import { ROUTINE, RULES, URGENT, type WriteScheduler } from "../persistence/write-scheduler.ts";
 import type { BackendCall, CallOutcome } from "../ports.ts";
 import type { Room } from "../room/room.ts";

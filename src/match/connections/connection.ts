@@ -1,6 +1,6 @@
+import type { Game } from "../../core/game/game.ts";
 import { BANS } from "../../core/protocol/capabilities.ts";
 import type { CloseReason } from "../../core/protocol/close-codes.ts";
-import type { Game } from "../../core/game/game.ts";
 import { InputBuffer } from "../inputs/input-buffer.ts";
 import { invariant } from "../invariant.ts";
 import type { ConnectionId } from "../ports.ts";

@@ -1,5 +1,5 @@
-import { RoundTrip } from "./round-trip.ts";
 import { HEARTBEAT_MS } from "../../core/protocol/messages.ts";
+import { RoundTrip } from "./round-trip.ts";
 
 /** Sending pauses when a receipt is this late, beyond the link's own round trip, or this many bytes are unconfirmed. */
 const MAX_UNCONFIRMED_MS = 1000;

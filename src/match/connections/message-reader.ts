@@ -1,9 +1,9 @@
-import type { CommandInbox } from "../inputs/command-inbox.ts";
 import { EdgetickError, fail } from "../../core/errors.ts";
 import { CLOSE_CODES, type CloseReason, PING } from "../../core/protocol/close-codes.ts";
 import { LEAVE, type LockstepCheck, MAX_MESSAGE_BYTES, type Packet } from "../../core/protocol/messages.ts";
 import { decodeHello, decodePacket, decodePieceReceipt } from "../../core/protocol/server-codec.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
+import type { CommandInbox } from "../inputs/command-inbox.ts";
 import type { Room } from "../room/room.ts";
 import { type Participant, Seat } from "../room/seat.ts";
 import type { ConnectionRegistry } from "./connection-registry.ts";

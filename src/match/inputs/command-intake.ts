@@ -1,10 +1,10 @@
-import type { BackendLink } from "../backend/backend-link.ts";
-import { NO_SEAT } from "../../core/simulation/stepper.ts";
 import type { Packed } from "../../core/codec/field-type.ts";
 import { EdgetickError, fail } from "../../core/errors.ts";
 import { STRICT, packAt, unpack } from "../../core/schema/pack.ts";
 import { MAX_REASON_LENGTH } from "../../core/simulation/ranks.ts";
 import type { RecordedCommand } from "../../core/simulation/state.ts";
+import { NO_SEAT } from "../../core/simulation/stepper.ts";
+import type { BackendLink } from "../backend/backend-link.ts";
 import { MOVE_COST_MS, OTHER_COST_MS } from "../persistence/write-budget.ts";
 import { ROUTINE, RULES, type WriteScheduler } from "../persistence/write-scheduler.ts";
 import { type RoomCommand, SCREEN_ONLY_HOSTS, runRoomCommand } from "../room/room-commands.ts";

@@ -1,4 +1,3 @@
-import type { BackendLink } from "../backend/backend-link.ts";
 import { same } from "../../core/codec/field-type.ts";
 import type { RosterEntry } from "../../core/game/context.ts";
 import type { Simulation, TickOutcome } from "../../core/simulation/simulation.ts";
@@ -11,6 +10,7 @@ import {
   VIEW_STEPS,
   entryOf,
 } from "../../core/simulation/state.ts";
+import type { BackendLink } from "../backend/backend-link.ts";
 import type { ConnectionRegistry } from "../connections/connection-registry.ts";
 import type { Room } from "../room/room.ts";
 import type { Seat } from "../room/seat.ts";

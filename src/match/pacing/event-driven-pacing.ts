@@ -1,7 +1,7 @@
-import type { TickPermit } from "../ports.ts";
 import type { Deadlines } from "../deadlines.ts";
 import { BRIEF_ABSENCE_MS, type PendingTick, takeOverAtMs } from "../inputs/tick-record-builder.ts";
 import { BLOCKING, ROUTINE } from "../persistence/write-scheduler.ts";
+import type { TickPermit } from "../ports.ts";
 import type { Seat } from "../room/seat.ts";
 import type { Pacing, PacingContext, PacingPlan } from "./pacing.ts";
 

@@ -1,6 +1,6 @@
-import { BLOCKING } from "../persistence/write-scheduler.ts";
 import type { Deadlines } from "../deadlines.ts";
 import { MAX_COMMANDS_A_SEAT_A_TICK } from "../inputs/command-intake.ts";
+import { BLOCKING } from "../persistence/write-scheduler.ts";
 import type { TickPermit } from "../ports.ts";
 import type { Pacing, PacingContext, PacingPlan } from "./pacing.ts";
 import { TickClock } from "./tick-clock.ts";

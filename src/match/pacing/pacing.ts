@@ -1,6 +1,6 @@
 // When a match's ticks run: on a clock, on a clock that waits for every player, or when something happens.
-import type { BackendLink } from "../backend/backend-link.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
+import type { BackendLink } from "../backend/backend-link.ts";
 import type { ConnectionRegistry } from "../connections/connection-registry.ts";
 import type { Deadlines } from "../deadlines.ts";
 import type { CommandIntake } from "../inputs/command-intake.ts";

@@ -13,8 +13,8 @@ import { initialState } from "../../core/simulation/state.ts";
 import { TurnClock } from "../pacing/turn-clock.ts";
 import type { MatchInit } from "../ports.ts";
 import { Journal } from "./journal.ts";
-import { type Written, segmentStarting } from "./segment-writes.ts";
 import type { Keyframe } from "./keyframes.ts";
+import { type Written, segmentStarting } from "./segment-writes.ts";
 
 /** Throws `"bad_options"`. */
 export function packOptions(rules: Rules, given: unknown): Packed {

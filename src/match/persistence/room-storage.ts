@@ -1,12 +1,12 @@
 // Between a stored room and the objects that own its parts in memory.
-import type { EventOutbox } from "../events/event-outbox.ts";
-import type { RegistryLink } from "../registry/registry-link.ts";
-import type { BackendLink } from "../backend/backend-link.ts";
 import type { StoredRoom } from "../../core/formats/stored-room.ts";
+import type { BackendLink } from "../backend/backend-link.ts";
+import type { EventOutbox } from "../events/event-outbox.ts";
 import type { RecordBudget } from "../inputs/record-budget.ts";
 import type { Pacing } from "../pacing/pacing.ts";
 import type { TurnClock } from "../pacing/turn-clock.ts";
 import type { MatchInit } from "../ports.ts";
+import type { RegistryLink } from "../registry/registry-link.ts";
 import type { Broadcaster } from "../replication/broadcaster.ts";
 import type { Room } from "../room/room.ts";
 import type { Journal } from "./journal.ts";

@@ -1,9 +1,9 @@
-import { ABSENT_SCREEN_MS } from "./host-role.ts";
 import { sameData } from "../../core/formats/definition.ts";
 import type { Deadlines } from "../deadlines.ts";
 import type { Listing } from "../ports.ts";
-import type { Passes } from "./passes.ts";
 import { editionOf } from "./edition.ts";
+import { ABSENT_SCREEN_MS } from "./host-role.ts";
+import type { Passes } from "./passes.ts";
 import type { Room } from "./room.ts";
 import type { Seating } from "./seating.ts";
 

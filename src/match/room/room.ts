@@ -1,11 +1,11 @@
-import type { Entrant } from "../ports.ts";
-import type { Recovery } from "./recovery.ts";
 import type { StoredRoom, StoredSeat } from "../../core/formats/stored-room.ts";
 import type { Game } from "../../core/game/game.ts";
 import type { Policy } from "../../core/game/policy.ts";
 import { randomHex } from "../../core/math/random.ts";
 import type { CloseReason } from "../../core/protocol/close-codes.ts";
+import type { Entrant } from "../ports.ts";
 import type { Lifecycle } from "./lifecycle.ts";
+import type { Recovery } from "./recovery.ts";
 import { type Participant, Screen, Seat, Spectator } from "./seat.ts";
 
 /** Kicked and departed players are remembered up to this many each. The oldest is forgotten first. */

@@ -1,6 +1,6 @@
 // The kinds of participant in a match: a seat's occupant, a spectator, and a shared screen.
-import type { Plain } from "../../core/schema/pack.ts";
 import type { StoredSeat, StoredSpectator } from "../../core/formats/stored-room.ts";
+import type { Plain } from "../../core/schema/pack.ts";
 import type { Unrevealed } from "../../core/simulation/sealed/kit.ts";
 import { CommandInbox } from "../inputs/command-inbox.ts";
 import { invariant } from "../invariant.ts";

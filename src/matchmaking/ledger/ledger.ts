@@ -1,7 +1,6 @@
 // One game's results, history and ratings. One more Ledger, of no game, holds the key that signs guests' tokens.
 import { idsInReport } from "../../match/erasure/erase-report.ts";
 import { isForgotten } from "../../match/erasure/mentions.ts";
-import { Erasure } from "./erasure.ts";
 import type { MatchReport } from "../../match/ports.ts";
 import type { HistoryPage, Page, Standing } from "../answers.ts";
 import { EarliestAlarm } from "../earliest-alarm.ts";
@@ -10,6 +9,7 @@ import type { HistorySeasons, LedgerService, PlayedMatch } from "../services.ts"
 import { readOrCreateMeta } from "../storage/meta.ts";
 import { migrateTables } from "../storage/migrations.ts";
 import type { Sql } from "../storage/sql.ts";
+import { Erasure } from "./erasure.ts";
 import { History } from "./history.ts";
 import type { RatedPlayer } from "./leaderboard.ts";
 import { Outbox, type ResultHook } from "./outbox.ts";

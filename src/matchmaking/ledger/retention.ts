@@ -5,8 +5,8 @@ import type { MatchReport } from "../../match/ports.ts";
 import type { MatchmakingPorts } from "../ports.ts";
 import { readMeta, writeMeta } from "../storage/meta.ts";
 import type { History } from "./history.ts";
-import type { Seasons } from "./seasons.ts";
 import type { Outbox } from "./outbox.ts";
+import type { Seasons } from "./seasons.ts";
 import { REPORT_CODEC } from "./stored.ts";
 
 export interface RetentionLimits {

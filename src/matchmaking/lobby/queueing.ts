@@ -1,8 +1,8 @@
 // A Lobby's queues. It answers players, and carries out the waiting list's decisions by calling matches and the
 // worldwide Lobby.
-import { EntrantRefused } from "../../runtime/backend-gate.ts";
 import { EdgetickError, fail } from "../../core/errors.ts";
 import type { Pass } from "../../core/protocol/messages.ts";
+import { EntrantRefused } from "../../runtime/backend-gate.ts";
 import type { QueueAnswer } from "../answers.ts";
 import { newCode } from "../codes.ts";
 import {

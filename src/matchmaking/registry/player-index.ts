@@ -7,13 +7,13 @@ import { EarliestAlarm } from "../earliest-alarm.ts";
 import type { MatchmakingPorts } from "../ports.ts";
 import type { HostedGame } from "../queue-settings.ts";
 import { type RpcResult, rpcResultOf } from "../rpc.ts";
+import { readMeta, writeMeta } from "../storage/meta.ts";
 import { migrateTables } from "../storage/migrations.ts";
 import { AUDIT_EVERY_MS, NEXT_BATCH_MS } from "./audits.ts";
 import { Bans } from "./bans.ts";
 import { MAX_RECORDS_A_PLAYER, PlayerRecords } from "./player-records.ts";
 import type { Ban, EnteredMatch, MatchRef, PlayerIndexService, StoringMatch } from "./services.ts";
 import { PLAYER_INDEX_MIGRATIONS } from "./stored.ts";
-import { readMeta, writeMeta } from "../storage/meta.ts";
 
 /** The name in `meta` of when the next audit is due. It is stored, since a ban's alarm must not start one. */
 const AUDIT_AT = "auditAtMs";

@@ -1,11 +1,11 @@
 // One seed: a match under crashes, lost writes and deploys, with a backend that is slow, fails and hangs.
 import { EdgetickError, defineBackend } from "edgetick";
+import { verifyReplay } from "edgetick/testing";
 import { Stream, withConveniences } from "../../../src/core/math/random.ts";
 import { checkInvariants } from "../../../src/match/check-invariants.ts";
 import { Simulator } from "../../../src/testing/simulate.ts";
 import { check, isOpen } from "../checks.ts";
 import { bankRules } from "./game.ts";
-import { verifyReplay } from "edgetick/testing";
 
 const HOUR_MS = 3_600_000;
 const EXPECTED_LOG = /the backend's (calls\.)?\w+\(\) failed|planted/;
