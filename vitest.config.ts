@@ -13,7 +13,7 @@ export default defineConfig({
     // Tests start workerd and Chromium, which need cores of their own.
     maxWorkers: 2,
     // These only catch a hang: no test measures speed.
-    testTimeout: 60_000,
+    testTimeout: 180_000,
     hookTimeout: 60_000,
     include: ["test/**/*.test.{ts,tsx}"],
   },

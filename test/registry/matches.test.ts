@@ -119,7 +119,7 @@ test("a record lasts for a seat, a spectator and a leaver until the match delete
     await server.match(GAME, code).end();
     const counts = () => ["ada", "bo", "cy", "di"].map((id) => playerShard(id).target().matchesStoring(id).length);
     await run.sleep(7 * DAY_MS - HOUR_MS);
-    expect(playerShard("bo").target().matchesStoring("bo")).toEqual([{ game: GAME, code }]);
+    expect(playerShard("bo").target().matchesStoring("bo")).toEqual([{ game: GAME, code, names: ["bo"] }]);
     playerShard("di").target().eraseMatches("di");
     expect(counts()).toEqual([1, 1, 1, 0]);
     await run.sleep(HOUR_MS + MINUTE_MS);
