@@ -13,9 +13,9 @@ const REASON = "What this command writes does not fit the game's limits.";
 
 type Cause = RecordedCommand | Round;
 
-/** Whether `emit`, `after` or `spawn` threw this for a value that does not fit, or for one too many. */
+/** Whether a method of `ctx` or of a table threw this for a bad argument, or for one too many. */
 function isUnfit(error: unknown): error is EdgetickError {
-  return error instanceof EdgetickError && (error.code === "too_large" || error.cause instanceof InvalidValue);
+  return error instanceof EdgetickError && (error.code === "too_large" || error.code === "bad_value");
 }
 
 /**

@@ -114,6 +114,13 @@ describe.each(["realtime", "turns"])("in %s mode", (mode) => {
     expect([verdict.ok, verdict.error?.includes("planted")]).toEqual([true, outcome === "error" || undefined]);
   });
 
+  test("a command that calls about an empty seat is refused, and ends nobody's match", async () => {
+    const gift = (_world, { amount }, ctx) => ctx.call("reward", { coins: 1 }, { seat: amount });
+    const { sim, ada } = await open({ commands: { do: gift } });
+    await expect(act(sim, ada, "gift", 3)).rejects.toMatchObject({ code: "refused" });
+    expect([sim.result, sim.logs]).toEqual([null, [expect.stringContaining("a seat that is in ctx.roster")]]);
+  });
+
   test("a throw in finish is logged, and the result stands", async () => {
     const { sim, ada } = await open({ finish: () => expect.fail("planted") });
     await act(sim, ada, "win");

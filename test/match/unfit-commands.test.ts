@@ -18,6 +18,10 @@ const WRITES = {
     (_world, ctx) => Array.from({ length: 10_001 }, () => ctx.after(1, "bell", { text: "" })),
     "Over 10000 timers",
   ],
+  owner: [(world) => world.players.spawn({}, { owner: -1 }), "needs a seat as owner"],
+  audience: [(world, ctx) => ctx.emit("said", { text: "" }, { seeing: world.players.get(999) }), "An audience is"],
+  delay: [(_world, ctx) => ctx.after(NaN, "bell", { text: "" }), "needs a number of seconds"],
+  kick: [(_world, ctx) => ctx.kick(0.5), "needs a seat's number"],
   secret: [(_world, ctx) => ctx.secret.deck.push(1, 2), "deck has length 2"],
 };
 
