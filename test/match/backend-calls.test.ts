@@ -1,3 +1,4 @@
+import { MAX_STORED_BYTES } from "../../src/match/persistence/keyframes.ts";
 import { defineBackend, defineGame, defineRules, t } from "edgetick";
 import { verifyReplay } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
@@ -216,6 +217,26 @@ test("past the outbox's bound the match ends, and every call is still delivered"
   await sim.run(MINUTE_MS);
   expect(sim.env.paid).toHaveLength(MAX_WAITING_CALLS + 1001);
   expect(sim.usage.rowsWritten - rowsWritten).toBeLessThan(100);
+});
+
+test("finish pays a leaver whose leave was taken back when the state outgrew storage", async () => {
+  const page = "x".repeat(1_000_000);
+  const sim = shop(
+    shopRules("realtime", {
+      secret: { pages: t.list(t.string(page.length), 20) },
+      leave(_world, ctx) {
+        ctx.secret.pages = Array(MAX_STORED_BYTES / page.length + 1).fill(page);
+      },
+    }),
+  );
+  const [ada] = [await sim.join({ player: "ada" }), await sim.join({ player: "bo" })];
+  await act(sim, ada, "earn", 7);
+  sim.faults.writeMs = 300;
+  await sim.run(1000);
+  ada.match.leave();
+  await sim.run(5000);
+  expect(sim.result.reason).toContain("over the limit");
+  expect(Object.fromEntries(sim.env.paid)).toEqual({ ada: 7, bo: 0 });
 });
 
 test("a lockstep game can call and finish, and its clients stay in step", async () => {

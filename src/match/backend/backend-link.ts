@@ -44,6 +44,8 @@ export class BackendLink {
   readonly #outbox: CallOutbox;
   readonly #inbox: BackendInbox;
   readonly #leavers: Map<number, string | null>;
+  /** The first leaver of each seat whose `leave` has run since the last write. A roll-back puts them in the roster again. */
+  readonly #unwrittenLeavers = new Map<number, string | null>();
   readonly #loggedAtMs = new Map<string, number>();
 
   constructor({ backend }: StoredPart, context: LinkContext) {
@@ -144,7 +146,11 @@ export class BackendLink {
       // The rules are waiting, so the call should not wait for the routine write.
       if (answer) writes.requestFor(sender ?? RULES, URGENT, nowMs);
     }
-    for (const seat of leaves) this.#leavers.delete(seat);
+    for (const seat of leaves) {
+      const player = this.#leavers.get(seat);
+      if (player !== undefined && !this.#unwrittenLeavers.has(seat)) this.#unwrittenLeavers.set(seat, player);
+      this.#leavers.delete(seat);
+    }
     if (answers || signals) this.#inbox.ran();
     if (answers) writes.budget.chargeNextWrite(ANSWERS, MOVE_COST_MS);
     if (signals) writes.request(URGENT);
@@ -193,6 +199,7 @@ export class BackendLink {
 
   /** Call it when a write starts. Returns the function to call when that write is stored. */
   beginWrite(): () => void {
+    this.#unwrittenLeavers.clear();
     const callbacks = [this.#outbox.beginWrite(), this.#inbox.beginWrite()];
     return () => callbacks.forEach((callback) => callback());
   }
@@ -200,6 +207,7 @@ export class BackendLink {
   rollBack(): void {
     this.#outbox.rollBack();
     this.#inbox.rollBack();
+    for (const [seat, player] of this.#unwrittenLeavers) this.#leavers.set(seat, player);
   }
 
   toStored(): StoredPart {
