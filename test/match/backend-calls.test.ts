@@ -122,6 +122,21 @@ describe.each(["realtime", "turns"])("in %s mode", (mode) => {
     expect([sim.result, sim.logs]).toEqual([null, [expect.stringContaining("a seat that is in ctx.roster")]]);
   });
 
+  test("a call outlasts a deploy that has no backend", async () => {
+    const { sim, ada } = await open();
+    sim.env.before = down;
+    await act(sim, ada, "pay", 5);
+    await sim.run(2000);
+    const bare = host(shopRules(mode, { leave() {}, finish() {}, answers: {} }, { calls: {} }));
+    await bare.restart();
+    bare.object.rows.clear();
+    for (const [key, row] of sim.object.rows) bare.object.rows.set(key, row);
+    await bare.join({ player: "bo" });
+    await bare.run(MINUTE_MS);
+    expect(stored(bare).room.backend.calls).toMatchObject([{ player: "ada", payload: { coins: 5 } }]);
+    expect(bare.logs[0]).toContain("A deploy has removed its handler");
+  });
+
   test("a throw in finish is logged, and the result stands", async () => {
     const { sim, ada } = await open({ finish: () => expect.fail("planted") });
     await act(sim, ada, "win");
