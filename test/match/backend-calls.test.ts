@@ -254,6 +254,20 @@ test("finish pays a leaver whose leave was taken back when the state outgrew sto
   expect(Object.fromEntries(sim.env.paid)).toEqual({ ada: 7, bo: 0 });
 });
 
+test("commands that wait for the backend do not keep an empty match ticking", async () => {
+  const sim = shop(shopRules("realtime", { graceSeconds: Infinity }));
+  const ada = await sim.join({ player: "ada" });
+  sim.env.before = down;
+  const sent = Array.from({ length: 200 }, () => ada.match.command("do", { what: "pay" }));
+  await sim.run(3000);
+  ada.match.disconnect();
+  for (const answer of sent) answer.catch(() => {});
+  await sim.run(20_000);
+  const { tick } = sim;
+  await sim.run(MINUTE_MS);
+  expect(sim.tick).toBe(tick);
+});
+
 test("a lockstep game can call and finish, and its clients stay in step", async () => {
   const definition = { name: "step", mode: "lockstep", seats: { min: 1, max: 2 }, state: { host: t.int(-1, 9) } };
   const game = defineGame({ ...definition, commands: { win: {} }, calls: { won: {} } });

@@ -85,9 +85,11 @@ export class TickRecordBuilder {
     this.#recordBudget = recordBudget;
   }
 
-  /** Whether a command or a departure has yet to reach the rules. */
+  /** Whether a command or a departure has yet to reach the rules. One that waits for the backend may wait for days. */
   hasUnrecorded(nowMs: number): boolean {
-    const isWaiting = this.#room.seats.some(({ presence, commands }) => presence === "leaving" || commands.next);
+    const isWaiting = this.#room.seats.some(
+      (seat) => seat.presence === "leaving" || (seat.commands.next && !this.#backend.isBackedUp(seat)),
+    );
     return isWaiting || this.#rosterChanges(nowMs).leaves.length > 0;
   }
 
