@@ -137,6 +137,25 @@ describe.each(["realtime", "turns"])("in %s mode", (mode) => {
     expect(bare.logs[0]).toContain("A deploy has removed its handler");
   });
 
+  test("one player's flood of calls by way of a timer waits too", async () => {
+    const hooks = {
+      commands: { do: (_world, _command, ctx) => ctx.after(0.1, "pay", { seat: ctx.seat }) },
+      timers: {
+        pay: (_world, { seat }, ctx) => [1, 2, 3, 4].forEach((coins) => ctx.call("reward", { coins }, { seat })),
+      },
+    };
+    const sim = shop(shopRules(mode, hooks, { timers: { pay: { seat: t.seat() } } }));
+    const [ada, bo] = [await sim.join({ player: "ada" }), await sim.join({ player: "bo" })];
+    sim.env.before = () => sim.wait(200);
+    for (let round = 0; round < 20; round++) {
+      for (let count = 0; count < 200; count++) ada.match.command("do", { what: "" }).catch(() => {});
+      await sim.run(1000);
+    }
+    await act(sim, bo, "earn");
+    expect(sim.result).toBeNull();
+    expect(stored(sim).room.backend.calls.length).toBeLessThan(MAX_WAITING_CALLS / 4);
+  });
+
   test("a throw in finish is logged, and the result stands", async () => {
     const { sim, ada } = await open({ finish: () => expect.fail("planted") });
     await act(sim, ada, "win");

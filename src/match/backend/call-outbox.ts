@@ -9,6 +9,8 @@ export const MAX_WAITING_CALL_BYTES = 4_000_000;
 /** Past either of these a player's commands wait, so that one player cannot fill the outbox. */
 const MAX_CALLS_A_SENDER = 100;
 const MAX_BYTES_A_SENDER = 100_000;
+/** They also wait past this many calls about them, since a command can cause a call through a timer or `step`. */
+const MAX_CALLS_A_LANE = 1000;
 const MAX_ATTEMPTS_AT_ONCE = 32;
 /** Of the calls about no player, only the oldest this many are tried. That bounds the work of each pass. */
 const MAX_UNORDERED_IN_TURN = 256;
@@ -94,6 +96,7 @@ export class CallOutbox {
   }
 
   isBackedUp(sender: string): boolean {
+    if ((this.#lanes.get(sender)?.size ?? 0) >= MAX_CALLS_A_LANE) return true;
     const load = this.#bySender.get(sender);
     return load !== undefined && (load.count >= MAX_CALLS_A_SENDER || load.bytes >= MAX_BYTES_A_SENDER);
   }
