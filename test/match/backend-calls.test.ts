@@ -287,6 +287,18 @@ test("commands that wait for the backend do not keep an empty match ticking", as
   expect(sim.tick).toBe(tick);
 });
 
+test("a match that is made again under its id, as a deleted rematch is, repeats no call's id", async () => {
+  const ids = new Set();
+  for (const madeAtMs of [0, HOUR_MS]) {
+    const sim = shop(shopRules("turns"), { create() {} });
+    await sim.clock.runUntil(sim.now + madeAtMs, () => false);
+    await act(sim, await sim.join({ player: "ada" }), "pay");
+    await sim.run(100);
+    ids.add(sim.env.attempts[0]);
+  }
+  expect(ids.size).toBe(2);
+});
+
 test("a lockstep game can call and finish, and its clients stay in step", async () => {
   const definition = { name: "step", mode: "lockstep", seats: { min: 1, max: 2 }, state: { host: t.int(-1, 9) } };
   const game = defineGame({ ...definition, commands: { win: {} }, calls: { won: {} } });

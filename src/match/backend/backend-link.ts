@@ -176,7 +176,9 @@ export class BackendLink {
     return this.#outbox.takeDue(deadlines, recovery.untilMs).map(({ number, name, payload, player }) => {
       const declared = this.#layout.calls.find((one) => one.name === name);
       const sent = declared ? fitted(declared.type, payload) : payload;
-      return { number, startedMs: deadlines.nowMs, id: `${matchId}:${number}`, matchId, name, payload: sent, player };
+      // A rematch that never started is soon deleted, and can then be made again under the same id.
+      const id = `${matchId}:${Math.floor(lifecycle.createdAtMs)}:${number}`;
+      return { number, startedMs: deadlines.nowMs, id, matchId, name, payload: sent, player };
     });
   }
 
