@@ -55,3 +55,18 @@ test("a forgotten player's calls are dropped and answered with null, and the oth
   expect(delivered).toEqual([["bo", { text: "for ?", colour: "amber" }]]);
   expect([sim.world.answers, verifyReplay(rules, sim.replay()).ok]).toEqual([["none", "yes"], true]);
 });
+
+test("a line-up does not wait for a forgotten player", async () => {
+  const rules = defineRules(defineGame({ name: "cup", mode: "turns", seats: { min: 2, max: 3 }, state: {} }), {});
+  const lineUp = ["ada", "bo", "gone"].map((player) => ({ player, team: null }));
+  const sim = host(rules, {}, { holdMs: 900_000, lineUp });
+  const ada = await sim.join({ player: "ada" });
+  await sim.until(sim.object.request((match, nowMs) => match.operate(nowMs).dismiss("gone")));
+  await sim.restart();
+  const { rows } = sim.object;
+  for (const [key, row] of planErasure(rules, rows, lastSegmentOf(rows.keys()), "gone", []).write.put)
+    rows.set(key, row);
+  await sim.join({ player: "bo" });
+  await sim.run(15_000);
+  expect(ada.match.status).toBe("playing");
+});

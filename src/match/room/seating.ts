@@ -1,5 +1,6 @@
 import type { Rules } from "../../core/game/rules.ts";
 import type { Deadlines } from "../deadlines.ts";
+import { isForgotten } from "../erasure/mentions.ts";
 import { updateHost } from "./host-role.ts";
 import type { Passes } from "./passes.ts";
 import { rematchWaitEndMs } from "./rematch.ts";
@@ -62,7 +63,9 @@ export class Seating {
     const { isArranged, hasStarted, holdEndMs, init } = room.lifecycle;
     if (!isArranged || room.firstArrivalMs === null || !room.seats.every(({ hasArrived }) => hasArrived)) return false;
     if (!init.lineUp || hasStarted || nowMs >= holdEndMs) return true;
-    return this.presentPeople >= init.lineUp.filter(({ player }) => !room.wasKicked(player)).length;
+    return (
+      this.presentPeople >= init.lineUp.filter(({ player }) => !room.wasKicked(player) && !isForgotten(player)).length
+    );
   }
 
   /** Whether play can begin in this tick. It waits until `update` has freed the overdue seats and added any last bots. */
