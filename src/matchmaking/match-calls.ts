@@ -214,7 +214,7 @@ export class MatchCalls implements MatchService {
     host.checkMayCreate(game, edition);
     host.create(game, { ...init, secret, key: Array.from({ length: 8 }, host.entropy) });
     this.#creating = null;
-    // A line-up's players, and the shared screen of a rematch, have places without having asked for them.
+    // A line-up's players, and a rematch's players and shared screen, have places without having asked for them.
     const { authority } = host.held()!;
     const others = authority.storedPlayers.filter((player) => !asked.includes(player));
     if (others.length > 0) authority.noteUnrecorded(others);

@@ -200,3 +200,15 @@ test("however often players come and go, updates stay within their budget, and a
   const dollars = (indexUpdates) => estimateCost({ ...usage, indexUpdates }).dollarsPerMatchHour;
   expect(dollars(usage.indexUpdates)).toBeGreaterThan(dollars(0));
 });
+
+test("a rematch is recorded for a player whose seat it only holds, so that forget finds it", () =>
+  story(async ({ run, server, create, join, http, playerShard }) => {
+    const { code } = await create("ada");
+    await join("bo", code);
+    await run.sleep(1000);
+    await server.match(GAME, code).end();
+    const rematch = await http("ada", "POST", `matches/${code}/rematch`);
+    const records = playerShard("bo").sql.query("SELECT code FROM records WHERE player = 'bo'");
+    expect(records).toContainEqual({ code: rematch.code });
+    expect((await http("bo", "GET", "seats")).items).toEqual([]);
+  }));

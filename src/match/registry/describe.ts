@@ -33,9 +33,9 @@ export function summaryOf(room: Room): MatchSummary {
 /** Everyone whose id the room stores. */
 export function storedPlayersOf(room: Room): Set<string> {
   const { seats, spectators, departed, kicked, noShows = [], screen = [] } = room.toStored();
-  const { lineUp = [] } = room.lifecycle.init;
+  const { lineUp = [], heldFor = [] } = room.lifecycle.init;
   const players = [...seats, ...spectators, ...departed, ...lineUp].flatMap(({ player }) => player ?? []);
-  return new Set([...players, ...kicked, ...noShows].concat(screen));
+  return new Set([...players, ...heldFor, ...kicked, ...noShows].concat(screen));
 }
 
 function seatedIn(room: Room, seat: Seat, options: unknown): SeatedMatch {

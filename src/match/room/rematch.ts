@@ -2,6 +2,7 @@
 import { hex } from "../../core/codec/hex.ts";
 import { sha256 } from "../../core/codec/sha256.ts";
 import { encodeUtf8 } from "../../core/codec/utf8.ts";
+import { isForgotten } from "../erasure/mentions.ts";
 import type { Entrant, MatchInit } from "../ports.ts";
 import type { Room } from "./room.ts";
 import { RELOAD_MS } from "./seat.ts";
@@ -46,7 +47,8 @@ export function likelyRematchers({ people }: Room, nowMs: number): string[] {
       ({ isConnected, wantsRematch, presence, awaySinceMs }) =>
         isConnected || wantsRematch || (presence === "away" && nowMs < awaySinceMs! + RELOAD_MS),
     )
-    .map(({ player }) => player!);
+    .map(({ player }) => player!)
+    .filter((player) => !isForgotten(player));
 }
 
 /** Until when a rematch waits for players who are not in it yet. `-Infinity` if there are none. */
