@@ -70,3 +70,20 @@ test("a line-up does not wait for a forgotten player", async () => {
   await sim.run(15_000);
   expect(ada.match.status).toBe("playing");
 });
+
+test("a forgotten player is erased from other players' profiles", async () => {
+  const definition = { name: "rivals", mode: "turns", seats: { min: 1, max: 2 }, state: {} };
+  const rules = defineRules(defineGame({ ...definition, profile: { rival: t.string(40) } }), {});
+  const backend = defineBackend(rules, { join: () => ({ profile: { rival: "Amber, account-7" } }) });
+  const sim = host(rules, { backend });
+  await sim.join({ player: "account-7", name: "Amber" });
+  await sim.join({ player: "bo" });
+  await sim.until(sim.object.request((match, nowMs) => match.operate(nowMs).dismiss("account-7")));
+  await sim.restart();
+  const { rows } = sim.object;
+  const { write } = planErasure(rules, rows, lastSegmentOf(rows.keys()), "account-7", []);
+  rows.clear();
+  for (const [key, row] of write.put) rows.set(key, row);
+  const { room, simulation } = stored(sim);
+  expect([room.seats[0].profile, simulation.state.profiles]).toEqual([{ rival: "?, ?" }, [[1, { rival: "?, ?" }]]]);
+});

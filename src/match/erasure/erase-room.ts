@@ -1,26 +1,16 @@
 // Takes a forgotten player out of a stored room.
-import type { FieldType } from "../../core/codec/field-type.ts";
 import { sameData } from "../../core/formats/definition.ts";
 import type { StoredAnswer, StoredBackend, StoredRoom } from "../../core/formats/stored-room.ts";
 import type { Rules } from "../../core/game/rules.ts";
-import { migrateValue } from "../../core/schema/fit.ts";
-import { type Plain, unpack } from "../../core/schema/pack.ts";
+import type { Plain } from "../../core/schema/pack.ts";
 import { eraseInReport } from "./erase-report.ts";
 import { type Subject, eraseInResult } from "./erase-state.ts";
-import { FORGOTTEN_NAME, type TextEraser, eraseInData, eraseInPacked } from "./mentions.ts";
+import { FORGOTTEN_NAME, eraseInData, eraseInFields } from "./mentions.ts";
 
 /** Everyone in a room whose name it holds. */
 export function peopleIn({ seats, departed, init, outbox }: StoredRoom): { player: string | null; name: string }[] {
   const named = (init.lineUp ?? []).flatMap(({ player, name }) => (name === undefined ? [] : [{ player, name }]));
   return [...seats, ...departed, ...named, ...(outbox?.report.players ?? [])];
-}
-
-/** The type says which strings are text. An enum's value may be spelled like a name, and must stay. */
-function eraseInFields<Value>(type: FieldType | null | undefined, value: Value, erase: TextEraser): Value {
-  if (!value || !type) return eraseInData(value, erase);
-  const packed = migrateValue(type, value, "", () => {});
-  const erased = eraseInPacked(type, packed, erase);
-  return sameData(packed, erased) ? value : (unpack(type, erased) as Value);
 }
 
 /** Calls about the player are dropped, since a handler would store them again. The rules get null for any that they await. */
@@ -67,7 +57,7 @@ export function eraseInRoom(room: StoredRoom, rules: Rules, subject: Subject): S
     },
     seats: room.seats.map((seat) => ({
       ...standIn(seat),
-      profile: seat.player === player ? undefined : seat.profile,
+      profile: seat.player === player ? undefined : eraseInFields(rules.backendLayout.profile, seat.profile, erase),
       refusals: seat.refusals.map(([number, code, reason]) => [number, code, erase(reason)]),
     })),
     spectators: room.spectators.filter((one) => one.player !== player),

@@ -107,7 +107,7 @@ export function planErasure(
     const unseen = { ...subject, isTheirs: () => false, erase: textEraser(player, [], []) };
     return { write: rewriteRooms(rows, last, player, eraseInRoom(room, rules, unseen)), cutsReplay: false, names };
   }
-  const segment = eraseInSegment(written.segment, subject, room.ended !== null);
+  const segment = eraseInSegment(written.segment, rules.backendLayout.profile, subject, room.ended !== null);
   const playMs = (1000 * segment.state.clock) / clockRate(rules);
   const cut = { reason: "forgotten", earlier: [] } as const;
   const { write } = planCut({ ...written, segment }, cut, eraseInRoom(room, rules, subject), playMs, (next) => [

@@ -6,7 +6,7 @@ import type { StoredType } from "../../core/formats/stored-segment.ts";
 import type { Result } from "../../core/game/context.ts";
 import type { State } from "../../core/simulation/state.ts";
 import { FIRST_CELL, type Row } from "../../core/world/frame.ts";
-import { FORGOTTEN_NAME, type TextEraser, eraseInPacked } from "./mentions.ts";
+import { FORGOTTEN_NAME, type TextEraser, eraseInFields, eraseInPacked } from "./mentions.ts";
 
 /** Who is being erased from one match. */
 export interface Subject {
@@ -40,7 +40,7 @@ export function eraseInResult(result: Result, subject: Subject): Result {
 }
 
 /** A match that has ended needs none of its world's text, so it loses all of it, and with it whatever the player typed. */
-export function eraseInSegment(segment: Segment, subject: Subject, hasEnded: boolean): Segment {
+export function eraseInSegment(segment: Segment, profileType: FieldType, subject: Subject, hasEnded: boolean): Segment {
   const { definition, constants, state, result } = segment;
   const erase: TextEraser = hasEnded ? () => "" : subject.erase;
   const seats = state.roster.filter((entry) => subject.isTheirs(entry)).map(({ seat }) => seat);
@@ -57,7 +57,9 @@ export function eraseInSegment(segment: Segment, subject: Subject, hasEnded: boo
     roster: renamed(state.roster, subject),
     inputs: state.inputs.map((values, seat) => (isKept([seat]) ? values : null)),
     rounds: hasEnded ? [] : state.rounds.map((round) => ({ ...round, reveals: round.reveals.filter(isKept) })),
-    profiles: state.profiles?.filter(isKept),
+    profiles: state.profiles
+      ?.filter(isKept)
+      .map(([seat, profile]) => [seat, eraseInFields(profileType, profile, erase)]),
     result: state.result && eraseInResult(state.result, subject),
   };
   return {

@@ -1,5 +1,8 @@
 // Finds a forgotten player in text, and in values that hold text.
 import type { FieldType, Packed } from "../../core/codec/field-type.ts";
+import { sameData } from "../../core/formats/definition.ts";
+import { migrateValue } from "../../core/schema/fit.ts";
+import { unpack } from "../../core/schema/pack.ts";
 
 /** What stands in a roster or a result for the name. */
 export const FORGOTTEN_NAME = "Deleted player";
@@ -57,4 +60,12 @@ export function eraseInData<Data>(data: Data, erase: TextEraser): Data {
   if (typeof data !== "object" || data === null) return data;
   if (Array.isArray(data)) return data.map((item: unknown) => eraseInData(item, erase)) as Data;
   return Object.fromEntries(Object.entries(data).map(([key, item]) => [key, eraseInData(item, erase)])) as Data;
+}
+
+/** The type says which strings are text. An enum's value may be spelled like a name, and must stay. */
+export function eraseInFields<Value>(type: FieldType | null | undefined, value: Value, erase: TextEraser): Value {
+  if (!value || !type) return eraseInData(value, erase);
+  const packed = migrateValue(type, value, "", () => {});
+  const erased = eraseInPacked(type, packed, erase);
+  return sameData(packed, erased) ? value : (unpack(type, erased) as Value);
 }
