@@ -299,6 +299,15 @@ test("a match that is made again under its id, as a deleted rematch is, repeats 
   expect(ids.size).toBe(2);
 });
 
+test("commands that use up a tick's calls leave the other rules theirs", async () => {
+  const flood = (_world, _command, ctx) => Array.from({ length: 512 }).forEach(() => ctx.call("reward", { coins: 1 }));
+  const step = (_world, ctx) => ctx.call("reward", { coins: 0 });
+  const sim = shop(shopRules("realtime", { commands: { do: flood }, step }));
+  const ada = await sim.join();
+  const answers = await sim.until(Promise.allSettled([1, 2, 3].map(() => ada.match.command("do", { what: "" }))));
+  expect([sim.result, answers.map(({ status }) => status)]).toEqual([null, ["fulfilled", "fulfilled", "rejected"]]);
+});
+
 test("a lockstep game can call and finish, and its clients stay in step", async () => {
   const definition = { name: "step", mode: "lockstep", seats: { min: 1, max: 2 }, state: { host: t.int(-1, 9) } };
   const game = defineGame({ ...definition, commands: { win: {} }, calls: { won: {} } });

@@ -9,7 +9,7 @@ import { MAX_REASON_LENGTH } from "./ranks.ts";
 import type { Draft } from "./rule-context.ts";
 import { type TickRecord, entryOf } from "./state.ts";
 
-/** Four for each seat of the largest match. More is a runaway loop. */
+/** Four for each seat of the largest match. More is a runaway loop. Commands count apart, or one player could use them all. */
 const MAX_CALLS_A_TICK = 1024;
 const NO_PROFILE: Plain = {};
 
@@ -63,14 +63,16 @@ export class BackendContext {
     const { type } = declared[index]!;
     const payload = unpack(type, packAt(type, given, PAYLOAD, name, "bad_value")) as Plain;
     const { calls } = this.#running.requests();
-    if (calls.length >= MAX_CALLS_A_TICK) fail("too_large", `Over ${MAX_CALLS_A_TICK} calls were made in one tick.`);
+    const [hook, sender] = this.#running.hook();
+    const isAlike = (call: TickCall): boolean => (call.sender === null) === (sender === null);
+    if (calls.length >= MAX_CALLS_A_TICK && calls.filter(isAlike).length >= MAX_CALLS_A_TICK)
+      fail("too_large", `Over ${MAX_CALLS_A_TICK} calls were made in one tick.`);
     // A call about nobody would lose what it carries, so a wrong seat is an error.
     if (about !== undefined && !entryOf(this.#running.draft().roster, about?.seat))
       fail(
         "bad_value",
         `ctx.call("${name}") needs { seat } with a seat that is in ctx.roster, not ${JSON.stringify(about)}.`,
       );
-    const [hook, sender] = this.#running.hook();
     calls.push({ index, payload, seat: about?.seat ?? null, isDuringLeave: hook === "leave", sender });
   };
 
