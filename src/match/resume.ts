@@ -37,6 +37,7 @@ export function resume(match: Assembly, migrated: boolean, survivors: readonly S
       connections.close(connections.open(socket.id, nowMs), "silent", "The match has restarted.", nowMs);
     else handshake.takeBack(socket, nowMs);
   }
+  backend.resumed(simulation.state.roster);
   if (migrated) {
     backend.ticked({}, simulation.outcome.calls, nowMs);
     writes.request(BLOCKING);

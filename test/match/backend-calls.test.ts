@@ -308,6 +308,20 @@ test("commands that use up a tick's calls leave the other rules theirs", async (
   expect([sim.result, answers.map(({ status }) => status)]).toEqual([null, ["fulfilled", "fulfilled", "rejected"]]);
 });
 
+test("a deploy that adds calls does not pay a newcomer for the seat's last player", async () => {
+  const changes = { graceSeconds: 5 };
+  const sim = shop(shopRules("realtime", changes));
+  await sim.restart(shopRules("realtime", { ...changes, leave() {}, answers: {} }, { calls: {} }));
+  const ada = await sim.join({ player: "ada" });
+  await act(sim, ada, "earn", 7);
+  ada.match.disconnect();
+  await sim.run(30_000);
+  await sim.restart(sim.rules);
+  await sim.join({ player: "cy" });
+  await sim.run(3000);
+  expect(sim.env.paid).toEqual([[null, 7]]);
+});
+
 test("a lockstep game can call and finish, and its clients stay in step", async () => {
   const definition = { name: "step", mode: "lockstep", seats: { min: 1, max: 2 }, state: { host: t.int(-1, 9) } };
   const game = defineGame({ ...definition, commands: { win: {} }, calls: { won: {} } });

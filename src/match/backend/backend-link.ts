@@ -97,6 +97,17 @@ export class BackendLink {
       this.#leavers.set(number, player);
   }
 
+  /** A game with no calls stores no leavers. If a deploy has added calls, those whose `leave` has yet to run are unknown. */
+  resumed(roster: readonly RosterEntry[]): void {
+    const { room } = this.#context;
+    if (this.#layout.calls.length === 0 || room.lifecycle.ended) return;
+    for (const { seat, name } of roster) {
+      const holder = room.seatNumbered(seat);
+      const isChangingTeam = !room.lifecycle.hasStarted && holder?.hasArrived && holder.name === name;
+      if (!holder?.isInRoster && !isChangingTeam && !this.#leavers.has(seat)) this.#leavers.set(seat, null);
+    }
+  }
+
   /** Returns true once the tick that ran it is stored. Until then, ask again. Throws `"bad_value"`, `"ended"` or `"busy"`. */
   signal(id: string, name: string, payload: unknown): boolean {
     const { rules, room } = this.#context;
