@@ -12,6 +12,8 @@ const CORE = "errors.ts codec/ math/ schema/ world/ game/ simulation/ protocol/ 
   .split(" ")
   .map((name) => `src/core/${name}`);
 const CLIENT = "connection replication prediction session api thread".split(" ").map((name) => `client/${name}/`);
+/** The two entry points that run a match in the page. The rest of the client imports neither them nor the authority. */
+const IN_PAGE = ["client/local/", "client/peer/"];
 const HTTP_PACKAGES = ["hono", "@hono/zod-openapi", "zod"];
 
 /** What each part may import besides itself: other parts, and packages. A file is in the first part that holds it. */
@@ -52,7 +54,9 @@ const ALLOWED: Record<string, { parts: string[]; packages?: string[] }> = {
     ],
     packages: ["cloudflare:workers", "openskill", ...HTTP_PACKAGES],
   },
-  "src/testing/": { parts: [...CORE, "src/match/", "src/runtime/", "src/cloudflare/lifecycle/", ...CLIENT] },
+  "src/testing/": {
+    parts: [...CORE, "src/match/", "src/runtime/", "src/cloudflare/lifecycle/", ...CLIENT, ...IN_PAGE],
+  },
   // It runs in a fresh clone, before any package is installed.
   "src/cli/launcher/": { parts: [], packages: ["node:"] },
   "src/cli/": {
@@ -75,6 +79,8 @@ const ALLOWED: Record<string, { parts: string[]; packages?: string[] }> = {
   "client/thread/": { parts: [...CORE, ...CLIENT.slice(0, 5)] },
   "client/react/": { parts: [...CORE, "client/api/"], packages: ["react"] },
   "client/devtools/": { parts: [...CORE, ...CLIENT] },
+  "client/local/": { parts: [...CORE, "src/match/", "src/runtime/", ...CLIENT] },
+  "client/peer/": { parts: [...CORE, "src/match/", "src/runtime/", ...CLIENT, "client/local/"] },
   "client/index.ts": { parts: [...CORE, ...CLIENT] },
   "examples/": { parts: [], packages: [...Object.keys(ENTRY_POINTS), "react", "react-dom", "uqr"] },
 };
@@ -169,6 +175,10 @@ describe("layers", () => {
     ["src/cli/a.ts", `import { a } from "../../scripts/a.js";`],
     ["src/cli/launcher/a.js", `import { Command } from "commander";`],
     ["client/api/a.ts", `const load = () => import("../../src/match/a.ts");`],
+    ["client/api/a.ts", `import { a } from "../local/a.ts";`],
+    ["client/session/a.ts", `import type { A } from "../peer/a.ts";`],
+    ["client/local/a.ts", `import { a } from "../peer/a.ts";`],
+    ["client/peer/a.ts", `import { a } from "../../src/cloudflare/a.ts";`],
     ["client/prediction/a.ts", `import { a } from "../session/a.ts";`],
     ["client/api/a.ts", `import { useMatch } from "../react/index.ts";`],
     ["client/api/a.ts", `import { useState } from "react";`],

@@ -15,6 +15,7 @@ export function createMatchFacade(source: MatchSource, services: Services): Matc
   const { game, room, timeline, listeners } = source;
   const { tables, events, commands, presses } = game.layout;
   const read = createWorldReader(tables);
+  const edge = { kind: "edge" };
   let confirmedFrame: Frame | undefined;
   let confirmedWorld: unknown;
 
@@ -65,6 +66,9 @@ export function createMatchFacade(source: MatchSource, services: Services): Matc
     get tick() {
       return timeline.newest.tick;
     },
+    get topology() {
+      return source.topology ?? edge;
+    },
     get time() {
       return source.time;
     },
@@ -79,6 +83,7 @@ export function createMatchFacade(source: MatchSource, services: Services): Matc
     onReveal: (name: string, listener: () => void) => listen(`reveal ${commandIndex(name)}`)(listener),
     onStatus: listen("status"),
     onRoster: listen("roster"),
+    onTopology: listen("topology"),
     onSnapshot: listen("snapshot"),
     onRemove: listen("remove"),
     onDesync: listen("desync"),

@@ -19,9 +19,9 @@ import type {
 } from "../../src/core/game/definition.ts";
 import type { PayloadArgument, Value } from "../../src/core/schema/fields.ts";
 import type { Unsubscribe } from "../session/listeners.ts";
-import type { Player, Stats, Status } from "../session/match-source.ts";
+import type { Player, Stats, Status, Topology } from "../session/match-source.ts";
 
-export type { Player, Stats, Status, Unsubscribe };
+export type { Player, Stats, Status, Topology, Unsubscribe };
 
 export interface EventInfo {
   readonly tick: number;
@@ -68,6 +68,8 @@ export interface Match<G extends Definition = Definition> {
   /** The seconds of play so far, on the clock of `ctx.time`. It runs between snapshots, for countdowns. */
   readonly time: number;
   readonly stats: Stats;
+  /** Where the rules run now. It is a new object whenever it changes. For `createClient` it is always the edge. */
+  readonly topology: Topology;
 
   /** The world to draw now: own entities predicted, and the others interpolated. */
   view(): View<G>;
@@ -87,6 +89,8 @@ export interface Match<G extends Definition = Definition> {
   ): Unsubscribe;
   onStatus(listener: (status: Status) => void): Unsubscribe;
   onRoster(listener: (roster: readonly Player<Team<G>>[]) => void): Unsubscribe;
+  /** Called when the match has moved, with the new `topology`. */
+  onTopology(listener: (topology: Topology) => void): Unsubscribe;
   /** Called whenever `confirmed` has moved on. */
   onSnapshot(listener: () => void): Unsubscribe;
   /** Called when an entity despawns or leaves this seat's view. */

@@ -8,6 +8,13 @@ import type { Listeners } from "./listeners.ts";
 
 export type Status = "connecting" | "waiting" | "playing" | "reconnecting" | "ended" | "closed";
 
+/** Where the rules run: on the server, on the page of the player in `seat`, on every player's page, or only on this one. */
+export type Topology =
+  | { readonly kind: "edge" }
+  | { readonly kind: "player"; readonly seat: number }
+  | { readonly kind: "mesh" }
+  | { readonly kind: "local" };
+
 export interface Player<TeamName extends string = string> extends RosterEntry<TeamName> {
   readonly host: boolean;
   readonly ready: boolean;
@@ -52,6 +59,8 @@ export interface MatchSource {
   readonly timeline: Timeline;
   readonly status: Status;
   readonly error: EdgetickError | null;
+  /** Absent means the edge. */
+  readonly topology?: Topology;
   readonly time: number;
   readonly stats: Stats;
   /** The world to draw now. */

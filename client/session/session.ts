@@ -27,7 +27,7 @@ import { type ModeStrategy, strategyOf } from "../replication/mode-strategy.ts";
 import { SnapshotReplica } from "../replication/snapshot-replica.ts";
 import { createEventDispatch } from "./event-dispatch.ts";
 import { Listeners } from "./listeners.ts";
-import type { MatchSource, Stats, Status } from "./match-source.ts";
+import type { MatchSource, Stats, Status, Topology } from "./match-source.ts";
 import { Netcode } from "./netcode.ts";
 import { RoomState } from "./room-state.ts";
 
@@ -43,6 +43,8 @@ export class Session implements MatchSource {
   netcode!: Netcode;
   status: Status = "connecting";
   error: EdgetickError | null = null;
+  /** Whoever moves the match assigns it, and emits "topology" with the new value. */
+  declare topology?: Topology;
   readonly #rules: Rules | undefined;
   readonly #strategy: ModeStrategy;
   readonly #hello: Hello;
