@@ -6,7 +6,7 @@ import type { Definition, GivenOptions, Part, SignalName, Team, World } from "..
 import type { Rules } from "../core/game/rules.ts";
 import type { PayloadArgument } from "../core/schema/fields.ts";
 import type { Usage } from "../runtime/cost.ts";
-import type { Link, LinkSettings } from "./virtual-link.ts";
+import type { Link, LinkSettings } from "./link-settings.ts";
 import type { Faults } from "./virtual-platform.ts";
 
 export interface SimOptions<G extends Definition> {

@@ -7,4 +7,4 @@ export type { Verdict } from "../core/replay/verify.ts";
 export type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
 export type { Cost, Usage } from "../runtime/cost.ts";
 export type { Determinism } from "./determinism.ts";
-export type { Link } from "./virtual-link.ts";
+export type { Link } from "./link-settings.ts";
