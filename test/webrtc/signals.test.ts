@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { SignalBatcher } from "../../client/peer/webrtc/signal-batcher.ts";
 import { MAX_SIGNAL_BYTES, SignalReader } from "../../client/peer/webrtc/signals.ts";
