@@ -1,6 +1,7 @@
 // `defineRules` sits above the core's layers because it attaches LockstepReplica to the rules.
 // So only a page that imports its rules bundles the simulation.
 import { checkBackendRules, checkRules } from "./core/game/check-rules.ts";
+import { checkTopology } from "./core/game/check-topology.ts";
 import type { Schema } from "./core/game/definition.ts";
 import type { Game } from "./core/game/game.ts";
 import type { Hooks, RuleHooks, Rules } from "./core/game/rules.ts";
@@ -29,6 +30,7 @@ export function defineRules<S extends Schema, Secret extends Shape = {}>(
   const secret = tableOf("secret", compileStruct(definition.secret, `${game.name}: secret`));
   const backendLayout = compileBackendLayout(game.name, game.definition);
   checkBackendRules(game, hooks, backendLayout);
+  checkTopology(game, hooks, backendLayout);
   const rules = { game, hooks, secret, backendLayout, LockstepReplica };
   return rules;
 }

@@ -2,6 +2,7 @@
 import { PONG } from "../core/protocol/close-codes.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
 import { BackendLink } from "./backend/backend-link.ts";
+import { Carry } from "./carry/carry.ts";
 import { ConnectionRegistry } from "./connections/connection-registry.ts";
 import { Handshake } from "./connections/handshake.ts";
 import { MessageReader } from "./connections/message-reader.ts";
@@ -39,6 +40,7 @@ export interface AssemblyHost {
   readonly memory: MemoryPool;
   /** Null for a match that has no registry to tell. */
   readonly registry: { readonly isStored: boolean } | null;
+  readonly isOnPage: boolean;
   nowMs(): number;
   entropy(): number;
   log(line: string): void;
@@ -71,6 +73,8 @@ export interface Assembly {
   readonly events: EventOutbox;
   readonly journal: Journal;
   readonly writes: WriteScheduler;
+  /** Only on a page that carries the match for its anchor. */
+  readonly carry: Carry | null;
 }
 
 export function assemble({ simulation, room: stored, journal }: OpenedMatch, host: AssemblyHost): Assembly {
@@ -94,6 +98,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
       const connection = connections.of(participant);
       if (connection) connections.close(connection, reason, message, host.nowMs());
       broadcaster.forget(participant);
+      carry?.released(participant, reason === "kicked" ? message : null);
       if (participant instanceof Seat && !lifecycle.ended) backend.released(participant, simulation.state.roster);
       if (participant instanceof Seat) events.released(participant, reason);
     },
@@ -180,6 +185,9 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     events,
     log,
   });
+  const carry: Carry | null = host.isOnPage
+    ? new Carry({ simulation, room, journal, broadcaster, executor, records })
+    : null;
   const execute: PacingContext["execute"] = (pending, nowMs) => executor.execute(pending, nowMs);
   const pacingContext = {
     simulation,
@@ -216,7 +224,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     handshake,
     reader,
     intake,
-    timeouts: new Timeouts({ simulation, room, seating, connections, executor }),
+    timeouts: new Timeouts({ simulation, room, seating, connections, executor, carry }),
     waitingRoomPacing: new EventDrivenPacing(pacingContext),
     playPacing: mode.createPacing(pacingContext),
     turnClock,
@@ -227,5 +235,6 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     events,
     journal,
     writes,
+    carry,
   };
 }

@@ -75,13 +75,14 @@ export class Authority {
   }
 
   private constructor(opened: OpenedMatch, isStored: boolean, settings: ports.MatchSettings, nowMs: number) {
-    const { entropy, replayKeepMs, memory, hasRegistry } = settings;
+    const { entropy, replayKeepMs, memory, hasRegistry, isOnPage = false } = settings;
     this.#nowMs = nowMs;
     this.#replayKeepMs = replayKeepMs;
     this.#match = assemble(opened, {
       entropy,
       memory: memory ?? new MemoryPool(),
       registry: hasRegistry ? { isStored } : null,
+      isOnPage,
       nowMs: () => this.#nowMs,
       log: (line) => void this.#logs.push(line),
       needsPoll: () => void (this.#needsPoll = true),

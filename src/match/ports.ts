@@ -18,6 +18,8 @@ export interface MatchSettings {
   readonly memory?: MemoryPool;
   /** Whether the match has a registry to tell. Its runner sets this. */
   readonly hasRegistry?: boolean;
+  /** Whether this is a page's copy of a match that an anchor keeps. */
+  readonly isOnPage?: boolean;
 }
 
 /** A player for whom a seat is held. With no `name`, they get the one that they come with. */

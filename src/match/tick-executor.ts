@@ -101,10 +101,15 @@ export class TickExecutor {
   }
 
   end(result: Result, nowMs: number, failure: Segment["failure"] = null): void {
+    if (this.#context.room.lifecycle.ended) return;
+    this.#finish(result, nowMs);
+    this.conclude(result, nowMs, failure);
+  }
+
+  /** Ends a match whose `finish` has run, here or on a page. */
+  conclude(result: Result, nowMs: number, failure: Segment["failure"]): void {
     const { room, journal, writes } = this.#context;
     const { lifecycle } = room;
-    if (lifecycle.ended) return;
-    this.#finish(result, nowMs);
     this.#context.backend.ended();
     lifecycle.end(result, lifecycle.hasStarted || lifecycle.init.lineUp ? reportOf(room, result, nowMs) : null, nowMs);
     this.#context.events.ended(result);

@@ -1,4 +1,5 @@
 import type { Simulation } from "../core/simulation/simulation.ts";
+import type { Carry } from "./carry/carry.ts";
 import type { ConnectionRegistry } from "./connections/connection-registry.ts";
 import { Deadlines } from "./deadlines.ts";
 import { timedOutResult } from "./room/results.ts";
@@ -17,6 +18,8 @@ export interface TimeoutsContext {
   readonly seating: Seating;
   readonly connections: ConnectionRegistry;
   readonly executor: TickExecutor;
+  /** Only on a page. The anchor then decides who has a seat, and when the match is too old or empty. */
+  readonly carry: Carry | null;
 }
 
 /** Deals with whatever has run out of time: connections, seats, and the match itself. */
@@ -32,10 +35,11 @@ export class Timeouts {
 
   /** Returns the deadlines that remain. With `maySkip`, it does nothing if it has run very recently. */
   enforce(nowMs: number, maySkip: boolean): Deadlines {
-    const { simulation, room, seating, connections, executor } = this.#context;
+    const { simulation, room, seating, connections, executor, carry } = this.#context;
     const { ended, hasStarted } = room.lifecycle;
     const deadlines = new Deadlines(nowMs);
     if (!ended) seating.releaseLeavers();
+    carry?.update(nowMs);
     room.recovery.endWatchIfDue(nowMs);
     if (maySkip && nowMs < this.#nextCheckMs) {
       // The clock may stop in this poll, and a match with no deadline would then delete its alarm.
@@ -44,11 +48,11 @@ export class Timeouts {
     }
     // Asynchronous play goes on without a player's link, so a dead one is not worth waking for.
     connections.closeDead(deadlines, !ended && !(room.policy.isAsynchronous && hasStarted));
-    if (!ended) {
+    if (!ended && !carry) {
       seating.update(deadlines);
       const result = simulation.state.result ?? timedOutResult(room, seating, deadlines);
       if (result) executor.end(result, nowMs);
-    } else if (connections.size > 0 && deadlines.reachedOrWake(ended.atMs + LINGER_MS))
+    } else if (ended && connections.size > 0 && deadlines.reachedOrWake(ended.atMs + LINGER_MS))
       connections.closeAfterEnd(nowMs);
     this.#earliestMs = deadlines.earliestMs;
     this.#nextCheckMs = Math.min(deadlines.earliestMs, nowMs + CHECK_EVERY_MS);

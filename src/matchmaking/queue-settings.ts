@@ -2,7 +2,7 @@
 import { hashText } from "../core/codec/hash.ts";
 import { fail, messageOf } from "../core/errors.ts";
 import type { Game } from "../core/game/game.ts";
-import type { Rules } from "../core/game/rules.ts";
+import { type Rules, isCarriable } from "../core/game/rules.ts";
 import type { Plain } from "../core/schema/pack.ts";
 import { editionOf } from "../match/room/edition.ts";
 import { botFillOf } from "../match/room/seating.ts";
@@ -106,7 +106,16 @@ function compileQueue(rules: Rules, name: string, settings: QueueSettings): Host
   const amount = (key: keyof QueueSettings, usual: number): number =>
     checkNumber(`${path}.${key}`, settings[key] ?? usual, 0, Infinity);
 
-  const { rated = true, backfill = !rated, properties = {}, options = {}, season = "" } = settings;
+  const isTrusted = !isCarriable(rules);
+  const {
+    rated = isTrusted,
+    backfill = settings.rated === false,
+    properties = {},
+    options = {},
+    season = "",
+  } = settings;
+  const forgeable = `cannot be true with topology "${rules.hooks.topology}", because a player's page could forge the result`;
+  need(isTrusted || !rated, `${path}.rated`, forgeable);
   const isName = typeof season === "string" && season.length <= MAX_SEASON_LENGTH;
   need(isName, `${path}.season`, `must be a string of up to ${MAX_SEASON_LENGTH} characters, such as "2027-spring"`);
   const botsFillTo = botFillOf(rules);

@@ -3,118 +3,85 @@
 import { fail } from "../errors.ts";
 import type { State } from "../simulation/state.ts";
 import type { HashedRecord, Segment } from "./segment.ts";
-
-type Check = (value: unknown) => boolean;
+import * as is from "./shapes.ts";
 
 const MAX_SEAT = 255;
 /** The longest rewind at the highest tick rate, and a few frames to blend. */
 const MAX_EARLIER_FRAMES = 128 + 4;
 
-const isAnything: Check = (value) => value !== undefined;
-const isText: Check = (value) => typeof value === "string";
-const isFlag: Check = (value) => typeof value === "boolean";
-const isInteger: Check = (value) => Number.isSafeInteger(value);
-const isCount = between(0, Number.MAX_SAFE_INTEGER);
-const isSeat = between(0, MAX_SEAT);
+const isSeat = is.between(0, MAX_SEAT);
 
-function between(low: number, high: number): Check {
-  return (value) => isInteger(value) && (value as number) >= low && (value as number) <= high;
-}
-
-function optional(check: Check): Check {
-  return (value) => value === null || value === undefined || check(value);
-}
-
-function listOf(check: Check): Check {
-  return (value) => Array.isArray(value) && value.every((item) => check(item));
-}
-
-function tupleOf(...checks: Check[]): Check {
-  return (value) =>
-    Array.isArray(value) && value.length === checks.length && checks.every((check, at) => check(value[at]));
-}
-
-function objectOf(checks: Readonly<Record<string, Check>>): Check {
-  const entries = Object.entries(checks);
-  return (value) => !!value && entries.every(([key, check]) => check((value as Record<string, unknown>)[key]));
-}
-
-/** A part of a record is absent or whole, and never null. */
-function part(check: Check): Check {
-  return (value) => value === undefined || check(value);
-}
-
-const PLAYER = { seat: isSeat, name: isText, team: optional(isText), bot: isFlag };
-const isRoster = listOf(objectOf({ ...PLAYER, connected: isFlag }));
-const isResult = objectOf({
-  outcome: isText,
-  reason: isText,
-  ranks: listOf(objectOf({ ...PLAYER, rank: Number.isFinite })),
+const PLAYER = { seat: isSeat, name: is.text, team: is.optional(is.text), bot: is.flag };
+const isRoster = is.listOf(is.objectOf({ ...PLAYER, connected: is.flag }));
+export const isResult = is.objectOf({
+  outcome: is.text,
+  reason: is.text,
+  ranks: is.listOf(is.objectOf({ ...PLAYER, rank: Number.isFinite })),
 });
 
-const isProfiles = part(listOf(tupleOf(isSeat, objectOf({}))));
+const isProfiles = is.part(is.listOf(is.tupleOf(isSeat, is.objectOf({}))));
 
-const isRecord = objectOf({
-  elapsed: isCount,
-  leaves: part(listOf(isSeat)),
-  roster: part(isRoster),
-  start: part(isFlag),
-  commands: part(listOf(tupleOf(between(-1, MAX_SEAT), isCount, isAnything))),
-  inputs: part(listOf(tupleOf(isSeat, isAnything, isCount, isInteger))),
-  rewinds: part(listOf(tupleOf(isSeat, isInteger))),
+const isRecord = is.objectOf({
+  elapsed: is.count,
+  leaves: is.part(is.listOf(isSeat)),
+  roster: is.part(isRoster),
+  start: is.part(is.flag),
+  commands: is.part(is.listOf(is.tupleOf(is.between(-1, MAX_SEAT), is.count, is.anything))),
+  inputs: is.part(is.listOf(is.tupleOf(isSeat, is.anything, is.count, is.integer))),
+  rewinds: is.part(is.listOf(is.tupleOf(isSeat, is.integer))),
   profiles: isProfiles,
-  answers: part(listOf(tupleOf(isText, isAnything, isAnything, optional(isSeat)))),
-  signals: part(listOf(tupleOf(isText, isAnything))),
-  host: optional(isSeat),
-  finish: part(isResult),
+  answers: is.part(is.listOf(is.tupleOf(is.text, is.anything, is.anything, is.optional(isSeat)))),
+  signals: is.part(is.listOf(is.tupleOf(is.text, is.anything))),
+  host: is.optional(isSeat),
+  finish: is.part(isResult),
 });
 
-const isRound = objectOf({
-  round: isCount,
-  command: isCount,
-  seats: listOf(isSeat),
+const isRound = is.objectOf({
+  round: is.count,
+  command: is.count,
+  seats: is.listOf(isSeat),
   span: Number.isFinite,
   due: Number.isFinite,
-  revealing: isFlag,
-  commits: listOf(tupleOf(isSeat, isText)),
-  reveals: listOf(tupleOf(isSeat, isText, isAnything)),
+  revealing: is.flag,
+  commits: is.listOf(is.tupleOf(isSeat, is.text)),
+  reveals: is.listOf(is.tupleOf(isSeat, is.text, is.anything)),
 });
 
-const isState = objectOf({
-  tick: isCount,
-  clock: isCount,
-  started: isFlag,
-  nextId: isCount,
-  draws: isCount,
-  frame: listOf(Array.isArray),
+const isState = is.objectOf({
+  tick: is.count,
+  clock: is.count,
+  started: is.flag,
+  nextId: is.count,
+  draws: is.count,
+  frame: is.listOf(Array.isArray),
   secret: Array.isArray,
-  timers: listOf(tupleOf(Number.isFinite, isCount, isAnything)),
+  timers: is.listOf(is.tupleOf(Number.isFinite, is.count, is.anything)),
   roster: isRoster,
   inputs: Array.isArray,
-  rounds: listOf(isRound),
-  roundCount: isCount,
+  rounds: is.listOf(isRound),
+  roundCount: is.count,
   profiles: isProfiles,
-  host: optional(isSeat),
-  result: optional(isResult),
+  host: is.optional(isSeat),
+  result: is.optional(isResult),
 });
 
-const isEarlier: Check = (patches) => Array.isArray(patches) && patches.length <= MAX_EARLIER_FRAMES;
+const isEarlier: is.Check = (patches) => Array.isArray(patches) && patches.length <= MAX_EARLIER_FRAMES;
 
-const isHead = objectOf({
-  definition: objectOf({
-    game: isText,
+const isHead = is.objectOf({
+  definition: is.objectOf({
+    game: is.text,
     version: Number.isFinite,
-    fingerprint: isInteger,
-    mode: isText,
+    fingerprint: is.integer,
+    mode: is.text,
     tickRate: Number.isFinite,
-    commands: listOf(isText),
+    commands: is.listOf(is.text),
   }),
-  constants: objectOf({ id: isText, key: listOf(isInteger), options: isAnything }),
-  startTick: isCount,
+  constants: is.objectOf({ id: is.text, key: is.listOf(is.integer), options: is.anything }),
+  startTick: is.count,
   start: (start) => ["setup", "previous", "gap", "state"].includes(start as string) || isState(start),
-  cut: part(objectOf({ reason: (reason) => reason === "endless" || reason === "forgotten", earlier: isEarlier })),
-  failure: optional(objectOf({ message: isText, record: optional(isRecord) })),
-  result: optional(isResult),
+  cut: is.part(is.objectOf({ reason: (reason) => reason === "endless" || reason === "forgotten", earlier: isEarlier })),
+  failure: is.optional(is.objectOf({ message: is.text, record: is.optional(isRecord) })),
+  result: is.optional(isResult),
 });
 
 /** Throws `"bad_replay"` unless that part of the replay is sound. */

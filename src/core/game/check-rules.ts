@@ -21,6 +21,7 @@ const OTHERS = [
   "policy",
   "maxRewindMs",
   "endless",
+  "topology",
 ];
 const MAX_REWIND_MS = 1000;
 const MAX_STRICT_MS = 5000;

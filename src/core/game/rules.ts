@@ -138,6 +138,11 @@ export interface RuleHooks<G extends Definition, Secret> {
    * still ends as `"abandoned"` when nobody has a seat in it.
    */
   readonly endless?: boolean;
+  /**
+   * Where play runs: on the edge, which is the default, on one player's page, or in lockstep as a mesh of all their pages.
+   * The last two need `createPeerClient`. Players can then read everything and forge play, so no match is rated.
+   */
+  readonly topology?: "edge" | "player" | "mesh";
 }
 
 /** The hooks with their types erased. */
@@ -160,6 +165,12 @@ export interface Hooks {
   readonly policy?: Policy;
   readonly maxRewindMs?: number;
   readonly endless?: boolean;
+  readonly topology?: "edge" | "player" | "mesh";
+}
+
+/** Whether players' pages may run these rules. */
+export function isCarriable({ hooks: { topology = "edge" } }: Rules): boolean {
+  return topology !== "edge";
 }
 
 export interface Rules<S extends Schema = Schema, Secret = unknown> extends Definition<S> {

@@ -6,7 +6,7 @@ import type { TableLayout } from "../schema/layout.ts";
 import type { Constants, State, TickRecord } from "../simulation/state.ts";
 import { FIRST_CELL, ID, OWNER_CELL, type Row } from "../world/frame.ts";
 
-function fits(type: FieldType | undefined, value: Packed | undefined): boolean {
+export function fits(type: FieldType | undefined, value: Packed | undefined): boolean {
   if (!type) return false;
   const { kind, low, high, children } = type;
   if (kind === "optional") return value === null || fits(children[0], value);

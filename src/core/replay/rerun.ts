@@ -5,7 +5,7 @@ import { reading } from "../formats/envelope.ts";
 import { REPLAY_FORMAT, replayRecordsOf } from "../formats/replay-file.ts";
 import type { HashedRecord, Segment } from "../formats/segment.ts";
 import { applyPatch } from "../formats/state-patch.ts";
-import type { Bulk } from "../formats/stored-segment.ts";
+import type { Bulk, Patch } from "../formats/stored-segment.ts";
 import type { Rules } from "../game/rules.ts";
 import { Simulation } from "../simulation/simulation.ts";
 import { type State, initialState } from "../simulation/state.ts";
@@ -42,10 +42,10 @@ export function enter(simulation: Simulation, { hashVersion }: Segment): Simulat
   return simulation;
 }
 
-/** The frames that `ctx.rewind` can reach from a segment's start, oldest first. */
-function historyAt(rules: Rules, state: State, { cut }: Segment): TickFrame[] {
+/** The frames that `ctx.rewind` can reach from a state, oldest first. `earlier` is as in a cut. */
+export function historyFrom(rules: Rules, state: State, earlier: readonly Patch[] = []): TickFrame[] {
   const history: TickFrame[] = [{ tick: state.tick, frame: state.frame }];
-  for (const patch of cut?.earlier ?? []) {
+  for (const patch of earlier) {
     const { tick, frame: later } = history[0]!;
     const frame = reading(REPLAY_FORMAT, () => {
       const patched = applyPatch([[], [], ...later] as Bulk, patch).slice(2) as unknown as Frame;
@@ -64,7 +64,7 @@ export function openAt(rules: Rules, segment: Segment, previous: Segment | undef
   const state = stored === "setup" ? initialState(rules, startTick) : stored === "gap" ? segment.state : stored;
   checkOptions(rules, constants);
   checkStateValues(rules, state);
-  return enter(new Simulation(rules, constants, state, historyAt(rules, state, segment)), segment);
+  return enter(new Simulation(rules, constants, state, historyFrom(rules, state, segment.cut?.earlier)), segment);
 }
 
 /** A simulation at the start of a segment. It throws `"rule_error"` if `setup` does. */

@@ -132,6 +132,14 @@ export class CommandInbox {
     this.#refusals = this.refusalsAfter(0);
   }
 
+  /** Takes over the numbers of the page on which this seat's commands have been running. */
+  adopt({ stream, lastCommand, refusals }: Omit<StoredInbox, "oldStreams">): void {
+    this.#stream = stream;
+    this.#lastRun = this.#lastStored = lastCommand;
+    this.#refusals = refusals.map(([number, code, reason]) => [number, code, reason]);
+    this.clear();
+  }
+
   toStored(): StoredInbox {
     return { stream: this.#stream, oldStreams: this.#oldStreams, lastCommand: this.#lastRun, refusals: this.#refusals };
   }

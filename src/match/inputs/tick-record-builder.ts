@@ -123,7 +123,8 @@ export class TickRecordBuilder {
         const move = this.#bots.play(seat);
         ({ values, presses } = move);
         addBotCommands(move.commands);
-      } else if (sources.inputs && connection) {
+      } else if (this.#room.recovery.isInTransit(seat.token, nowMs)) values = state.inputs[seat.number] ?? neutral;
+      else if (sources.inputs && connection) {
         const input = connection.inputs.take(tick);
         if (nowMs - connection.heardAtMs <= neutralAfterMs) values = input.values;
         presses = input.presses;
@@ -166,14 +167,16 @@ export class TickRecordBuilder {
   /** How the seats differ from the roster that the rules last saw. It is derived, so a restart cannot lose a change. */
   #rosterChanges(nowMs: number): { leaves: number[]; roster: RosterEntry[] } {
     const known = this.#simulation.state.roster;
-    const { seats, policy } = this.#room;
+    const { seats, policy, recovery } = this.#room;
     const roster: RosterEntry[] = [];
     let staying = 0;
     for (const seat of seats) {
       const entry = seat.isInRoster ? entryOf(known, seat.number) : undefined;
       const bot = this.#isBotDriven(seat, nowMs);
       const connected =
-        seat.isConnected || (policy.isAsynchronous && entry?.connected === true && !isLongAway(seat, nowMs));
+        seat.isConnected ||
+        recovery.isInTransit(seat.token, nowMs) ||
+        (policy.isAsynchronous && entry?.connected === true && !isLongAway(seat, nowMs));
       if (entry) staying++;
       if (!seat.hasArrived || (entry?.bot === bot && entry.connected === connected)) continue;
       roster.push({ seat: seat.number, name: seat.name, team: seat.team, bot, connected });

@@ -42,6 +42,13 @@ function isFull({ segment, keyframe }: Written, seconds: number): boolean {
   return state.tick - startTick >= seconds * definition.tickRate || lengthOf(chunks) >= SEGMENT_RECORD_BYTES;
 }
 
+/** Hears of what goes into a journal, and of the tick that it goes back to when writes are discarded. */
+export interface JournalWatcher {
+  appended(entry: HashedRecord): void;
+  concluded(failure: Segment["failure"]): void;
+  discarded(tick: number): void;
+}
+
 /** The current segment, and the writes that keep it stored. */
 export class Journal {
   readonly #simulation: Simulation;
@@ -50,6 +57,7 @@ export class Journal {
   #written: Written;
   #unwritten: HashedRecord[] = [];
   #changes: Partial<Segment> = {};
+  #watcher: JournalWatcher | undefined;
 
   constructor(written: Written, simulation: Simulation) {
     this.#written = written;
@@ -77,7 +85,11 @@ export class Journal {
     return (this.#changes.state ?? this.#written.segment.state).tick;
   }
 
-  /** Gives a new match's first segment the state that `setup` made. */
+  watch(watcher: JournalWatcher): void {
+    this.#watcher = watcher;
+  }
+
+  /** Gives the segment a state that none of its records led to: the one that `setup` made, or on a standby another page's. */
   begin(state: State): void {
     this.#written = { ...this.#written, segment: { ...this.#written.segment, state } };
   }
@@ -86,17 +98,20 @@ export class Journal {
   append(record: TickRecord, hash: number, state: State): void {
     this.#unwritten.push([record, shortHash(hash)]);
     this.#changes = { ...this.#changes, state };
+    this.#watcher?.appended(this.#unwritten.at(-1)!);
   }
 
   conclude(result: Result, failure: Segment["failure"]): void {
     this.#changes = { ...this.#changes, result, failure };
+    this.#watcher?.concluded(failure);
   }
 
   /** Forgets what has not been written, and returns the state that was. */
   discardUnwritten(): State {
-    this.#unwritten = [];
-    this.#changes = {};
-    return this.#written.segment.state;
+    const { state } = this.#written.segment;
+    [this.#unwritten, this.#changes] = [[], {}];
+    this.#watcher?.discarded(state.tick);
+    return state;
   }
 
   /** The write that would store the ticks so far, with no room. Null if there are none. It changes nothing. */
@@ -111,8 +126,7 @@ export class Journal {
       const { game } = written.segment.definition;
       fail("too_large", `${game}: the state takes ${stateBytes} bytes, over the limit of ${MAX_STORED_BYTES}.`);
     }
-    this.#written = written;
-    this.discardUnwritten();
+    [this.#written, this.#unwritten, this.#changes] = [written, [], {}];
     return write;
   }
 

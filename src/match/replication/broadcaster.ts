@@ -105,7 +105,13 @@ export class Broadcaster {
 
   unsubscribe(participant: Participant): void {
     this.#subscriptions.delete(participant);
-    this.#replicator.closeStream(this.#backlogs.get(participant)!);
+    const backlog = this.#backlogs.get(participant);
+    if (backlog) this.#replicator.closeStream(backlog);
+  }
+
+  /** Keeps events from now on for a participant who may connect later. */
+  track(participant: Participant): void {
+    if (!this.#backlogs.has(participant)) this.#backlogs.set(participant, this.#newBacklog(participant));
   }
 
   /** Drops the backlog of a participant who has left. */
@@ -114,7 +120,7 @@ export class Broadcaster {
   }
 
   acknowledge(participant: Participant, tick: number): void {
-    this.#backlogs.get(participant)!.acknowledge(tick);
+    this.#backlogs.get(participant)?.acknowledge(tick);
   }
 
   /** Measures each player's round trip. */
@@ -187,7 +193,7 @@ export class Broadcaster {
     for (const { connection } of this.#subscriptions.values()) connection.rejoin();
   }
 
-  /** The ticks after this one were taken back, so a new epoch begins. */
+  /** The ticks after this one were taken back, or may have run elsewhere, so a new epoch begins. */
   rollBack(tick: number): void {
     this.#log.rollBack(tick);
     for (const backlog of this.#backlogs.values()) backlog.rollBack(tick);

@@ -11,6 +11,9 @@ const MAX_EXTENSIONS = 3;
 /** While players are stranded, the match stays in memory for up to this long. Waking in that time then proves a second crash. */
 const WATCH_MS = 30_000;
 
+/** When a match moves, its players say hello to the new authority within this time. */
+const TRANSIT_MS = 1000;
+
 type StoredPart = Pick<StoredRoom, "recovery">;
 
 /**
@@ -26,6 +29,8 @@ export class Recovery {
   #watchEndMs: number;
   /** When the match woke with no sockets and no sign of a crash. Null once that has led to an extension. */
   #unwatchedWakeMs: number | null = null;
+  /** Those who have yet to say hello since the match moved, and until when they are expected. */
+  #transit: { readonly tokens: Set<string>; readonly untilMs: number } | null = null;
   readonly #onChange: () => void;
 
   constructor({ recovery }: StoredPart, onChange: () => void) {
@@ -74,8 +79,19 @@ export class Recovery {
     this.#extendIfLate(firstExpiryMs);
   }
 
+  /** The match has moved here, from a page or from the edge, while these were playing. */
+  moved(playing: readonly { readonly token: string }[], nowMs: number): void {
+    this.#transit = { tokens: new Set(playing.map(({ token }) => token)), untilMs: nowMs + TRANSIT_MS };
+  }
+
+  /** Such a player still counts as connected, and their held input goes on, so that the rules do not see the move. */
+  isInTransit(token: string, nowMs: number): boolean {
+    return this.#transit !== null && nowMs < this.#transit.untilMs && this.#transit.tokens.has(token);
+  }
+
   /** A participant has connected, or has left. */
   settle(token: string): void {
+    this.#transit?.tokens.delete(token);
     this.#stranded = this.#stranded.filter((one) => one !== token);
     if (this.#stranded.length === 0) [this.#extensions, this.#watchEndMs] = [0, Infinity];
   }

@@ -234,6 +234,13 @@ export class Room {
     return spectator;
   }
 
+  /** On a page: adds someone whom the anchor has admitted. */
+  adopt(one: Seat | Spectator): void {
+    if (one instanceof Seat) this.#setSeats([...this.#seats, one]);
+    else this.#spectators = [...this.#spectators, one];
+    if (one instanceof Screen) this.#screenPlayer = one.player;
+  }
+
   /** Frees a seat or a spectator's place. An ended match keeps its seats, because they give access to the replay. */
   release(participant: Participant, reason: CloseReason, message: string): void {
     this.#listener.released(participant, reason, message);

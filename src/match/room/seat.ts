@@ -233,6 +233,19 @@ export class Seat extends Participant {
     this.#isInRoster = true;
   }
 
+  /** Its player has arrived on another page, and is not connected to this one. */
+  arrive(nowMs: number): void {
+    this.connect();
+    this.disconnect(nowMs);
+    this.#isArrivalStored = true;
+  }
+
+  /** Takes over what became of this seat on the page that ran the rules. */
+  adopt(isInRoster: boolean, played?: Pick<StoredSeat, "ready" | "unrevealed">): void {
+    this.#isInRoster = isInRoster;
+    if (played) [this.#isReady, this.#unrevealed] = [played.ready, played.unrevealed];
+  }
+
   /** The rules see the change as a leave and then a join. */
   changeTeam(team: string): void {
     this.#team = team;
