@@ -23,6 +23,7 @@ const SECTIONS: Record<string, string> = {
   memory: "Memory of a 16-player match",
   bundle: "Client bundle",
   cellular: "Play on recorded cellular links",
+  datagrams: "WebSocket and datagrams under simulated loss",
   cost: "Cost of an 8-player match",
   matchmaking: "Matchmaking",
   recovery: "Recovery",

@@ -1,5 +1,5 @@
 // Codes one packed value as a delta from its previous value. The two must differ.
-import { type BitReader, type BitWriter, isCountable } from "./bits.ts";
+import { type BitReader, type BitWriter, isCountable, malformed } from "./bits.ts";
 import { CHANGE_ORDER, DROP, EDIT, END, INSERT, MAX_CHARACTER_BYTES } from "./change-format.ts";
 import { type FieldType, type Packed, same } from "./field-type.ts";
 import { planScript, planSplices, usesCount } from "./plan-change.ts";
@@ -31,12 +31,15 @@ function writeScript(out: BitWriter, type: FieldType, before: Parts, after: Part
   }
 }
 
-function readScript(input: BitReader, item: FieldType, before: Parts): Parts {
+function readScript(input: BitReader, type: FieldType, before: Parts): Parts {
+  const item = type.children[0]!;
   const after: Packed[] = [];
   for (let from = 0; ;) {
     let kept = input.unsigned();
     let count = kept - before.length;
     if (count > 0) kept = input.unsigned();
+    // A few bits can ask for any number of items, and they may come from another player's page.
+    if (from + kept > before.length || Math.max(after.length, count) > type.high) malformed("A list is too long.");
     while (kept-- > 0) after.push(before[from++]!);
     const step = input.bits(2);
     if (step === END) return after;
@@ -98,6 +101,6 @@ export function readChange(input: BitReader, type: FieldType, before: Packed): P
   if (typeof before === "number")
     return type.counted || input.flag() ? before + input.signed(CHANGE_ORDER) : input.number();
   if (kind === "string") return readString(input, type, before as string);
-  if (kind === "list" || kind === "map") return readScript(input, children[0]!, before as Parts);
+  if (kind === "list" || kind === "map") return readScript(input, type, before as Parts);
   return (before as Parts).map((old, index) => (input.flag() ? readChange(input, children[index]!, old) : old));
 }
