@@ -5,8 +5,8 @@ const FIRST_WINDOW_BYTES = 10 * PACKET_BYTES;
 const MIN_WINDOW_BYTES = 4 * PACKET_BYTES;
 /** The receiver's buffer. */
 const MAX_WINDOW_BYTES = 1024 * 1024;
-/** Only every second packet is acknowledged at once, so the mean wait is half the distance of packets at 30 Hz. */
-const ACK_DELAY_MS = 17;
+/** Only every second packet is acknowledged at once, so one waits for the next: this long, at 30 Hz. */
+const ACK_DELAY_MS = 33;
 /** A loss is believed once three later packets are acknowledged. */
 const LOSS_DELAY_MS = 100;
 

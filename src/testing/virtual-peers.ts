@@ -29,7 +29,7 @@ interface Medium {
   readonly clock: VirtualClock;
   /** The ends that have signalled and are not yet connected, by the id in their signals. */
   readonly unconnected: Map<number, VirtualEnd>;
-  isPartitioned(a: VirtualLink, b: VirtualLink): boolean;
+  readonly isPartitioned: (a: VirtualLink, b: VirtualLink) => boolean;
   intercept(from: VirtualLink, packet: PeerPacket): readonly Uint8Array[];
 }
 

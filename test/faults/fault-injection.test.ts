@@ -10,7 +10,7 @@ test("through injected faults, clients converge and no command, seat, result, se
   // The checks mean little unless all of this really happened.
   const modes = ["realtime", "lockstep", "turns"].flatMap((mode) => [`${mode}, lease`, `${mode}, alarm per tick`]);
   const faults = ["restart", "failed write", "slow writes", "late alarms", "repeated alarms", "eviction", "deploy"];
-  const people = ["stall", "cut", "join", "watch", "reload", "leave", "vanish", "grace period passed"];
+  const people = ["stall", "loss", "cut", "join", "watch", "reload", "leave", "vanish", "grace period passed"];
   const checked = ["commands answered", "commands refused", "results announced", "own hidden texts seen"];
   for (const what of [...modes, ...faults, ...people, ...checked, "pieces", "ticks verified", "invariant checks"])
     expect(tally[what], what).toBeGreaterThan(5);

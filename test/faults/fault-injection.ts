@@ -96,6 +96,13 @@ class FaultRun {
         3,
         this.withSomeone(({ link }) => link.stall(random.int(50, 3000), random.pick(["up", "down", undefined]))),
       ],
+      loss: [
+        2,
+        this.withSomeone(({ link }) => {
+          link.loss = random.pick([0, 0.02, 0.05, 0.2]);
+          link.lossBurstMs = random.pick([0, 0, 200]);
+        }),
+      ],
       "a page resumes": [1, this.withSomeone(({ match }) => sessionOf(match).checkLink())],
       cut: [3, this.withSomeone(({ link }) => link.cut(random.pick([0, 0, 500, 4000])))],
     };
@@ -240,7 +247,7 @@ class FaultRun {
       this.commands.every(({ outcome, match }) => outcome !== "waiting" || match.vanished);
     // The longest outage, and then as long as a client takes to notice a dead link.
     for (let second = 0; second < 4 || (second < 15 && !isSettled()); second++) {
-      for (const { link } of this.people) link.rttMs = link.jitterMs = 0;
+      for (const { link } of this.people) link.rttMs = link.jitterMs = link.loss = 0;
       await sim.run(1000);
       await this.tendPages();
     }

@@ -115,7 +115,7 @@ export function record(channel: Channel) {
   channel.listen({
     message: (bytes) => void heard.messages.push(bytes),
     datagram: (bytes) => void heard.datagrams.push(bytes),
-    closed: () => void heard.closes++,
+    closed: () => heard.closes++,
   });
   return heard;
 }

@@ -15,7 +15,7 @@ export const SILENCE_MS = 5000;
 const FROZEN_MS = 1500;
 /** After a freeze, the packets that waited get this long to be read. */
 const THAW_MS = 2000;
-/** The round trip is the median of this many, so that one stall does not move it. */
+/** The round trip is the median of this many, so that one late pong does not move it. */
 const RTT_SAMPLES = 5;
 /** A ping holds the low 16 bits of its sender's milliseconds, and the pong repeats them. */
 const PING_BYTES = 3;

@@ -27,11 +27,11 @@ import type { PeerLink } from "./ports.ts";
 
 export interface MultiplexerOwner {
   accepted(lane: Lane, term: number, channel: Channel): void;
-  refuse(problem: string): void;
+  readonly refuse: (problem: string) => void;
   /** More is unsent than a link may hold. */
   overflowed(): void;
   /** Calls a listener, and reports what it throws. */
-  guard(call: () => void): void;
+  readonly guard: (call: () => void) => void;
 }
 
 type Wire = Pick<PeerLink, "bufferedBytes" | "send" | "sendDatagram">;

@@ -17,8 +17,8 @@ const MAX_OPENING_MS = 15_000;
 export interface RemotePeerOwner extends Omit<MultiplexerOwner, "overflowed"> {
   iceServers(): readonly IceServer[];
   nextAttemptNumber(): number;
-  signal(text: string): void;
-  changed(): void;
+  readonly signal: (text: string) => void;
+  readonly changed: () => void;
 }
 
 /** Keeps a link to one wanted peer. The caller tries again when it fails, and the other end waits for that call. */
