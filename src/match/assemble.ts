@@ -41,6 +41,7 @@ export interface AssemblyHost {
   /** Null for a match that has no registry to tell. */
   readonly registry: { readonly isStored: boolean } | null;
   readonly isOnPage: boolean;
+  readonly createPacing: ((context: PacingContext) => Pacing) | undefined;
   nowMs(): number;
   entropy(): number;
   log(line: string): void;
@@ -195,6 +196,8 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     connections,
     intake,
     records,
+    bots,
+    recordBudget,
     turnClock,
     writes,
     broadcaster,
@@ -226,7 +229,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     intake,
     timeouts: new Timeouts({ simulation, room, seating, connections, executor, carry }),
     waitingRoomPacing: new EventDrivenPacing(pacingContext),
-    playPacing: mode.createPacing(pacingContext),
+    playPacing: (host.createPacing ?? mode.createPacing)(pacingContext),
     turnClock,
     recordBudget,
     executor,

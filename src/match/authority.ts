@@ -5,7 +5,7 @@ import { type Assembly, assemble } from "./assemble.ts";
 import { Deadlines } from "./deadlines.ts";
 import { MemoryPool } from "./memory/memory-pool.ts";
 import type { OperatorRequests } from "./operator-requests.ts";
-import type { Pacing } from "./pacing/pacing.ts";
+import type { Pacing, PacingContext } from "./pacing/pacing.ts";
 import { Journal } from "./persistence/journal.ts";
 import { type OpenedMatch, newSimulation, openStored } from "./persistence/opening.ts";
 import { newStoredRoom, prepareWrite } from "./persistence/room-storage.ts";
@@ -17,6 +17,11 @@ import { statusOf, storedPlayersOf, summaryOf } from "./registry/describe.ts";
 import type { MatchSummary, MatchUpdate, PlayerStatus, RecordOutcomes } from "./registry/entries.ts";
 import { resume } from "./resume.ts";
 import type { RematchOffer } from "./room/rematch.ts";
+
+export interface RestoreSettings extends ports.MatchSettings {
+  /** Replaces the pacing of play that the game's mode has. A mesh's ticks run when their parts have come. */
+  readonly createPacing?: (context: PacingContext) => Pacing;
+}
 
 /**
  * One match, with no I/O and no knowledge of a platform. Its caller is a MatchRunner, which repeats three steps:
@@ -63,7 +68,7 @@ export class Authority {
   /** `rows` are those of the last segment and its keyframe. Throws `"cannot_open"`, and then the rows must be kept. */
   static restore(
     rules: Rules,
-    settings: ports.MatchSettings,
+    settings: RestoreSettings,
     rows: ReadonlyMap<string, Uint8Array>,
     nowMs: number,
     sockets: Iterable<ports.SurvivingSocket> = [],
@@ -74,7 +79,7 @@ export class Authority {
     return authority;
   }
 
-  private constructor(opened: OpenedMatch, isStored: boolean, settings: ports.MatchSettings, nowMs: number) {
+  private constructor(opened: OpenedMatch, isStored: boolean, settings: RestoreSettings, nowMs: number) {
     const { entropy, replayKeepMs, memory, hasRegistry, isOnPage = false } = settings;
     this.#nowMs = nowMs;
     this.#replayKeepMs = replayKeepMs;
@@ -83,6 +88,7 @@ export class Authority {
       memory: memory ?? new MemoryPool(),
       registry: hasRegistry ? { isStored } : null,
       isOnPage,
+      createPacing: settings.createPacing,
       nowMs: () => this.#nowMs,
       log: (line) => void this.#logs.push(line),
       needsPoll: () => void (this.#needsPoll = true),

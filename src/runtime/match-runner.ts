@@ -1,6 +1,6 @@
 import type { Rules } from "../core/game/rules.ts";
 import { CLOSE_CODES } from "../core/protocol/close-codes.ts";
-import { Authority } from "../match/authority.ts";
+import { Authority, type RestoreSettings } from "../match/authority.ts";
 import type { CallOutcome, ConnectionId, Effects, MatchInit, MatchSettings, SurvivingSocket } from "../match/ports.ts";
 import type { RunnerPorts } from "./ports.ts";
 
@@ -45,7 +45,7 @@ export class MatchRunner {
   /** `rows` are those of the last segment and its keyframe. Throws `"cannot_open"`, and then the rows must be kept. */
   static restore(
     rules: Rules,
-    settings: MatchSettings,
+    settings: RestoreSettings,
     rows: ReadonlyMap<string, Uint8Array>,
     ports: RunnerPorts,
     sockets?: Iterable<SurvivingSocket>,

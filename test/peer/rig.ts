@@ -61,8 +61,8 @@ export class RigPage {
 }
 
 export class Rig {
-  readonly clock = new VirtualClock();
-  readonly network = new VirtualPeerNetwork(this.clock);
+  readonly clock: VirtualClock;
+  readonly network: VirtualPeerNetwork;
   readonly seed: number;
   /** Their ids count from 1. */
   readonly pages: RigPage[];
@@ -71,7 +71,9 @@ export class Rig {
   isAnchorUp = true;
 
   /** Give one setting for all the pages, or one for each. */
-  constructor(count: number, settings: LinkSettings | LinkSettings[] = {}, seed = 1) {
+  constructor(count: number, settings: LinkSettings | LinkSettings[] = {}, seed = 1, clock = new VirtualClock()) {
+    this.clock = clock;
+    this.network = new VirtualPeerNetwork(clock);
     this.seed = seed;
     this.pages = Array.from(
       { length: count },

@@ -38,7 +38,8 @@ export class Bots {
     return sealer.update(owed).map(([index, envelope]) => [seat, index, envelope]);
   }
 
-  play(seat: Seat): BotMove {
+  /** `lastValues` are the seat's held values, if the state does not have them yet. */
+  play(seat: Seat, lastValues?: Packed): BotMove {
     const { state, rules, options, constants } = this.#simulation;
     const { layout, tickRate, sealing } = rules.game;
     if (this.#world?.tick !== state.tick) this.#world = { tick: state.tick, objects: this.#read(state.frame) };
@@ -79,7 +80,7 @@ export class Bots {
     }
     if (sealer) seat.keepUnrevealed(sealer.unrevealed);
 
-    const held = state.inputs[seat.number] ?? layout.input.initial;
+    const held = lastValues ?? state.inputs[seat.number] ?? layout.input.initial;
     if (!input) return { values: held, presses: 0, commands };
     const merge = (): Packed =>
       pack(layout.input, overlay(layout.input, unpack(layout.input, held) as Plain, input, layout.presses), INPUT);

@@ -83,7 +83,7 @@ export class CommandInbox {
 
   /** Queues a packet's new commands. `answered` is the last answer that the client has heard. */
   receive(commands: readonly NumberedCommand[], answered: number): void {
-    this.#refusals = this.#refusals.filter(([number]) => number > answered);
+    this.forgetRefusalsUpTo(answered);
     for (const command of commands) {
       // After a reconnection, a client sends again whatever has had no answer.
       if (command.number > (this.#queue.at(-1)?.number ?? this.#lastRun)) this.#enqueue(command);
@@ -92,6 +92,10 @@ export class CommandInbox {
     if (this.#queue.length - orphans + this.#refusals.length <= MAX_PENDING_COMMANDS) return;
     this.clear();
     fail("rate_limited", `Over ${MAX_PENDING_COMMANDS} commands are waiting for an answer.`);
+  }
+
+  forgetRefusalsUpTo(answered: number): void {
+    this.#refusals = this.#refusals.filter(([number]) => number > answered);
   }
 
   /** Removes the next command from the queue. Call `settle` once it has run. */

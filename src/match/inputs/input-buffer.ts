@@ -9,6 +9,8 @@ const INPUT_WINDOW_SECONDS = 1;
 export class InputBuffer {
   readonly #queue: InputQueue;
   readonly #windowTicks: number;
+  /** The presses that were taken ahead of their tick, each with the count of those done before it. */
+  readonly #ahead: [tick: number, doneBefore: number][] = [];
   #clientTick = 0;
   #viewLag = 0;
 
@@ -29,7 +31,7 @@ export class InputBuffer {
   }
 
   get pressesDone(): number {
-    return this.#queue.pressesDone;
+    return this.#ahead[0]?.[1] ?? this.#queue.pressesDone;
   }
 
   /** Queues a packet's inputs. `nextTick` is the first tick that they can still affect. */
@@ -46,5 +48,17 @@ export class InputBuffer {
 
   take(tick: number): AppliedInput {
     return this.#queue.take(tick);
+  }
+
+  /** For a tick that will run later, as in a mesh. Its press does not count as done until `ran` is told of it. */
+  takeAhead(tick: number): AppliedInput {
+    const doneBefore = this.#queue.pressesDone;
+    const input = this.#queue.take(tick);
+    if (input.presses) this.#ahead.push([tick, doneBefore]);
+    return input;
+  }
+
+  ran(tick: number): void {
+    if (this.#ahead[0]?.[0] === tick) this.#ahead.shift();
   }
 }

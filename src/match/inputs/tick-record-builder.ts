@@ -1,5 +1,6 @@
 import { same } from "../../core/codec/field-type.ts";
 import type { RosterEntry } from "../../core/game/context.ts";
+import type { Game } from "../../core/game/game.ts";
 import type { Simulation, TickOutcome } from "../../core/simulation/simulation.ts";
 import {
   type RecordedCommand,
@@ -50,6 +51,11 @@ export interface RecordContext {
   readonly backend: BackendLink;
 }
 
+/** A client sends only on its ticks or turns, which in a very slow game are far apart. */
+export function neutralAfterMsOf({ sendRate }: Game): number {
+  return Math.max(NEUTRAL_AFTER_MS, 2000 / sendRate);
+}
+
 function isLongAway({ awaySinceMs }: Seat, nowMs: number): boolean {
   return awaySinceMs !== null && nowMs >= awaySinceMs + BRIEF_ABSENCE_MS;
 }
@@ -97,8 +103,7 @@ export class TickRecordBuilder {
     const { state, rules, history } = this.#simulation;
     const neutral = rules.game.layout.input.initial;
     const tick = state.tick + 1;
-    // A client sends only on its ticks or turns, which in a very slow game are far apart.
-    const neutralAfterMs = Math.max(NEUTRAL_AFTER_MS, 2000 / rules.game.sendRate);
+    const neutralAfterMs = neutralAfterMsOf(rules.game);
     const { leaves, roster } = this.#rosterChanges(nowMs);
     const commands: RecordedCommand[] = [];
     const senders: (Sender | null)[] = [];

@@ -3,12 +3,14 @@ import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { BackendLink } from "../backend/backend-link.ts";
 import type { ConnectionRegistry } from "../connections/connection-registry.ts";
 import type { Deadlines } from "../deadlines.ts";
+import type { Bots } from "../inputs/bots.ts";
 import type { CommandIntake } from "../inputs/command-intake.ts";
+import type { RecordBudget } from "../inputs/record-budget.ts";
 import type { PendingTick, TickRecordBuilder } from "../inputs/tick-record-builder.ts";
 import type { WriteScheduler } from "../persistence/write-scheduler.ts";
 import type { Schedule, TickPermit } from "../ports.ts";
 import type { Room } from "../room/room.ts";
-import type { TickClock } from "./tick-clock.ts";
+import type { TickTiming } from "./tick-clock.ts";
 import type { TurnClock } from "./turn-clock.ts";
 
 /** What a pacing works with. */
@@ -18,6 +20,8 @@ export interface PacingContext {
   readonly connections: ConnectionRegistry;
   readonly intake: CommandIntake;
   readonly records: TickRecordBuilder;
+  readonly bots: Bots;
+  readonly recordBudget: RecordBudget;
   readonly turnClock: TurnClock;
   readonly writes: WriteScheduler;
   readonly backend: BackendLink;
@@ -30,7 +34,7 @@ export type PacingPlan = Pick<Schedule, "clock" | "nextTickMs" | "timerMs">;
 
 export interface Pacing {
   /** Null unless ticks are running on a clock now. */
-  readonly clock: TickClock | null;
+  readonly clock: TickTiming | null;
   /** Clients need send their inputs no more often than once in this many ticks. */
   readonly minInputEvery: number;
   /** The play time since the last tick that the state's clock does not show yet. */

@@ -1,6 +1,9 @@
 /** Further behind than this, the lost time is skipped: a burst of ticks would be worse than a pause. */
 const MAX_CATCH_UP_TICKS = 5;
 
+/** What a clock tells those who do not drive it. */
+export type TickTiming = Pick<TickClock, "tickMs" | "shifts" | "nextTickMs" | "lastTickMs">;
+
 /** When each tick is due. Times are counted from an anchor, so that rounding never adds up to drift. */
 export class TickClock {
   readonly tickMs: number;

@@ -4,7 +4,7 @@ import { type Header, MAX_PIECED_BYTES, type Notice, PIECE_BYTES, type Welcome }
 import { encodeMessage, encodePiece } from "../../core/protocol/server-codec.ts";
 import type { Layout } from "../../core/schema/layout.ts";
 import type { Connection, PacketArrival } from "../connections/connection.ts";
-import type { TickClock } from "../pacing/tick-clock.ts";
+import type { TickTiming } from "../pacing/tick-clock.ts";
 import type { Attachment, Effects } from "../ports.ts";
 import type { Backlog } from "./backlog.ts";
 import { ASSUMED_STATUS, type MatchStatus } from "./match-status.ts";
@@ -18,7 +18,7 @@ export interface Broadcast extends SendContext {
   readonly layout: Layout;
   readonly status: MatchStatus;
   /** Null while the match is not ticking. */
-  readonly clock: TickClock | null;
+  readonly clock: TickTiming | null;
   playSeconds(): number;
   welcome(): Welcome;
   entropy(): number;
