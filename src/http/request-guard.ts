@@ -13,7 +13,7 @@ import type { LobbyResult, RequestOrigin } from "../matchmaking/services.ts";
 import { type Config, hostedGame } from "./config.ts";
 import { RateLimited } from "./errors.ts";
 import { Identities } from "./identity.ts";
-import { displayName } from "./names.ts";
+import { displayName } from "../match/room/names.ts";
 import type { Account } from "./options.ts";
 import type { HttpPorts } from "./ports.ts";
 import type { JoinBody } from "./schemas.ts";

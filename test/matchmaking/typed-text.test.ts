@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { MAX_NAME_CODE_POINTS, displayName } from "../../src/http/names.ts";
+import { MAX_NAME_CODE_POINTS, displayName } from "../../src/match/room/names.ts";
 import { newCode, normaliseCode } from "../../src/matchmaking/codes.ts";
 
 test.each([

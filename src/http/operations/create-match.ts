@@ -12,7 +12,7 @@ import type { HostedGame } from "../../matchmaking/queue-settings.ts";
 import { REGIONS, type Region, nearestRegion } from "../../matchmaking/regions.ts";
 import { valueOf } from "../../matchmaking/rpc.ts";
 import { MAX_ID_LENGTH } from "../identity.ts";
-import { displayName } from "../names.ts";
+import { displayName } from "../../match/room/names.ts";
 import type { HttpPorts } from "../ports.ts";
 
 /** Time to tell the players, and for them to open the page. */

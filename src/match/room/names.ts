@@ -1,4 +1,4 @@
-import { hashText } from "../core/codec/hash.ts";
+import { hashText } from "../../core/codec/hash.ts";
 
 /** Enough for a full name in a script with many marks, and small enough to send with every roster. */
 export const MAX_NAME_CODE_POINTS = 32;
