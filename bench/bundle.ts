@@ -7,6 +7,7 @@ import { verdict } from "./support/measure.ts";
 const BUDGET_BYTES = 17_000;
 const PAGES = {
   edgetick: `export { defineGame, t } from "edgetick"; export { createClient } from "edgetick/client";`,
+  "edgetick/local, with rules": `export { defineGame, defineRules, t } from "edgetick"; export { createLocalMatch } from "edgetick/local";`,
   "Colyseus, with prediction": `export { Client, Predict } from "@colyseus/sdk";`,
 };
 

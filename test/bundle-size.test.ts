@@ -4,6 +4,8 @@ import { filesExporting, realtimeBundle } from "./support/realtime-bundle.ts";
 
 /** The ceiling for the second release. It does not rise. docs/performance.md has the size today. */
 const BUDGET_GZIP_BYTES = 24_000;
+/** A page that plays offline holds the whole authority. */
+const LOCAL_BUDGET_GZIP_BYTES = 110_000;
 
 /** Every folder that has code in the bundle. A subfolder counts as a folder of its own. */
 const FOLDERS = [
@@ -44,6 +46,27 @@ test("the bundle takes code from each listed folder, and from no other folder or
 
 test.each(Object.entries(UNWANTED))("the bundle holds nothing that is only for %s", (_, symbols) => {
   expect(symbols.flatMap(filesExporting).filter((path) => files.includes(path))).toEqual([]);
+});
+
+test("every entry point that runs no match in the page, with all of its exports, holds nothing of those that do", async () => {
+  const entries = ["src", "client", "client/devtools"].map((folder) => `export * from "./${folder}/index.ts";`);
+  const whole = await realtimeBundle(entries.join(""));
+  expect(whole.files).toContain("client/thread/mirror.ts");
+  expect(whole.files.filter((path) => /^(client\/(local|peer)|src\/(match|runtime))\//.test(path))).toEqual([]);
+});
+
+test("a page that plays offline stays within its budget, and holds no server, peer or package", async ({
+  annotate,
+}) => {
+  const local = await realtimeBundle(`
+    export { defineGame, defineRules, t } from "./src/index.ts";
+    export { createLocalMatch } from "./client/local/index.ts";
+  `);
+  await annotate(`edgetick/local, with defineRules: ${local.gzipBytes} B gzipped`);
+  expect(local.gzipBytes).toBeLessThanOrEqual(LOCAL_BUDGET_GZIP_BYTES);
+  expect(
+    local.files.filter((path) => !/^(client\/(?!peer)|src\/(core|match|runtime|define-rules))/.test(path)),
+  ).toEqual([]);
 });
 
 test("looking for an export finds one that is bundled, and fails for one that does not exist", () => {

@@ -25,6 +25,8 @@ export class Netcode {
   ticking = false;
   /** The tick at which own entities are drawn, and the time of the `advance` that set it. */
   ownClock: readonly [tick: number, atMs: number] = [0, 0];
+  /** Added to how far ahead input is sent. A link that has no jitter sets it below zero. */
+  extraLeadTicks = 0;
   readonly #game: Game;
   readonly #strategy: ModeStrategy;
   readonly #uplink: Uplink;
@@ -100,7 +102,7 @@ export class Netcode {
     const scaledMs = this.clockRate.scale(nowMs);
     clock.advance(scaledMs);
     const progress = replica.confirm(clock.position);
-    const jumped = this.#inputClock.advance(scaledMs, this.#uplink.inputEvery - 1);
+    const jumped = this.#inputClock.advance(scaledMs, this.#uplink.inputEvery - 1 + this.extraLeadTicks);
     const { position } = this.#inputClock;
     // The input clock has no position until the server has reported on a packet.
     const isTimed = !Number.isNaN(position);

@@ -22,6 +22,7 @@ import type { Journal } from "./persistence/journal.ts";
 import type { OpenedMatch } from "./persistence/opening.ts";
 import { OTHER_COST_MS } from "./persistence/write-budget.ts";
 import { ROUTINE, URGENT, WriteScheduler } from "./persistence/write-scheduler.ts";
+import type { MatchSettings } from "./ports.ts";
 import { RegistryLink } from "./registry/registry-link.ts";
 import { Broadcaster } from "./replication/broadcaster.ts";
 import { AdmissionPolicy } from "./room/admission.ts";
@@ -36,7 +37,7 @@ import { TickExecutor } from "./tick-executor.ts";
 import { Timeouts } from "./timeouts.ts";
 
 /** What the Authority does for the objects that it is made of. */
-export interface AssemblyHost {
+export interface AssemblyHost extends Pick<MatchSettings, "hasFreeWrites" | "policy"> {
   readonly memory: MemoryPool;
   /** Null for a match that has no registry to tell. */
   readonly registry: { readonly isStored: boolean } | null;
@@ -84,12 +85,13 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
   const entropy = (): number => host.entropy();
   const log = (line: string): void => host.log(line);
   const mode = strategiesFor(rules);
-  const writes = new WriteScheduler();
+  const writes = new WriteScheduler(host.hasFreeWrites);
   const turnClock = new TurnClock(stored);
 
   const lifecycle = new Lifecycle(stored, simulation);
   const recovery = new Recovery(stored, () => writes.request(ROUTINE));
-  const room = new Room(stored, { game, policy: mode.policy, lifecycle, recovery }, entropy, {
+  const policy = { ...mode.policy, ...host.policy };
+  const room = new Room(stored, { game, policy, lifecycle, recovery }, entropy, {
     changed(by) {
       if (by === null) writes.request(URGENT);
       else writes.requestFor(by, URGENT, host.nowMs());

@@ -85,6 +85,8 @@ export class Authority {
     this.#replayKeepMs = replayKeepMs;
     this.#match = assemble(opened, {
       entropy,
+      hasFreeWrites: settings.hasFreeWrites,
+      policy: settings.policy,
       memory: memory ?? new MemoryPool(),
       registry: hasRegistry ? { isStored } : null,
       isOnPage,
@@ -105,7 +107,7 @@ export class Authority {
     return this.#match.writes.isDurable;
   }
 
-  /** For the simulator and the benchmarks, which look inside. */
+  /** For the simulator, the benchmarks and a local match, which look inside. */
   get inside(): Assembly {
     return this.#match;
   }

@@ -9,7 +9,7 @@ import { StrictLockstepPacing } from "./pacing/strict-lockstep-pacing.ts";
 import { LockstepReplicator } from "./replication/lockstep-replicator.ts";
 import type { Replicator } from "./replication/replicator.ts";
 import { SnapshotReplicator } from "./replication/snapshot-replicator.ts";
-import type { RoomPolicy } from "./room/room.ts";
+import type { RoomPolicy } from "./room/policy.ts";
 
 const DAY_MS = 86_400_000;
 const LIVE_DEFAULTS = {

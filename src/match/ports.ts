@@ -5,6 +5,7 @@ import type { Plain } from "../core/schema/pack.ts";
 import type { MatchEvent } from "./events/match-event.ts";
 import type { MemoryPool } from "./memory/memory-pool.ts";
 import type { RegistryEffects } from "./registry/entries.ts";
+import type { RoomPolicy } from "./room/policy.ts";
 
 /** The runner's name for one socket. It stays unique for the whole life of the match. */
 export type ConnectionId = string;
@@ -20,6 +21,10 @@ export interface MatchSettings {
   readonly hasRegistry?: boolean;
   /** Whether this is a page's copy of a match that an anchor keeps. */
   readonly isOnPage?: boolean;
+  /** Whether writes cost nothing, as in a page's memory. No player then has a write budget. */
+  readonly hasFreeWrites?: boolean;
+  /** Replaces these parts of the policy that the rules and the mode give. */
+  readonly policy?: Partial<RoomPolicy>;
 }
 
 /** A player for whom a seat is held. With no `name`, they get the one that they come with. */

@@ -12,9 +12,9 @@ const ENTRY = `
 `;
 
 /** The bundle's gzipped size, and the source files that have any code in it. */
-export async function realtimeBundle() {
+export async function realtimeBundle(contents = ENTRY) {
   const options = { bundle: true, minify: true, format: "esm", target: "es2022", write: false, metafile: true };
-  const stdin = { contents: ENTRY, resolveDir: ROOT };
+  const stdin = { contents, resolveDir: ROOT };
   const { outputFiles, metafile } = await build({ ...options, absWorkingDir: ROOT, stdin });
   const files = Object.entries(Object.values(metafile.outputs)[0].inputs)
     .filter(([, { bytesInOutput }]) => bytesInOutput > 0)

@@ -16,7 +16,12 @@ export class WriteBudget {
   readonly #fullAtMs = new Map<string, number>();
   /** The players who wait for the next write, and what it will cost them. */
   readonly #nextCosts = new Map<string, number>();
+  readonly #isUnlimited: boolean;
   #nearLimitUntilMs = -Infinity;
+
+  constructor(isUnlimited = false) {
+    this.#isUnlimited = isUnlimited;
+  }
 
   /** From when that player may cause a write. */
   allowsAtMs(player: string): number {
@@ -30,6 +35,7 @@ export class WriteBudget {
 
   /** A player pays for a write once, at the lowest cost of all that it stores for them. */
   chargeNextWrite(player: string, costMs: number): void {
+    if (this.#isUnlimited) return;
     this.#nextCosts.set(player, Math.min(costMs, this.#nextCosts.get(player) ?? Infinity));
   }
 

@@ -27,7 +27,7 @@ export interface PreparedWrite {
 
 /** Decides when a match writes, and what must wait for that write. One write is in flight at a time. */
 export class WriteScheduler {
-  readonly budget = new WriteBudget();
+  readonly budget: WriteBudget;
   #pending: Urgency = NOTHING;
   /** When a committed tick may be written. `Infinity` when none is waiting. */
   #commitAtMs = Infinity;
@@ -35,6 +35,10 @@ export class WriteScheduler {
   #isHoldLong = false;
   #inFlight: { readonly urgency: Urgency; readonly prepared: PreparedWrite } | null = null;
   #lastWriteMs = -Infinity;
+
+  constructor(hasFreeWrites = false) {
+    this.budget = new WriteBudget(hasFreeWrites);
+  }
 
   get isWriting(): boolean {
     return this.#inFlight !== null;

@@ -1,10 +1,10 @@
 import type { StoredRoom, StoredSeat } from "../../core/formats/stored-room.ts";
 import type { Game } from "../../core/game/game.ts";
-import type { Policy } from "../../core/game/policy.ts";
 import { randomHex } from "../../core/math/random.ts";
 import type { CloseReason } from "../../core/protocol/close-codes.ts";
 import type { Entrant } from "../ports.ts";
 import type { Lifecycle } from "./lifecycle.ts";
+import type { RoomPolicy } from "./policy.ts";
 import type { Recovery } from "./recovery.ts";
 import { type Participant, Screen, Seat, Spectator } from "./seat.ts";
 
@@ -16,19 +16,6 @@ const MAX_NO_SHOWS = 256;
 const MAX_BANNED_PASSES = 32;
 /** 128 bits, so that a token cannot be guessed. */
 const TOKEN_WORDS = 4;
-
-/** How a room treats its players. The game's mode gives the defaults. */
-export interface RoomPolicy extends Required<Policy> {
-  /** Whether players take part without being connected, as in a game by post. */
-  readonly isAsynchronous: boolean;
-  /** How long a dropped player keeps the seat. */
-  readonly graceMs: number;
-  /** How long a waiting room keeps that seat, if nobody needs it. It is never less than `graceMs`. */
-  readonly waitingRoomKeepMs: number;
-  /** Whether a bot plays a dropped player's seat. */
-  readonly botsTakeOver: boolean;
-  readonly maxLifetimeMs: number;
-}
 
 export interface RoomListener {
   /** Something changed that must be stored before anyone is told of it. `by` is the player who caused it, if one did. */

@@ -1,0 +1,14 @@
+import type { Policy } from "../../core/game/policy.ts";
+
+/** How a room treats its players. The game's mode gives the defaults. */
+export interface RoomPolicy extends Required<Policy> {
+  /** Whether players take part without being connected, as in a game by post. */
+  readonly isAsynchronous: boolean;
+  /** How long a dropped player keeps the seat. */
+  readonly graceMs: number;
+  /** How long a waiting room keeps that seat, if nobody needs it. It is never less than `graceMs`. */
+  readonly waitingRoomKeepMs: number;
+  /** Whether a bot plays a dropped player's seat. */
+  readonly botsTakeOver: boolean;
+  readonly maxLifetimeMs: number;
+}
