@@ -1,10 +1,11 @@
 // Builds the example pages by convention, keeping each file's path under examples/:
 //   NAME.html and NAME.css are copied;
 //   a page's <script type="module" src="X.js"> is bundled from X.ts or X.tsx;
+//   such a script's import("./Y.ts") loads Y.js, which is bundled on its own;
 //   NAME.worker.ts is bundled to NAME.worker.js.
 import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { type Metafile, build } from "esbuild";
+import { type Metafile, type Plugin, build } from "esbuild";
 import { ROOT } from "./entry-points.js";
 
 const EXAMPLES = join(ROOT, "examples");
@@ -27,7 +28,13 @@ async function bundle(outputFolder: string, sourceFolder: string): Promise<{ fil
   const scripts = sources.filter((path) => path.endsWith(".html")).flatMap((page) => scriptsOf(page, sourceFolder));
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
-    entryPoints: [...new Set([...scripts, ...sources.filter((path) => path.endsWith(".worker.ts"))])],
+    entryPoints: [
+      ...new Set([
+        ...scripts,
+        ...scripts.flatMap(dynamicImportsOf),
+        ...sources.filter((path) => path.endsWith(".worker.ts")),
+      ]),
+    ],
     outbase: sourceFolder,
     outdir: outputFolder,
     tsconfig: join(EXAMPLES, "tsconfig.json"),
@@ -38,6 +45,7 @@ async function bundle(outputFolder: string, sourceFolder: string): Promise<{ fil
     sourcemap: true,
     metafile: true,
     write: false,
+    plugins: [leavingDynamicImportsOf(scripts)],
   });
   const files: Files = new Map(outputFiles.map((file) => [file.path, file.contents]));
   for (const path of sources.filter((source) => /\.(html|css)$/.test(source))) {
@@ -65,6 +73,24 @@ function scriptsOf(page: string, sourceFolder: string): string[] {
       throw new Error(`${relative(ROOT, page)} loads ${name}.js, but there is no ${name}.ts or ${name}.tsx.`);
     return [source];
   });
+}
+
+function dynamicImportsOf(script: string): string[] {
+  const found = readFileSync(script, "utf8").matchAll(/\bimport\("(\.[^"]+\.tsx?)"\)/g);
+  return [...found].map(([, path]) => join(dirname(script), path!));
+}
+
+/** esbuild's own splitting would have a page load all that it could reach through "edgetick" and the other script uses. */
+function leavingDynamicImportsOf(scripts: readonly string[]): Plugin {
+  return {
+    name: "dynamic-imports",
+    setup: (bundler) =>
+      bundler.onResolve({ filter: /^\..*\.tsx?$/ }, ({ kind, importer, path }) =>
+        kind === "dynamic-import" && scripts.includes(importer)
+          ? { path: path.replace(/\.tsx?$/, ".js"), external: true }
+          : undefined,
+      ),
+  };
 }
 
 /** `wrangler dev` watches examples/, which holds the output: rewriting an unchanged file would rebuild for ever. */

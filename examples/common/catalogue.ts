@@ -12,10 +12,17 @@ export interface Example {
   readonly about: string;
   /** The ids of the front page's parts that this game has no use for. */
   readonly lacks?: readonly string[];
+  /** Whether its page plays offline, given `?practice`. */
+  readonly hasPractice?: boolean;
 }
 
 export const EXAMPLES: readonly Example[] = [
-  { game: flag, title: "Flag", about: "Capture the flag in two teams, with prediction and interpolation." },
+  {
+    game: flag,
+    title: "Flag",
+    about: "Capture the flag in two teams, with prediction and interpolation.",
+    hasPractice: true,
+  },
   { game: arena, title: "Arena", about: "A shooter, with lag compensation and a limited view." },
   { game: cards, title: "Cards", about: "A card game in turns, with hidden hands, drawn with React." },
   { game: skirmish, title: "Skirmish", about: "A battle of armies in lockstep, where only orders are sent." },

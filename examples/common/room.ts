@@ -6,7 +6,7 @@ import { dialog, element, link, nameTag, row } from "./dom.ts";
 /** What the shell needs of a match. Any game's match will do. */
 export interface Room extends Pick<
   Match,
-  "code" | "seat" | "status" | "locked" | "setReady" | "start" | "setLocked" | "kick" | "leave"
+  "code" | "seat" | "status" | "topology" | "locked" | "setReady" | "start" | "setLocked" | "kick" | "leave"
 > {
   readonly error: { readonly message: string } | null;
   readonly result: Result | null;
@@ -15,6 +15,11 @@ export interface Room extends Pick<
   onRoster(listener: () => void): () => void;
   setTeam(team: string): Promise<void>;
   rematch(): Promise<{ readonly code: string }>;
+}
+
+/** A match that runs only in this page has no code to share, and no replay on the server. */
+export function isOnline({ topology }: Pick<Room, "topology">): boolean {
+  return topology.kind !== "local";
 }
 
 export type RoomSettings = Pick<Game, "teams" | "start" | "seats">;
@@ -100,7 +105,7 @@ export function resultDialog(room: Room, result: Result, rematch: HTMLElement): 
     element("ol", { className: "people" }, ...people),
     row(
       played && rematch,
-      played && link("Watch the replay", `replay.html?code=${room.code}`),
+      played && isOnline(room) && link("Watch the replay", `replay.html?code=${room.code}`),
       link("New match", "./"),
     ),
   );

@@ -5,43 +5,40 @@ import { mountDevtools } from "edgetick/devtools";
 import { button, dialog, element, link, messageOf, row, topBar } from "./dom.ts";
 import { enterMatch, rememberMatch } from "./enter.ts";
 import { inPlayground, makeClient } from "./player.ts";
-import { type Action, type Room, type RoomSettings, resultDialog, waitingRoom } from "./room.ts";
+import { type Action, type Room, type RoomSettings, isOnline, resultDialog, waitingRoom } from "./room.ts";
+
+export type Start<G extends Definition> = (match: Match<G>) => (() => void) | void;
 
 /**
  * Enters the match that the URL asks for, and hands it to `start`. A rematch calls the clean-up that `start` returned
  * and then `start` again; with no clean-up, it reloads the page. A game may bring its own `client`.
  */
-export function play<G extends Definition>(
-  definition: G,
-  start: (match: Match<G>) => (() => void) | void,
-  client: Client = makeClient(),
-): void {
-  const given = definition as unknown as Game | Rules;
-  const game = "game" in given ? given.game : given;
-
-  function show(match: Match<G>): void {
-    // For the browser's console: try `match.stats`.
-    Object.assign(window, { match });
-    const cleanUp = start(match);
-    // In the playground every game gets the dev tools, unless it shows them itself.
-    const hideDevtools = inPlayground && !document.querySelector("edgetick-devtools") ? mountDevtools(match) : null;
-    const unmount = mountShell(match, game, async () => {
-      const next = await match.rematch();
-      rememberMatch(next);
-      if (!cleanUp) return location.reload();
-      cleanUp();
-      hideDevtools?.();
-      unmount();
-      match.leave();
-      show(next);
-    });
-  }
-
+export function play<G extends Definition>(definition: G, start: Start<G>, client: Client = makeClient()): void {
   const joining = showJoining();
   enterMatch(client, definition, joining.signal, joining.onQueueStatus).then((match) => {
     joining.close();
-    show(match);
+    showMatch(definition, match, start);
   }, joining.fail);
+}
+
+/** Hands a match to `start`, and puts the shell around it and around each rematch. */
+export function showMatch<G extends Definition>(definition: G, match: Match<G>, start: Start<G>): void {
+  const given = definition as unknown as Game | Rules;
+  // For the browser's console: try `match.stats`.
+  Object.assign(window, { match });
+  const cleanUp = start(match);
+  // In the playground every game gets the dev tools, unless it shows them itself.
+  const hideDevtools = inPlayground && !document.querySelector("edgetick-devtools") ? mountDevtools(match) : null;
+  const unmount = mountShell(match, "game" in given ? given.game : given, async () => {
+    const next = await match.rematch();
+    if (isOnline(next)) rememberMatch(next);
+    if (!cleanUp) return location.reload();
+    cleanUp();
+    hideDevtools?.();
+    unmount();
+    match.leave();
+    showMatch(definition, next, start);
+  });
 }
 
 interface Joining {
@@ -115,8 +112,8 @@ export function mountShell(
   const title = room.seat < 0 ? `${document.title} (watching)` : document.title;
   const bar = topBar(
     title,
-    element("span", { className: "code", title: "Join code" }, room.code),
-    inviteLink(room.code),
+    isOnline(room) && element("span", { className: "code", title: "Join code" }, room.code),
+    isOnline(room) && inviteLink(room.code),
     leave,
   );
   const notice = element("p", { className: "notice", role: "alert" }, "Lost the server. Reconnecting…");

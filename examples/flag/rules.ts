@@ -1,4 +1,4 @@
-// What only the server decides: who touched whom, who has a flag, and who wins. The game's page never loads this file.
+// What only the server decides: who touched whom, who has a flag, and who wins. The page loads this file only for practice.
 import { type Context, type Entity, type World, defineRules, t } from "edgetick";
 import { bot } from "./bot.ts";
 import { BASES, BASE_RADIUS, PLAYER_RADIUS, distance, halfOf, rivalOf } from "./field.ts";

@@ -72,18 +72,20 @@ async function refreshLists(): Promise<void> {
 }
 
 function showChosenGame(): void {
-  const { game, lacks = [] } = chosen();
+  const { game, lacks = [], hasPractice } = chosen();
   const { name } = game;
   const links = {
     play: `${name}/`,
     invite: `${name}/?create`,
     host: `${name}/?create=public`,
     ranked: `${name}/?queue=ranked`,
+    practice: `${name}/?practice`,
     replay: `${name}/replay.html`,
     playground: `playground/?game=${name}`,
   };
   for (const [id, href] of Object.entries(links)) byId(id).setAttribute("href", href);
   for (const id of [...Object.keys(links), "standings"]) byId(id).hidden = lacks.includes(id);
+  byId("practice").hidden = !hasPractice;
   // The form goes to NAME/?code=..., and the server reads a code however it was typed.
   byId("join").setAttribute("action", links.play);
   byId("games").replaceChildren(...EXAMPLES.map(gameTile));
