@@ -15,7 +15,7 @@ import {
 /** An acknowledgement goes alone only if no datagram has gone for this long. */
 const ACKNOWLEDGE_EVERY_MS = 50;
 /** A link with more than this waiting is backed up: what is added now would be stale when it left. */
-const BACKED_UP_BYTES = 2 * MAX_DATAGRAM_BYTES;
+const BACKED_UP_BYTES = MAX_DATAGRAM_BYTES;
 /** A backed-up link still gets 2 kB a second, because the queue may be another channel's, which datagrams overtake. */
 const TRICKLE_BYTES_PER_MS = 2;
 /** A link does not say when it has drained, so it is asked this often. */
@@ -26,6 +26,13 @@ const PACKET_HEADER_BYTES = 100;
 const MAX_QUICK_REPEAT_BYTES = 400;
 /** Under heavy loss a batch of many fragments may never arrive whole, so after this long it goes on the reliable side. */
 const MAX_FRAGMENTED_WAIT_MS = 1000;
+/**
+ * When the newest few messages hold more than this, they go once, on the reliable side. Repeating them would take more
+ * than the 30 kB a second that SCTP's congestion control leaves at 5% loss. Only the newest count, so that small messages
+ * which pile up in an outage stay in datagrams, which recover sooner.
+ */
+const MAX_RECENT_BYTES = 1200;
+const RECENT_MESSAGES = 8;
 
 /** Decides when a batch or an acknowledgement is sent, and on which side of the channel. */
 export class BatchSender {
@@ -36,6 +43,8 @@ export class BatchSender {
   /** The other end has acknowledged the messages up to `#base`, or will get them on the reliable side. */
   #base = 0;
   #last = 0;
+  /** What each message after `#base` adds to a batch, apart from its snapshot. */
+  readonly #repeatedBytes: number[] = [];
   #acknowledged = 0;
   /** Since when `#base` has stood still with messages waiting. */
   #waitingSinceMs = 0;
@@ -56,8 +65,10 @@ export class BatchSender {
     const nowMs = this.#clock.now();
     if (this.#last++ === this.#base) this.#waitingSinceMs = nowMs;
     this.#batchDueMs = nowMs;
+    const waiting = this.#repeatedBytes.push(this.#writer.add(message));
+    const recentBytes = this.#repeatedBytes.slice(-RECENT_MESSAGES).reduce((total, bytes) => total + bytes);
     // The first message is a hello or a welcome. The other end may not be listening for datagrams yet.
-    if (this.#writer.add(message) || this.#last === 1 || this.#last - this.#base === MAX_BATCH_MESSAGES) this.flush();
+    if (this.#last === 1 || recentBytes > MAX_RECENT_BYTES || waiting === MAX_BATCH_MESSAGES) this.flush();
     this.#poll(nowMs);
   }
 
@@ -92,6 +103,7 @@ export class BatchSender {
 
   #settle(number: number): void {
     this.#writer.settle(number - this.#base);
+    this.#repeatedBytes.splice(0, number - this.#base);
     this.#base = number;
     this.#waitingSinceMs = this.#clock.now();
     if (number === this.#last) this.#batchDueMs = Infinity;

@@ -26,8 +26,8 @@ export interface Batch {
 export interface BatchWriter {
   /** How long to wait for a newer message before sending the same batch again: the first time, and from then on. */
   readonly repeatAfterMs: readonly [first: number, later: number];
-  /** Returns whether the message must go on the reliable side. */
-  add(message: Uint8Array): boolean;
+  /** Returns how many of its bytes every batch will repeat, or Infinity if it must go on the reliable side. */
+  add(message: Uint8Array): number;
   /** Forgets the oldest `count` messages, and makes the last of them the base. */
   settle(count: number): void;
   encode(): Uint8Array;

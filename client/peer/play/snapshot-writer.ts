@@ -51,7 +51,7 @@ export class SnapshotWriter implements BatchWriter {
     this.#sent = this.#base = emptyBaseline(layout.tables.length);
   }
 
-  add(message: Uint8Array): boolean {
+  add(message: Uint8Array): number {
     const { tables } = this.#layout;
     const { header, body } = decodeMessage(this.#layout, message);
     const { notice } = header;
@@ -66,7 +66,7 @@ export class SnapshotWriter implements BatchWriter {
     this.#entries.push({ tick, frame, isWhole, hasNotice: !!notice, bytes: bytes[0] ? bytes : NO_BYTES, hidden });
     this.#isTicking = notice?.ticking ?? this.#isTicking;
     // Between turns nothing moves, and a player should see each one.
-    return !this.#isTicking || notice?.welcome !== undefined;
+    return !this.#isTicking || notice?.welcome ? Infinity : bytes.length;
   }
 
   settle(count: number): void {

@@ -1,6 +1,6 @@
 // Batches that repeat every unacknowledged message as it is: a player's packets, and a lockstep authority's records.
 import { BitReader, BitWriter, malformed } from "../../../src/core/codec/bits.ts";
-import { type Batch, type BatchWriter, FRAGMENT_BYTES, MAX_FRAGMENTS } from "./batch.ts";
+import type { Batch, BatchWriter } from "./batch.ts";
 
 /** The exp-Golomb order of a message's length, which gives one byte to a length under 128. */
 const LENGTH_ORDER = 7;
@@ -9,15 +9,14 @@ export class WholeMessageWriter implements BatchWriter {
   /** An input arrives about a tick early, and a record 8 ms before it is drawn, so the first repeat is still in time. */
   readonly repeatAfterMs = [8, 40] as const;
   readonly #messages: Uint8Array[] = [];
-  #bytes = 0;
 
-  add(message: Uint8Array): boolean {
+  add(message: Uint8Array): number {
     this.#messages.push(message);
-    return (this.#bytes += message.length) > MAX_FRAGMENTS * FRAGMENT_BYTES;
+    return message.length;
   }
 
   settle(count: number): void {
-    for (const { length } of this.#messages.splice(0, count)) this.#bytes -= length;
+    this.#messages.splice(0, count);
   }
 
   encode(): Uint8Array {

@@ -2,6 +2,7 @@
 // for the authority's page, so nothing here depends on handovers. The benchmarks use it too.
 import { openMatch } from "../../../client/api/open-match.ts";
 import type { Socket, SocketListener } from "../../../client/connection/ports.ts";
+import type { Channel } from "../../../client/peer/links/channel.ts";
 import { PeerLinks } from "../../../client/peer/links/peer-links.ts";
 import { dialAuthority } from "../../../client/peer/play/dial.ts";
 import { servePlayer } from "../../../client/peer/play/serve.ts";
@@ -26,10 +27,27 @@ export interface DirectPlayer<G extends Definition> extends Pick<SimPlayer<G>, "
   intercept(direction: "up" | "down", alter: Interceptor): () => void;
 }
 
+/** Sees what reaches an end, without the link's own headers. */
+type Tap = (direction: "up" | "down", kind: "message" | "datagram", bytes: Uint8Array) => void;
+
+function tapped(channel: Channel, direction: "up" | "down", tap: Tap | undefined): Channel {
+  if (!tap) return channel;
+  const listen = channel.listen.bind(channel);
+  channel.listen = (listener) => {
+    const hear = (kind: "message" | "datagram") => (bytes: Uint8Array) => {
+      tap(direction, kind, bytes);
+      listener[kind](bytes);
+    };
+    listen({ ...listener, message: hear("message"), datagram: hear("datagram") });
+  };
+  return channel;
+}
+
 export async function joinDirectly<G extends Definition>(
   publicSim: Sim<G>,
   settings: LinkSettings,
   seed = 1,
+  tap?: Tap,
 ): Promise<DirectPlayer<G>> {
   const sim = publicSim as unknown as Simulator;
   const { object } = sim;
@@ -48,7 +66,7 @@ export async function joinDirectly<G extends Definition>(
     refused: (_, problem) => void refused.push({ from: "player", problem }),
     accepted(_from, _lane, _term, channel) {
       bufferedBytes = () => channel.bufferedBytes;
-      const end = servePlayer(channel, rules, clock, {
+      const end = servePlayer(tapped(channel, "up", tap), rules, clock, {
         message: (data) => object.receive(end, data),
         close: () => object.closed(end),
       });
@@ -65,7 +83,7 @@ export async function joinDirectly<G extends Definition>(
   player.want(PLAYER, [AUTHORITY], []);
 
   const connect = (listener: SocketListener): Socket => {
-    const end = dialAuthority(player.open(AUTHORITY, "play", 1), rules, clock, listener);
+    const end = dialAuthority(tapped(player.open(AUTHORITY, "play", 1), "down", tap), rules, clock, listener);
     sim.clock.at(sim.now, () => listener.open());
     return { send: (data) => end.send(data), close: (code = 1000) => end.close(code, "") };
   };
