@@ -7,7 +7,7 @@ import { join, relative, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { ROOT } from "../scripts/entry-points.js";
 import { markdownTable, withSection } from "./support/markdown.ts";
-import type { Settings } from "./support/settings.ts";
+import { NOT_RUN, type Settings } from "./support/settings.ts";
 
 /** Each is a file of this folder that exports `run`. */
 const SECTIONS: Record<string, string> = {
@@ -24,6 +24,7 @@ const SECTIONS: Record<string, string> = {
   bundle: "Client bundle",
   cellular: "Play on recorded cellular links",
   datagrams: "WebSocket and datagrams under simulated loss",
+  loss: "WebSocket and data channels under packet loss",
   cost: "Cost of an 8-player match",
   matchmaking: "Matchmaking",
   recovery: "Recovery",
@@ -131,6 +132,7 @@ for (const name of names) {
   if (output === null) failed.push(name);
   else if (write && NEED_DATA.includes(name) && !settings.data)
     console.log("Without --data, the page keeps its old table.");
+  else if (write && output.startsWith(NOT_RUN)) console.log("The page keeps its old table.");
   else if (write) keep(name, output);
 }
 console.log(

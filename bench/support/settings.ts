@@ -5,3 +5,6 @@ export interface Settings {
   /** Where plots go. */
   readonly images: string;
 }
+
+/** Starts the output of a section that this machine cannot run. */
+export const NOT_RUN = "Not run:";

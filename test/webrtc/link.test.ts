@@ -36,7 +36,7 @@ describe.runIf(hasNetwork)("a WebRTC link", () => {
   test("under loss, every message comes in order, and a lost datagram is not sent again", async () => {
     const { ada, bo, signals } = await linked();
     for (const sent of signals) expect(sent.length).toBeLessThanOrEqual(2);
-    await hosts[1].drop("meta l4proto udp numgen inc mod 10 == 0");
+    await hosts[1].shell.drop("meta l4proto udp numgen inc mod 10 == 0");
     await ada.evaluate(`(async () => {
       for (let number = 0; number < 50; number++) {
         link.sendDatagram(numbered(number, 1000));
@@ -97,7 +97,7 @@ describe.runIf(hasNetwork)("a WebRTC link", () => {
   });
 
   test("two hosts that reach only the server link through its relay", async () => {
-    for (const host of hosts) await host.drop(`ip saddr != ${SERVER_ADDRESS}`, "meta nfproto ipv6");
+    for (const host of hosts) await host.shell.drop(`ip saddr != ${SERVER_ADDRESS}`, "meta nfproto ipv6");
     const { ada, bo, signals } = await linked([turn]);
     await ada.evaluate("link.send(numbered(7))");
     await eventually(bo, "heard.messages").toEqual([7]);

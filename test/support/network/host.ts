@@ -7,7 +7,7 @@ import type { Shell } from "./namespace.ts";
 /** Chromium looks up no name but those of WebRTC's own mDNS candidates. */
 const NO_DNS = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.local, EXCLUDE 192.0.2.*";
 
-/** One machine on a test network, with its own address, firewall and Chromium. */
+/** One machine on a test network, with its own address, firewall (through `shell`) and Chromium. */
 export class Host {
   readonly address: string;
   readonly shell: Shell;
@@ -24,14 +24,6 @@ export class Host {
   /** This host's Chromium, whose pages have WebRTC. Playwright drives it over pipes, which need no network. */
   browser(): Promise<Browser> {
     return (this.#browser ??= this.#launch());
-  }
-
-  /** Drops the arriving packets that match any of these nftables expressions, in place of those given before. */
-  async drop(...matches: string[]): Promise<void> {
-    const rules = matches.map((match) => `iifname eth0 ${match} drop;`).join(" ");
-    await this.shell.run(`nft 'flush ruleset; table inet faults {
-      chain input { type filter hook input priority 0; ${rules} }
-    }'`);
   }
 
   async close(): Promise<void> {

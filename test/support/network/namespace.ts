@@ -47,6 +47,14 @@ export class Shell {
     return (await promisify(execFile)(command, args, { env: withSbin(process.env) })).stdout;
   }
 
+  /** Drops the arriving packets that match any of these nftables expressions, in place of those given before. */
+  async drop(...matches: string[]): Promise<void> {
+    const rules = matches.map((match) => `iifname != lo ${match} drop;`).join(" ");
+    await this.run(`nft 'flush ruleset; table inet faults {
+      chain input { type filter hook input priority 0; ${rules} }
+    }'`);
+  }
+
   /** Starts a program, which ends with the namespace. */
   start(...program: string[]): ChildProcessWithoutNullStreams {
     const [command, ...args] = [...this.prefix, ...program];

@@ -33,7 +33,7 @@ export class Network {
       ip link set lo up
       ip link add lan address 02:00:00:00:00:01 type bridge mcast_snooping 0
       ip address add ${SERVER_ADDRESS}/24 dev lan
-      ip link set lan up`);
+      ip link set lan gso_max_segs 1 up`);
     return network;
   }
 

@@ -30,7 +30,7 @@ export function useNetwork(hostCount: number, serve: (network: Network) => Promi
   });
   afterEach(async () => {
     await Promise.all(contexts.splice(0).map((context) => context.close()));
-    await Promise.all(hosts.map((host) => host.drop()));
+    await Promise.all(hosts.map((host) => host.shell.drop()));
     expect(errors.splice(0)).toEqual([]);
   });
   afterAll(() => network?.close());
@@ -47,4 +47,14 @@ export function useNetwork(hostCount: number, serve: (network: Network) => Promi
       return page;
     },
   };
+}
+
+/** Really hides a page, by minimising its window, so that Chromium also slows its timers. */
+export async function hide(page: Page): Promise<void> {
+  // Playwright keeps every page visible, and only its own private session can undo that.
+  const own = page._connection.toImpl(page).delegate._mainFrameSession._client;
+  await own.send("Emulation.setFocusEmulationEnabled", { enabled: false });
+  const { windowId } = await own.send("Browser.getWindowForTarget");
+  await own.send("Browser.setWindowBounds", { windowId, bounds: { windowState: "minimized" } });
+  await expect.poll(() => page.evaluate("document.hidden"), { timeout: 20_000 }).toBe(true);
 }
