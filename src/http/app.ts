@@ -8,6 +8,7 @@ import { answers } from "./describe.ts";
 import { errorResponse } from "./errors.ts";
 import { addMatchRoutes } from "./match-routes.ts";
 import { OPENAPI_JSON } from "./openapi-document.ts";
+import { addPeerRoutes } from "./peer-routes.ts";
 import { addPlayerRoutes } from "./player-routes.ts";
 import type { HttpPorts } from "./ports.ts";
 import { addQueueRoutes } from "./queue-routes.ts";
@@ -79,6 +80,7 @@ function createApi(config: Config, ports: HttpPorts, extra?: ExtraRoutes): OpenA
   addPlayerRoutes(api, guard, ports);
   addMatchRoutes(api, guard, ports);
   addQueueRoutes(api, guard, ports);
+  addPeerRoutes(api, guard, ports, config.iceServers);
   api.get(DOCUMENT, (c) => {
     // The address includes any prefix under which the author mounted the app.
     const servers = [{ url: new URL("..", c.req.url).href.replace(/\/$/, "") }];

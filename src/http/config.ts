@@ -6,6 +6,7 @@ import { MemoryPool } from "../match/memory/memory-pool.ts";
 import type { MatchSettings } from "../match/ports.ts";
 import { type HostedGame, hostGame } from "../matchmaking/queue-settings.ts";
 import { checkKeys, checkNumber, need } from "../matchmaking/settings.ts";
+import { type IceServerSource, iceServerSourceOf } from "./ice-servers.ts";
 import type { Limits, ServerOptions } from "./options.ts";
 
 export interface Config {
@@ -17,6 +18,7 @@ export interface Config {
   readonly allowsOrigin: ((origin: string) => boolean) | null;
   readonly onResult: ServerOptions["onResult"];
   readonly onEvent: ServerOptions["onEvent"];
+  readonly iceServers: IceServerSource;
   readonly limits: Required<Limits>;
   readonly match: MatchSettings & { readonly alarmPerTick: boolean };
 }
@@ -39,6 +41,7 @@ const KEYS = [
   "origins",
   "onResult",
   "onEvent",
+  "iceServers",
   "admin",
   "limits",
   "alarmPerTick",
@@ -117,6 +120,7 @@ export function configure(options: ServerOptions, entropy: () => number): Config
   return {
     games: hostGames(options),
     backends: backendsByGame(options),
+    iceServers: iceServerSourceOf(options.iceServers),
     allowsOrigin: originTest(options.origins),
     match: {
       alarmPerTick,

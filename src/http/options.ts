@@ -1,6 +1,7 @@
 // What an author gives to createServer.
 import type { Backend } from "../core/game/backend.ts";
 import type { Rules } from "../core/game/rules.ts";
+import type { IceServer } from "../core/protocol/peer/ice-server.ts";
 import type { MatchEvent } from "../match/events/match-event.ts";
 import type { MatchReport } from "../match/ports.ts";
 import type { QueueSettings } from "../matchmaking/queue-settings.ts";
@@ -54,6 +55,11 @@ export interface ServerOptions<Env = unknown> {
   readonly onResult?: (result: MatchReport, context: { readonly env: Env }) => unknown;
   /** Called at most once with each event of each match, for your own metrics. No match waits for it. */
   readonly onEvent?: (event: MatchEvent, context: { readonly env: Env }) => unknown;
+  /**
+   * The STUN and TURN servers for direct links between players. The default is none. A function is asked for each
+   * player who needs them, so it can give credentials that expire. If it fails, that player goes on without them.
+   */
+  readonly iceServers?: readonly IceServer[] | ((env: Env) => readonly IceServer[] | Promise<readonly IceServer[]>);
   /** Serves the operator's console at `/admin`. Without it, a Worker holds none of the console. */
   readonly admin?: Admin<Env>;
   readonly limits?: Limits;

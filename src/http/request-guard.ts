@@ -20,6 +20,8 @@ import type { JoinBody } from "./schemas.ts";
 
 /** The longest that Chromium caches a preflight. Each preflight is a billed request. */
 const PREFLIGHT_CACHE_SECONDS = 7_200;
+/** Each may make a TURN credential, at the author's cost. A page asks once a match, or four times a minute if that fails. */
+const ICE_REQUESTS_PER_MINUTE_PER_PLAYER = 20;
 const CREATES = "new matches from this address";
 
 export const isUpgrade = (c: Context): boolean => c.req.header("upgrade")?.toLowerCase() === "websocket";
@@ -36,6 +38,7 @@ export class RequestGuard {
   readonly #byAddress: RateLimiter;
   readonly #byPlayer: RateLimiter;
   readonly #creates: RateLimiter;
+  readonly #iceRequests = new RateLimiter(ICE_REQUESTS_PER_MINUTE_PER_PLAYER);
 
   constructor(config: Config, ports: HttpPorts) {
     this.#config = config;
@@ -77,6 +80,10 @@ export class RequestGuard {
 
   countCreate(c: Context): void {
     spend(this.#creates, this.#creatorOf(c), CREATES);
+  }
+
+  countIceRequest(player: string): void {
+    spend(this.#iceRequests, player, "requests for ICE servers from this player");
   }
 
   /** The refusal that a new match would get now, or null. It counts nothing. */

@@ -1,5 +1,6 @@
 // The shapes of the HTTP API, from which both its validation and its OpenAPI document come.
 import { z } from "@hono/zod-openapi";
+import type { IceServer } from "../core/protocol/peer/ice-server.ts";
 import type { SeatedMatch } from "../match/registry/entries.ts";
 import { MAX_DATA_BYTES } from "../match/room/entrant-data.ts";
 import type { HistoryPage, ListedMatch, Page, QueueAnswer, Standing } from "../matchmaking/answers.ts";
@@ -106,6 +107,15 @@ export const pass = z
     screen: z.boolean().optional().describe("True for the match's shared screen, which is the host while connected."),
   })
   .openapi("Pass");
+
+const iceServer: z.ZodType<IceServer> = z
+  .object({
+    urls: z.union([z.string(), z.array(z.string())]),
+    username: z.string().optional(),
+    credential: z.string().optional(),
+  })
+  .openapi("IceServer");
+export const iceServersAnswer = z.object({ iceServers: z.array(iceServer) });
 
 const queueState = z.union([
   z.object({
