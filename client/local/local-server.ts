@@ -88,7 +88,10 @@ export class LocalServer {
     const unrevealed = this.#unrevealed;
     return {
       get: () => unrevealed.get(player) ?? null,
-      set: (text) => void (text ? unrevealed.set(player, text) : unrevealed.delete(player)),
+      set(text) {
+        if (text) unrevealed.set(player, text);
+        else unrevealed.delete(player);
+      },
     };
   }
 

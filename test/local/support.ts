@@ -77,7 +77,7 @@ export function walkers(variant, gameChanges = {}, ruleChanges = {}) {
     ...gameChanges,
   });
   return defineRules(game, {
-    start: (_world, ctx) => void ctx.after(10, "bell"),
+    start: (_world, ctx) => ctx.after(10, "bell"),
     join: (world, ctx) => void world.players.spawn({}, { owner: ctx.seat }),
     commands: {
       add(world, { amount }, ctx) {
@@ -85,7 +85,7 @@ export function walkers(variant, gameChanges = {}, ruleChanges = {}) {
         world.total += amount;
         ctx.emit("added", { amount });
       },
-      end: (_world, _command, ctx) => void ctx.end({ winner: ctx.seat }),
+      end: (_world, _command, ctx) => ctx.end({ winner: ctx.seat }),
     },
     timers: {
       bell(world, _payload, ctx) {
