@@ -1,6 +1,6 @@
 // The signals of one WebRTC link, as JSON: each end's session description, and then its ICE candidates.
 
-/** The most that the anchor passes on. A signal is ASCII, so its characters are its bytes. */
+/** Within what the anchor passes on. A signal is ASCII, so its characters are its bytes. */
 export const MAX_SIGNAL_BYTES = 8000;
 /** A browser describes one data section in about 500 bytes. */
 const MAX_DESCRIPTION_BYTES = 4000;
