@@ -18,7 +18,9 @@ function walkers(name: string, mode: "realtime" | "lockstep", topology: "edge" |
     topology,
     join: (world, ctx) => void world.players.spawn({}, { owner: ctx.seat }),
     commands: {
-      count: (world) => void world.count++,
+      count(world) {
+        world.count++;
+      },
       win: (_world, _command, ctx) => ctx.end({ winner: ctx.seat }),
     },
   });

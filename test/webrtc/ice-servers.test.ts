@@ -72,7 +72,7 @@ describe("the recipe for Cloudflare's TURN, against a stand-in", async () => {
     response.end(JSON.stringify({ iceServers: [STUN, { ...TURN, credential: `made ${requests.length}` }] }));
   });
   await once(standIn.listen(0, "127.0.0.1"), "listening");
-  afterAll(() => void standIn.close().closeAllConnections());
+  afterAll(() => standIn.close().closeAllConnections());
   beforeEach(() => void ([behaviour, requests.length] = ["answer", 0]));
 
   const games = JSON.stringify(join(import.meta.dirname, "games.ts"));
@@ -103,7 +103,7 @@ describe("the recipe for Cloudflare's TURN, against a stand-in", async () => {
     const clients = Array.from({ length: 9 }, newClient);
     const made = await keep(clients[0].create(game));
     const matches = await Promise.all([
-      made,
+      Promise.resolve(made),
       keep(clients[1].join(game, made.code)),
       keep(clients[2].watch(game, made.code)),
       keep(clients[3].quickPlay(game)),

@@ -50,14 +50,14 @@ describe("reading signals", () => {
     expect(readAll(texts).at(-1)).toEqual({ problem: expect.stringContaining(problem) });
   });
 
-  test("a damaged signal is refused, or is still one data section with candidates of one line", () => {
+  test("a damaged signal is refused, or is still one data section with candidates of one line", async () => {
     const whole = first(SDP, many(2));
     const piece = fc.oneof(fc.string(), fc.constantFrom("\\r\\nm=audio 9\\r\\n", "\\n", '","', "\\u0000", "é"));
     const damaged = fc
       .tuple(fc.nat(whole.length), fc.nat(8), piece)
       .map(([at, cut, text]) => whole.slice(0, at) + text + whole.slice(at + cut));
     const outcomes = new Set();
-    fc.assert(
+    await fc.assert(
       fc.property(fc.oneof(damaged, fc.json()), (text) => {
         const [{ problem, sdp, candidates }] = readAll([text]);
         outcomes.add(problem ? "refused" : "read");
