@@ -2,14 +2,14 @@ import { CLOSE_CODES } from "../../src/core/protocol/close-codes.ts";
 import { LEAVE } from "../../src/core/protocol/messages.ts";
 import type { Environment } from "./ports.ts";
 import { LEAVE_ANSWER_MS } from "./reconnect-policy.ts";
-import { ReconnectingLink } from "./reconnecting-link.ts";
+import { type Link, ReconnectingLink } from "./reconnecting-link.ts";
 
 /**
  * Makes sure that the match stores a leave. If `used` is up, the leave has just been sent on it, and the match's close
  * is the answer. If it is down, or has died unnoticed, this opens a new socket and sends the hello and a leave.
  * Resolves when the match has answered, or when connecting has failed for as long as a join may take.
  */
-export function ensureLeave(environment: Environment, used: ReconnectingLink, hello: Uint8Array): Promise<void> {
+export function ensureLeave(environment: Environment, used: Link, hello: Uint8Array): Promise<void> {
   return new Promise((resolve) => {
     let cancel: (() => void) | undefined;
     const { socket } = used.state;

@@ -52,6 +52,9 @@ interface Connected {
   check?: { pongs: number; readonly timeoutMs: number } | undefined;
 }
 
+/** What a Session needs of its link. */
+export type Link = Pick<ReconnectingLink, keyof ReconnectingLink>;
+
 /** Keeps one socket to the match open: it detects silence, and reconnects with jittered back-off. */
 export class ReconnectingLink {
   state: Disconnected | Connected = { name: "waiting", dueMs: -Infinity };

@@ -1,18 +1,18 @@
 // A worse network for one match: added latency, stalls and outages. Like TCP, it loses nothing and keeps the order.
 import type { Environment, Socket, SocketListener } from "../connection/ports.ts";
-import type { ReconnectingLink } from "../connection/reconnecting-link.ts";
+import type { Link } from "../connection/reconnecting-link.ts";
 
 /** What a browser reports for a connection that broke. */
 const ABNORMAL_CLOSE = 1006;
 
 export class NetworkConditioner {
   readonly #environment: Environment;
-  readonly #link: ReconnectingLink;
+  readonly #link: Link;
   #latencyMs = 0;
   #stalledUntilMs = -Infinity;
   #offlineUntilMs = -Infinity;
 
-  constructor(environment: Environment, link: ReconnectingLink) {
+  constructor(environment: Environment, link: Link) {
     const connect = environment.connect.bind(environment);
     this.#environment = environment;
     this.#link = link;

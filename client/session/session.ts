@@ -21,7 +21,7 @@ import { CommandQueue } from "../connection/command-queue.ts";
 import { DeferredPresses } from "../connection/deferred-presses.ts";
 import { ensureLeave } from "../connection/leave-seat.ts";
 import type { Environment } from "../connection/ports.ts";
-import { ReconnectingLink } from "../connection/reconnecting-link.ts";
+import { type Link, type LinkListener, ReconnectingLink } from "../connection/reconnecting-link.ts";
 import { Uplink } from "../connection/uplink.ts";
 import { type ModeStrategy, strategyOf } from "../replication/mode-strategy.ts";
 import { SnapshotReplica } from "../replication/snapshot-replica.ts";
@@ -31,12 +31,15 @@ import type { MatchSource, Stats, Status, Topology } from "./match-source.ts";
 import { Netcode } from "./netcode.ts";
 import { RoomState } from "./room-state.ts";
 
+/** Gives a Session another link than one socket to the edge. */
+export type LinkFactory = (listener: LinkListener, session: Session) => Link;
+
 /** One player's side of one match. It joins the link to the netcode, and owns the status and the only timer. */
 export class Session implements MatchSource {
   readonly game: Game;
   readonly environment: Environment;
   readonly listeners: Listeners;
-  readonly link: ReconnectingLink;
+  readonly link: Link;
   readonly pass: Pass;
   readonly room: RoomState;
   /** Made by the first welcome, before the author has the match. */
@@ -62,7 +65,12 @@ export class Session implements MatchSource {
   #timerAtMs = Infinity;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(game: Game, rules: Rules | undefined, pass: Pass, environment: Environment) {
+  constructor(
+    game: Game,
+    rules: Rules | undefined,
+    pass: Pass,
+    environment: Environment & { createLink?: LinkFactory },
+  ) {
     this.#strategy = strategyOf(game);
     if (this.#strategy.simulates && !rules)
       fail("bad_definition", `${game.name} is a lockstep game: pass its rules, not the game.`);
@@ -86,7 +94,7 @@ export class Session implements MatchSource {
       stream: randomHex(() => environment.entropy(), 2),
       capabilities: CAPABILITIES,
     };
-    this.link = new ReconnectingLink(environment, {
+    const listener: LinkListener = {
       opened: (nowMs) => {
         this.#uplink.connected(nowMs);
         const resume = this.#hasJoined ? ([this.room.epoch, this.netcode.replica.receivedTick] as const) : undefined;
@@ -100,7 +108,8 @@ export class Session implements MatchSource {
         this.wake();
       },
       failed: (error) => this.#close(error),
-    });
+    };
+    this.link = environment.createLink?.(listener, this) ?? new ReconnectingLink(environment, listener);
     this.#stopWatchingPage = environment.onResume?.(() => this.checkLink());
   }
 

@@ -9,6 +9,8 @@ import type { ReplayRows } from "./replay-rows.ts";
 
 /** A backend that works takes the calls about the player in this time, and so is done with them when `forget` is. */
 const LAST_CALLS_MS = 3000;
+/** Longer than a recall and an erasure take together. */
+const ON_EDGE_MS = 20_000;
 
 export interface RunningMatch {
   readonly rules: Rules;
@@ -24,6 +26,10 @@ export async function eraseFromMatch(
   player: string,
   knownNames: readonly string[],
 ): Promise<readonly string[]> {
+  // A page's next checkpoint would bring the name back, so the edge takes the match first.
+  runner.request(({ inside }, nowMs) => inside.anchor?.recall(ON_EDGE_MS, nowMs));
+  runner.wake();
+  await runner.when(({ inside }) => !inside.anchor?.isCarried);
   const names = [...knownNames, ...runner.request((authority, nowMs) => authority.operate(nowMs).dismiss(player))];
   await Promise.race([runner.when((authority) => authority.hasDeliveredFor(player)), scheduler.wait(LAST_CALLS_MS)]);
   runner.request((authority, nowMs) => authority.operate(nowMs).flush());

@@ -1,6 +1,8 @@
 // Builds the objects of one match, and connects each to those that it asks or tells.
+import { isCarriable } from "../core/game/rules.ts";
 import { PONG } from "../core/protocol/close-codes.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
+import { Anchor } from "./anchor/anchor.ts";
 import { BackendLink } from "./backend/backend-link.ts";
 import { Carry } from "./carry/carry.ts";
 import { ConnectionRegistry } from "./connections/connection-registry.ts";
@@ -77,6 +79,8 @@ export interface Assembly {
   readonly writes: WriteScheduler;
   /** Only on a page that carries the match for its anchor. */
   readonly carry: Carry | null;
+  /** Only on the edge, for rules that let pages carry the match, or that did before a deploy. */
+  readonly anchor: Anchor | null;
 }
 
 export function assemble({ simulation, room: stored, journal }: OpenedMatch, host: AssemblyHost): Assembly {
@@ -90,7 +94,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
 
   const lifecycle = new Lifecycle(stored, simulation);
   const recovery = new Recovery(stored, () => writes.request(ROUTINE));
-  const policy = { ...mode.policy, ...host.policy };
+  const policy = { ...mode.policy, ...host.policy, ...(stored.anchor && { isTrusted: false }) };
   const room = new Room(stored, { game, policy, lifecycle, recovery }, entropy, {
     changed(by) {
       if (by === null) writes.request(URGENT);
@@ -101,6 +105,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
       const connection = connections.of(participant);
       if (connection) connections.close(connection, reason, message, host.nowMs());
       broadcaster.forget(participant);
+      anchor?.released(participant);
       carry?.released(participant, reason === "kicked" ? message : null);
       if (participant instanceof Seat && !lifecycle.ended) backend.released(participant, simulation.state.roster);
       if (participant instanceof Seat) events.released(participant, reason);
@@ -124,8 +129,12 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     entropy,
     stored.undelivered,
   );
-  const handshake = new Handshake(room, connections, (connection, agreed, resume) => {
-    broadcaster.subscribe(connection, agreed, resume);
+  const hasAnchor = !host.isOnPage && (isCarriable(rules) || stored.anchor !== undefined);
+  const handshake = new Handshake(room, connections, hasAnchor, (connection, agreed, hello) => {
+    const isResumed = connection.state === "resumed";
+    const serve = (): void => broadcaster.subscribe(connection, agreed, hello?.resume);
+    if (anchor) anchor.connected(connection, hello, serve);
+    else serve();
     const participant = connection.participant!;
     // A crash shows only if storage has someone as connected or stranded. So the first to return waits for that write.
     const isOnlyWitness =
@@ -133,10 +142,12 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
       participant.isArrivalStored &&
       !recovery.hasStranded &&
       room.seats.every((seat) => seat === participant || !seat.isConnected);
+    const wasHolding = participant instanceof Seat && simulation.state.inputs[participant.number];
+    if (wasHolding && recovery.isInTransit(agreed.token, host.nowMs())) connection.inputs.hold(wasHolding);
     recovery.settle(agreed.token);
     if (connection.participant instanceof Seat) events.connected(connection.participant);
     // Storage already has a resumed connection's player as connected.
-    if (connection.state !== "resumed") {
+    if (!isResumed) {
       if (isOnlyWitness && !lifecycle.ended) writes.commit([participant.player!], host.nowMs(), OTHER_COST_MS);
       else writes.requestFor(participant.player!, ROUTINE, host.nowMs());
     }
@@ -160,6 +171,10 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
       events.desynced({ player: participant.player!, seat, desyncTick: desync.tick, field: desync.field });
     },
     leaving: () => seating.releaseLeavers(),
+    toAnchor(connection, bytes) {
+      host.needsPoll();
+      anchor!.requests.read(connection, bytes, host.nowMs());
+    },
   });
 
   const recordBudget = new RecordBudget(stored);
@@ -206,6 +221,20 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     backend,
     execute,
   };
+  const playPacing = (host.createPacing ?? mode.createPacing)(pacingContext);
+  const anchorContext = {
+    simulation,
+    room,
+    connections,
+    broadcaster,
+    journal,
+    executor,
+    events,
+    writes,
+    playPacing,
+    log,
+  };
+  const anchor: Anchor | null = hasAnchor ? new Anchor(anchorContext, stored.anchor) : null;
   return {
     simulation,
     room,
@@ -231,7 +260,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     intake,
     timeouts: new Timeouts({ simulation, room, seating, connections, executor, carry }),
     waitingRoomPacing: new EventDrivenPacing(pacingContext),
-    playPacing: (host.createPacing ?? mode.createPacing)(pacingContext),
+    playPacing,
     turnClock,
     recordBudget,
     executor,
@@ -241,5 +270,6 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     journal,
     writes,
     carry,
+    anchor,
   };
 }

@@ -271,7 +271,7 @@ export class Authority {
 
   /** Does all that is due, in the order of a tick. Returns null if only inputs have come, which wait for their tick. */
   poll(nowMs: number, permit: ports.TickPermit): ports.Effects | null {
-    const { room, connections, handshake, timeouts, broadcaster, listing, backend } = this.#match;
+    const { room, connections, handshake, timeouts, broadcaster, listing, backend, anchor } = this.#match;
     this.#nowMs = nowMs;
     this.#pacing.startClock(permit, nowMs);
     const isOnlyTicking = !this.#needsPoll && this.#pacing.clock !== null;
@@ -280,16 +280,22 @@ export class Authority {
     // 1. Run a shared screen's commands, drop the connections and seats that have timed out, and begin the calls that are due.
     this.#match.intake.settleScreen(nowMs);
     let deadlines = timeouts.enforce(nowMs, isOnlyTicking);
+    anchor?.update(deadlines, isOnlyTicking);
     const calls = backend.takeDue(new Deadlines(nowMs));
     // 2. Run the ticks that are due on the clock. What has been held is sent first, since they may hold it again.
     if (this.#wasReleased && this.#pacing.clock) this.#broadcast(nowMs);
     this.#wasReleased = false;
     if (this.#guard(() => this.#pacing.tickBeforeSending(permit, nowMs), false)) broadcaster.markSendDue();
-    // 3. Send what clients may see.
+    // 3. Send what clients may see, and then hand the match to players' pages if they can run it.
+    if (anchor?.isHandingOver) broadcaster.markSendDue();
     this.#broadcast(nowMs);
+    if (anchor?.isHandingOver) anchor.handOver(deadlines);
     // 4. Run a turn, or a change in the waiting room. Clients see it in the poll after it is stored.
     const tookTurn = this.#guard(() => this.#pacing.tickAfterSending(nowMs), true);
-    if (tookTurn || room.lifecycle.ended) deadlines = timeouts.enforce(nowMs, false);
+    if (tookTurn || room.lifecycle.ended) {
+      deadlines = timeouts.enforce(nowMs, false);
+      anchor?.update(deadlines, false);
+    }
     const mayHaveChanged = this.#needsPoll || this.#roomChanged || tookTurn || room.lifecycle.ended !== null;
     this.#needsPoll = this.#roomChanged = false;
     // 5. Report the result, write, tell the Lobby, and plan the next poll.
@@ -301,7 +307,7 @@ export class Authority {
       listing: this.#isStored ? listing.takeDue(deadlines, mayHaveChanged) : undefined,
       registry: this.#match.registry?.takeDue(deadlines, this.#pacing.clock !== null),
       schedule: planSchedule(this.#match, this.#pacing, deadlines, this.#replayKeepMs),
-      sends: broadcaster.takeSends(),
+      sends: anchor ? [...broadcaster.takeSends(), ...anchor.takeSends()] : broadcaster.takeSends(),
       attachments: [...handshake.takeAttachments(), ...broadcaster.takeAttachments()],
       closes: connections.takeCloses(this.#areDeparturesStored),
       logs: this.#logs.splice(0),
@@ -318,8 +324,8 @@ export class Authority {
   }
 
   get #pacing(): Pacing {
-    const { simulation, playPacing, waitingRoomPacing } = this.#match;
-    return simulation.state.started ? playPacing : waitingRoomPacing;
+    const { simulation, playPacing, waitingRoomPacing, anchor } = this.#match;
+    return anchor?.pacing ?? (simulation.state.started ? playPacing : waitingRoomPacing);
   }
 
   #checkEnded(): void {

@@ -7,7 +7,15 @@ function areDistinct(values: readonly unknown[]): boolean {
 }
 
 /** Checks that a match's objects agree with each other, as they must after every poll. It is too slow for production. */
-export function checkInvariants({ simulation, room, connections, broadcaster, playPacing, journal }: Assembly): void {
+export function checkInvariants({
+  simulation,
+  room,
+  connections,
+  broadcaster,
+  playPacing,
+  journal,
+  anchor,
+}: Assembly): void {
   const { seats, people, participants, lifecycle } = room;
   const { roster, tick } = simulation.state;
   invariant(areDistinct(seats.map(({ number }) => number)), "no two seats share a number");
@@ -24,8 +32,8 @@ export function checkInvariants({ simulation, room, connections, broadcaster, pl
     );
     invariant(!connection || connection.participant === participant, "a connection knows its participant");
     invariant(
-      participant.isConnected === broadcaster.isSubscribed(participant),
-      "every connected participant is subscribed",
+      (connection?.isServed ?? false) === broadcaster.isSubscribed(participant),
+      "every connection that is served is subscribed",
     );
   }
   for (const { state, participant } of connections.all) {
@@ -42,6 +50,8 @@ export function checkInvariants({ simulation, room, connections, broadcaster, pl
   }
 
   invariant(!playPacing.clock || lifecycle.phase === "playing", "the clock runs only during play");
+  const isServing = [...connections.all].some(({ participant, isServed }) => participant && isServed);
+  invariant(!anchor?.isCarried || !(playPacing.clock || isServing), "the edge does not run a match that pages carry");
   invariant(lifecycle.reportAttempts === null || lifecycle.ended, "only an ended match has a report");
   invariant(journal.tick === tick, "the journal has every tick");
 }

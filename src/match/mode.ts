@@ -49,6 +49,7 @@ export function strategiesFor({ game, hooks }: Rules): ModeStrategies {
       waitingRoomKeepMs: 1000 * (hooks.graceSeconds ?? defaults.waitingRoomSeconds),
       botsTakeOver: hooks.bot !== undefined && (hooks.bots?.takeOver ?? defaults.botsTakeOver),
       maxLifetimeMs: hooks.endless ? Infinity : defaults.maxLifetimeMs,
+      isTrusted: (hooks.topology ?? "edge") === "edge",
     },
     replayWindowMs: hooks.endless ? defaults.endlessReplayMs : null,
     createPacing(context) {

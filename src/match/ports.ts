@@ -128,6 +128,8 @@ export interface MatchReport {
   /** The `season` that its queue had when the match was made, if it had one. */
   readonly season?: string;
   readonly rated: boolean;
+  /** False if the rules have a `topology` other than the edge. A player may then have forged the outcome and the ranks. */
+  readonly trusted: boolean;
   /** Every option of the match. Empty in a result that edgetick 0.1.0 had already handed to the Ledger. */
   readonly options: Readonly<Record<string, unknown>>;
   /** Whether the match was listed. False in such a result too. */

@@ -24,12 +24,13 @@ function allowForDowntime(
 
 /** Takes back the sockets that survived, or has their clients reconnect. `migrated` says that the definition has changed. */
 export function resume(match: Assembly, migrated: boolean, survivors: readonly SurvivingSocket[], nowMs: number): void {
-  const { simulation, room, connections, handshake, writes, backend, events } = match;
+  const { simulation, room, connections, handshake, writes, backend, events, anchor } = match;
   const wereConnected = room.participants.filter(({ isConnected }) => isConnected);
   if (survivors.length === 0) allowForDowntime(match, wereConnected, nowMs);
   for (const one of wereConnected) one.disconnect(nowMs);
   // Ticks may have been lost, or the definition may have changed. Then every client must say hello again.
-  const mustReconnect = migrated || (room.lifecycle.phase === "playing" && !room.policy.isAsynchronous);
+  const wasTicking = room.lifecycle.phase === "playing" && !room.policy.isAsynchronous && !anchor?.isCarried;
+  const mustReconnect = migrated || wasTicking;
   const cutOffPlayers = (mustReconnect || survivors.length === 0) && wereConnected.some((one) => one instanceof Seat);
   if ((cutOffPlayers || migrated) && !room.lifecycle.ended) events.restarted(migrated);
   for (const socket of survivors) {
@@ -39,6 +40,7 @@ export function resume(match: Assembly, migrated: boolean, survivors: readonly S
   }
   backend.resumed(simulation.state.roster);
   if (migrated) {
+    anchor?.seize(nowMs);
     backend.ticked({}, simulation.outcome.calls, nowMs);
     writes.request(BLOCKING);
   }

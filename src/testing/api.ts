@@ -33,7 +33,7 @@ export interface JoinOptions<G extends Definition> extends LinkSettings {
   readonly team?: Team<G>;
   /** How fast the client's clock runs: 1.01 drifts, and 3 is a speed hack. */
   readonly clockRate?: number;
-  /** The definition that this client's page has, if not the server's own. */
+  /** The definition that this client's page has, if not the server's rules. With only the game, it is a plain `createClient`. */
   readonly definition?: Definition;
 }
 
@@ -42,10 +42,14 @@ export interface SimPlayer<G extends Definition> {
   readonly link: Link;
   /** Opens the same seat in a new client on a new link, as a reloaded page or a second tab would. */
   rejoin(options?: JoinOptions<G>): Promise<SimPlayer<G>>;
+  /** Makes the page vanish without a word: it sends nothing more, and closes nothing. */
+  crash(): void;
+  /** Hides or shows the page's tab. A hidden tab's timers fire once a second. */
+  setHidden(isHidden: boolean): void;
 }
 
 export interface Sim<G extends Definition, Secret = unknown> {
-  /** The server's own world. A change made to it takes effect on the next tick, and is not in the replay. */
+  /** The authority's own world: the server's, or that of the page which runs the rules. A change made to it takes effect on the next tick, and is not in the replay. */
   readonly world: World<G>;
   readonly secret: Secret;
   readonly tick: number;

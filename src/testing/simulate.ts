@@ -1,9 +1,12 @@
 import { openMatch } from "../../client/api/open-match.ts";
 import type { Environment, Services } from "../../client/connection/ports.ts";
+import { openPeerMatch } from "../../client/peer/open-peer-match.ts";
+import { RoutedLink } from "../../client/peer/routed-link.ts";
+import { sessionOf } from "../../client/session/internals.ts";
 import { hashText } from "../core/codec/hash.ts";
 import { EdgetickError, fail } from "../core/errors.ts";
 import type { Definition, Schema } from "../core/game/definition.ts";
-import type { Rules } from "../core/game/rules.ts";
+import { type Rules, isCarriable } from "../core/game/rules.ts";
 import { Stream } from "../core/math/random.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import type { Authority } from "../match/authority.ts";
@@ -12,9 +15,12 @@ import { encodeData } from "../match/room/entrant-data.ts";
 import { sendSignal } from "../runtime/backend-gate.ts";
 import type { Usage } from "../runtime/cost.ts";
 import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
+import { AuthorityFinder } from "./authority-finder.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 import { VirtualLink } from "./virtual-link.ts";
 import { VirtualObject } from "./virtual-object.ts";
+import { VirtualPage } from "./virtual-page.ts";
+import { VirtualPeerNetwork } from "./virtual-peers.ts";
 import type { Faults } from "./virtual-platform.ts";
 
 const CODE = "SIM001";
@@ -37,8 +43,10 @@ function logToConsole(line: string): void {
 export class Simulator {
   readonly clock = new VirtualClock();
   readonly object: VirtualObject;
+  readonly peers = new VirtualPeerNetwork(this.clock);
   /** The client that players get. A test can put a released one here. */
   openMatch = openMatch;
+  readonly #authority: AuthorityFinder;
   readonly #seedKey: readonly number[];
   readonly #log: (line: string) => void;
   readonly #errors: unknown[] = [];
@@ -67,6 +75,7 @@ export class Simulator {
       fail("bad_definition", `backend must be the result of defineBackend for the rules of ${rules.game.name}.`);
     this.#unmade = { ...init, ...origin };
     this.object = new VirtualObject(this.clock, rules, settings, null, log);
+    this.#authority = new AuthorityFinder(this.object);
     this.object.backend = backend && { hooks: backend.hooks, env };
     if (backend) this.clock.settlingTurns = BACKEND_SETTLING_TURNS;
     if (backend?.hooks.create) return;
@@ -75,15 +84,15 @@ export class Simulator {
   }
 
   get world(): unknown {
-    return this.object.simulation.live.expose().objects;
+    return this.#authority.show().live.expose().objects;
   }
 
   get secret(): unknown {
-    return this.object.simulation.live.expose().secret;
+    return this.#authority.show().live.expose().secret;
   }
 
   get tick(): number {
-    return this.object.simulation.state.tick;
+    return this.#authority.simulation.state.tick;
   }
 
   get result(): unknown {
@@ -171,7 +180,7 @@ export class Simulator {
   }
 
   replay(): Uint8Array<ArrayBuffer> {
-    return this.object.replay;
+    return this.object.replayWith(this.#authority.unstored);
   }
 
   async #runUntil(ms: number, done: () => boolean): Promise<void> {
@@ -214,9 +223,11 @@ export class Simulator {
           );
     // Like a page's clock, it starts from nothing in particular.
     const originMs = this.#clients * 12_345.678;
+    const page = new VirtualPage(this.peers.networkOf(link), this.#authority.running);
     const environment: Environment = {
       now: () => originMs + clock.nowMs * clockRate,
-      setTimer: (callback, delayMs) => clock.at(clock.nowMs + delayMs / clockRate, callback),
+      setTimer: (callback, delayMs) =>
+        clock.at(page.timerMs(clock.nowMs + delayMs / clockRate), () => link.hasVanished || callback()),
       entropy: () => random.word(),
       connect: (listener) => link.connect(listener),
       reportError: (error) =>
@@ -232,10 +243,23 @@ export class Simulator {
         return this.replay();
       },
     };
-    const opening = this.openMatch(definition as Rules, { code: CODE, ...pass }, environment, services);
-    const match = await this.until(opening, () => link.bytesDown);
+    // A page that has only the game is a plain client.
+    const rules = definition as Rules;
+    const open = rules.hooks && isCarriable(rules) ? openPeerMatch : this.openMatch;
+    const match = await this.until(
+      open(rules, { code: CODE, ...pass }, environment, services, page),
+      () => link.bytesDown,
+    );
+    const routed = open === openPeerMatch && sessionOf(match).link;
+    if (routed instanceof RoutedLink) this.#authority.add(routed.node);
     const { definition: _, ...sameLink } = options;
-    return { match, link, rejoin: (changes) => this.#connect(identity, { ...sameLink, ...changes }) };
+    return {
+      match,
+      link,
+      rejoin: (changes) => this.#connect(identity, { ...sameLink, ...changes }),
+      crash: () => link.vanish(),
+      setHidden: (isHidden) => page.setHidden(isHidden),
+    };
   }
 }
 

@@ -6,15 +6,18 @@ import { replayFromRows } from "../core/formats/replay-writer.ts";
 import { lastSegmentOf } from "../core/formats/rows.ts";
 import type { Segment } from "../core/formats/segment.ts";
 import { recoveryRows } from "../core/formats/stored-match.ts";
+import type { StoredAnchor } from "../core/formats/stored-room.ts";
 import type { ErasedHooks } from "../core/game/backend.ts";
 import type { Result } from "../core/game/context.ts";
 import type { Rules } from "../core/game/rules.ts";
 import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
 import type { Authority } from "../match/authority.ts";
+import type { Checkpoint } from "../match/carry/checkpoint.ts";
 import type { MatchEvent } from "../match/events/match-event.ts";
-import { type OpenedMatch, openStored } from "../match/persistence/opening.ts";
-import type { Attachment, CallOutcome, Listing, MatchInit, MatchReport } from "../match/ports.ts";
+import { Journal } from "../match/persistence/journal.ts";
+import { type OpenedMatch, openStored, readLastSegment } from "../match/persistence/opening.ts";
+import type { Attachment, CallOutcome, Listing, MatchInit, MatchReport, Write } from "../match/ports.ts";
 import { BackendGate } from "../runtime/backend-gate.ts";
 import type { Usage } from "../runtime/cost.ts";
 import type { Condition, MatchRunner } from "../runtime/match-runner.ts";
@@ -167,10 +170,23 @@ export class VirtualObject {
 
   /** The replay so far, with what is still only in memory. */
   get replay(): Uint8Array<ArrayBuffer> {
+    return this.replayWith(undefined);
+  }
+
+  /** The same, with the play that a page has and the anchor lacks. */
+  replayWith(unstored: Checkpoint | undefined): Uint8Array<ArrayBuffer> {
     const rows = new Map(this.rows);
-    for (const write of [this.#platform.unconfirmedWrite, this.match?.inside.journal.preview()]) {
+    const apply = (write: Write | null | undefined): void => {
       for (const [key, bytes] of write?.put ?? []) rows.set(key, bytes);
       for (const key of write?.delete ?? []) rows.delete(key);
+    };
+    apply(this.#platform.unconfirmedWrite);
+    apply(this.match?.inside.journal.preview());
+    if (unstored) {
+      const journal = new Journal(readLastSegment(rows).written, this.simulation);
+      const records = unstored.records.slice(Math.max(0, journal.tick - unstored.afterTick));
+      for (const [record, hash] of records) journal.append(record, hash, unstored.state!);
+      apply(journal.preview());
     }
     return replayFromRows(rows);
   }
@@ -193,6 +209,19 @@ export class VirtualObject {
 
   get result(): Result | null {
     return (this.match?.inside.room.lifecycle ?? this.#openCopy().room).ended?.result ?? null;
+  }
+
+  /** The anchor's term, and whether pages run the match under it. */
+  get term(): number {
+    return this.#anchor?.term ?? 0;
+  }
+
+  get isCarried(): boolean {
+    return (this.#anchor?.placement.kind ?? "edge") !== "edge";
+  }
+
+  get #anchor(): Pick<StoredAnchor, "term" | "placement"> | null | undefined {
+    return (this.match?.inside ?? this.#openCopy().room).anchor;
   }
 
   /** Brings the match into memory if need be, and runs no event. */

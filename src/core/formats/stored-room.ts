@@ -97,6 +97,8 @@ export interface StoredReport {
   readonly parties?: readonly (readonly string[])[];
   /** From format 2. */
   readonly noShows?: readonly string[];
+  /** From format 2, if players' pages may have run the match. */
+  readonly trusted?: boolean;
 }
 
 /** A set of seats, 30 to a word. Bit 0 is the spectators, and bit `n + 1` is seat `n`. */
@@ -168,6 +170,31 @@ export interface StoredStretch {
   readonly forgotten?: true;
 }
 
+/** Where a match runs whose rules let pages carry it, and the pages that could. */
+export interface StoredAnchor {
+  readonly term: number;
+  readonly placement:
+    | { readonly kind: "edge" }
+    | { readonly kind: "player"; readonly authority: number; readonly standby: number | null }
+    | { readonly kind: "mesh"; readonly members: readonly number[] };
+  /** When the term began, and the stored tick then. */
+  readonly sinceMs: number;
+  readonly tick: number;
+  readonly recall: { readonly cause: "room" | "unfit" | "failure" | "distrust"; readonly endMs: number } | null;
+  readonly vacantSinceMs: number | null;
+  readonly retryAtMs: number;
+  readonly setbacks: number;
+  readonly lastPeer: number;
+  readonly peers: readonly {
+    readonly id: number;
+    readonly token: string;
+    readonly stream: string;
+    readonly fitness: number;
+    readonly links: readonly (readonly [peer: number, rttMs: number])[];
+    readonly unlinkedSinceMs: number | null;
+  }[];
+}
+
 export interface StoredRoom {
   readonly init: StoredInit;
   readonly createdAtMs: number;
@@ -205,6 +232,8 @@ export interface StoredRoom {
     | undefined;
   /** From format 2: the passes that bans took away. It is left out when it would be empty. */
   readonly bannedPasses?: readonly (readonly [token: string, reason: string])[];
+  /** From format 2, once a page that can carry the match has connected. */
+  readonly anchor?: StoredAnchor;
   /** From format 2, after a crash. */
   readonly recovery?: {
     readonly untilMs: number;

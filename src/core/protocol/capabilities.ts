@@ -8,6 +8,8 @@ export const PIECES = "pieces";
 export const HASH_2 = "hash2";
 /** The client knows the close code `banned`. Any other is told `kicked`. */
 export const BANS = "bans";
+/** The client can play over direct links, and this socket also carries what it says to the anchor. A plain client lacks it. */
+export const PEERS = "peers";
 
 /** The additions to protocol 1 that this release speaks. A name that was released keeps its meaning for good. */
 export const CAPABILITIES: readonly string[] = [EDITS, PIECES, HASH_2, BANS];

@@ -54,6 +54,8 @@ export interface Hello {
   readonly resume?: readonly [epoch: number, tick: number];
   /** The additions to protocol 1 that the client speaks. Absent when it speaks none. */
   readonly capabilities?: readonly string[] | undefined;
+  /** With "peers": the newest term that the client has heard of. */
+  readonly term?: number | undefined;
 }
 
 export interface NumberedCommand {

@@ -75,6 +75,12 @@ export class ConnectionRegistry {
     participant.connect();
   }
 
+  /** Begins a new connection on the same socket, for a peer's second hello. */
+  reopen({ id }: Connection, nowMs: number): Connection {
+    this.remove(id, nowMs);
+    return this.open(id, nowMs);
+  }
+
   close(connection: Connection, reason: CloseReason, message: string, nowMs: number): void {
     this.#closes.push([connection.id, connection.knownReason(reason), message]);
     this.remove(connection.id, nowMs);

@@ -1,5 +1,5 @@
 import type { Game } from "../../core/game/game.ts";
-import { BANS } from "../../core/protocol/capabilities.ts";
+import { BANS, PEERS } from "../../core/protocol/capabilities.ts";
 import type { CloseReason } from "../../core/protocol/close-codes.ts";
 import { InputBuffer } from "../inputs/input-buffer.ts";
 import { invariant } from "../invariant.ts";
@@ -53,6 +53,8 @@ export class Connection {
   #spentUntilMs = 0;
   #wasResumed = false;
   #knowsBans = false;
+  #isPeer = false;
+  #isServed = true;
 
   constructor(game: Game, id: ConnectionId, heardAtMs: number) {
     this.id = id;
@@ -73,7 +75,18 @@ export class Connection {
     return this.#heardAtMs;
   }
 
+  /** Whether its client can play over direct links. */
+  get isPeer(): boolean {
+    return this.#isPeer;
+  }
+
+  /** False while it is sent no play and its packets are ignored, because the match runs elsewhere. */
+  get isServed(): boolean {
+    return this.#isServed;
+  }
+
   noteCapabilities(capabilities: readonly string[] = []): void {
+    this.#isPeer = capabilities.includes(PEERS);
     this.#knowsBans = capabilities.includes(BANS);
   }
 
@@ -135,8 +148,16 @@ export class Connection {
     if (isTicking) this.#heardAtMs = nowMs;
   }
 
+  /** Its client plays elsewhere, or waits for the match to come back. */
+  standBy(): void {
+    this.#isServed = false;
+    this.#become("idle");
+    this.flow.forgive();
+  }
+
   /** The client must be welcomed again. */
   rejoin(): void {
+    this.#isServed = true;
     this.#become("joining");
   }
 

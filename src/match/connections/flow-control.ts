@@ -72,6 +72,12 @@ export class FlowControl {
     return true;
   }
 
+  /** No receipt that is out will come back, since the client now plays elsewhere. */
+  forgive(): void {
+    this.#waiting = [];
+    this.#confirmedBytes = this.#sentBytes;
+  }
+
   /** The client is still reading what it was sent before the match left memory. */
   progressed(nowMs: number): void {
     this.#progressAtMs = nowMs;

@@ -1,5 +1,5 @@
 import { fail } from "../../core/errors.ts";
-import { agreeOn } from "../../core/protocol/capabilities.ts";
+import { CAPABILITIES, PEERS, agreeOn } from "../../core/protocol/capabilities.ts";
 import { type Hello, PROTOCOL_VERSION } from "../../core/protocol/messages.ts";
 import type { Attachment, Effects, SurvivingSocket } from "../ports.ts";
 import type { Room } from "../room/room.ts";
@@ -7,17 +7,19 @@ import { type Participant, Seat } from "../room/seat.ts";
 import type { ConnectionRegistry } from "./connection-registry.ts";
 import type { Connection } from "./connection.ts";
 
-/** Hears of each connection that has been bound to its participant. `resume` is the hello's, if it had one. */
-export type ConnectListener = (connection: Connection, agreed: Attachment, resume?: Hello["resume"]) => void;
+/** Hears of each connection that has been bound to its participant. One that was taken back has no `hello`. */
+export type ConnectListener = (connection: Connection, agreed: Attachment, hello?: Hello) => void;
 
 /** Binds connections to their participants, on a first connection and on every reconnection. */
 export class Handshake {
   readonly #room: Room;
   readonly #connections: ConnectionRegistry;
+  readonly #capabilities: readonly string[];
   readonly #onConnect: ConnectListener;
   readonly #attachments: Effects["attachments"][number][] = [];
 
-  constructor(room: Room, connections: ConnectionRegistry, onConnect: ConnectListener) {
+  constructor(room: Room, connections: ConnectionRegistry, hasAnchor: boolean, onConnect: ConnectListener) {
+    this.#capabilities = hasAnchor ? [...CAPABILITIES, PEERS] : CAPABILITIES;
     this.#room = room;
     this.#connections = connections;
     this.#onConnect = onConnect;
@@ -27,18 +29,18 @@ export class Handshake {
   accept(connection: Connection, hello: Hello, nowMs: number): void {
     this.#checkVersions(hello);
     const { token, stream, resume, capabilities } = hello;
-    connection.noteCapabilities(capabilities);
+    const agreed = capabilities ? { token, capabilities: agreeOn(capabilities, this.#capabilities) } : { token };
+    connection.noteCapabilities(agreed.capabilities);
     const ban = this.#room.banOf(token);
     if (ban !== undefined) fail("banned", ban);
     const participant =
       this.#room.participantWith(token) ??
       fail("bad_token", "This token holds no seat here. The seat may have expired.");
     this.#continueCommands(participant, stream, nowMs);
-    const agreed = capabilities ? { token, capabilities: agreeOn(capabilities) } : { token };
     connection.packetArrived(0, nowMs);
     this.#connections.bind(connection, participant, "joining", nowMs);
     this.#attachments.push([connection.id, agreed]);
-    this.#onConnect(connection, agreed, resume);
+    this.#onConnect(connection, agreed, hello);
   }
 
   /** Takes back a socket that stayed open while the match was out of memory. It needs no new hello. */

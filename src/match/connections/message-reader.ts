@@ -1,6 +1,7 @@
 import { EdgetickError, fail } from "../../core/errors.ts";
 import { CLOSE_CODES, type CloseReason, PING } from "../../core/protocol/close-codes.ts";
-import { LEAVE, type LockstepCheck, MAX_MESSAGE_BYTES, type Packet } from "../../core/protocol/messages.ts";
+import { HELLO, LEAVE, type LockstepCheck, MAX_MESSAGE_BYTES, type Packet } from "../../core/protocol/messages.ts";
+import { CHECKPOINT_PIECE, TO_ANCHOR } from "../../core/protocol/peer/anchor-messages.ts";
 import { decodeHello, decodePacket, decodePieceReceipt } from "../../core/protocol/server-codec.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import type { CommandInbox } from "../inputs/command-inbox.ts";
@@ -31,6 +32,8 @@ export interface MessageListener {
   acknowledged(participant: Participant, tick: number): void;
   checked(participant: Participant, check: LockstepCheck): void;
   leaving(): void;
+  /** A page has sent something for the anchor. This throws what closes the sender. */
+  toAnchor(connection: Connection, bytes: Uint8Array): void;
 }
 
 /** Checks and decodes each message from a client, and hands its parts to their owners. A bad one closes its sender. */
@@ -70,6 +73,12 @@ export class MessageReader {
       else if (typeof data === "string") fail("bad_message", "Messages must be binary, not text.");
       else if (!participant) this.#handshake.accept(connection, decodeHello(data), nowMs);
       else if (data.length === 1 && data[0] === LEAVE) this.#leave(connection, participant, nowMs);
+      else if (connection.isPeer && (data[0] === TO_ANCHOR || data[0] === CHECKPOINT_PIECE))
+        this.#listener.toAnchor(connection, data);
+      else if (connection.isPeer && data[0] === HELLO)
+        this.#handshake.accept((connection = this.#connections.reopen(connection, nowMs)), decodeHello(data), nowMs);
+      // What was sent before the match moved is sent again where it runs now.
+      else if (!connection.isServed) return;
       else if (pieceReceipt !== null && connection.wasResumed) this.#readOldPieceReceipt(connection, nowMs);
       else this.#readPacket(connection, participant, decodePacket(game.layout, data), nowMs);
     } catch (error) {

@@ -1,3 +1,4 @@
+import type { Packed } from "../../core/codec/field-type.ts";
 import type { Game } from "../../core/game/game.ts";
 import type { Packet } from "../../core/protocol/messages.ts";
 import { type AppliedInput, InputQueue } from "../../core/simulation/input-queue.ts";
@@ -44,6 +45,11 @@ export class InputBuffer {
       const stamp = Math.min(nextTick + window, Math.max(nextTick - window, input.tick));
       this.#queue.push({ ...input, tick: stamp }, keepPress);
     }
+  }
+
+  /** Holds these values until the client's first input. */
+  hold(values: Packed): void {
+    this.#queue.push({ tick: 0, values, presses: 0, viewLag: 0 });
   }
 
   take(tick: number): AppliedInput {

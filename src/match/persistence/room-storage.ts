@@ -1,5 +1,6 @@
 // Between a stored room and the objects that own its parts in memory.
 import type { StoredRoom } from "../../core/formats/stored-room.ts";
+import type { Anchor } from "../anchor/anchor.ts";
 import type { BackendLink } from "../backend/backend-link.ts";
 import type { EventOutbox } from "../events/event-outbox.ts";
 import type { RecordBudget } from "../inputs/record-budget.ts";
@@ -22,6 +23,7 @@ interface RoomOwners {
   readonly backend: BackendLink;
   readonly events: EventOutbox;
   readonly registry: RegistryLink | null;
+  readonly anchor: Anchor | null;
 }
 
 export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
@@ -49,7 +51,7 @@ export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
 
 /** Puts the room and the newest ticks into one write. Throws `"too_large"`, having changed nothing, if they do not fit. */
 export function prepareWrite(
-  { journal, room, turnClock, recordBudget, broadcaster, playPacing, backend, events, registry }: RoomOwners,
+  { journal, room, turnClock, recordBudget, broadcaster, playPacing, backend, events, registry, anchor }: RoomOwners,
   nowMs: number,
 ): PreparedWrite {
   const { lifecycle } = room;
@@ -64,13 +66,14 @@ export function prepareWrite(
     ...lifecycle.toStored(),
     ...room.recovery.toStored(nowMs),
     ...backend.toStored(),
+    ...anchor?.toStored(),
     registry: registered?.stored,
     ...recordBudget.toStored(nowMs),
     // A ticking match cannot hibernate, and its last tick is always followed by a write.
     ...(playPacing.clock ? {} : broadcaster.toStored()),
   });
   // Storing a seat releases its welcome and the answers to its commands.
-  const callbacks = [...room.seats, backend, events, room.screen?.commands].map((owner) => owner?.beginWrite());
+  const callbacks = [...room.seats, backend, events, room.screen?.commands, anchor].map((owner) => owner?.beginWrite());
   callbacks.push(registered?.onStored);
   return { write, onStored: () => callbacks.forEach((callback) => callback?.()) };
 }

@@ -91,7 +91,8 @@ export class Lifecycle {
     const dueMs = deadlines.nowMs + Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** attempts);
     this.#outbox = { report, attempts: attempts + 1, dueMs };
     deadlines.wakeAt(dueMs);
-    return { ...report, options: this.#simulation.options as MatchReport["options"], public: this.init.public };
+    const options = this.#simulation.options as MatchReport["options"];
+    return { trusted: true, ...report, options, public: this.init.public };
   }
 
   reportDelivered(): void {

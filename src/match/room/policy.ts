@@ -11,4 +11,6 @@ export interface RoomPolicy extends Required<Policy> {
   /** Whether a bot plays a dropped player's seat. */
   readonly botsTakeOver: boolean;
   readonly maxLifetimeMs: number;
+  /** False if players' pages may run the match, and so may forge its result. */
+  readonly isTrusted: boolean;
 }

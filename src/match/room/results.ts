@@ -42,7 +42,11 @@ export function timedOutResult(room: Room, seating: Seating, deadlines: Deadline
 }
 
 /** The report as it is stored. Lifecycle adds what the match keeps anyway. */
-export function reportOf({ game, lifecycle, seats, departed }: Room, result: Result, nowMs: number): StoredReport {
+export function reportOf(
+  { game, lifecycle, seats, departed, policy }: Room,
+  result: Result,
+  nowMs: number,
+): StoredReport {
   const { init } = lifecycle;
   const present = seats
     .filter(({ isInRoster }) => isInRoster)
@@ -67,11 +71,12 @@ export function reportOf({ game, lifecycle, seats, departed }: Room, result: Res
     code: init.code,
     queue: init.queue?.name ?? null,
     ...(init.queue?.season && { season: init.queue.season }),
-    rated: init.queue?.rated === true && result.outcome === "finished" && !isOneParty,
+    rated: init.queue?.rated === true && result.outcome === "finished" && !isOneParty && policy.isTrusted,
     endedAtMs: nowMs,
     outcome: result.outcome,
     reason: result.reason,
     players: result.outcome === "finished" ? players : players.map((one) => ({ ...one, rank: null })),
+    ...(!policy.isTrusted && { trusted: false }),
     ...(parties && { parties }),
     ...(lineUp && {
       noShows: lineUp.map(({ player }) => player).filter((id) => !players.some(({ player }) => player === id)),

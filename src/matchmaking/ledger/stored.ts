@@ -163,13 +163,14 @@ interface StoredReport {
   options?: Readonly<Record<string, unknown>>;
   public?: boolean;
   season?: string;
+  trusted?: false;
 }
 
 export const REPORT_CODEC: JsonCodec<MatchReport> = {
-  encode({ options, public: isPublic, ...report }) {
+  encode({ options, public: isPublic, trusted, ...report }) {
     // A match on edgetick 0.1.0 sends neither.
     const given = { ...(Object.keys(options ?? {}).length > 0 && { options }), ...(isPublic && { public: true }) };
-    return JSON.stringify({ ...report, ...given } satisfies StoredReport);
+    return JSON.stringify({ ...report, ...given, ...(trusted === false && { trusted }) } satisfies StoredReport);
   },
-  decode: (json) => ({ options: {}, public: false, ...(JSON.parse(json) as StoredReport) }),
+  decode: (json) => ({ options: {}, public: false, trusted: true, ...(JSON.parse(json) as StoredReport) }),
 };

@@ -1,6 +1,7 @@
 // What a page and its match's anchor say to each other, on a socket with the capability "peers".
 // docs/peer-protocol.md describes each message.
 import { decodeUtf8, encodeUtf8 } from "../../codec/utf8.ts";
+import { LAST_PIECE, MORE_PIECES } from "../messages.ts";
 
 /** Names one page for as long as it holds its pass. A reloaded page gets a new one. */
 export type PeerId = number;
@@ -16,9 +17,11 @@ export const HANDOVER = 130;
 export const MAX_PEERS = 32;
 /** An offer with its candidates takes about 2 KB. */
 export const MAX_SIGNAL_LENGTH = 8192;
+export const MAX_PROBLEM_LENGTH = 300;
+export const MAX_REPORTED_RTT_MS = 60_000;
 /** What the anchor's rate limit lets through at once. */
 export const MAX_CHECKPOINT_BYTES = 1_000_000;
-export const CHECKPOINT_PIECE_BYTES = 65_536;
+const CHECKPOINT_PIECE_BYTES = 65_536;
 /** A larger state takes a phone too long to upload, so its match stays on the edge. */
 export const MAX_CARRIED_BYTES = 256 * 1024;
 
@@ -92,21 +95,31 @@ export type ToAnchor =
   /** That peer sent something which no honest page sends. */
   | { readonly type: "refused"; readonly peer: PeerId; readonly problem: string };
 
-export function withFirstByte(first: number, rest: Uint8Array): Uint8Array {
-  const bytes = new Uint8Array(1 + rest.length);
-  bytes[0] = first;
-  bytes.set(rest, 1);
+function withHead(head: readonly number[], rest: Uint8Array): Uint8Array {
+  const bytes = new Uint8Array(head.length + rest.length);
+  bytes.set(head);
+  bytes.set(rest, head.length);
   return bytes;
 }
 
-export function encodeToAnchor(message: ToAnchor): Uint8Array {
-  return withFirstByte(TO_ANCHOR, encodeUtf8(JSON.stringify(message)));
+export function encodeToAnchor(given: ToAnchor): Uint8Array {
+  const message = given.type === "refused" ? { ...given, problem: given.problem.slice(0, MAX_PROBLEM_LENGTH) } : given;
+  return withHead([TO_ANCHOR], encodeUtf8(JSON.stringify(message)));
 }
 
 export function encodeFromAnchor(message: FromAnchor): Uint8Array {
-  return withFirstByte(FROM_ANCHOR, encodeUtf8(JSON.stringify(message)));
+  return withHead([FROM_ANCHOR], encodeUtf8(JSON.stringify(message)));
 }
 
 export function decodeFromAnchor(bytes: Uint8Array): FromAnchor {
   return JSON.parse(decodeUtf8(bytes.subarray(1))) as FromAnchor;
+}
+
+/** Each piece has a marker and its index. */
+export function encodeCheckpointPieces(checkpoint: Uint8Array): Uint8Array[] {
+  const count = Math.ceil(checkpoint.length / CHECKPOINT_PIECE_BYTES);
+  return Array.from({ length: count }, (_, index) => {
+    const content = checkpoint.subarray(index * CHECKPOINT_PIECE_BYTES, (index + 1) * CHECKPOINT_PIECE_BYTES);
+    return withHead([CHECKPOINT_PIECE, index === count - 1 ? LAST_PIECE : MORE_PIECES, index], content);
+  });
 }
