@@ -43,10 +43,40 @@ export class EntrantRefused extends EdgetickError {
   }
 }
 
-/** The given fields over the type's defaults. */
+/** Whether it is data. A promise, a Response or an Error has no keys of its own, and would pass for an empty object. */
+function isRecord(value: unknown): value is Plain {
+  return kindOf(value) === "Object";
+}
+
+function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+function withoutUndefined(value: unknown): unknown {
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).filter(([, field]) => field !== undefined);
+  return Object.fromEntries(entries.map(([key, field]) => [key, withoutUndefined(field)]));
+}
+
+/** The given fields over the type's defaults. A field that is undefined, as from `row?.level`, counts as left out. */
 function completed(type: FieldType, given: unknown, path: string): Plain {
+  if (kindOf(given) === "Promise") fail("bad_value", `${path} is a promise. Await it.`);
   const defaults = unpack(type, type.initial) as Plain;
-  return naming(path, "bad_value", () => unpack(type, pack(type, overlay(type, defaults, given), PAYLOAD)) as Plain);
+  const whole = (): Plain => overlay(type, defaults, withoutUndefined(given));
+  return naming(path, "bad_value", () => unpack(type, pack(type, whole(), PAYLOAD)) as Plain);
+}
+
+/** Reads what a hook returned. Null stands for nothing, since that is what a database gives for no row or no value. */
+function decisionOf(returned: unknown, part: string): { readonly refuse: string | null; readonly given: unknown } {
+  const wrong = (what: string): never =>
+    fail("bad_value", `It must return { ${part} }, { refuse: "why" } or nothing, but it returned ${what}.`);
+  const decision = returned ?? {};
+  if (!isRecord(decision)) return wrong(`a value of the type ${kindOf(decision)}`);
+  const { refuse = null, [part]: given = null, ...others } = decision;
+  const [other] = Object.keys(others);
+  if (other !== undefined) return wrong(`an object with "${other}"`);
+  if (refuse !== null && typeof refuse !== "string") return wrong(`a refuse of the type ${kindOf(refuse)}`);
+  return { refuse, given };
 }
 
 export class BackendGate {
@@ -161,17 +191,10 @@ export class BackendGate {
         );
       }, clock.now() + HOOK_TIMEOUT_MS);
     });
-    let refusal: unknown;
+    let refusal: string;
     try {
-      const returned = (await Promise.race([work(() => isLate), timeout])) ?? {};
-      const { refuse, [part]: given, ...others } = returned as Plain;
-      if (
-        typeof returned !== "object" ||
-        Object.keys(others).length > 0 ||
-        !["string", "undefined"].includes(typeof refuse)
-      )
-        throw new Error(`It must return { ${part} }, { refuse: "why" } or nothing.`);
-      if (refuse === undefined) return given === undefined ? undefined : completed(type, given, part);
+      const { refuse, given } = decisionOf(await Promise.race([work(() => isLate), timeout]), part);
+      if (refuse === null) return given === null ? undefined : completed(type, given, part);
       refusal = refuse;
     } catch (error) {
       const cause = error instanceof Error && error.stack ? error.stack : messageOf(error);
@@ -182,7 +205,7 @@ export class BackendGate {
     } finally {
       cancelTimeout();
     }
-    return fail("refused", String(refusal).slice(0, MAX_REASON_LENGTH));
+    return fail("refused", refusal.slice(0, MAX_REASON_LENGTH));
   }
 }
 

@@ -56,6 +56,29 @@ test.each([
   }
 });
 
+test.each([
+  ["no row", { profile: null }, 1],
+  ["a field of no row", { profile: { level: undefined } }, 1],
+  ["no reason to refuse", { refuse: null, profile: { level: 4 } }, 4],
+])("a join hook that finds %s seats the player", async (_, decision, level) => {
+  const sim = shop(shopRules(), { join: () => decision, create: () => ({ secret: null }) });
+  await act(sim, await sim.join(), "level");
+  expect([sim.world.said, sim.logs]).toEqual([[`level ${level}`], []]);
+});
+
+test.each([
+  [new Response("No", { status: 403 }), "returned a value of the type Response"],
+  [new Error("No"), "returned a value of the type Error"],
+  [{ profile: Promise.resolve({ level: 4 }) }, "profile is a promise. Await it."],
+  [{ level: 4 }, 'returned an object with "level"'],
+  [{ refuse: true }, "returned a refuse of the type Boolean"],
+  [{ profile: { level: null } }, "profile.level is null, not a number"],
+])("a join hook's odd result seats nobody, and the log names it: %#", async (decision, cause) => {
+  const sim = shop(shopRules(), { join: () => decision });
+  await expect(sim.join()).rejects.toMatchObject({ code: "busy" });
+  expect(sim.logs).toEqual([expect.stringContaining(cause)]);
+});
+
 test("the backend is not asked about a player whom the match would refuse, and slow hooks cannot overfill it", async () => {
   let asked = 0;
   const sim = shop(shopRules(), { join: () => (asked++, sim.wait(500)) });

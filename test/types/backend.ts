@@ -73,6 +73,8 @@ const backend = defineBackend(rules, {
 
 // With no annotation and no `wrangler types`, env is untyped.
 defineBackend(rules, { join: (_entrant, { env }) => ({ profile: { level: env.level } }) });
+declare const row: { level: number; banReason: string | null } | null;
+defineBackend(rules, { join: () => ({ profile: row && { level: row.level }, refuse: row?.banReason }) });
 // @ts-expect-error A level is a number.
 defineBackend(rules, { join: async () => ({ profile: { level: "3" } }) });
 // @ts-expect-error The secret has no such field.

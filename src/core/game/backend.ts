@@ -27,7 +27,7 @@ type WorkerEnv = keyof Cloudflare.Env extends never ? any : Cloudflare.Env;
 
 type Awaitable<Result> = Result | Promise<Result>;
 type Decision<Accepted> = Awaitable<
-  (Accepted & { readonly refuse?: undefined }) | { readonly refuse: string } | undefined | void
+  (Accepted & { readonly refuse?: string | null | undefined }) | null | undefined | void
 >;
 type Partly<Whole> = Whole extends readonly unknown[] ? Whole : { readonly [Key in keyof Whole]?: Partly<Whole[Key]> };
 
@@ -49,7 +49,7 @@ export interface BackendHooks<G extends Definition, Secret, Env> {
   readonly create?: (
     match: { readonly options: Options<G>; readonly player: string | null; readonly code: string },
     context: HookContext<Env>,
-  ) => Decision<{ readonly secret?: Partly<Secret> }>;
+  ) => Decision<{ readonly secret?: Partly<Secret> | null | undefined }>;
   /** Runs before a player gets a seat, and not when they return to one. `data` comes from their page, so check it. */
   readonly join?: (
     entrant: {
@@ -60,7 +60,7 @@ export interface BackendHooks<G extends Definition, Secret, Env> {
       readonly data: unknown;
     },
     context: HookContext<Env>,
-  ) => Decision<{ readonly profile?: Some<Part<G, "profile">> }>;
+  ) => Decision<{ readonly profile?: Some<Part<G, "profile">> | null | undefined }>;
   /** One handler for each call. It is tried again until it returns, so it may run more than once. */
   readonly calls?: {
     readonly [Name in CallName<G>]: (
