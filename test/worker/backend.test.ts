@@ -89,6 +89,8 @@ test.each([
   ["ZZZZZZ", "inspect", [], "not_found"],
   ["no code", "end", [], "not_found"],
   ["ZZZZZZ", "kick", [0], "bad_value"],
+  ["ZZZZZZ", "end", ["Cheating"], "bad_value"],
+  ["ZZZZZZ", "end", [{ winner: 0 }], "bad_value"],
 ])("the handle on %s refuses %s", async (code, method, args, refusal) => {
   expect(await handle(code, method, ...args)).toBe(refusal);
 });

@@ -1,4 +1,5 @@
 // The author's handle on one match, for their own routes, cron triggers and queue consumers.
+import { refuseUnknownSettings } from "../../core/game/unknown-settings.ts";
 import { fail } from "../../core/errors.ts";
 import type { Definition, Options, Part, PlainWorld, SignalName, Team } from "../../core/game/definition.ts";
 import type { PayloadArgument } from "../../core/schema/fields.ts";
@@ -44,6 +45,13 @@ export function checkReason(reason: unknown): string {
     : fail("bad_value", "A reason must be a string.");
 }
 
+function reasonOfEnding(ending: unknown): string {
+  if (typeof ending !== "object" || ending === null)
+    fail("bad_value", "match.end: its argument must be an object, such as { reason }.");
+  refuseUnknownSettings("bad_value", ending, ["reason"], (key) => `match.end has no "${key}"`);
+  return checkReason((ending as { reason?: unknown }).reason ?? "An operator ended this match.");
+}
+
 export function matchHandle({ services }: HttpPorts, game: string, typedCode: string): MatchHandle {
   async function ask<Value>(call: (match: Remote<HttpMatchService>) => Promise<RpcResult<Value>>): Promise<Value> {
     return valueOf(await services.matchAt(game, checkCode(typedCode))(call));
@@ -57,7 +65,7 @@ export function matchHandle({ services }: HttpPorts, game: string, typedCode: st
     },
     kick: (player, reason = "You were removed from this match.") =>
       ask((match) => match.kick(checkPlayerId(player), checkReason(reason))),
-    end: ({ reason = "An operator ended this match." } = {}) => ask((match) => match.end(checkReason(reason))),
+    end: (ending = {}) => ask((match) => match.end(reasonOfEnding(ending))),
     replay: async () =>
       new Uint8Array(await new Response(await ask((match) => match.replayForOperator())).arrayBuffer()),
   };
