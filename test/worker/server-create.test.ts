@@ -72,6 +72,11 @@ test("players with no team go to the smallest", async () => {
   ]);
 });
 
+test("a null name or team, as a database or a roster gives it, counts as left out", async () => {
+  const { code } = await control("create", "open", { players: [{ id: "gus", name: null, team: null }] });
+  expect((await keep(player("gus").join(open, code))).roster).toMatchObject([{ name: "gus", team: null }]);
+});
+
 const red = (...ids: string[]) => ({ players: ids.map((id) => ({ id, team: "red" })) });
 
 test.each([

@@ -28,9 +28,9 @@ export interface MatchPlan<G extends Definition = Definition> {
         /** As `authenticate` or a hook gave it. */
         readonly id: string;
         /** Replaces the name that the player comes with. */
-        readonly name?: string | undefined;
+        readonly name?: string | null | undefined;
         /** Defaults to the smallest. */
-        readonly team?: Team<G> | undefined;
+        readonly team?: Team<G> | null | undefined;
       }[]
     | undefined;
   /** How long the match waits for `players`, or without them for its first player. Default 600, at most 30 days. */
@@ -63,14 +63,14 @@ function checkPlayers(rules: Rules, players: NonNullable<MatchPlan["players"]>):
   for (const [index, player] of players.entries()) {
     const path = `players[${index}]`;
     checkKeys(path, player, ["id", "name", "team"]);
-    const { id, name = "", team } = player;
+    const { id, name, team = null } = player;
     const isId = typeof id === "string" && id !== "" && id.length <= MAX_ID_LENGTH;
     need(isId, `${path}.id`, `must be a player's id: a string of 1 to ${MAX_ID_LENGTH} characters`);
     const first = players.findIndex((other) => other.id === id);
     need(first === index, `${path}.id`, `is the same as that of players[${first}]`);
-    need(typeof name === "string", `${path}.name`, "must be a string");
+    need(typeof (name ?? "") === "string", `${path}.name`, "must be a string");
     const problem = `is not a team of ${game}. It has ${teams.join(", ") || "none"}`;
-    need(team === undefined || teams.includes(team), `${path}.team`, problem, "bad_team");
+    need(team === null || teams.includes(team), `${path}.team`, problem, "bad_team");
   }
 }
 
@@ -93,7 +93,7 @@ function lineUpOf(rules: Rules, players: NonNullable<MatchPlan["players"]>): Nam
   need(sides >= Math.min(teams.length, seats.min, 2), "players", "are all on one team, with no opponent", "bad_team");
   return players.map(({ id, name }, seat) => ({
     player: id,
-    ...(name !== undefined && { name: displayName(name, id) }),
+    ...(typeof name === "string" && { name: displayName(name, id) }),
     team: chosen[seat] ?? null,
   }));
 }
