@@ -1,4 +1,5 @@
 import { fail } from "../core/errors.ts";
+import type { DeclaredEnv } from "../core/game/backend.ts";
 import { refuseUnknownSettings } from "../core/game/unknown-settings.ts";
 import type { Config } from "../http/config.ts";
 import type { Admin, AdminOptions } from "../http/options.ts";
@@ -80,7 +81,7 @@ function checkOptions(options: AdminOptions): void {
  * @example
  * const server = createServer({ games: [rules], admin: createAdmin() });
  */
-export function createAdmin<Env = unknown>(options: AdminOptions<Env> = {}): Admin<Env> {
+export function createAdmin<Env = DeclaredEnv<unknown>>(options: AdminOptions<Env> = {}): Admin<Env> {
   const erased = options as AdminOptions;
   checkOptions(erased);
   const admin: AdminExtension = {

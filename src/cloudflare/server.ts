@@ -1,6 +1,7 @@
 import type { DurableObject } from "cloudflare:workers";
 import type { Hono } from "hono";
 import type { AdminExtension } from "../admin/extension.ts";
+import type { DeclaredEnv } from "../core/game/backend.ts";
 import { createApp } from "../http/app.ts";
 import { configure } from "../http/config.ts";
 import { type Operations, createOperations } from "../http/operations/operations.ts";
@@ -23,7 +24,9 @@ const HTTP_PORTS: HttpPorts = {
 
 type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject<Env>;
 
-export interface Server<Env extends object = object> extends Operations {
+/** With no type argument it is any server, whatever its bindings. */
+// oxlint-disable-next-line typescript/no-explicit-any
+export interface Server<Env extends object = any> extends Operations {
   /** Serves `/health` and `/v1/*`. Export it, add routes to it, or mount it in your own app. */
   readonly app: Hono<{ Bindings: Env }>;
   readonly Match: ObjectClass<Env>;
@@ -39,7 +42,7 @@ export interface Server<Env extends object = object> extends Operations {
  * export default server.app;
  * export const { Match, Lobby, Ledger } = server;
  */
-export function createServer<Env extends object = object>(options: ServerOptions<Env>): Server<Env> {
+export function createServer<Env extends object = DeclaredEnv<object>>(options: ServerOptions<Env>): Server<Env> {
   const config = configure(options as ServerOptions, entropy);
   const operations: Operations = createOperations(config, HTTP_PORTS, async (player, names) =>
     admin?.forget(player, names),

@@ -134,6 +134,35 @@ test.concurrent.each(["realtime", "lockstep", "turns"])("a new %s project passes
   expect(await sh(project, "npm test")).toMatch(/Tests +\d passed/);
 });
 
+const WORKER_ON_D1 = {
+  "src/backend.ts": `import { defineBackend } from "edgetick";
+    import { rules } from "./rules.ts";
+    export const backend = defineBackend(rules, {
+      join: async (_entrant, { env }) => ({ refuse: await env.DB.prepare("SELECT 1").first<string>("why") }),
+    });`,
+  "src/worker.ts": `import { createAdmin } from "edgetick/admin";
+    import { type Server, createServer } from "edgetick/server";
+    import { backend } from "./backend.ts";
+    import { rules } from "./rules.ts";
+    const server = createServer({ games: [rules], backends: [backend], onResult: (_, { env }) => env.DB.exec("") });
+    const plain = createServer({ games: [rules], admin: createAdmin(), onEvent: (_, { env }) => env.DB.exec("") });
+    // @ts-expect-error There is no such binding.
+    plain.app.get("/", (c) => c.json(c.env.KV));
+    export const servers: Server[] = [server, plain];
+    export default server.app;`,
+};
+
+test.concurrent("after `wrangler types`, a new project's hooks and routes know its bindings", async () => {
+  await sh(projects.tarball, "node_modules/.bin/edgetick init ../on-d1");
+  const project = join(home, "on-d1");
+  symlinkSync(join(projects.tarball, "node_modules"), join(project, "node_modules"), "junction");
+  writeFiles(project, WORKER_ON_D1);
+  appendFileSync(join(project, "src/game.test.ts"), `import "./backend.ts";`);
+  appendFileSync(join(project, "wrangler.toml"), `[[d1_databases]]\nbinding = "DB"\ndatabase_name = "coins"\n`);
+  await sh(project, "npx edgetick exec wrangler types");
+  expect(await sh(project, "npm run typecheck")).not.toContain("error");
+});
+
 test.concurrent("a new project is ready to deploy", async () => {
   expect(await sh(projects.tarball, "npm run deploy -- --dry-run")).toContain("Total Upload");
 });

@@ -21,9 +21,12 @@ declare global {
   }
 }
 
-/** The bindings that `wrangler types` declared. In a project with none, `env` is untyped unless a hook annotates it. */
+/** The bindings that `wrangler types` declared, or `Otherwise` in a project that has none. */
+export type DeclaredEnv<Otherwise> = keyof Cloudflare.Env extends never ? Otherwise : Cloudflare.Env;
+
+/** With no declared bindings, a hook's `env` is untyped unless one hook annotates it. */
 // oxlint-disable-next-line typescript/no-explicit-any
-type WorkerEnv = keyof Cloudflare.Env extends never ? any : Cloudflare.Env;
+type WorkerEnv = DeclaredEnv<any>;
 
 type Awaitable<Result> = Result | Promise<Result>;
 type Decision<Accepted> = Awaitable<
