@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { DEFAULT_PORT, devFlags } from "../src/cli/launcher/dev-flags.js";
 import { localConsole } from "../src/cli/launcher/local-console.js";
 import { run } from "../src/cli/launcher/run.js";
+import { migrateLocalDatabases } from "../src/cli/local-databases.ts";
 import { ROOT } from "./entry-points.js";
 
 const args = process.argv.slice(2);
@@ -20,12 +21,5 @@ const flags = [...devFlags(Number(port), args), ...local.flags];
 
 console.log(`Starting the examples at http://localhost:${port}`);
 console.log(local.notice);
-process.exitCode = (await migrate()) || (await run(process.execPath, [wrangler, "dev", ...flags], { cwd: ROOT }));
-
-/** Brings the quiz's local database up to date, in the storage that the server will use. Gives the exit status. */
-async function migrate(): Promise<number> {
-  const storage = parseArgs({ args: flags, options: { "persist-to": { type: "string" } }, strict: false });
-  const command = ["d1", "migrations", "apply", "DB", "--local", "--persist-to", String(storage.values["persist-to"])];
-  // With no input, wrangler does not ask for confirmation.
-  return run(process.execPath, [wrangler, ...command], { cwd: ROOT, stdio: ["ignore", "ignore", "inherit"] });
-}
+await migrateLocalDatabases(ROOT, [process.execPath, wrangler], flags);
+process.exitCode = await run(process.execPath, [wrangler, "dev", ...flags], { cwd: ROOT });

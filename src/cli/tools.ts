@@ -8,6 +8,7 @@ import { devFlags } from "./launcher/dev-flags.js";
 import { localConsole } from "./launcher/local-console.js";
 import { run } from "./launcher/run.js";
 import { WINDOWS, useToolchain } from "./launcher/toolchain.js";
+import { migrateLocalDatabases } from "./local-databases.ts";
 
 function projectRoot(): string {
   for (let folder = process.cwd(); ; folder = dirname(folder)) {
@@ -36,9 +37,9 @@ export async function dev(port: number, flags: string[]): Promise<number> {
   console.log(`Starting the game at http://localhost:${port}`);
   const local = (await hasConsole(root, flags)) ? localConsole(port, flags) : null;
   if (local) console.log(local.notice);
-  return run(node, [wrangler, "dev", "--live-reload", ...devFlags(port, flags), ...(local?.flags ?? [])], {
-    cwd: root,
-  });
+  const allFlags = [...devFlags(port, flags), ...(local?.flags ?? [])];
+  await migrateLocalDatabases(root, [node, wrangler], allFlags);
+  return run(node, [wrangler, "dev", "--live-reload", ...allFlags], { cwd: root });
 }
 
 export async function exec(tool: string, args: string[]): Promise<number> {

@@ -1,5 +1,5 @@
 // Finds and reads a Worker's configuration by wrangler's rules. wrangler's own reader does not load on Node 20.
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { type ParseError, parse as parseJsonc } from "jsonc-parser";
@@ -21,6 +21,7 @@ interface Settings {
   readonly exports?: object;
   readonly migrations?: readonly Migration[];
   readonly durable_objects?: { readonly bindings?: readonly { readonly class_name: string }[] };
+  readonly d1_databases?: readonly { readonly binding: string; readonly migrations_dir?: string }[];
   readonly env?: Readonly<Record<string, Settings>>;
 }
 
@@ -31,6 +32,8 @@ export interface WorkerConfig {
   /** The classes that the top level or any environment declares, by `exports`, a migration or a binding. */
   readonly classes: readonly string[];
   readonly usesMigrations: boolean;
+  /** The bindings of the chosen environment's D1 databases that have a folder of migrations. */
+  readonly migratedDatabases: readonly string[];
 }
 
 function findUpwards(folder: string, name: string): string | undefined {
@@ -44,6 +47,14 @@ function findConfig(folder: string, args: string[]): string | undefined {
   const [given] = parseArgs({ args, options, strict: false }).values.config ?? [];
   if (typeof given === "string") return resolve(folder, given);
   return FILE_NAMES.map((name) => findUpwards(folder, name)).find(Boolean);
+}
+
+function migratedDatabasesOf(path: string, settings: Settings, args: string[]): string[] {
+  const { env } = parseArgs({ args, options: { env: { type: "string", short: "e" } }, strict: false }).values;
+  const { d1_databases: databases = [] } = settings.env?.[String(env ?? process.env.CLOUDFLARE_ENV)] ?? settings;
+  return databases
+    .filter(({ migrations_dir: folder = "migrations" }) => existsSync(resolve(dirname(path), folder)))
+    .map(({ binding }) => binding);
 }
 
 function parseConfig(path: string): Settings {
@@ -86,6 +97,7 @@ export function readWorkerConfig(folder: string, wranglerArgs: string[]): Worker
       main: settings.main,
       classes: environments.flatMap(classesOf),
       usesMigrations: environments.some(({ migrations = [] }) => migrations.length > 0),
+      migratedDatabases: migratedDatabasesOf(path, settings, wranglerArgs),
     };
   } catch {
     return undefined;
