@@ -27,7 +27,7 @@ export interface Occurrence {
 export interface ErrorGroup {
   readonly id: string;
   readonly game: string;
-  /** The backend's call that failed, or null if the rules did. */
+  /** The backend's call that failed, `"create()"` or `"join()"` for a hook, or null if the rules did. */
   readonly call: string | null;
   readonly message: string;
   readonly stack: string;

@@ -35,7 +35,7 @@ function withConsoleRoutes(json: string): string {
   return JSON.stringify(document);
 }
 
-function observers({ games, match }: Config, ports: AdminPorts): InstalledAdmin["observe"] {
+function observers({ games, match }: Config, ports: AdminPorts): Pick<InstalledAdmin, "observe" | "hookFailed"> {
   function send(report: Report): void {
     const call = telemetryAt(ports, Math.floor(Math.random() * TELEMETRY_SHARDS));
     call((shard) => shard.report(report)).catch((error: unknown) =>
@@ -46,7 +46,10 @@ function observers({ games, match }: Config, ports: AdminPorts): InstalledAdmin[
   const byGame = new Map(
     Array.from(games.keys(), (game) => [game, new Telemetry(game, match.replayKeepMs / DAY_MS, telemetryPorts)]),
   );
-  return (game, platform, authority) => byGame.get(game)!.observe(platform, authority);
+  return {
+    observe: (game, platform, authority) => byGame.get(game)!.observe(platform, authority),
+    hookFailed: (event, name) => byGame.get(event.game)!.countError(event, [name]),
+  };
 }
 
 function objects({ games }: Config, ports: AdminPorts): InstalledAdmin["open"] {
@@ -89,7 +92,7 @@ export function createAdmin<Env = DeclaredEnv<unknown>>(options: AdminOptions<En
     install: (config, ports, operations) => ({
       routes: createAdminApi(erased, { config, ports, operations }),
       describe: withConsoleRoutes,
-      observe: observers(config, ports),
+      ...observers(config, ports),
       open: objects(config, ports),
       async forget(player, names) {
         await storeAt(ports)((store) => store.forget(player, names));

@@ -6,6 +6,7 @@ import type { Operations } from "../http/operations/operations.ts";
 import type { Admin } from "../http/options.ts";
 import type { HttpPorts } from "../http/ports.ts";
 import type { Authority } from "../match/authority.ts";
+import type { MatchErrorEvent } from "../match/events/match-event.ts";
 import type { MatchmakingPorts } from "../matchmaking/ports.ts";
 import type { Caller } from "../matchmaking/services.ts";
 
@@ -27,6 +28,8 @@ export interface MatchObserver {
 
 export interface InstalledAdmin extends ExtraRoutes {
   observe(game: string, platform: ObjectPlatform, authority: () => Authority): MatchObserver;
+  /** A backend's hook has failed, perhaps for a match that was never made. `name` is its player's. */
+  hookFailed(event: MatchErrorEvent, name: string): void;
   /** Gives what the object of this name holds. */
   open(name: string, ports: MatchmakingPorts): ConsoleService & { alarm(): Promise<void> };
   /** Erases a player from the console's logs. */

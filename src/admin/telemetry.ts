@@ -1,7 +1,7 @@
 // Gathers what an isolate's matches use and throw, and reports it to the console. It writes nothing to a match's storage.
 import type { ObjectPlatform } from "../cloudflare/lifecycle/durable-match.ts";
 import type { Authority } from "../match/authority.ts";
-import type { MatchEvent } from "../match/events/match-event.ts";
+import type { MatchErrorEvent, MatchEvent } from "../match/events/match-event.ts";
 import { estimateCost } from "../runtime/cost.ts";
 import type { Clock } from "../runtime/ports.ts";
 import type { ErrorGroup } from "./answers.ts";
@@ -94,6 +94,13 @@ export class Telemetry {
     };
   }
 
+  /** `people` are the ids and names to take out of it, besides its own player's id. */
+  countError(event: MatchErrorEvent, people: readonly string[]): void {
+    const group = groupOf(event, [...people, event.player ?? ""]);
+    this.#tally.errors = mergeGroups([group, ...this.#tally.errors]).slice(0, MAX_GROUPS_A_REPORT);
+    this.#reportEarly(event.atMs + this.#ports.random() * ERROR_SPREAD_MS);
+  }
+
   /** A match is billed for the time that it has a timer, since it cannot hibernate then. */
   #setTimer(clock: Clock, callback: () => void, atMs: number): () => void {
     let sinceMs: number | null = clock.now();
@@ -116,9 +123,7 @@ export class Telemetry {
     if (event.type === "joined") tally.used.joins++;
     if (event.type === "left" && leavers.push(event.player, event.name) > MAX_LEAVERS_WORDS) leavers.splice(0, 2);
     if (event.type === "error") {
-      const group = groupOf(event, [...peopleIn(authority), ...leavers, event.player ?? ""]);
-      tally.errors = mergeGroups([group, ...tally.errors]).slice(0, MAX_GROUPS_A_REPORT);
-      this.#reportEarly(event.atMs + this.#ports.random() * ERROR_SPREAD_MS);
+      this.countError(event, [...peopleIn(authority), ...leavers]);
     } else if (event.type === "ended") {
       tally.used.storedBytes += authority.inside.journal.replayBytes;
       this.#reportEarly(event.atMs);

@@ -14,7 +14,7 @@ import { refuseEdition } from "../match/room/edition.ts";
 import { MatchCalls, type MatchRequest } from "../matchmaking/match-calls.ts";
 import type { Admission, Admitted, NewMatch } from "../matchmaking/match-service.ts";
 import { type RpcResult, rpcResultOf } from "../matchmaking/rpc.ts";
-import { BackendGate } from "../runtime/backend-gate.ts";
+import { BackendGate, type GatePorts } from "../runtime/backend-gate.ts";
 import { EventHook } from "../runtime/event-hook.ts";
 import type { Storage } from "../runtime/ports.ts";
 import { entropy } from "./entropy.ts";
@@ -48,6 +48,7 @@ function noSuchMatch(): EdgetickError {
 export class MatchObject<Env = unknown> extends DurableObject<Env> implements HttpMatchService {
   readonly #config: Config;
   readonly #admin: InstalledAdmin | undefined;
+  readonly #eventHook: EventHook | undefined;
   readonly #ids = new WeakMap<WebSocket, ConnectionId>();
   readonly #replayRows = new ReplayRows(this.ctx.storage);
   readonly #calls = new MatchCalls({
@@ -73,6 +74,9 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   constructor(ctx: DurableObjectState, env: Env, config: Config, admin?: InstalledAdmin) {
     super(ctx, env);
     this.#admin = admin;
+    const { onEvent } = config;
+    const ports = { now: () => Date.now(), log: (line: string, cause: unknown = "") => console.error(line, cause) };
+    this.#eventHook = onEvent && new EventHook((event) => onEvent(event, { env }), ports);
     this.#config = config;
     ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair(PING, PONG));
   }
@@ -233,7 +237,15 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   }
 
   #gate(game: string): BackendGate {
-    const ports = { env: this.env, clock: CLOCK, log: (line: string) => console.error(line) };
+    const ports: GatePorts = {
+      env: this.env,
+      clock: CLOCK,
+      log: (line) => console.error(line),
+      hookFailed: (event, name) => {
+        this.#admin?.hookFailed(event, name);
+        this.#eventHook?.emit(event);
+      },
+    };
     return new BackendGate(hostedGame(this.#config, game).rules, this.#config.backends.get(game)?.hooks, ports);
   }
 
@@ -252,10 +264,8 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   }
 
   #withEventHook(platform: ObjectPlatform): ObjectPlatform {
-    const { onEvent } = this.#config;
-    if (!onEvent) return platform;
-    const ports = { now: () => Date.now(), log: (line: string, cause: unknown = "") => console.error(line, cause) };
-    const hook = new EventHook((event) => onEvent(event, { env: this.env }), ports);
+    const hook = this.#eventHook;
+    if (!hook) return platform;
     return { ...platform, services: { ...platform.services, emit: (event) => hook.emit(event) } };
   }
 

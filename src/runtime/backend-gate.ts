@@ -7,6 +7,8 @@ import type { Pass } from "../core/protocol/messages.ts";
 import { PAYLOAD, type Plain, naming, overlay, pack, unpack } from "../core/schema/pack.ts";
 import { MAX_REASON_LENGTH } from "../core/simulation/ranks.ts";
 import type { Authority } from "../match/authority.ts";
+import { type EventOrigin, detailOf, sourceOf } from "../match/events/event-outbox.ts";
+import type { MatchErrorEvent } from "../match/events/match-event.ts";
 import { packOptions } from "../match/persistence/opening.ts";
 import type { AdmissionRoute, BackendCall, CallOutcome, Entrant, MatchInit } from "../match/ports.ts";
 import { Unvetted } from "../match/room/admission.ts";
@@ -17,7 +19,15 @@ import type { Clock } from "./ports.ts";
 /** A player is waiting. A join that makes a match runs two hooks, and must end within the client's patience. */
 const HOOK_TIMEOUT_MS = 10_000;
 
-type MatchFacts = Pick<MatchInit, "id" | "code" | "options">;
+type MatchFacts = EventOrigin & Pick<MatchInit, "options">;
+
+/** One run of a hook, and whom it is about. */
+interface HookRun {
+  readonly hook: "create" | "join";
+  readonly match: MatchFacts;
+  readonly player: string | null;
+  readonly name?: string;
+}
 
 /** A match that may leave memory or restart between two requests. */
 export interface MatchAccess {
@@ -31,6 +41,8 @@ export interface GatePorts {
   readonly env: unknown;
   readonly clock: Clock;
   log(line: string): void;
+  /** Hears that a hook failed. `name` is its player's, or empty. */
+  hookFailed?(event: MatchErrorEvent, name: string): void;
 }
 
 /** A refusal of one entrant, which says nothing of the others who came with them. With null, it is of them all. */
@@ -96,7 +108,9 @@ export class BackendGate {
     const create = this.#hooks?.create;
     if (!create) return undefined;
     const given = { options: this.#optionsOf(match), player, code: match.code };
-    return this.#decide("create", "secret", this.#rules.secret.type, async () => create(given, this.#contextOf(match)));
+    return this.#decide({ hook: "create", match, player }, "secret", this.#rules.secret.type, async () =>
+      create(given, this.#contextOf(match)),
+    );
   }
 
   /** Gives each entrant a profile. `access` is null for a match that is yet to be made. Throws `EntrantRefused`. */
@@ -117,7 +131,13 @@ export class BackendGate {
       try {
         return {
           ...entrant,
-          profile: (await this.#decide("join", "profile", this.#rules.backendLayout.profile, work)) ?? {},
+          profile:
+            (await this.#decide(
+              { hook: "join", match, player, name },
+              "profile",
+              this.#rules.backendLayout.profile,
+              work,
+            )) ?? {},
         };
       } catch (error) {
         throw new EntrantRefused(player, error as EdgetickError);
@@ -171,9 +191,9 @@ export class BackendGate {
     return { env: this.#ports.env, matchId: id };
   }
 
-  /** Runs a hook, and gives the `part` of what it returned. A hook's own error may hold secrets, so only the log gets it. */
+  /** Runs a hook, and gives the `part` of what it returned. A hook's own error may hold secrets, so no player gets it. */
   async #decide(
-    hook: string,
+    run: HookRun,
     part: string,
     type: FieldType,
     work: (isLate: () => boolean) => Promise<unknown>,
@@ -197,15 +217,20 @@ export class BackendGate {
       if (refuse === null) return given === null ? undefined : completed(type, given, part);
       refusal = refuse;
     } catch (error) {
-      const cause = error instanceof Error && error.stack ? error.stack : messageOf(error);
-      this.#ports.log(
-        `${this.#rules.game.name}: the backend's ${hook}() failed, so a player was turned away.\n${cause}`,
-      );
+      this.#report(run, error);
       fail("busy", "The game's backend did not answer. Try again shortly.");
     } finally {
       cancelTimeout();
     }
     return fail("refused", refusal.slice(0, MAX_REASON_LENGTH));
+  }
+
+  #report({ hook, match, player, name = "" }: HookRun, error: unknown): void {
+    const game = this.#rules.game.name;
+    const [message, stack] = [messageOf(error), error instanceof Error ? (error.stack ?? "") : ""];
+    this.#ports.log(`${game}: the backend's ${hook}() failed, so a player was turned away.\n${stack || message}`);
+    const detail = detailOf({ call: `${hook}()`, player, message, stack });
+    this.#ports.hookFailed?.({ ...detail, ...sourceOf(game, match), tick: 0, atMs: this.#ports.clock.now() }, name);
   }
 }
 

@@ -45,6 +45,9 @@ export const bazaar = defineRules(bazaarGame, {
 });
 
 export const backend = defineBackend(bazaar, {
+  join: function lookUp({ player, name, data }) {
+    if (data === "lost") throw new Error(`No row for ${player}, who is ${name}`);
+  },
   calls: {
     reward: function payOut(_sent, { player }) {
       throw new Error(`No wallet for ${player}`);

@@ -136,6 +136,21 @@ test("errors are grouped, hold no player's name or id, and each has a replay tha
   await expect(get(`${pathOf("bazaar", { code })}/replay?matchId=older`)).rejects.toMatchObject({ code: "not_found" });
 });
 
+test("a hook that fails before its match is made is among the errors, and onEvent hears of it", async () => {
+  await expect(as("id-lost", "Trudy").create(bazaar, { data: "lost" })).rejects.toMatchObject({ code: "busy" });
+  const group = {
+    call: "join()",
+    message: "No row for [player], who is [player]",
+    count: 1,
+    stack: expect.stringContaining("lookUp"),
+  };
+  await eventually(async () => expect((await get("errors")).items).toContainEqual(expect.objectContaining(group)));
+  const events = await (await fetch(`${server.url}/events`)).json();
+  expect(events.filter(({ call }) => call === "join()")).toMatchObject([
+    { type: "error", game: "bazaar", player: "id-lost" },
+  ]);
+});
+
 test("a player's page has their seats, rating and history, and onEvent heard of their match", async () => {
   const id = "auth0|a/b ?#..";
   const [winner] = await queued([id, "Winnie"], ["p2", "Lou"]);

@@ -1,6 +1,6 @@
 // Groups errors, so that a storm of one error is one row and a count.
 import { hashText } from "../../core/codec/hash.ts";
-import type { MatchEvent } from "../../match/events/match-event.ts";
+import type { MatchErrorEvent } from "../../match/events/match-event.ts";
 import type { ErrorGroup } from "../answers.ts";
 import { redactor } from "./redact.ts";
 
@@ -12,7 +12,7 @@ const RECENT_OCCURRENCES = 5;
 export const lastAtMsOf = ({ recent }: ErrorGroup): number => recent[0]!.atMs;
 
 /** A group of one. It holds none of `people`, the ids and names of those in the match, so there is nothing to erase later. */
-export function groupOf(error: Extract<MatchEvent, { type: "error" }>, people: readonly string[]): ErrorGroup {
+export function groupOf(error: MatchErrorEvent, people: readonly string[]): ErrorGroup {
   const { game, call, atMs, code, matchId, tick } = error;
   const [message, stack] = [error.message, error.stack].map(redactor(people, "[player]")) as [string, string];
   // The place of the throw is part of the kind, but its line moves with each deploy.

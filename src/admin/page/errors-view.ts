@@ -8,6 +8,8 @@ import { ago, badge, matchLink, muted, playersText, replayButton, table } from "
 const REFRESH_MS = 10_000;
 
 function groupCard({ id, game, call, message, stack, count, firstAtMs, recent }: ErrorGroup): Child {
+  // A hook fails outside any tick, and often before its match is made, so it has no replay.
+  const isHook = call?.endsWith("()");
   return h(
     "section",
     { class: "card", "data-key": id },
@@ -15,16 +17,18 @@ function groupCard({ id, game, call, message, stack, count, firstAtMs, recent }:
     h(
       "p",
       {},
-      call === null ? badge("rules", "error") : badge(`call ${call}`, "waiting"),
+      call === null ? badge("rules", "error") : badge(`${isHook ? "hook" : "call"} ${call}`, "waiting"),
       muted(` ${game} · ${plural(count, "time")} · first `, ago(firstAtMs)),
     ),
     stack !== "" && h("pre", { tabindex: 0, "aria-label": "Stack" }, stack),
-    table(recent, ({ matchId }) => matchId, "", {
-      Match: ({ code }) => matchLink(game, code),
-      When: ({ atMs }) => ago(atMs),
-      Tick: ({ tick }) => whole(tick),
-      Actions: ({ code, matchId }) => h("div", { class: "actions" }, replayButton(game, code, matchId)),
-    }),
+    isHook
+      ? h("p", {}, muted("A player was last turned away ", ago(recent[0]!.atMs)))
+      : table(recent, ({ matchId }) => matchId, "", {
+          Match: ({ code }) => matchLink(game, code),
+          When: ({ atMs }) => ago(atMs),
+          Tick: ({ tick }) => whole(tick),
+          Actions: ({ code, matchId }) => h("div", { class: "actions" }, replayButton(game, code, matchId)),
+        }),
   );
 }
 
@@ -40,7 +44,7 @@ export function errorsView(): View {
       const none = h(
         "p",
         { class: "card empty", "data-key": "none" },
-        "No rule has thrown and no call has failed in 30 days.",
+        "No rule has thrown and no call or hook has failed in 30 days.",
       );
       update(list, items.length > 0 ? items.map(groupCard) : none);
     },

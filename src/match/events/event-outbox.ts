@@ -2,16 +2,34 @@ import type { Result } from "../../core/game/context.ts";
 import type { CloseReason } from "../../core/protocol/close-codes.ts";
 import { unpack } from "../../core/schema/pack.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
-import type { Entrant } from "../ports.ts";
+import type { Entrant, MatchInit } from "../ports.ts";
 import type { Room } from "../room/room.ts";
 import type { Seat } from "../room/seat.ts";
-import type { EventDetail, MatchEvent } from "./match-event.ts";
+import type { EventDetail, EventSource, MatchEvent } from "./match-event.ts";
 
 /** A rule can throw a text of any length. These are ample for a message, and for the frames that matter. */
 const MAX_MESSAGE_LENGTH = 1000;
 const MAX_STACK_LENGTH = 4000;
 
 type Failure = Omit<Extract<EventDetail, { type: "error" }>, "type">;
+export type EventOrigin = Pick<MatchInit, "id" | "code" | "region" | "public" | "queue">;
+
+export function sourceOf(
+  game: string,
+  { id: matchId, code, region, public: isPublic, queue }: EventOrigin,
+): Omit<EventSource, "tick" | "atMs"> {
+  return { game, code, matchId, region, public: isPublic, queue: queue?.name ?? null };
+}
+
+export function detailOf({ call, player, message, stack }: Failure): Extract<EventDetail, { type: "error" }> {
+  return {
+    type: "error",
+    call,
+    player,
+    message: message.slice(0, MAX_MESSAGE_LENGTH),
+    stack: stack.slice(0, MAX_STACK_LENGTH),
+  };
+}
 
 /**
  * Holds a match's events until they may leave. One that tells of a change waits for the write that stores the change,
@@ -73,9 +91,8 @@ export class EventOutbox {
   }
 
   /** A rule's error waits until the replay that reproduces it is stored. A call's tick is stored already. */
-  failed({ call, player, message, stack }: Failure): void {
-    const texts = { message: message.slice(0, MAX_MESSAGE_LENGTH), stack: stack.slice(0, MAX_STACK_LENGTH) };
-    this.#add(call === null ? this.#unwritten : this.#due, { type: "error", call, player, ...texts });
+  failed(failure: Failure): void {
+    this.#add(failure.call === null ? this.#unwritten : this.#due, detailOf(failure));
   }
 
   desynced(desync: Omit<Extract<EventDetail, { type: "desync" }>, "type">): void {
@@ -94,8 +111,7 @@ export class EventOutbox {
 
   #add(list: MatchEvent[], detail: EventDetail): void {
     const { game, lifecycle } = this.#room;
-    const { id: matchId, code, region, public: isPublic, queue } = lifecycle.init;
-    const match = { game: game.name, code, matchId, region, public: isPublic, queue: queue?.name ?? null };
+    const match = sourceOf(game.name, lifecycle.init);
     list.push({ ...detail, ...match, tick: this.#simulation.state.tick, atMs: this.#nowMs() });
   }
 }

@@ -1,7 +1,7 @@
 // What `onEvent` is told. Authors store these, so their keys keep their spelling.
 import type { Result } from "../../core/game/context.ts";
 
-interface EventSource {
+export interface EventSource {
   readonly game: string;
   readonly code: string;
   /** Unique for all time, unlike the join code. */
@@ -40,9 +40,9 @@ export type EventDetail =
   | { readonly type: "restarted"; readonly migrated: boolean }
   | {
       readonly type: "error";
-      /** The name of the backend's call that failed, or null if the rules did. */
+      /** The name of the backend's call that failed, `"create()"` or `"join()"` for a hook, or null if the rules did. */
       readonly call: string | null;
-      /** The player whom that call is about. */
+      /** The player whom that call or hook is about. */
       readonly player: string | null;
       readonly message: string;
       /** Empty if nothing was thrown, as when a call times out. */
@@ -60,3 +60,5 @@ export type EventDetail =
 
 /** Something that happened to a match. Tell the kinds apart by `type`. */
 export type MatchEvent = EventSource & EventDetail;
+
+export type MatchErrorEvent = Extract<MatchEvent, { type: "error" }>;
