@@ -51,7 +51,16 @@ export class Simulator {
 
   constructor(
     rules: Rules,
-    { seed = 0, options, alarmPerTick = false, firstTick, backend, env, log = logToConsole }: SimOptions<Definition>,
+    {
+      seed = 0,
+      options,
+      alarmPerTick = false,
+      firstTick,
+      backend,
+      env,
+      log = logToConsole,
+      ...others
+    }: SimOptions<Definition>,
     origin: Partial<Pick<MatchInit, "public" | "queue" | "expected" | "heldFor" | "holdMs" | "lineUp">> = {},
   ) {
     if (!rules?.hooks) fail("bad_definition", "simulate needs the result of defineRules.");
@@ -63,6 +72,7 @@ export class Simulator {
     const settings = { alarmPerTick, replayKeepMs: REPLAY_KEEP_MS, entropy: () => entropy.word() };
     const key = Array.from({ length: 8 }, () => keys.word());
     const init = { id: "simulated", code: CODE, key, options, public: false, region: "local", queue: null, firstTick };
+    if ("backends" in others) fail("bad_definition", "simulate takes one `backend`, and no `backends`.");
     if (backend && backend.rules?.game.name !== rules.game.name)
       fail("bad_definition", `backend must be the result of defineBackend for the rules of ${rules.game.name}.`);
     this.#unmade = { ...init, ...origin };

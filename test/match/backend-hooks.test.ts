@@ -1,5 +1,5 @@
 import { defineBackend, defineGame, defineRules, t } from "edgetick";
-import { verifyReplay } from "edgetick/testing";
+import { simulate, verifyReplay } from "edgetick/testing";
 import { expect, test } from "vitest";
 import { shop, shopRules } from "./backend-game.ts";
 import { MINUTE_MS, host, stored } from "./support.ts";
@@ -154,6 +154,7 @@ test.each([
   [() => shopRules("turns", { async finish() {} }), "finish is async"],
   [() => defineBackend(shopRules(), { calls: { reward() {} } }), "backend.calls.question must be a function"],
   [() => defineBackend(shopRules(), { leave() {} }), "backend.leave is not a setting"],
+  [() => simulate(shopRules(), { backends: [] }), "simulate takes one `backend`"],
   [() => defineBackend(shopRules().game, {}), "needs the result of defineRules"],
 ])("a mistake is refused at start-up: %#", (define, message) => {
   expect(define).toThrow(message);
@@ -164,4 +165,9 @@ test("a call about a seat that nobody holds is a rule's error", async () => {
   const sim = host(defineRules(game, { start: (_world, ctx) => ctx.call("pay", {}, { seat: 1 }) }));
   await sim.join();
   expect(sim.result.reason).toContain("a seat that is in ctx.roster");
+});
+
+test("a misspelt signal is named", async () => {
+  const sim = shop(shopRules());
+  await expect(sim.until(sim.signal("anounce"))).rejects.toThrow('has no signal "anounce"');
 });

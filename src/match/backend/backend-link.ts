@@ -118,7 +118,7 @@ export class BackendLink {
       signals.find((one) => one.name === name) ??
       fail(
         "bad_value",
-        `${rules.game.name} has no such signal. It has ${signals.map((one) => one.name).join(", ") || "none"}.`,
+        `${rules.game.name} has no signal ${JSON.stringify(name)}. It has ${signals.map((one) => one.name).join(", ") || "none"}.`,
       );
     const plain = unpack(type, packAt(type, payload ?? {}, STRICT, name, "bad_value")) as Plain;
     if (room.lifecycle.ended) fail("ended", "This match has ended.");
