@@ -1,8 +1,8 @@
-import { MAX_STORED_BYTES } from "../../src/match/persistence/keyframes.ts";
 import { defineBackend, defineGame, defineRules, t } from "edgetick";
 import { verifyReplay } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
 import { MAX_WAITING_CALLS } from "../../src/match/backend/call-outbox.ts";
+import { MAX_STORED_BYTES } from "../../src/match/persistence/keyframes.ts";
 import { shop, shopRules } from "./backend-game.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, host, stored } from "./support.ts";
 

@@ -1,7 +1,7 @@
 // The author's handle on one match, for their own routes, cron triggers and queue consumers.
-import { refuseUnknownSettings } from "../../core/game/unknown-settings.ts";
 import { fail } from "../../core/errors.ts";
 import type { Definition, Options, Part, PlainWorld, SignalName, Team } from "../../core/game/definition.ts";
+import { refuseUnknownSettings } from "../../core/game/unknown-settings.ts";
 import type { PayloadArgument } from "../../core/schema/fields.ts";
 import { MAX_REASON_LENGTH } from "../../core/simulation/ranks.ts";
 import type { Inspection } from "../../match/inspection.ts";
