@@ -7,6 +7,8 @@ import type { Pass } from "../core/protocol/messages.ts";
 import { PAYLOAD, type Plain, naming, overlay, pack, unpack } from "../core/schema/pack.ts";
 import { MAX_REASON_LENGTH } from "../core/simulation/ranks.ts";
 import type { Authority } from "../match/authority.ts";
+import { type EventOrigin, detailOf, sourceOf } from "../match/events/event-outbox.ts";
+import type { MatchErrorEvent } from "../match/events/match-event.ts";
 import { packOptions } from "../match/persistence/opening.ts";
 import type { AdmissionRoute, BackendCall, CallOutcome, Entrant, MatchInit } from "../match/ports.ts";
 import { Unvetted } from "../match/room/admission.ts";
@@ -17,7 +19,15 @@ import type { Clock } from "./ports.ts";
 /** A player is waiting. A join that makes a match runs two hooks, and must end within the client's patience. */
 const HOOK_TIMEOUT_MS = 10_000;
 
-type MatchFacts = Pick<MatchInit, "id" | "code" | "options">;
+type MatchFacts = EventOrigin & Pick<MatchInit, "options">;
+
+/** One run of a hook, and whom it is about. */
+interface HookRun {
+  readonly hook: "create" | "join";
+  readonly match: MatchFacts;
+  readonly player: string | null;
+  readonly name?: string;
+}
 
 /** A match that may leave memory or restart between two requests. */
 export interface MatchAccess {
@@ -31,6 +41,8 @@ export interface GatePorts {
   readonly env: unknown;
   readonly clock: Clock;
   log(line: string): void;
+  /** Hears that a hook failed. `name` is its player's, or empty. */
+  hookFailed?(event: MatchErrorEvent, name: string): void;
 }
 
 /** A refusal of one entrant, which says nothing of the others who came with them. With null, it is of them all. */
@@ -43,10 +55,40 @@ export class EntrantRefused extends EdgetickError {
   }
 }
 
-/** The given fields over the type's defaults. */
+/** Whether it is data. A promise, a Response or an Error has no keys of its own, and would pass for an empty object. */
+function isRecord(value: unknown): value is Plain {
+  return kindOf(value) === "Object";
+}
+
+function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+function withoutUndefined(value: unknown): unknown {
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).filter(([, field]) => field !== undefined);
+  return Object.fromEntries(entries.map(([key, field]) => [key, withoutUndefined(field)]));
+}
+
+/** The given fields over the type's defaults. A field that is undefined, as from `row?.level`, counts as left out. */
 function completed(type: FieldType, given: unknown, path: string): Plain {
+  if (kindOf(given) === "Promise") fail("bad_value", `${path} is a promise. Await it.`);
   const defaults = unpack(type, type.initial) as Plain;
-  return naming(path, "bad_value", () => unpack(type, pack(type, overlay(type, defaults, given), PAYLOAD)) as Plain);
+  const whole = (): Plain => overlay(type, defaults, withoutUndefined(given));
+  return naming(path, "bad_value", () => unpack(type, pack(type, whole(), PAYLOAD)) as Plain);
+}
+
+/** Reads what a hook returned. Null stands for nothing, since that is what a database gives for no row or no value. */
+function decisionOf(returned: unknown, part: string): { readonly refuse: string | null; readonly given: unknown } {
+  const wrong = (what: string): never =>
+    fail("bad_value", `It must return { ${part} }, { refuse: "why" } or nothing, but it returned ${what}.`);
+  const decision = returned ?? {};
+  if (!isRecord(decision)) return wrong(`a value of the type ${kindOf(decision)}`);
+  const { refuse = null, [part]: given = null, ...others } = decision;
+  const [other] = Object.keys(others);
+  if (other !== undefined) return wrong(`an object with "${other}"`);
+  if (refuse !== null && typeof refuse !== "string") return wrong(`a refuse of the type ${kindOf(refuse)}`);
+  return { refuse, given };
 }
 
 export class BackendGate {
@@ -66,7 +108,9 @@ export class BackendGate {
     const create = this.#hooks?.create;
     if (!create) return undefined;
     const given = { options: this.#optionsOf(match), player, code: match.code };
-    return this.#decide("create", "secret", this.#rules.secret.type, async () => create(given, this.#contextOf(match)));
+    return this.#decide({ hook: "create", match, player }, "secret", this.#rules.secret.type, async () =>
+      create(given, this.#contextOf(match)),
+    );
   }
 
   /** Gives each entrant a profile. `access` is null for a match that is yet to be made. Throws `EntrantRefused`. */
@@ -87,7 +131,13 @@ export class BackendGate {
       try {
         return {
           ...entrant,
-          profile: (await this.#decide("join", "profile", this.#rules.backendLayout.profile, work)) ?? {},
+          profile:
+            (await this.#decide(
+              { hook: "join", match, player, name },
+              "profile",
+              this.#rules.backendLayout.profile,
+              work,
+            )) ?? {},
         };
       } catch (error) {
         throw new EntrantRefused(player, error as EdgetickError);
@@ -141,9 +191,9 @@ export class BackendGate {
     return { env: this.#ports.env, matchId: id };
   }
 
-  /** Runs a hook, and gives the `part` of what it returned. A hook's own error may hold secrets, so only the log gets it. */
+  /** Runs a hook, and gives the `part` of what it returned. A hook's own error may hold secrets, so no player gets it. */
   async #decide(
-    hook: string,
+    run: HookRun,
     part: string,
     type: FieldType,
     work: (isLate: () => boolean) => Promise<unknown>,
@@ -161,28 +211,26 @@ export class BackendGate {
         );
       }, clock.now() + HOOK_TIMEOUT_MS);
     });
-    let refusal: unknown;
+    let refusal: string;
     try {
-      const returned = (await Promise.race([work(() => isLate), timeout])) ?? {};
-      const { refuse, [part]: given, ...others } = returned as Plain;
-      if (
-        typeof returned !== "object" ||
-        Object.keys(others).length > 0 ||
-        !["string", "undefined"].includes(typeof refuse)
-      )
-        throw new Error(`It must return { ${part} }, { refuse: "why" } or nothing.`);
-      if (refuse === undefined) return given === undefined ? undefined : completed(type, given, part);
+      const { refuse, given } = decisionOf(await Promise.race([work(() => isLate), timeout]), part);
+      if (refuse === null) return given === null ? undefined : completed(type, given, part);
       refusal = refuse;
     } catch (error) {
-      const cause = error instanceof Error && error.stack ? error.stack : messageOf(error);
-      this.#ports.log(
-        `${this.#rules.game.name}: the backend's ${hook}() failed, so a player was turned away.\n${cause}`,
-      );
+      this.#report(run, error);
       fail("busy", "The game's backend did not answer. Try again shortly.");
     } finally {
       cancelTimeout();
     }
-    return fail("refused", String(refusal).slice(0, MAX_REASON_LENGTH));
+    return fail("refused", refusal.slice(0, MAX_REASON_LENGTH));
+  }
+
+  #report({ hook, match, player, name = "" }: HookRun, error: unknown): void {
+    const game = this.#rules.game.name;
+    const [message, stack] = [messageOf(error), error instanceof Error ? (error.stack ?? "") : ""];
+    this.#ports.log(`${game}: the backend's ${hook}() failed, so a player was turned away.\n${stack || message}`);
+    const detail = detailOf({ call: `${hook}()`, player, message, stack });
+    this.#ports.hookFailed?.({ ...detail, ...sourceOf(game, match), tick: 0, atMs: this.#ports.clock.now() }, name);
   }
 }
 

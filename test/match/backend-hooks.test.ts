@@ -1,5 +1,5 @@
 import { defineBackend, defineGame, defineRules, t } from "edgetick";
-import { verifyReplay } from "edgetick/testing";
+import { simulate, verifyReplay } from "edgetick/testing";
 import { expect, test } from "vitest";
 import { shop, shopRules } from "./backend-game.ts";
 import { MINUTE_MS, host, stored } from "./support.ts";
@@ -54,6 +54,29 @@ test.each([
     expect((await sim.join()).match.seat).toBe(0);
     expect(stored(sim).room.seats).toHaveLength(1);
   }
+});
+
+test.each([
+  ["no row", { profile: null }, 1],
+  ["a field of no row", { profile: { level: undefined } }, 1],
+  ["no reason to refuse", { refuse: null, profile: { level: 4 } }, 4],
+])("a join hook that finds %s seats the player", async (_, decision, level) => {
+  const sim = shop(shopRules(), { join: () => decision, create: () => ({ secret: null }) });
+  await act(sim, await sim.join(), "level");
+  expect([sim.world.said, sim.logs]).toEqual([[`level ${level}`], []]);
+});
+
+test.each([
+  [new Response("No", { status: 403 }), "returned a value of the type Response"],
+  [new Error("No"), "returned a value of the type Error"],
+  [{ profile: Promise.resolve({ level: 4 }) }, "profile is a promise. Await it."],
+  [{ level: 4 }, 'returned an object with "level"'],
+  [{ refuse: true }, "returned a refuse of the type Boolean"],
+  [{ profile: { level: null } }, "profile.level is null, not a number"],
+])("a join hook's odd result seats nobody, and the log names it: %#", async (decision, cause) => {
+  const sim = shop(shopRules(), { join: () => decision });
+  await expect(sim.join()).rejects.toMatchObject({ code: "busy" });
+  expect(sim.logs).toEqual([expect.stringContaining(cause)]);
 });
 
 test("the backend is not asked about a player whom the match would refuse, and slow hooks cannot overfill it", async () => {
@@ -131,6 +154,7 @@ test.each([
   [() => shopRules("turns", { async finish() {} }), "finish is async"],
   [() => defineBackend(shopRules(), { calls: { reward() {} } }), "backend.calls.question must be a function"],
   [() => defineBackend(shopRules(), { leave() {} }), "backend.leave is not a setting"],
+  [() => simulate(shopRules(), { backends: [] }), "simulate takes one `backend`"],
   [() => defineBackend(shopRules().game, {}), "needs the result of defineRules"],
 ])("a mistake is refused at start-up: %#", (define, message) => {
   expect(define).toThrow(message);
@@ -141,4 +165,9 @@ test("a call about a seat that nobody holds is a rule's error", async () => {
   const sim = host(defineRules(game, { start: (_world, ctx) => ctx.call("pay", {}, { seat: 1 }) }));
   await sim.join();
   expect(sim.result.reason).toContain("a seat that is in ctx.roster");
+});
+
+test("a misspelt signal is named", async () => {
+  const sim = shop(shopRules());
+  await expect(sim.until(sim.signal("anounce"))).rejects.toThrow('has no signal "anounce"');
 });

@@ -21,13 +21,16 @@ declare global {
   }
 }
 
-/** The bindings that `wrangler types` declared. In a project with none, `env` is untyped unless a hook annotates it. */
+/** The bindings that `wrangler types` declared, or `Otherwise` in a project that has none. */
+export type DeclaredEnv<Otherwise> = keyof Cloudflare.Env extends never ? Otherwise : Cloudflare.Env;
+
+/** With no declared bindings, a hook's `env` is untyped unless one hook annotates it. */
 // oxlint-disable-next-line typescript/no-explicit-any
-type WorkerEnv = keyof Cloudflare.Env extends never ? any : Cloudflare.Env;
+type WorkerEnv = DeclaredEnv<any>;
 
 type Awaitable<Result> = Result | Promise<Result>;
 type Decision<Accepted> = Awaitable<
-  (Accepted & { readonly refuse?: undefined }) | { readonly refuse: string } | undefined | void
+  (Accepted & { readonly refuse?: string | null | undefined }) | null | undefined | void
 >;
 type Partly<Whole> = Whole extends readonly unknown[] ? Whole : { readonly [Key in keyof Whole]?: Partly<Whole[Key]> };
 
@@ -49,7 +52,7 @@ export interface BackendHooks<G extends Definition, Secret, Env> {
   readonly create?: (
     match: { readonly options: Options<G>; readonly player: string | null; readonly code: string },
     context: HookContext<Env>,
-  ) => Decision<{ readonly secret?: Partly<Secret> }>;
+  ) => Decision<{ readonly secret?: Partly<Secret> | null | undefined }>;
   /** Runs before a player gets a seat, and not when they return to one. `data` comes from their page, so check it. */
   readonly join?: (
     entrant: {
@@ -60,7 +63,7 @@ export interface BackendHooks<G extends Definition, Secret, Env> {
       readonly data: unknown;
     },
     context: HookContext<Env>,
-  ) => Decision<{ readonly profile?: Some<Part<G, "profile">> }>;
+  ) => Decision<{ readonly profile?: Some<Part<G, "profile">> | null | undefined }>;
   /** One handler for each call. It is tried again until it returns, so it may run more than once. */
   readonly calls?: {
     readonly [Name in CallName<G>]: (
