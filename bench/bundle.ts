@@ -8,6 +8,7 @@ const BUDGET_BYTES = 17_000;
 const PAGES = {
   edgetick: `export { defineGame, t } from "edgetick"; export { createClient } from "edgetick/client";`,
   "edgetick/local, with rules": `export { defineGame, defineRules, t } from "edgetick"; export { createLocalMatch } from "edgetick/local";`,
+  "edgetick/peer, with rules": `export { defineGame, defineRules, t } from "edgetick"; export { createPeerClient } from "edgetick/peer";`,
   "Colyseus, with prediction": `export { Client, Predict } from "@colyseus/sdk";`,
 };
 

@@ -16,7 +16,7 @@ import { QueueSearches } from "./queue-searches.ts";
 import { type QueueServer, aborted } from "./queue-wait.ts";
 
 /** A code that is empty or all dots would change the route, so it is sent as "-", which the server refuses. */
-const matchPath = (code: string, action: string): string =>
+export const matchPath = (code: string, action: string): string =>
   `matches/${encodeURIComponent(code).replace(/^\.*$/, "-")}/${action}`;
 
 /**
@@ -30,8 +30,19 @@ export function createClient(url: string | URL, settings: ClientOptions = {}): C
   return clientWithStores(url, settings, storeOf);
 }
 
+/** Makes a request as the client's player. `path` is under the game's URL, and `extra` goes into the body. */
+type Call = <Answer>(method: string, definition: Definition, path: string, extra?: object) => Promise<Answer>;
+
+/** `openMatch`, or something in its place that also makes requests of its own. */
+export type MatchOpener = (...given: [...Parameters<typeof openMatch>, call: Call]) => Promise<Match>;
+
 /** As `createClient`, with the storage given. A Web Worker has none, so its `storeAt` uses the page's. */
-export function clientWithStores(url: string | URL, settings: ClientOptions, storeAt: typeof storeOf): Client {
+export function clientWithStores(
+  url: string | URL,
+  settings: ClientOptions,
+  storeAt: typeof storeOf,
+  opener: MatchOpener = openMatch,
+): Client {
   const { name, region, identity, token: given } = settings;
   const server = onceResolved(url, (base) => {
     // `at` is the newest built-in that the client needs. docs/limits.md names the oldest browsers.
@@ -84,10 +95,11 @@ export function clientWithStores(url: string | URL, settings: ClientOptions, sto
     const environment = environmentOf(address, await storeFor(address), (closed) => {
       closing = Promise.all([closing, closed]).then(() => {});
     });
-    return openMatch(definition as Game | Rules, pass, environment, {
+    const services = {
       rematch: () => enter(definition, matchPath(pass.code, "rematch"), { data }),
       replay: () => replay(definition, pass.code),
-    });
+    };
+    return opener(definition as Game | Rules, pass, environment, services, call);
   }
 
   function enter<G extends Definition>(

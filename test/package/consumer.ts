@@ -115,7 +115,7 @@ export const CONSUMER_FILES = {
   "match.js": MATCH,
   "match.ts": MATCH,
   "library.ts": LIBRARY,
-  "extras.ts": `export * from "edgetick/devtools"; export * from "edgetick/local"; export * from "edgetick/react";`,
+  "extras.ts": `export * from "edgetick/devtools"; export * from "edgetick/local"; export * from "edgetick/peer"; export * from "edgetick/react";`,
   "worker.ts": WORKER,
   "tsconfig.json": JSON.stringify({
     compilerOptions: { ...STRICTEST, lib: ["ES2023", "DOM"], types: [], paths: { react: [REACT_TYPES] } },

@@ -1,4 +1,5 @@
 import type { IceServer } from "../../../src/core/protocol/peer/ice-server.ts";
+import type { Page } from "../page.ts";
 import { IceServerCache } from "./ice-server-cache.ts";
 import { WebRtcNetwork } from "./webrtc-network.ts";
 
@@ -8,7 +9,7 @@ const scope = globalThis as Partial<
 >;
 
 /** The real page, as one match sees it: its WebRTC, its visibility and its end. */
-export class BrowserPage {
+export class BrowserPage implements Page {
   readonly network = new WebRtcNetwork();
   readonly #iceServers: IceServerCache;
   readonly #unloadCallbacks = new Set<() => void>();

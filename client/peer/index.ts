@@ -1,0 +1,1 @@
+export { createPeerClient } from "./webrtc/create-peer-client.ts";
