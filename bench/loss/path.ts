@@ -1,4 +1,4 @@
-import type { Page } from "playwright-core";
+import type { BrowserContextOptions, Page } from "playwright-core";
 import type { Host } from "../../test/support/network/host.ts";
 import type { Network } from "../../test/support/network/network.ts";
 
@@ -16,8 +16,8 @@ export async function setLoss({ network, near, far }: Path, percent: number): Pr
   for (const { shell } of [network, near]) await shell.drop(`ip saddr ${far.address} ${atRandom}`);
 }
 
-export async function openPage(host: Host, url: string): Promise<Page> {
-  const page = await (await host.browser()).newPage();
+export async function openPage(host: Host, url: string, options?: BrowserContextOptions): Promise<Page> {
+  const page = await (await host.browser()).newPage(options);
   await page.goto(url);
   return page;
 }
