@@ -26,7 +26,16 @@ const CASES: readonly (readonly [name: string, mode: Mode, loss: Loss])[] = [
   ["Lockstep, 5% loss", "lockstep", { loss: 0.05 }],
 ];
 
-function rulesOf(mode: Mode) {
+interface Outcome {
+  readonly frozen: number;
+  readonly delayMs: number;
+  readonly corrections: number;
+  readonly down: number;
+  readonly up: number;
+  readonly miscounted: number;
+}
+
+async function play(mode: Mode, loss: Loss, isDirect: boolean, seed: number): Promise<Outcome> {
   const position = t.fixed(-65_536, 65_536, 1 / 16);
   const velocity = t.fixed(-SPEED, SPEED, 1);
   const game = defineGame({
@@ -49,7 +58,7 @@ function rulesOf(mode: Mode) {
       if (fire) me.shots++;
     },
   });
-  return defineRules(game, {
+  const rules = defineRules(game, {
     join: (world, ctx) => void world.players.spawn({}, { owner: ctx.seat }),
     step(world, ctx) {
       if (world.wanderers.size < WANDERERS) world.wanderers.spawn({});
@@ -60,10 +69,7 @@ function rulesOf(mode: Mode) {
       }
     },
   });
-}
-
-async function play(mode: Mode, loss: Loss, isDirect: boolean, seed: number) {
-  const sim = simulate(rulesOf(mode), { seed });
+  const sim = simulate(rules, { seed });
   const walker = await sim.join();
   walker.match.setInput({ move: { x: 1, y: 0 } });
   await sim.run(seed * 107);
@@ -96,9 +102,9 @@ export async function run(): Promise<void> {
   const rows: Record<string, string | number>[] = [];
   for (const [name, mode, loss] of CASES) {
     for (const isDirect of [false, true]) {
-      const runs: Awaited<ReturnType<typeof play>>[] = [];
+      const runs: Outcome[] = [];
       while (runs.length < SEEDS) runs.push(await play(mode, loss, isDirect, runs.length + 1));
-      const total = (key: keyof (typeof runs)[number]): number => sum(runs.map((one) => one[key]));
+      const total = (key: keyof Outcome): number => sum(runs.map((one) => one[key]));
       const seconds = (SEEDS * PLAY_MS) / 1000;
       rows.push({
         Link: name,

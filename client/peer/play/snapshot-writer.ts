@@ -84,7 +84,10 @@ export class SnapshotWriter implements BatchWriter {
       // A notice keeps its own snapshot, since an answer, the time of play and the result all belong to that tick.
       const keepsSnapshot = hasNotice || (this.#entries[index + 1]?.isWhole ?? true);
       const kind = isWhole ? WHOLE : keepsSnapshot ? SNAPSHOT : HEADER;
-      if (kind === HEADER && bytes.length + hidden.length === 0) return void skipped++;
+      if (kind === HEADER && bytes.length + hidden.length === 0) {
+        skipped++;
+        return;
+      }
       out.unsigned(skipped);
       skipped = 0;
       out.bits(kind, 2);

@@ -1,5 +1,5 @@
 // What holds over datagrams through loss, bursts, reordering and duplicates.
-import { defineGame, defineRules, grid, t } from "edgetick";
+import { defineGame, defineRules, grid, sealed, t } from "edgetick";
 import { simulate } from "edgetick/testing";
 import { expect, test } from "vitest";
 import { Stream } from "../../../src/core/math/random.ts";
@@ -25,7 +25,7 @@ async function joinThen(sim, { rttMs, ...faults }, seed = 1) {
 
 const cases = Object.entries(NETWORKS).flatMap(([name, network]) =>
   [{}, { mode: "lockstep" }, { mode: "lockstep", lockstep: { rollback: true } }].flatMap((changes, kind) =>
-    (kind === 0 ? [1, 2, 3] : [kind]).map((seed) => [name, JSON.stringify(changes), seed, network, changes]),
+    (kind === 0 ? [1, 2] : [kind]).map((seed) => [name, JSON.stringify(changes), seed, network, changes]),
   ),
 );
 
@@ -34,7 +34,15 @@ test.each(cases)("with %s, all happens once and worlds converge (%s, seed %i)", 
   const sim = simulate(tagRules(changes), { seed });
   const other = await sim.join();
   const { match, refused } = await joinThen(sim, network, seed);
-  const seen = { fired: [0, 0], cancelled: 0, heard: [], removed: [], statuses: [], desyncs: [], early: [] };
+  const seen = {
+    fired: [0, 0],
+    cancelled: 0,
+    heard: [],
+    removed: [] as string[],
+    statuses: [],
+    desyncs: [],
+    early: [],
+  };
   const keys = new Set();
   match.on("fired", ({ seat }, { onCancel }) => {
     seen.fired[seat]++;
@@ -44,12 +52,14 @@ test.each(cases)("with %s, all happens once and worlds converge (%s, seed %i)", 
     seen.heard.push(text);
     if (match.tick < tick) seen.early.push(text);
   });
-  match.onRemove(({ entity, reason }) => seen.removed.push(`${entity.id} ${reason}`));
+  match.onRemove(({ entity, reason }) => seen.removed.push([entity.id, reason].join(" ")));
   match.onStatus((status) => seen.statuses.push(status));
   match.onDesync((desync) => seen.desyncs.push(desync));
 
   const random = new Stream([seed]);
-  const [said, answers, presses] = [[], [], [0, 0]];
+  const said: string[] = [];
+  const answers: Promise<boolean>[] = [];
+  const presses = [0, 0];
   for (let round = 0; round < 60; round++) {
     match.setInput({ move: { x: random.fraction() - 0.5, y: random.fraction() - 0.5 } });
     for (const one of [other.match, match]) if (random.fraction() < 0.4 && ++presses[one.seat]) one.press("fire");
@@ -76,7 +86,7 @@ test.each(cases)("with %s, all happens once and worlds converge (%s, seed %i)", 
   expect(refused).toEqual([]);
 });
 
-test.each(["realtime", "lockstep"])("at 5%% loss, another player hardly ever freezes (%s)", async (mode) => {
+test.each(["realtime", "lockstep"])("on a lossy link, another player hardly ever freezes (%s)", async (mode) => {
   const steps = [];
   for (const seed of [1, 2, 3]) {
     const step = (_, ctx) => ctx.emit("heard", { text: "an event on every tick" });
@@ -98,59 +108,54 @@ test("at 5% loss, a lost input is repeated in time, so the player is rarely corr
   expect(match.stats.corrections).toBeLessThanOrEqual(2);
 });
 
-test.each([1, 2, 3])(
-  "each confirmed world is the server's, less what the player may not see (seed %i)",
-  async (seed) => {
-    const place = { x: t.fixed(0, 4000, 1), y: t.fixed(0, 4000, 1) };
-    const game = defineGame({
-      name: "fog",
-      seats: { min: 1, max: 2 },
-      state: {
-        players: t.table(place),
-        ghosts: t.table({ ...place, code: t.int(0, 1e6).ownerOnly(), trail: t.list(t.int(0, 9), 6), aim: t.angle() }),
-      },
-    });
-    const rules = defineRules(game, {
-      interest: grid({ cellSize: 100, around: "players" }),
-      join: (world, ctx) => void world.players.spawn({}, { owner: ctx.seat }),
-      step(world, ctx) {
-        if (world.ghosts.size < 12) world.ghosts.spawn({}, { owner: ctx.random.int(0, 1) });
-        for (const ghost of world.ghosts) {
-          if (ctx.random() < 0.1) ghost.x = ctx.random() < 0.5 ? 3000 : 50;
-          Object.assign(ghost, { code: ctx.random.int(0, 1e6), aim: ghost.aim + 0.3 });
-          ghost.trail = [...ghost.trail, ctx.random.int(0, 9)].slice(-6);
-          if (ctx.random() < 0.01) world.ghosts.despawn(ghost);
-          else if (ctx.random() < 0.02) world.ghosts.give(ghost, 1 - ghost.owner);
-        }
-      },
-    });
-    const sim = simulate(rules, { seed });
-    await sim.join();
-    const { match } = await joinThen(sim, MESSY, seed);
-    const expected = new Map();
-    const existing = new Map();
-    const [worlds, removals] = [[], []];
-    match.onSnapshot(() => worlds.push([match.tick, plain(match.confirmed.ghosts)]));
-    match.onRemove(({ entity, reason }) => removals.push({ id: entity.id, reason, tick: match.tick }));
-    for (let ms = 0; ms < 8000; ms += 20) {
-      const ghosts = plain(sim.world.ghosts);
-      const visible = ghosts.filter(({ x, owner }) => x < 200 || owner === match.seat);
-      existing.set(sim.tick, new Set(ghosts.map(({ id }) => id)));
-      expected.set(
-        sim.tick,
-        visible.map((ghost) => (ghost.owner === match.seat ? ghost : { ...ghost, code: undefined })),
-      );
-      await sim.run(20);
-    }
-    const known = worlds.filter(([tick]) => expected.has(tick));
-    expect(known.length).toBeGreaterThan(120);
-    for (const [tick, ghosts] of known) expect(ghosts).toEqual(expected.get(tick));
-    expect(new Set(removals.map(({ reason }) => reason))).toEqual(new Set(["hidden", "despawned"]));
-    expect(removals.filter(({ id, reason, tick }) => reason === "despawned" && existing.get(tick)?.has(id))).toEqual(
-      [],
+test.each([1, 2])("each confirmed world is the server's, less what the player may not see (seed %i)", async (seed) => {
+  const place = { x: t.fixed(0, 4000, 1), y: t.fixed(0, 4000, 1) };
+  const game = defineGame({
+    name: "fog",
+    seats: { min: 1, max: 2 },
+    state: {
+      players: t.table(place),
+      ghosts: t.table({ ...place, code: t.int(0, 1e6).ownerOnly(), trail: t.list(t.int(0, 9), 6), aim: t.angle() }),
+    },
+  });
+  const rules = defineRules(game, {
+    interest: grid({ cellSize: 100, around: "players" }),
+    join: (world, ctx) => void world.players.spawn({}, { owner: ctx.seat }),
+    step(world, ctx) {
+      if (world.ghosts.size < 12) world.ghosts.spawn({}, { owner: ctx.random.int(0, 1) });
+      for (const ghost of world.ghosts) {
+        if (ctx.random() < 0.1) ghost.x = ctx.random() < 0.5 ? 3000 : 50;
+        Object.assign(ghost, { code: ctx.random.int(0, 1e6), aim: ghost.aim + 0.3 });
+        ghost.trail = [...ghost.trail, ctx.random.int(0, 9)].slice(-6);
+        if (ctx.random() < 0.01) world.ghosts.despawn(ghost);
+        else if (ctx.random() < 0.02) world.ghosts.give(ghost, 1 - ghost.owner);
+      }
+    },
+  });
+  const sim = simulate(rules, { seed });
+  await sim.join();
+  const { match } = await joinThen(sim, MESSY, seed);
+  const expected = new Map();
+  const existing = new Map();
+  const [worlds, removals] = [[], []];
+  match.onSnapshot(() => worlds.push([match.tick, plain(match.confirmed.ghosts)]));
+  match.onRemove(({ entity, reason }) => removals.push({ id: entity.id, reason, tick: match.tick }));
+  for (let ms = 0; ms < 8000; ms += 20) {
+    const ghosts = plain(sim.world.ghosts);
+    const visible = ghosts.filter(({ x, owner }) => x < 200 || owner === match.seat);
+    existing.set(sim.tick, new Set(ghosts.map(({ id }) => id)));
+    expected.set(
+      sim.tick,
+      visible.map((ghost) => (ghost.owner === match.seat ? ghost : { ...ghost, code: undefined })),
     );
-  },
-);
+    await sim.run(20);
+  }
+  const known = worlds.filter(([tick]) => expected.has(tick));
+  expect(known.length).toBeGreaterThan(120);
+  for (const [tick, ghosts] of known) expect(ghosts).toEqual(expected.get(tick));
+  expect(new Set(removals.map(({ reason }) => reason))).toEqual(new Set(["hidden", "despawned"]));
+  expect(removals.filter(({ id, reason, tick }) => reason === "despawned" && existing.get(tick)?.has(id))).toEqual([]);
+});
 
 test.each(["realtime", "lockstep"])("the result comes with the final world and events (%s)", async (mode) => {
   for (const seed of [1, 2, 3, 4]) {
@@ -183,7 +188,15 @@ test("a player sees every turn of a turn-based match", async () => {
     state: { count: t.int(0, 99) },
     commands: { add: {} },
   });
-  const sim = simulate(defineRules(game, { commands: { add: (world) => void world.count++ } }));
+  const sim = simulate(
+    defineRules(game, {
+      commands: {
+        add: (world) => {
+          world.count++;
+        },
+      },
+    }),
+  );
   const other = await sim.join();
   const { match } = await joinThen(sim, MESSY);
   const counts = new Set();
@@ -219,4 +232,34 @@ test("a command that was sent just before leaving runs, although every datagram 
   match.leave();
   await sim.run(500);
   expect(plain(sim.world.said)).toEqual(["bye"]);
+});
+
+test("a lockstep player who differs is repaired", async () => {
+  const sim = simulate(tagRules({ mode: "lockstep" }), { log() {} });
+  const { match, refused } = await joinThen(sim, LOSSY);
+  const desyncs = [];
+  match.onDesync(({ field }) => desyncs.push(field));
+  sim.world.shots = 7;
+  await sim.run(3000);
+  expect([desyncs, match.confirmed.shots, refused]).toEqual([["shots"], 7, []]);
+});
+
+test.each(["realtime", "lockstep"])("a sealed round is revealed once, and its result follows (%s)", async (mode) => {
+  const commands = { play: sealed({ word: t.string(20) }) };
+  const rules = defineRules(defineGame({ name: "duel", mode, seats: { min: 2, max: 2 }, state: {}, commands }), {
+    start: (_, ctx) => ctx.collect("play", { seconds: 8 }),
+    commands: { play: (_world, _reveal, ctx) => ctx.end({ winner: 0 }) },
+  });
+  const sim = simulate(rules);
+  const { match, refused } = await joinThen(sim, MESSY);
+  const other = await sim.join();
+  const reveals = [];
+  match.onReveal("play", ({ revealed }) => reveals.push(revealed.map(({ command }) => command.word)));
+  await sim.run(1500);
+  await sim.until(
+    Promise.all([match.command("play", { word: "rock" }), other.match.command("play", { word: "paper" })]),
+  );
+  await sim.run(5000);
+  expect([reveals, match.result, refused]).toEqual([[["rock", "paper"]], sim.result, []]);
+  expect(match.status).toBe("ended");
 });

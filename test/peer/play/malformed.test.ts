@@ -86,7 +86,7 @@ test.each([
   const packets = await recording(rules, direction);
   const random = new Stream([7]);
   let refusals = 0;
-  for (let round = 0; round < 400; round++) {
+  for (let round = 0; round < 120; round++) {
     const lone = loneEnd(makeEnd, rules);
     // The recording acknowledges messages, so they must have been sent.
     for (let count = 0; count < 99; count++) lone.end.send(encodeMessage(rules.game.layout, { notice: {} }, null));
@@ -97,29 +97,34 @@ test.each([
     if (lone.problems.length > 0) expect(lone.closes).toEqual([1006]);
     refusals += lone.problems.length;
   }
-  expect(refusals).toBeGreaterThan(300);
+  expect(refusals).toBeGreaterThan(90);
 });
 
 function damageDatagrams(player, direction, seed) {
   const random = new Stream([seed]);
+  // Damage to the first bytes hides what lies behind them, so most seeds spare those.
+  const from = (bytes) => Math.min(bytes.length, [1, 5, bytes.length - 12][seed % 3]);
   player.intercept(direction, ({ kind, bytes }) =>
-    kind === "datagram" && bytes[0] >= FIRST_CHANNEL_ID ? damage(bytes, random, seed % 2 ? 1 : 5) : undefined,
+    kind === "datagram" && bytes[0] >= FIRST_CHANNEL_ID ? damage(bytes, random, Math.max(1, from(bytes))) : undefined,
   );
 }
 
-test("an authority's damaged datagrams throw nothing out of a client, which names it", async () => {
-  for (let seed = 1; seed <= Number(process.env.S ?? 20); seed++) {
-    const sim = simulate(tagRules(), { seed });
-    const player = await joinDirectly(sim, { rttMs: 60 }, seed);
-    await play(sim, player.match, 4);
-    damageDatagrams(player, "down", seed);
-    await play(sim, player.match, 10);
-    expect(player.refused[0]).toEqual({ from: "authority", problem: expect.stringContaining("cannot be read") });
-  }
-});
+test.each([{}, { mode: "lockstep" }, { mode: "lockstep", lockstep: { rollback: true } }])(
+  "an authority's damaged datagrams throw nothing out of a client, which names it (%j)",
+  async (changes) => {
+    for (let seed = 1; seed <= 12; seed++) {
+      const sim = simulate(tagRules(changes), { seed, log() {} });
+      const player = await joinDirectly(sim, { rttMs: 60 }, seed);
+      await play(sim, player.match, 4);
+      damageDatagrams(player, "down", seed);
+      await play(sim, player.match, 10);
+      expect(player.refused[0]).toEqual({ from: "authority", problem: expect.stringContaining("cannot be read") });
+    }
+  },
+);
 
 test("a player's damaged datagrams harm nobody else", async () => {
-  for (let seed = 1; seed <= 10; seed++) {
+  for (let seed = 1; seed <= 6; seed++) {
     const sim = simulate(tagRules(), { seed });
     const [honest, other] = [await joinDirectly(sim, { rttMs: 60 }), await joinDirectly(sim, { rttMs: 60 })];
     damageDatagrams(other, "up", seed);

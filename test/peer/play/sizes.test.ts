@@ -106,7 +106,9 @@ test("once all is acknowledged, a match that is not ticking sends no datagrams",
   await sim.run(1000);
   const sent = [];
   // A channel's datagrams start with its id, and the link's own heartbeats with a lower number.
-  const note = ({ kind, bytes }) => void (kind === "datagram" && bytes[0] >= FIRST_CHANNEL_ID && sent.push(bytes));
+  const note = ({ kind, bytes }) => {
+    if (kind === "datagram" && bytes[0] >= FIRST_CHANNEL_ID) sent.push(bytes);
+  };
   for (const direction of ["up", "down"]) intercept(direction, note);
   await sim.run(20_000);
   expect([sent, match.status]).toEqual([[], "playing"]);
