@@ -25,6 +25,7 @@ const SECTIONS: Record<string, string> = {
   cellular: "Play on recorded cellular links",
   datagrams: "WebSocket and datagrams under simulated loss",
   loss: "WebSocket and data channels under packet loss",
+  topologies: "A match on a player's page",
   cost: "Cost of an 8-player match",
   matchmaking: "Matchmaking",
   recovery: "Recovery",

@@ -248,6 +248,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
       broadcaster,
       executor,
       writes,
+      topology: () => anchor?.placement.kind ?? "edge",
       nowMs: () => host.nowMs(),
     }),
     admission: new AdmissionPolicy(room, seating, passes),

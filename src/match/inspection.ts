@@ -13,6 +13,8 @@ import type { Room } from "./room/room.ts";
 export interface InspectedParts {
   readonly simulation: Simulation;
   readonly room: Room;
+  /** Where play runs now. */
+  topology(): Inspection["topology"];
   readonly connections: ConnectionRegistry;
   readonly journal: Journal;
   readonly backend: BackendLink;
@@ -39,6 +41,8 @@ export interface Inspection<World = unknown, Options = unknown, TeamName extends
   /** The queue that made the match, or null. */
   readonly queue: string | null;
   readonly phase: Phase;
+  /** Where play runs now. Off the edge, `tick` and `world` are those of the last checkpoint. */
+  readonly topology: "edge" | "player" | "mesh";
   readonly tick: number;
   readonly options: Options;
   readonly result: Result<TeamName> | null;
@@ -106,6 +110,7 @@ export function inspect(match: InspectedParts, nowMs: number, maxValues?: number
     public: init.public,
     queue: init.queue?.name ?? null,
     phase,
+    topology: match.topology(),
     tick: state.tick,
     options: unpack(layout.options, constants.options),
     result: ended?.result ?? null,

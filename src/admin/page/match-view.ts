@@ -27,7 +27,8 @@ function factsOf(match: InspectionAnswer): Child {
     Kind: queue === null ? (match.public ? "public" : "private") : `queue ${queue}`,
     Region: region,
     Made: ago(stats.createdAtMs),
-    Tick: whole(tick),
+    "Runs on": { edge: "the edge", player: "a player's page", mesh: "a mesh" }[match.topology],
+    [match.topology === "edge" ? "Tick" : "Last checkpoint"]: whole(tick),
     Spectators: stats.spectators,
     "Waiting calls": stats.waitingCalls,
   });

@@ -100,6 +100,7 @@ export const inspectionAnswer = z.object({
   public: z.boolean(),
   queue: text,
   phase: z.enum(["waiting", "playing", "ended"]),
+  topology: z.enum(["edge", "player", "mesh"]).describe("Off the edge, the state is that of the last checkpoint."),
   tick: count,
   options: z.unknown(),
   result: z.object({ outcome: z.string(), reason: z.string() }).nullable(),
