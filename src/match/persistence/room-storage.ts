@@ -1,6 +1,5 @@
 // Between a stored room and the objects that own its parts in memory.
 import type { StoredRoom } from "../../core/formats/stored-room.ts";
-import type { Anchor } from "../anchor/anchor.ts";
 import type { BackendLink } from "../backend/backend-link.ts";
 import type { EventOutbox } from "../events/event-outbox.ts";
 import type { RecordBudget } from "../inputs/record-budget.ts";
@@ -23,7 +22,7 @@ interface RoomOwners {
   readonly backend: BackendLink;
   readonly events: EventOutbox;
   readonly registry: RegistryLink | null;
-  readonly anchor: Anchor | null;
+  readonly anchor: { toStored(): Pick<StoredRoom, "anchor">; beginWrite(): () => void } | null;
 }
 
 export function newStoredRoom(init: MatchInit, nowMs: number): StoredRoom {
