@@ -217,3 +217,12 @@ test("when every page has vanished, the match ends by itself", async () => {
   await sim.run(300_000);
   expect(sim.result).toMatchObject({ outcome: "abandoned" });
 });
+
+test("a player who hears of a move before the authority does is served when it has", async () => {
+  const sim = watchedSim(carriedRules({ seats: { min: 2, max: 2, start: "host" } }));
+  const [ada, bo] = [await sim.join({ rttMs: 300, peerRttMs: 10 }), await sim.join({ rttMs: 10 })];
+  await sim.run(3000);
+  await sim.until(ada.match.start());
+  await sim.run(1000);
+  expect(bo.match.topology).toEqual({ kind: "player", seat: 0 });
+});

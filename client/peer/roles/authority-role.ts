@@ -145,8 +145,18 @@ export class AuthorityRole implements Role {
       },
       close: () => void (ends.delete(id) && runner.closed(id)),
     };
-    ends.set(id, openEnd(listener));
+    // A channel that has been waiting delivers its hello as soon as it is listened to, before the end exists.
+    let early: (() => void)[] | null = [];
+    const whenOpen = (call: () => void): void => void (early ? early.push(call) : call());
+    const end = openEnd({
+      message: (data) => whenOpen(() => listener.message(data)),
+      close: (code, reason) => whenOpen(() => listener.close(code, reason)),
+    });
+    ends.set(id, end);
     runner.open(id);
+    const held = early;
+    early = null;
+    for (const call of held) call();
     return listener;
   }
 
