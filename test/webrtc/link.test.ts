@@ -77,6 +77,13 @@ describe.runIf(hasNetwork)("a WebRTC link", () => {
     expect(await bo.evaluate("heard.ice")).not.toBe("failed");
   });
 
+  test("a page that is closing does not hear of the end of its own links", async () => {
+    const { ada, bo } = await linked();
+    await ada.evaluate("page.onUnload(() => {}); dispatchEvent(new Event('pagehide'))");
+    await eventually(bo, "heard.closed").toBe(1);
+    expect(await ada.evaluate("heard.closed")).toBe(0);
+  });
+
   test.each([
     ["channels[0].send('hello')", "It sent text on a data channel."],
     ["channels[0].send(new Uint8Array(16385))", "It sent a message of 16385 bytes, over 16384."],

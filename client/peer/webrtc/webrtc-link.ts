@@ -40,8 +40,8 @@ export class WebRtcLink implements PeerLink {
     this.#datagrams = this.#channel("datagram", MAX_LINK_DATAGRAM_BYTES, { id: 1, ordered: false, maxRetransmits: 0 });
     this.#messages.onopen = () => this.#open();
     // This channel's close comes after its last message, and also when the other end closes its whole connection.
-    this.#messages.onclose = () => this.abort();
-    connection.onconnectionstatechange = () => connection.connectionState === "failed" && this.abort();
+    this.#messages.onclose = () => this.#lose();
+    connection.onconnectionstatechange = () => connection.connectionState === "failed" && this.#lose();
     connection.ondatachannel = () => this.#refuse("a data channel of its own");
     connection.onicecandidate = ({ candidate }) => {
       if (candidate) this.#batcher.add(candidate.candidate);
@@ -71,7 +71,7 @@ export class WebRtcLink implements PeerLink {
 
   send(bytes: Uint8Array): void {
     // A browser refuses a message when its buffer is full. The stream would have a gap, so the link ends.
-    if (this.#trySend(this.#messages, bytes) === "refused") queueMicrotask(() => this.abort());
+    if (this.#trySend(this.#messages, bytes) === "refused") queueMicrotask(() => this.#lose());
   }
 
   sendDatagram(bytes: Uint8Array): void {
@@ -79,19 +79,22 @@ export class WebRtcLink implements PeerLink {
   }
 
   close(): void {
-    if (this.#state === "connecting") this.#release();
+    if (this.#state === "connecting") this.release();
     if (this.#state !== "open") return;
     this.#state = "closing";
     // Closing the connection would drop what is buffered. Closing the channel sends it first.
     this.#messages.close();
-    this.#cancelLinger = setTimer(() => this.#release(), LINGER_MS);
+    this.#cancelLinger = setTimer(() => this.release(), LINGER_MS);
   }
 
-  /** Closes the connection now, which tells the other end. The listener is told too, unless it closed the link itself. */
-  abort(): void {
-    const wasLive = this.#isLive;
-    this.#release();
-    if (wasLive) this.#listener.closed();
+  /** Closes the connection now, which tells the other end. Unlike `close`, it does not wait for what is buffered. */
+  release(): void {
+    if (this.#state === "closed") return;
+    this.#state = "closed";
+    this.#cancelLinger?.();
+    this.#batcher.discard();
+    this.#connection.close();
+    this.#onReleased();
   }
 
   get #isLive(): boolean {
@@ -123,7 +126,7 @@ export class WebRtcLink implements PeerLink {
 
   /** A step that fails closes the link without blame, since two honest browsers may have nothing in common. */
   #negotiate(step: () => Promise<unknown>): void {
-    this.#negotiation = this.#negotiation.then(() => this.#isLive && step()).catch(() => this.abort());
+    this.#negotiation = this.#negotiation.then(() => this.#isLive && step()).catch(() => this.#lose());
   }
 
   async #describe(creating: Promise<RTCSessionDescriptionInit>): Promise<void> {
@@ -141,16 +144,14 @@ export class WebRtcLink implements PeerLink {
 
   #refuse(what: string): void {
     if (!this.#isLive) return;
-    this.#release();
+    this.release();
     this.#listener.refused(`It sent ${what}.`);
   }
 
-  #release(): void {
-    if (this.#state === "closed") return;
-    this.#state = "closed";
-    this.#cancelLinger?.();
-    this.#batcher.discard();
-    this.#connection.close();
-    this.#onReleased();
+  /** The listener is told, unless it closed the link itself. */
+  #lose(): void {
+    const wasLive = this.#isLive;
+    this.release();
+    if (wasLive) this.#listener.closed();
   }
 }

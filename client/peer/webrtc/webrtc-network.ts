@@ -22,8 +22,11 @@ export class WebRtcNetwork implements PeerNetwork {
     }
   }
 
-  /** Ends every link at once, for a page that is closing. Its peers would otherwise learn of that only from its silence. */
+  /**
+   * Ends every link at once, for a page that is closing, whose peers would otherwise notice only its silence. Its own
+   * listeners are not told: they would report the lost links, and the anchor would drop the standby that is taking over.
+   */
   abort(): void {
-    for (const link of [...this.#links]) link.abort();
+    for (const link of [...this.#links]) link.release();
   }
 }
