@@ -24,6 +24,7 @@ export class StandbyRole implements Role {
   readonly #context: RoleContext;
   readonly #copy: MatchCopy;
   readonly #authority: PeerId;
+  readonly #beganAtMs: number;
   #route: Route;
   #channel: Channel | null = null;
   /** Once it has claimed the match or given it to the anchor, it answers no more, so the authority can confirm nothing new. */
@@ -43,7 +44,7 @@ export class StandbyRole implements Role {
     this.#copy = copy;
     this.#route = route;
     this.#authority = authority;
-    this.#listeningSinceMs = this.#watchedAtMs = context.clock.now();
+    this.#beganAtMs = this.#listeningSinceMs = this.#watchedAtMs = context.clock.now();
   }
 
   /** Ends the role, and gives up its copy if that has every tick that the anchor has. */
@@ -125,7 +126,7 @@ export class StandbyRole implements Role {
   }
 
   #watch(): void {
-    const { clock, links } = this.#context;
+    const { clock, links, anchor, term } = this.#context;
     const nowMs = clock.now();
     if (nowMs - this.#watchedAtMs > WATCH_EVERY_MS + FROZEN_MS) this.#listeningSinceMs = nowMs;
     this.#watchedAtMs = nowMs;
@@ -140,7 +141,10 @@ export class StandbyRole implements Role {
       return this.reconnected();
     }
     const isConnected = this.#route.peers.some(({ id, connected }) => id === this.#authority && connected);
-    if (silentMs >= (isConnected ? SILENCE_MS : CONFIRMED_SILENCE_MS) || nowMs >= leaveMs + CONFIRMED_SILENCE_MS)
-      this.#claim(true);
+    if (silentMs < (isConnected ? SILENCE_MS : CONFIRMED_SILENCE_MS) && nowMs < leaveMs + CONFIRMED_SILENCE_MS) return;
+    if (!isConnected || links.heardAtMs(this.#authority) >= this.#beganAtMs) return this.#claim(true);
+    // The link was dead before this role began. If this page claimed the match, the other would claim it back.
+    this.#listeningSinceMs = nowMs;
+    anchor.send({ type: "lost", term });
   }
 }
