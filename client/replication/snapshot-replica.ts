@@ -1,5 +1,5 @@
 import type { BitReader } from "../../src/core/codec/bits.ts";
-import { MAX_COUNTED } from "../../src/core/codec/field-type.ts";
+import { MAX_COUNTED, type Packed } from "../../src/core/codec/field-type.ts";
 import { hashText } from "../../src/core/codec/hash.ts";
 import type { RosterEntry } from "../../src/core/game/context.ts";
 import type { Game } from "../../src/core/game/game.ts";
@@ -47,6 +47,9 @@ export class SnapshotReplica implements Replica {
   #nextId = 0;
   #viewTick = 0;
   #effects: GameEffect[] = [];
+  /** The held input of each seat whose `control` this client runs. */
+  #inputs: Packed[] = [];
+  #engine: unknown;
 
   constructor(game: Game, context: PredictionContext) {
     const { tables } = game.layout;
@@ -55,12 +58,14 @@ export class SnapshotReplica implements Replica {
     this.#optionsJson = JSON.stringify(context.options);
     this.#baseline = emptyBaseline(tables.length);
     this.timeline = new Timeline(tables);
-    this.canPredict = context.seat >= 0 && (game.control !== undefined || game.move.some(Boolean));
+    this.canPredict = context.seat >= 0 && [game.control, game.definition.physics, ...game.move].some(Boolean);
     const record = (kind: number, value: GameEffect["value"], source?: number): void => {
       const { facts: now, cause } = this.#stepper;
       const newestId = (): number => Math.max(...this.#baseline.frame.map((rows) => rows.at(-1)?.[ID] ?? 0));
       const sourceAbove = source! >= FIRST_PREDICTED_ID ? newestId() : undefined;
-      this.#effects.push({ kind, value, tick: now.tick, origin: cause.origin, source, sourceAbove });
+      // What another seat's `control` does is left for the server to tell.
+      if (cause.seat < 0 || cause.seat === context.seat)
+        this.#effects.push({ kind, value, tick: now.tick, origin: cause.origin, source, sourceAbove });
     };
     this.#live = new PredictedWorld(tables, (table) => {
       record(-table, this.#nextId);
@@ -73,6 +78,7 @@ export class SnapshotReplica implements Replica {
         const player = context.roster.find(({ seat }) => seat === context.seat);
         if (addresses(audience, player)) record(index, payload, mover);
       },
+      engine: () => (this.#engine ??= game.definition.engine?.create(context)),
       rewind: () => read(mergePredicted(this, tables, this.timeline.at(this.#viewTick), this.#frame)),
     });
   }
@@ -82,6 +88,7 @@ export class SnapshotReplica implements Replica {
   }
 
   receive({ notice, events = [], births = [], pressesDone }: Header, body: BitReader | null): void {
+    this.#inputs = Object.assign(notice?.welcome ? [] : this.#inputs, notice?.inputs);
     if (!body) return;
     const { layout, tickRate, sendRate } = this.#game;
     const progress: Progress = (this.#progress = { effects: [], removals: [], pressesDone });
@@ -121,6 +128,11 @@ export class SnapshotReplica implements Replica {
     return predicts(table, owner, this.#context.seat);
   }
 
+  dispose(): void {
+    if (this.#engine) this.#game.definition.engine!.dispose?.(this.#engine);
+    this.#engine = null;
+  }
+
   rollBack(): void {
     this.#frame = this.#baseline.frame;
     this.#nextId = FIRST_PREDICTED_ID;
@@ -134,7 +146,12 @@ export class SnapshotReplica implements Replica {
     // A fresh copy, as on the server, so that code which sorts a list of the options does not change them.
     Object.assign(this.#stepper.facts, { tick, options: JSON.parse(this.#optionsJson), roster });
     this.#live.load(before);
-    this.#stepper.control(seat, values, presses, origin);
+    if (before === this.#baseline.frame)
+      this.#game.definition.engine?.reset?.(this.#stepper.facts.engine, this.#live.objects);
+    this.#inputs[seat] = values;
+    this.#inputs.forEach(
+      (held, one) => held && this.#stepper.control(one, held, one === seat ? presses : 0, one === seat ? origin : tick),
+    );
     this.#stepper.move(seat);
     // Whatever was written to state that this seat does not predict is dropped here.
     const { tables } = this.#game.layout;

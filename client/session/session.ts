@@ -255,6 +255,7 @@ export class Session implements MatchSource {
     if (this.#isOver) {
       this.#commands.rejectAll(this.error ?? new EdgetickError(status, `The match has ${status}.`));
       this.#stopWatchingPage?.();
+      this.netcode?.replica.dispose();
     }
     this.listeners.emit("status", status);
   }

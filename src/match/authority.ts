@@ -298,6 +298,9 @@ export class Authority {
     }
     const mayHaveChanged = this.#needsPoll || this.#roomChanged || tookTurn || room.lifecycle.ended !== null;
     this.#needsPoll = this.#roomChanged = false;
+    // An object is not told that it is leaving memory, so a match that is not ticking keeps no engine.
+    const { engine } = this.#match.simulation;
+    if (engine?.isSaved && !this.#pacing.clock && (!this.#match.carry || room.lifecycle.ended)) engine.free();
     // 5. Report the result, write, tell the Lobby, and plan the next poll.
     return {
       report: this.#takeReport(deadlines),

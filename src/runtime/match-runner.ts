@@ -216,6 +216,7 @@ export class MatchRunner {
     this.#isStopped = true;
     this.#setTimer(Infinity);
     this.#ports.sockets.closeAll(code, message);
+    this.authority.inside.simulation.engine?.free();
     this.#releaseWaiters();
   }
 

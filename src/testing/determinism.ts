@@ -169,6 +169,7 @@ class Checker {
     const fresh = new Simulation(kept.rules, kept.constants, kept.state, kept.history.frames);
     fresh.history.omitsGivenAway = kept.history.omitsGivenAway;
     const [first, second] = [this.#trace(kept, work), this.#trace(fresh, work)];
+    fresh.engine?.free();
     const fault = (suspects: string[], uses: string, detail: string): Fault => {
       const rule = suspects.length === 1 ? suspects[0]! : null;
       const who = suspects.map((name) => `${name}()`).join(" or ") || "a rule";

@@ -367,6 +367,7 @@ export class VirtualObject {
 
   #leaveMemory(): void {
     this.#cancelTimer?.();
+    this.match?.inside.simulation.engine?.free();
     this.#live = this.#edited = this.#shown = null;
     this.#releaseWaiters();
   }

@@ -7,6 +7,8 @@ const TEXT = 2;
 const NULL = 3;
 const OBJECT = 4;
 const BOOLEAN = 5;
+/** From format 2, and only in a game with an engine. */
+const BYTES = 6;
 /** Far deeper than any schema, and shallow enough that damaged bytes cannot overflow the stack. */
 const MAX_DEPTH = 200;
 
@@ -28,7 +30,11 @@ export function writeTree(out: BitWriter, value: unknown): void {
     out.unsigned(BOOLEAN);
     out.flag(value);
   } else if (typeof value === "function") (value as EncodedTree)(out);
-  else if (value) {
+  else if (value instanceof Uint8Array) {
+    out.unsigned(BYTES);
+    out.unsigned(value.length);
+    out.append(value);
+  } else if (value) {
     out.unsigned(OBJECT);
     const entries = Object.entries(value).filter(([, item]) => item !== undefined);
     out.list(entries, ([key, item]) => {
@@ -53,6 +59,8 @@ export function readTree(input: BitReader, depth = 0): unknown {
       return Object.fromEntries(input.list(() => [input.text(), readTree(input, depth + 1)]));
     case BOOLEAN:
       return input.flag();
+    case BYTES:
+      return new Uint8Array(input.take(input.unsigned()));
     default:
       return malformed("The data has an unknown tag.");
   }

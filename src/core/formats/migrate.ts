@@ -63,6 +63,18 @@ function migrateSchedule(rules: Rules, { definition, state }: Segment, onMismatc
   return { clock, timers, rounds, roundCount };
 }
 
+/** Whether today's engine takes the stored bytes. If not, a new one is made, which has only the fields to go by. */
+function restoresEngine({ rules, state, options }: Simulation): boolean {
+  const hooks = rules.game.definition.engine;
+  try {
+    const engine = hooks?.restore?.(state.engine!.bytes, { options });
+    if (engine !== undefined) hooks!.dispose?.(engine);
+    return engine !== undefined;
+  } catch {
+    return false;
+  }
+}
+
 /**
  * Throws `"cannot_open"` rather than lose a value, unless `migrate` is there to deal with it.
  * An ended match never runs again, so it opens whatever has changed. `idleMs` is the time of play since the last turn.
@@ -120,6 +132,7 @@ export function openChanged(rules: Rules, segment: Segment, idleMs: number): Sim
     ...migrateSchedule(rules, segment, onMismatch),
   };
   const simulation = new Simulation(rules, { ...segment.constants, options }, { ...state, ...carried });
+  if (state.engine && !restoresEngine(simulation)) simulation.load({ ...simulation.state, engine: undefined });
   if (!migrates) return simulation;
 
   const world: Plain = {};

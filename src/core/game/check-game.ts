@@ -22,11 +22,15 @@ const KEYS = [
   "timers",
   "control",
   "move",
+  "physics",
+  "engine",
+  "shareInputs",
   "lockstep",
   "profile",
   "calls",
   "signals",
 ];
+const ENGINE_HOOKS = ["create", "save", "restore", "dispose", "reset"];
 
 /** What the checks read of a `Game`. game.ts imports this file, so this cannot import that type. */
 interface UncheckedGame {
@@ -39,7 +43,18 @@ interface UncheckedGame {
   readonly start: string;
   readonly teams: readonly string[];
   readonly layout: Layout;
-  readonly definition: Parts & { readonly move?: object };
+  readonly definition: Parts & { readonly move?: object; readonly engine?: object; readonly shareInputs?: boolean };
+}
+
+function checkEngine(name: string, engine: object): void {
+  const path = `${name}: engine`;
+  const hooks = engine as Partial<Record<string, unknown>> | null;
+  needAt(typeof hooks?.create === "function", path, "needs a create function");
+  for (const key of ENGINE_HOOKS) {
+    const isSynchronous = typeof hooks[key] === "function" && hooks[key].constructor.name !== "AsyncFunction";
+    needAt(hooks[key] === undefined || isSynchronous, `${path}.${key}`, "must be a function that is not async");
+  }
+  needAt(!hooks.save === !hooks.restore, path, "needs both save and restore, or neither");
 }
 
 /** Refuses a game whose definition has a fault, and says where it is. */
@@ -61,10 +76,12 @@ export function checkGame(game: UncheckedGame): void {
   refuseUnknownSettings("bad_definition", definition, KEYS, (key) => `${name}: "${key}" is not part of a game`);
   for (const key in definition)
     need(
-      key === "control" || typeof definition[key as keyof typeof definition] !== "function",
+      key === "control" || key === "physics" || typeof definition[key as keyof typeof definition] !== "function",
       `${key} must be an object, not a function`,
     );
 
+  need(typeof (definition.shareInputs ?? false) === "boolean", "shareInputs must be true or false");
+  if (definition.engine !== undefined) checkEngine(name, definition.engine);
   checkFields(name, definition);
   for (const key in definition.move)
     need(

@@ -100,14 +100,21 @@ function checkPolicy(path: string, policy: Policy = {}): void {
   }
 }
 
-function checkMode({ name, mode, layout, control, move, lockstep }: Game, hooks: Hooks): void {
+function checkMode({ name, mode, layout, control, move, lockstep, definition }: Game, hooks: Hooks): void {
   const refuse = (what: string, why: string): never =>
     fail("bad_definition", `${name}: ${mode} mode cannot have ${what}: ${why}.`);
   if (mode === "turns") {
     const why = "nothing ticks between moves. Use commands and timers";
     if (control || move.some(Boolean)) refuse(control ? "control" : "move", why);
+    if (definition.physics) refuse("physics", why);
+    if (definition.shareInputs) refuse("shareInputs", why);
     if (layout.input.names.length + layout.presses.length > 0) refuse("input", why);
   }
+  need(
+    !(definition.shareInputs && hooks.interest),
+    `${name}: shareInputs`,
+    "cannot stand beside interest: it would tell each player what those whom they cannot see are doing",
+  );
   if (mode !== "lockstep") return;
   const why = "every client runs the whole simulation, so nothing can be hidden. Use realtime mode";
   if (hooks.interest) refuse("interest", why);
@@ -135,6 +142,7 @@ export function checkRules(game: Game, hooks: Hooks): void {
   );
   for (const name of FUNCTIONS) if (hooks[name] !== undefined) checkHook(hooks[name], at(name));
   if (game.control) checkHook(game.control, at("control"));
+  if (game.definition.physics !== undefined) checkHook(game.definition.physics, at("physics"));
   game.move.forEach((hook, index) => hook && checkHook(hook, at(`move.${game.layout.tables[index]!.name}`)));
   checkHandlers(at("commands"), hooks.commands, game.layout.commands.slice(0, -1));
   checkHandlers(at("timers"), hooks.timers, game.layout.timers);

@@ -64,8 +64,10 @@ interface Facts<G extends Definition> {
   readonly random: Random;
 }
 
-/** What `move` gets. It runs on the server and, for a predicted table, on clients. */
+/** What `move` and `physics` get. They run on the server and, for predicted tables, on clients. */
 export interface MoveContext<G extends Definition> extends Facts<G> {
+  /** What the game's `engine.create` made. Read it afresh in each hook, since a restore replaces it. */
+  readonly engine: Part<G, "engine">;
   emit<Name extends EventName<G>>(
     name: Name,
     ...rest: [...PayloadArgument<Part<G, "events">[Name]>, audience?: Audience<Team<G>>]
@@ -151,6 +153,8 @@ export interface CommandContext<G extends Definition, Secret = unknown> extends 
 export interface BotContext<G extends Definition> extends Facts<G> {
   readonly seat: number;
   readonly team: Team<G> | null;
+  /** Only an engine with no `save`. Replays do not run bots, so a bot must not touch one that changes. */
+  readonly engine: Part<G, "engine">;
   /** The sealed commands whose open round still waits for this seat. */
   readonly collecting: readonly SealedName<G>[];
   command<Name extends CommandName<G>>(name: Name, ...rest: PayloadArgument<CommandShape<G, Name>>): void;

@@ -22,6 +22,7 @@ export interface Schema {
   profile: Shape;
   calls: { readonly [name: string]: CallShape };
   signals: { readonly [name: string]: Shape };
+  engine: unknown;
 }
 
 /** A call from the rules to the backend. */

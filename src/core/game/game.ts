@@ -1,9 +1,10 @@
 import type { BackendParts } from "../schema/backend-layout.ts";
-import type { Shape, StateShape } from "../schema/fields.ts";
+import type { Shape, StateShape, Value } from "../schema/fields.ts";
 import { type Layout, type Parts, type SealedKit, compileLayout } from "../schema/layout.ts";
 import { checkEarly } from "./check-early.ts";
 import type { ControlContext, MoveContext } from "./context.ts";
 import type { Definition, Entity, Input, Schema, TableName, World } from "./definition.ts";
+import type { EngineHooks } from "./engine.ts";
 
 export type Mode = "realtime" | "lockstep" | "turns";
 
@@ -44,6 +45,10 @@ export interface GameSettings<G extends Definition> {
   readonly move?: {
     readonly [Name in TableName<G>]?: (entity: Entity<G, Name>, world: World<G>, ctx: MoveContext<G>) => Done;
   };
+  /** Runs once a tick after `move`, for the whole world: on the server, and predicted on each player's client. */
+  readonly physics?: (world: World<G>, ctx: MoveContext<G>) => Done;
+  /** Sends each player the others' held inputs, so that their client runs `control` for every seat. */
+  readonly shareInputs?: boolean;
 }
 
 /** A hook with its types erased. The engine passes what the typed definition promised. */
@@ -63,7 +68,13 @@ export interface Game<S extends Schema = Schema> extends Definition<S> {
   /** @internal */
   readonly layout: Layout;
   /** @internal The argument of `defineGame`, as its author wrote it. */
-  readonly definition: Parts & BackendParts & { readonly move?: object };
+  readonly definition: Parts &
+    BackendParts & {
+      readonly move?: object;
+      readonly physics?: Hook;
+      readonly engine?: EngineHooks;
+      readonly shareInputs?: boolean;
+    };
   /** @internal */
   readonly lockstep: { readonly strictMs?: number; readonly rollback?: boolean };
   /** @internal */
@@ -102,6 +113,7 @@ export function defineGame<
   ProfileShape extends Shape = {},
   Calls extends Schema["calls"] = {},
   Signals extends Shapes = {},
+  Engine = unknown,
 >(
   definition: {
     readonly state: State;
@@ -117,6 +129,12 @@ export function defineGame<
     readonly calls?: Calls;
     /** What the backend may tell the rules. */
     readonly signals?: Signals;
+    /** One object for each match, as `ctx.engine`. Write it above the hooks that use it, so that its type is known there. */
+    readonly engine?: EngineHooks<
+      Engine,
+      NoInfer<Readonly<Value<Settings>>>,
+      NoInfer<World<Definition<Omit<Schema, "state"> & { state: State }>>>
+    >;
   } & GameSettings<
     Definition<
       NoInfer<{
@@ -130,6 +148,7 @@ export function defineGame<
         profile: ProfileShape;
         calls: Calls;
         signals: Signals;
+        engine: Engine;
       }>
     >
   >,
@@ -144,6 +163,7 @@ export function defineGame<
   profile: ProfileShape;
   calls: Calls;
   signals: Signals;
+  engine: Engine;
 }> {
   const { name, version = 1, mode = "realtime", tickRate = 30, sendRate = tickRate, seats, teams = [] } = definition;
   const start = definition.start ?? seats?.start ?? "auto";
@@ -160,7 +180,7 @@ export function defineGame<
     teams,
     fingerprint: layout.fingerprint,
     layout,
-    definition,
+    definition: definition as Game["definition"],
     lockstep: definition.lockstep ?? {},
     control: definition.control as Hook | undefined,
     move: layout.tables.map((table) => (Object.keys(move).includes(table.name) ? move[table.name] : undefined)),

@@ -135,6 +135,8 @@ export interface Notice {
   rounds?: Round[];
   finishedRounds?: Round[];
   result?: Result;
+  /** With `shareInputs`: the other seats' held inputs that have changed, as of this message's snapshot. Null is a seat that left. */
+  inputs?: Readonly<Record<number, Packed>> | undefined;
 }
 
 export interface SentEvent {

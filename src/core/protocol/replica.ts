@@ -56,4 +56,6 @@ export interface Replica {
   predict(tick: number, input: AppliedInput, viewTick: number, effects: GameEffect[]): Frame;
   /** The state hashes that the next packet is to report. Only lockstep has any. */
   takeCheck?(): CheckWriter | null;
+  /** Frees the game's engines, once the match is over for this client. */
+  dispose(): void;
 }

@@ -55,6 +55,7 @@ export function stateToV1(state: State): StateV1 {
     result: state.result && resultToV1(state.result),
     profiles: state.profiles,
     host: state.host,
+    engine: state.engine?.bytes,
   };
 }
 
@@ -75,6 +76,7 @@ export function stateFromV1(v1: StateV1): State {
     result: v1.result && resultFromV1(v1.result),
     profiles: v1.profiles,
     host: v1.host,
+    ...(v1.engine !== undefined && { engine: { bytes: v1.engine } }),
   };
 }
 

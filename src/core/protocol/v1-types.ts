@@ -58,9 +58,10 @@ export interface StateV1 {
   readonly rounds: readonly RoundV1[];
   readonly roundCount: number;
   readonly result: ResultV1 | null;
-  /** These two are from format 2, and only in a game that uses them. */
+  /** These three are from format 2, and only in a game that uses them. */
   readonly profiles?: readonly (readonly [seat: number, profile: Fields])[] | undefined;
   readonly host?: number | null | undefined;
+  readonly engine?: Uint8Array | undefined;
 }
 
 type Fields = Record<string, unknown>;

@@ -30,13 +30,14 @@ export function checkOptions({ game }: Rules, { options }: Constants): void {
   requireSound(fits(game.layout.options, options), "An option");
 }
 
-export function checkStateValues({ game: { layout }, secret }: Rules, state: State): State {
+export function checkStateValues({ game: { layout, definition }, secret }: Rules, state: State): State {
   const { frame, timers, inputs, rounds, tick } = state;
   const hasTables = frame.length === layout.tables.length && frame[0]!.length === 1;
   const areRowsSound = (table: TableLayout, index: number): boolean =>
     frame[index]!.every((row, place, rows) => isRowOf(table, row) && (place === 0 || row[ID] > rows[place - 1]![ID]));
   const isSound =
     hasTables &&
+    (!state.engine || (state.engine.bytes instanceof Uint8Array && definition.engine?.save !== undefined)) &&
     layout.tables.every(areRowsSound) &&
     isRowOf(secret, state.secret) &&
     timers.every(([, index, payload]) => fits(layout.timers[index]?.type, payload)) &&

@@ -155,6 +155,7 @@ class Player {
   #open(index: number): void {
     const { segment, rules } = this.#segments[index]!;
     this.#segmentIndex = index;
+    this.#simulation?.engine?.free();
     this.#simulation = startOf(rules, segment, this.#segments[index - 1]?.segment);
     this.#shown = this.#simulation.state;
     this.#readView = createWorldReader(rules.game.layout.tables);

@@ -45,7 +45,13 @@ function thrownBy(work: () => void): string | null {
  */
 export function verifyReplay(rules: Rules | readonly Rules[], bytes: Uint8Array | ArrayBuffer): Verdict {
   const segments = decodeReplay(bytes);
-  const verdict = verifySegments(rules, segments);
+  const opened: Simulation[] = [];
+  let verdict: Verdict;
+  try {
+    verdict = verifySegments(rules, segments, opened);
+  } finally {
+    for (const { engine } of opened) engine?.free();
+  }
   const gaps = segments.flatMap(({ startTick: toTick }, index) => {
     const fromTick = segments[index]!.start === "gap" ? (segments[index - 1]?.state.tick ?? 0) : toTick;
     return fromTick < toTick ? [{ fromTick, toTick }] : [];
@@ -53,7 +59,7 @@ export function verifyReplay(rules: Rules | readonly Rules[], bytes: Uint8Array 
   return verdict.ok && gaps.length > 0 ? { ...verdict, gaps } : verdict;
 }
 
-function verifySegments(rules: Rules | readonly Rules[], segments: readonly Segment[]): Verdict {
+function verifySegments(rules: Rules | readonly Rules[], segments: readonly Segment[], opened: Simulation[]): Verdict {
   let simulation!: Simulation;
   let ticks = 0;
   for (const [index, segment] of segments.entries()) {
@@ -66,7 +72,7 @@ function verifySegments(rules: Rules | readonly Rules[], segments: readonly Segm
     const thrown = thrownBy(() => {
       // A segment that continues the previous one reuses the simulation, to keep the history that `ctx.rewind` reads.
       if (segment.start !== "previous" || index === 0)
-        simulation = startOf(rulesFor(rules, segment), segment, undefined);
+        opened.push((simulation = startOf(rulesFor(rules, segment), segment, undefined)));
       enter(simulation, segment);
       for (const [record, hash] of recordsFor(simulation.rules, segment)) {
         if (record.finish && failure?.record && (repeated = repeatFailure()) === null) return;

@@ -34,12 +34,13 @@ export interface Running {
   draft(): Draft;
   record(): TickRecord;
   requests(): Requests;
+  engine(): unknown;
   /** The name of the running hook, and the seat whose command it is for. */
   hook(): readonly [name: string, sender: number | null];
 }
 
 export class BackendContext {
-  /** The prototype of each `ctx`. `host` is a getter, so that only a tick which reads it has to record it. */
+  /** The prototype of each `ctx`. These are getters, so that only a tick which reads one has to record or save it. */
   readonly inherited: object;
   readonly #rules: Rules;
   readonly #running: Running;
@@ -49,6 +50,9 @@ export class BackendContext {
     this.#rules = rules;
     this.#running = running;
     this.inherited = {
+      get engine() {
+        return running.engine();
+      },
       get host() {
         const [draft, { host }] = [running.draft(), running.record()];
         if (host !== undefined && host !== (draft.host ?? null)) draft.host = host;

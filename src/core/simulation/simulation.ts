@@ -13,6 +13,7 @@ import { isScalar } from "../world/tracking/scalar.ts";
 import { TrackedWorld } from "../world/tracking/tracked-world.ts";
 import { type Subject, subjectOf } from "./audience.ts";
 import { BackendContext, type Requests } from "./backend-context.ts";
+import { EngineKeeper } from "./engine-keeper.ts";
 import { History } from "./history.ts";
 import { MAX_REASON_LENGTH } from "./ranks.ts";
 import { type Draft, type RuleActions, ruleActions } from "./rule-context.ts";
@@ -64,6 +65,8 @@ export type CommandGuard = (cause: RecordedCommand | Round, runRule: () => boole
 
 /** A runaway loop should end its match before it fills memory. */
 const MAX_EVENTS_A_TICK = 10_000;
+/** After a throw, the engine's last good state is made again from its last save. This bounds that work. */
+const MAX_UNSAVED_TICKS = 128;
 
 /** Holds a world, which only `advance` moves on by a tick. The server, lockstep clients and replays all run this. */
 export class Simulation {
@@ -73,6 +76,8 @@ export class Simulation {
   readonly options: unknown;
   readonly live: TrackedWorld;
   readonly history: History;
+  /** Null in a game with no engine. */
+  readonly engine: EngineKeeper | null;
   readonly #stepper: Stepper;
   readonly #generator: Stream;
   readonly #random: unknown;
@@ -95,6 +100,7 @@ export class Simulation {
     this.state = this.#draft = state;
     this.options = deepFreeze(unpack(game.layout.options, constants.options));
     this.history = new History(rules);
+    this.engine = game.definition.engine ? new EngineKeeper(game.definition.engine, this.options) : null;
     this.#generator = new Stream(constants.key);
     this.live = new TrackedWorld(game.layout.tables, rules.secret, (table) => {
       const id = this.#draft.nextId++;
@@ -106,6 +112,7 @@ export class Simulation {
       salt: hashText(constants.id),
       emit: (event) => this.#emit(event),
       returned: refuseAsync,
+      engine: () => this.engine?.use(),
       rewind: (seat) => {
         const { rewound } = this.#outcome;
         const back = this.#record.rewinds?.find(([whose]) => whose === seat)?.[1] ?? 0;
@@ -123,6 +130,7 @@ export class Simulation {
       draft: () => this.#draft,
       record: () => this.#record,
       requests: () => this.#outcome,
+      engine: () => this.engine?.use(),
       hook: () => [this.#stepper.running, this.#sender],
     });
     this.#areOptionsFlat = game.layout.options.children.every(isScalar);
@@ -133,6 +141,7 @@ export class Simulation {
     this.state = state;
     this.history.frames = history.slice();
     this.live.load(state);
+    this.engine?.load(state.engine);
   }
 
   /** What the last tick produced. */
@@ -210,6 +219,7 @@ export class Simulation {
       const draft = this.#draft;
       const { frame, secret } = this.live.capture(draft.result !== null);
       this.state = { ...draft, frame, secret, timers: this.#timers.pending, draws: this.#generator.position };
+      if (this.engine) this.state = { ...this.state, engine: this.#engineAfter(before, record) };
     } catch (error) {
       this.load(before, this.history.frames);
       throw this.#toRuleError(error, tick);
@@ -220,12 +230,30 @@ export class Simulation {
     return this.#outcome;
   }
 
+  /** A tick that its record alone might not repeat has the engine saved at once. So has the last, which is stored next. */
+  #engineAfter(before: State, record: TickRecord): State["engine"] {
+    const { rules, constants } = this;
+    const { refusals, finishedRounds } = this.#outcome;
+    const frames = this.history.frames.slice();
+    const isPlain = this.state.tick > before.tick && !record.finish && finishedRounds.length === 0;
+    const rebuild = (): Uint8Array => {
+      const again = new Simulation(rules, constants, before, frames);
+      try {
+        again.advance({ ...record, commands: record.commands?.filter((_, index) => refusals[index] === null) });
+        return again.state.engine!.bytes;
+      } finally {
+        again.engine!.free();
+      }
+    };
+    return this.engine!.finishTick(rebuild, isPlain ? MAX_UNSAVED_TICKS : 0);
+  }
+
   #toRuleError(error: unknown, tick: number): EdgetickError {
     const { running } = this.#stepper;
     let text = error instanceof InvalidValue ? `${error.path} ${error.message}.` : messageOf(error);
     if (text.includes(" is NaN")) text += " Check for a division by zero, or a read of an undeclared field.";
     if (
-      /^(control|move)/.test(running) &&
+      /^(control|move|physics)/.test(running) &&
       /\.(end|after|cancel|collect|commit|call|kick) is not a function/.test(text)
     ) {
       text += ". Predicted code cannot call that: do it in a rule, such as step.";
@@ -323,7 +351,7 @@ export class Simulation {
       this.#draft.rounds = rounds;
       return null;
     }
-    const undo = this.#savepoint();
+    const endSavepoint = this.#savepoint();
     let refusal: string | null = null;
     const refuse = (reason: unknown): Plain => ({ refused: (refusal ??= String(reason).slice(0, MAX_REASON_LENGTH)) });
     const extra = { ...this.#seatContext(seat), refuse, commit: (): void => this.#commit(seat) };
@@ -338,19 +366,22 @@ export class Simulation {
       refusal ??= unfit;
       return refusal === null;
     }, this.#stepper.facts.options);
-    if (refusal !== null) undo();
+    endSavepoint(refusal !== null);
     return refusal;
   }
 
-  /** Returns a function that undoes what is done after this call, apart from the changes to the world. */
-  #savepoint(): () => void {
+  /** Returns a function that keeps or undoes what is done after this call, apart from the changes to the world. */
+  #savepoint(): (isUndone: boolean) => void {
     const draft = { ...this.#draft };
     const { position } = this.#generator;
     const { events, commits, calls, kicks } = this.#outcome;
     const lists = [events, commits, calls, kicks];
     const lengths = lists.map(({ length }) => length);
     const restoreTimers = this.#timers.savepoint();
-    return () => {
+    const endEngineSavepoint = this.engine?.savepoint();
+    return (isUndone) => {
+      endEngineSavepoint?.(isUndone);
+      if (!isUndone) return;
       Object.assign(this.#draft, draft, { host: draft.host });
       this.#generator.position = position;
       lists.forEach((list, index) => (list.length = lengths[index]!));
@@ -399,13 +430,13 @@ export class Simulation {
         this.#run(`commands.${name}`, this.rules.hooks.commands?.[name], [outcomeOf(this.constants.id, type, round)]);
         return true;
       };
-      const undo = this.#savepoint();
+      const endSavepoint = this.#savepoint();
       let isKept = true;
       this.live.attempt(
         () => (isKept = guard ? guard(round, runRule) === null : runRule()),
         this.#stepper.facts.options,
       );
-      if (!isKept) undo();
+      endSavepoint(!isKept);
     }
     return finished.length > 0;
   }

@@ -3,6 +3,7 @@ import type { Result, RosterEntry } from "../game/context.ts";
 import type { Rules } from "../game/rules.ts";
 import type { Plain } from "../schema/pack.ts";
 import { type Frame, type Row, frameDifference, initialFrame, initialRow, rowDifference } from "../world/frame.ts";
+import type { EngineState } from "./engine-keeper.ts";
 import type { Round } from "./sealed/round.ts";
 
 export type Timer = readonly [due: number, index: number, payload: Packed];
@@ -30,6 +31,8 @@ export interface State {
   readonly profiles?: readonly RecordedProfile[] | undefined;
   /** The host's seat when a rule last asked for it. */
   readonly host?: number | null | undefined;
+  /** Absent until a rule has used an engine that can be saved. It is in no hash: the fields are its picture. */
+  readonly engine?: EngineState | undefined;
 }
 
 /** The values that stay the same for a whole match. */

@@ -32,6 +32,7 @@ export interface StepperHost {
   readonly salt: number;
   emit(event: Emitted): void;
   rewind(seat: number): unknown;
+  engine(): unknown;
   /** Called with each hook's return value. */
   returned?(name: string, result: unknown): void;
 }
@@ -47,13 +48,13 @@ export function addresses(audience: Audience | undefined, player: RosterEntry | 
   );
 }
 
-/** Runs the predicted code, `control` and `move`, in the same way on the server and on a client. */
+/** Runs the predicted code, `control`, `move` and `physics`, in the same way on the server and on a client. */
 export class Stepper {
   cause: Cause = { seat: NO_SEAT, origin: 0 };
   /** The hook that is running, for error messages. */
   running = "";
   /** What predicted code is given as `ctx`. */
-  readonly facts: TickFacts & { seat?: number } & Readonly<Record<"random" | "emit" | "rewind", unknown>>;
+  readonly facts: TickFacts & { seat?: number } & Readonly<Record<"random" | "emit" | "rewind" | "engine", unknown>>;
   readonly #game: Game;
   readonly #live: LiveWorld;
   readonly #host: StepperHost;
@@ -81,7 +82,18 @@ export class Stepper {
     };
     const rewind = (seat: number): unknown =>
       seat >= 0 ? host.rewind(seat) : fail("bad_value", "ctx.rewind needs a seat, as in ctx.rewind(ctx.seat).");
-    this.facts = { tick: 0, dt: 1 / game.tickRate, options: {}, roster: [], random, emit, rewind };
+    this.facts = {
+      tick: 0,
+      dt: 1 / game.tickRate,
+      options: {},
+      roster: [],
+      random,
+      emit,
+      rewind,
+      get engine() {
+        return host.engine();
+      },
+    };
   }
 
   call(name: string, hook: Hook, ...args: unknown[]): void {
@@ -102,9 +114,9 @@ export class Stepper {
     this.call("control", control, this.#live.objects, input, this.facts);
   }
 
-  /** Moves every entity, or with `onlySeat` those that this seat predicts. One spawned by `move` waits a tick. */
+  /** Moves every entity, or with `onlySeat` those that this seat predicts, and then runs `physics`. One spawned by `move` waits a tick. */
   move(onlySeat?: number): void {
-    const { layout, move } = this.#game;
+    const { layout, move, definition } = this.#game;
     const origin = this.facts.tick;
     this.facts.seat = undefined;
     move.forEach((hook, index) => {
@@ -126,6 +138,12 @@ export class Stepper {
         if (entity) this.call(name, hook, entity, this.#live.objects, this.facts);
       }
     });
+    if (definition.physics) {
+      this.#beginStreams(move.length);
+      this.#streamId = this.#mover = 0;
+      this.cause = { seat: EVERY_SEAT, origin };
+      this.call("physics", definition.physics, this.#live.objects, this.facts);
+    }
     this.cause = { seat: NO_SEAT, origin };
   }
 

@@ -8,6 +8,7 @@ import type { Result, RosterEntry } from "../../core/game/context.ts";
 import type { Rules } from "../../core/game/rules.ts";
 import { MAX_PENDING_COMMANDS } from "../../core/protocol/messages.ts";
 import { recordFromV1, resultFromV1, stateFromV1 } from "../../core/protocol/v1-conversions.ts";
+import type { StateV1 } from "../../core/protocol/v1-types.ts";
 import { checkRecordValues, checkStateValues, fits } from "../../core/replay/check-values.ts";
 import { historyFrom } from "../../core/replay/rerun.ts";
 import { STATE, pack, unpack } from "../../core/schema/pack.ts";
@@ -84,7 +85,7 @@ function checkRecord(rules: Rules, record: TickRecord): void {
 }
 
 function checkWholeState(rules: Rules, given: State): State {
-  const state = checkStateValues(rules, stateFromV1(checkState(given)));
+  const state = checkStateValues(rules, stateFromV1(checkState(given) as StateV1));
   const { layout, seats } = rules.game;
   const { tick, clock, nextId, draws, roundCount, roster, inputs, frame, timers, result } = state;
   need(state.started && !state.profiles, "Its state is not one of play.");

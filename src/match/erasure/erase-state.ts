@@ -60,6 +60,7 @@ export function eraseInSegment(segment: Segment, profileType: FieldType, subject
     profiles: state.profiles
       ?.filter(isKept)
       .map(([seat, profile]) => [seat, eraseInFields(profileType, profile, erase)]),
+    engine: hasEnded ? undefined : state.engine,
     result: state.result && eraseInResult(state.result, subject),
   };
   return {

@@ -1,5 +1,5 @@
 import type { Packed } from "../../core/codec/field-type.ts";
-import { EdgetickError, messageOf } from "../../core/errors.ts";
+import { EdgetickError, fail, messageOf } from "../../core/errors.ts";
 import { Stream, withConveniences } from "../../core/math/random.ts";
 import { indexOfName } from "../../core/schema/layout.ts";
 import { INPUT, PAYLOAD, type Plain, naming, overlay, pack, packAt, unpack } from "../../core/schema/pack.ts";
@@ -50,6 +50,13 @@ export class Bots {
 
     // Keyed by seat and tick, so that a bot leaves the rules' generator alone, and chooses the same after a restart.
     const stream = new Stream(constants.key, [1 + seat.number, state.tick, state.tick / 2 ** 32]);
+    const constantEngine = (): unknown =>
+      rules.game.definition.engine?.save
+        ? fail(
+            "bad_value",
+            "A bot cannot use an engine that changes, because replays do not run bots. Read the fields.",
+          )
+        : this.#simulation.engine?.use();
     const context = {
       tick: state.tick + 1,
       dt: 1 / tickRate,
@@ -58,6 +65,9 @@ export class Bots {
       random: withConveniences(() => stream.fraction()),
       seat: seat.number,
       team: seat.team,
+      get engine(): unknown {
+        return constantEngine();
+      },
       collecting: waiting.map((round) => layout.commands[round.command]!.name),
       command: (name: string, given: unknown = {}): void => {
         const index = indexOfName(layout.commands.slice(0, -1), name, "commands");

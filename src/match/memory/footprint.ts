@@ -9,6 +9,8 @@ const MB = 1024 * 1024;
 const COMPRESSION = 0.5;
 /** A state is held as rows, as the rules' objects, and in pieces while it is written or sent. */
 const COPIES_OF_STATE = 3;
+/** An engine is held live, as its last two saves, and in a write. */
+const COPIES_OF_ENGINE = 4;
 /** The frames of the last write and of the keyframe, which the history may no longer hold. */
 const OTHER_FRAMES = 2;
 /** Past this, `ctx.rewind` looks back less far. */
@@ -90,6 +92,6 @@ export class Footprint {
     const affordableFrames = Math.max(MIN_HISTORY_FRAMES, Math.ceil(MAX_HISTORY_BYTES / churn));
     const frameCount = Math.min(affordableFrames, history.windowTicks + MIN_HISTORY_FRAMES);
     const bytes = COMPRESSION * COPIES_OF_STATE * stateBytes(state, phase) + churn * (frameCount - 1 + OTHER_FRAMES);
-    return { bytes, affordableFrames };
+    return { bytes: bytes + COPIES_OF_ENGINE * (this.#simulation.engine?.savedBytes ?? 0), affordableFrames };
   }
 }

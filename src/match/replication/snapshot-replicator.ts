@@ -10,6 +10,7 @@ import type { Backlog } from "./backlog.ts";
 import type { LoggedBirth, LoggedEvent } from "./event-log.ts";
 import type { ReplicationStream, Replicator, SendContext } from "./replicator.ts";
 import { type SeatSet, hasSeat, numberOf, seatsWhere } from "./seat-set.ts";
+import { SharedInputs } from "./shared-inputs.ts";
 import { type Viewer, VisibilityFilter } from "./visibility-filter.ts";
 
 /** About what an event takes on the wire besides its payload. */
@@ -27,6 +28,7 @@ interface Client {
   readonly backlog: Backlog;
   readonly capabilities: readonly string[];
   readonly hasEdits: boolean;
+  readonly sharedInputs: SharedInputs | null;
   baseline: Baseline | null;
   sentTick: number;
 }
@@ -56,14 +58,18 @@ export class SnapshotReplicator implements Replicator {
     return events.map((event) => {
       const { index, payload, cause, mover, audience } = event;
       const recipients = audience ? seatsWhere(listeners, (one) => this.#reaches(event, this.#viewerOf(one))) : null;
-      const strangers = strangersTo && cause.seat === EVERY_SEAT ? strangersTo(mover) : null;
+      const strangers = strangersTo && cause.seat === EVERY_SEAT && mover ? strangersTo(mover) : null;
       return { tick, index, payload, cause, mover, recipients, strangers };
     });
   }
 
   openStream(backlog: Backlog, capabilities: readonly string[]): ReplicationStream {
     const hasEdits = capabilities.includes(EDITS);
-    const client: Client = { backlog, capabilities, hasEdits, baseline: null, sentTick: -1 };
+    const { definition, layout } = this.#simulation.rules.game;
+    // A spectator predicts nothing.
+    const sharedInputs =
+      definition.shareInputs && backlog.seat ? new SharedInputs(backlog.seat.number, layout.input.initial) : null;
+    const client: Client = { backlog, capabilities, hasEdits, sharedInputs, baseline: null, sentTick: -1 };
     this.#clients.set(backlog, client);
     return { nextBody: (header, context) => this.#nextBody(client, header, context) };
   }
@@ -83,6 +89,8 @@ export class SnapshotReplicator implements Replicator {
     client.sentTick = tick;
     if (backlog.mayHaveEvents) header.events = this.#eventsFor(client, nowMs);
     if (backlog.mayHaveBirths) header.births = birthsToSend(backlog.unsentBirths, frame, tick);
+    const inputs = client.sharedInputs?.takeChanges(this.#simulation.state, isWelcome);
+    if (inputs) header.notice = { ...header.notice, inputs };
     backlog.markSent(tick);
     return bytes;
   }

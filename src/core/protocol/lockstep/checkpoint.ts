@@ -37,7 +37,11 @@ export function checkpointToV1({ constants, state, evidence, skipped }: Checkpoi
   return [
     constantsToV1(constants),
     { ...stateToV1(state), frame: null },
-    evidence && { tick: evidence.tick, state: stateToV1(evidence.state), records: evidence.records.map(recordToV1) },
+    evidence && {
+      tick: evidence.tick,
+      state: stateToV1({ ...evidence.state, engine: undefined }),
+      records: evidence.records.map(recordToV1),
+    },
     skipped.map(({ kind, tick, origin, value, source }) => ({ kind, tick, origin, value, source })),
   ];
 }

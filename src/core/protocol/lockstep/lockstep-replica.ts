@@ -121,6 +121,11 @@ export class LockstepReplica implements Replica {
     return simulation.state.frame;
   }
 
+  dispose(): void {
+    // A client that closes before its first checkpoint has no simulation.
+    for (const simulation of [this.#confirmed, this.#predicted]) simulation?.engine?.free();
+  }
+
   takeCheck(): CheckWriter | null {
     if (this.#hashes.length === 0 && !this.#desyncField) return null;
     const check = { lastTick: this.#confirmed.state.tick, hashes: this.#hashes, field: this.#desyncField };
@@ -177,6 +182,7 @@ export class LockstepReplica implements Replica {
       desync = { tick: evidence.tick, field: this.#desyncField };
     }
     const before = this.timeline.frames.at(-1)?.frame;
+    this.dispose();
     this.#confirmed = new Simulation(this.#rules, constants, state, history);
     this.#predicted = undefined;
     [this.#backlog, this.#recent, this.#hashes, this.#ruleError] = [[], [], [], ""];
