@@ -24,7 +24,15 @@ export type {
   RosterEntry,
   SeatContext,
 } from "./core/game/context.ts";
-export type { Field, PressField, Sealed, TableField, Value, ValueField } from "./core/schema/fields.ts";
+export type {
+  CollectionField,
+  Field,
+  PressField,
+  Sealed,
+  TableField,
+  Value,
+  ValueField,
+} from "./core/schema/fields.ts";
 export type { Game } from "./core/game/game.ts";
 export type { Grid, Rules } from "./core/game/rules.ts";
 export type {

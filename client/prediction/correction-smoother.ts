@@ -1,21 +1,44 @@
+import { same } from "../../src/core/codec/field-type.ts";
 import type { Replica } from "../../src/core/protocol/replica.ts";
 import type { TableLayout } from "../../src/core/schema/layout.ts";
+import { type Pace, shift } from "../../src/core/world/blend.ts";
 import { changesBetween } from "../../src/core/world/change-set.ts";
 import {
   FIRST_CELL,
   type Frame,
   ID,
-  type MutableRow,
   OWNER_CELL,
   type Row,
   type TickFrame,
   indexOfId,
 } from "../../src/core/world/frame.ts";
-import { distance, isSmooth, jumpsIn, jumpsWith, keepInRange } from "../../src/core/world/timeline.ts";
+import { cutJumps, jumpsIn } from "../../src/core/world/timeline.ts";
 
 const HALF_LIFE_MS = 80;
 /** After this long a thousandth of an offset is left, and it is dropped. */
 const FADED_MS = 10 * HALF_LIFE_MS;
+
+/** An item of a blended list has no history here, so its error is judged as one tick's change from rest. */
+const FROM_REST: Pace = { ticks: 1, ticksBefore: 0 };
+
+/** A correction, as the entity's corrected row and the row that was drawn at that moment. */
+interface Offset {
+  /** The entity's id now. That of a predicted spawn changes. */
+  id: number;
+  readonly atMs: number;
+  readonly corrected: Row;
+  readonly drawn: Row;
+}
+
+/** The row, moved by what is left of the offset. */
+function displace({ columns }: TableLayout, row: Row, offset: Offset | undefined, nowMs: number): Row {
+  if (!offset || nowMs - offset.atMs > FADED_MS) return row;
+  const share = 0.5 ** ((nowMs - offset.atMs) / HALF_LIFE_MS);
+  return row.map((value, cell) => {
+    const type = columns[cell - FIRST_CELL]?.type;
+    return type ? shift(type, value, offset.corrected[cell], offset.drawn[cell], share, () => null, FROM_REST) : value;
+  }) as unknown as Row;
+}
 
 type KeyOf = (id: number) => number;
 
@@ -30,8 +53,8 @@ export class CorrectionSmoother {
   readonly #tables: readonly TableLayout[];
   readonly #replica: Replica;
   readonly #keyOf: KeyOf;
-  /** By key, since a predicted spawn's id changes. `id` is the one that it has now. */
-  readonly #offsets = new Map<number, { id: number; readonly atMs: number; readonly cells: number[] }>();
+  /** By key, which stays when a predicted spawn is confirmed. */
+  readonly #offsets = new Map<number, Offset>();
 
   constructor(tables: readonly TableLayout[], replica: Replica, keyOf: KeyOf) {
     this.#tables = tables;
@@ -59,50 +82,28 @@ export class CorrectionSmoother {
         const offset = this.#offsets.get(key);
         if (offset) offset.id = row[ID];
         if (!old) continue;
-        const errors = columns.map(({ type }, column) =>
-          isSmooth(type)
-            ? distance(type, row[FIRST_CELL + column] as number, old[FIRST_CELL + column] as number) || 0
-            : 0,
+        const wrong = columns.filter(
+          ({ type }, at) => type.isSmooth && !same(old[FIRST_CELL + at], row[FIRST_CELL + at]),
         );
-        if (!errors.some(Boolean)) continue;
-        const jumps = columns.filter(
-          ({ type }, column) =>
-            errors[column] && histories.some((frames) => jumpsIn(frames, index, row[ID], FIRST_CELL + column, type)),
+        if (wrong.length === 0) continue;
+        const jumps = wrong.filter((column) =>
+          histories.some((frames) => jumpsIn(frames, index, row[ID], column, FIRST_CELL + columns.indexOf(column))),
         );
-        const left = this.#remaining(key, nowMs);
-        const cells = errors.map((error, column) =>
-          jumps.some((jumped) => jumpsWith(jumped, columns[column]!)) ? 0 : error + (left?.[column] ?? 0),
-        );
-        this.#offsets.set(key, { id: row[ID], atMs: nowMs, cells });
+        const shown = cutJumps(columns, jumps, displace(table, old, offset, nowMs), row);
+        this.#offsets.set(key, { id: row[ID], atMs: nowMs, corrected: row, drawn: shown });
       }
     });
   }
 
   apply(frame: Frame, nowMs: number): Frame {
     return frame.map((rows, index) => {
-      const { columns } = this.#tables[index]!;
       let moved: Row[] | undefined;
-      for (const [key, { id }] of this.#offsets) {
-        const place = indexOfId(rows, id);
-        const offsets = place >= 0 && this.#keyOf(id) === key && this.#remaining(key, nowMs);
-        if (!offsets) continue;
-        const row = ((moved ??= rows.slice())[place] = rows[place]!.slice() as MutableRow);
-        offsets.forEach((offset, column) => {
-          if (offset)
-            row[FIRST_CELL + column] = keepInRange(
-              columns[column]!.type,
-              (row[FIRST_CELL + column] as number) + offset,
-            );
-        });
+      for (const [key, offset] of this.#offsets) {
+        const place = indexOfId(rows, offset.id);
+        if (place >= 0 && this.#keyOf(offset.id) === key)
+          (moved ??= rows.slice())[place] = displace(this.#tables[index]!, rows[place]!, offset, nowMs);
       }
       return moved ?? rows;
     });
-  }
-
-  #remaining(key: number, nowMs: number): number[] | undefined {
-    const offset = this.#offsets.get(key);
-    if (!offset || nowMs - offset.atMs > FADED_MS) return undefined;
-    const share = 0.5 ** ((nowMs - offset.atMs) / HALF_LIFE_MS);
-    return offset.cells.map((cell) => cell * share);
   }
 }

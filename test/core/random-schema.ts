@@ -35,6 +35,12 @@ function numberNode(random) {
   ]);
 }
 
+function quatNode() {
+  const part = (r) => r.pick([0, 1, -1, r.range(-1, 1)]);
+  const make = (r) => ({ x: part(r), y: part(r), z: r.pick([1, -1, 0.3]), w: part(r) });
+  return leaf(t.quat(), make, (quat) => Object.assign(quat, { x: quat.x + 0.01 }));
+}
+
 function listNode(item) {
   const change = (list, random) => {
     const at = random.int(0, list.length);
@@ -88,6 +94,7 @@ export function structNode(random, depth, mayHide = false) {
 function anyNode(random, depth, mayHide) {
   const kind = random.int(0, depth > 0 ? 9 : 5);
   if (kind < 3) return numberNode(random);
+  if (kind === 3 && random() < 0.5) return quatNode();
   if (kind === 3) return leaf(t.bool(), (r) => r() < 0.5);
   if (kind === 4) return leaf(t.enum(["a", "b", "c"]), (r) => r.pick(["a", "b", "c"]));
   if (kind === 5) return leaf(t.string(12), (r) => r.pick([...TEXTS, "\uD83D"]));

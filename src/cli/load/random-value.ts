@@ -33,6 +33,8 @@ export function randomValue(type: FieldType, random: Random, referents: Referent
       const angle = random.range(-Math.PI, Math.PI);
       return { x: 0.99 * Math.cos(angle), y: 0.99 * Math.sin(angle) };
     }
+    case "quat":
+      return Object.fromEntries(names.map((name) => [name, random.range(name === "w" ? 0.01 : -1, 1)]));
     case "optional":
       return random() < 0.5 ? null : of(children[0]!);
     case "list":

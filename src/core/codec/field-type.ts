@@ -9,6 +9,7 @@ export type Kind =
   | "float"
   | "string"
   | "stick"
+  | "quat"
   | "press"
   | "list"
   | "map"
@@ -39,6 +40,8 @@ export interface FieldType {
   readonly divisor: number;
   /** Whether it packs to an integer that is small enough for exact differences. */
   readonly counted: boolean;
+  /** Whether `view()` blends it, or some part of it. No byte depends on this, so the fingerprint leaves it out. */
+  readonly isSmooth: boolean;
   /** An enum's values, or a struct's field names. */
   readonly names: readonly string[];
   /** A struct's fields; a list's or an optional's item; a map's `[key, value]` struct. */

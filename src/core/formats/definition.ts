@@ -17,6 +17,7 @@ export function loadType([kind, low, high, step, divisor, names, stored]: Stored
     step,
     divisor,
     counted: false,
+    isSmooth: false,
     names,
     children,
     initial: null,

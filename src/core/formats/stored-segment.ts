@@ -14,6 +14,7 @@ type StoredKind =
   | "float"
   | "string"
   | "stick"
+  | "quat"
   | "press"
   | "list"
   | "map"

@@ -17,6 +17,7 @@ export function fits(type: FieldType | undefined, value: Packed | undefined): bo
   if (!Array.isArray(value)) return false;
   const parts = value as readonly Packed[];
   if (kind === "list" || kind === "map") return parts.length <= high && parts.every((part) => fits(children[0], part));
+  if (kind === "quat" && !parts.some(Boolean)) return false;
   return parts.length === children.length && parts.every((part, index) => fits(children[index], part));
 }
 

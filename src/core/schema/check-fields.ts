@@ -9,6 +9,7 @@ import { STRICT, packAt } from "./pack.ts";
 const MAX_LENGTH = 2 ** 24;
 /** Presses travel as the bits of one small integer. */
 const MAX_PRESSES = 30;
+const NOT_A_COLLECTION = "cannot take .blend(), which is for a list, a map or an optional. Other fields need none";
 
 export function need(holds: unknown, path: string, problem: string): asserts holds {
   if (!holds) fail("bad_definition", `${path} ${problem}.`);
@@ -16,10 +17,11 @@ export function need(holds: unknown, path: string, problem: string): asserts hol
 
 /** `mayHide` is true where an entity's owner applies. */
 function checkField(field: unknown, path: string, mayHide = false): void {
-  const { kind, inner, min = NaN, max = NaN, step = NaN, names = [], access, default: initial } = specOf(field);
+  const { kind, inner, min = NaN, max = NaN, step = NaN, names = [], access, blend, default: initial } = specOf(field);
   need(mayHide || !access, path, "cannot be hidden: hide a table, or a whole field of one. Rules also have `secret`");
   need(kind !== "table", path, "is a table, which must be at the top level of state");
   need(kind !== "press", path, "is a press, which must be at the top level of input");
+  need(!blend || ["list", "map", "optional"].includes(kind), path, NOT_A_COLLECTION);
 
   if (kind === "int" || kind === "fixed") {
     need(min <= max, path, "needs numbers min <= max");
@@ -56,8 +58,9 @@ export function compileStruct(shape: unknown, path: string): FieldType {
 }
 
 function checkTable(field: unknown, path: string): void {
-  const { inner, options, default: initial } = specOf(field);
+  const { inner, options, blend, default: initial } = specOf(field);
   const { predict, ...unknown } = options ?? {};
+  need(!blend, path, NOT_A_COLLECTION);
   checkShape(inner, path, true);
   for (const column of Object.keys(inner ?? {}))
     need(!["id", "owner", "key"].includes(column), `${path}.${column}`, "is a reserved name");

@@ -18,15 +18,16 @@ export function specOf(field: unknown): Spec {
 
 /**
  * Works out a field's range in steps. `checkField` finds its faults, and may run later, so a bad field compiles to
- * nonsense and does not throw.
+ * nonsense and does not throw. Inside a list, a map or an optional, `blends` says whether one of those has `.blend()`.
  */
-export function compileField(field: unknown): FieldType {
+export function compileField(field: unknown, blends?: boolean): FieldType {
   const spec = specOf(field);
   const { kind, inner, min = NaN, max = NaN, access = EVERYONE } = spec;
   let { step = 1, names = [] } = spec;
   let [low, high, divisor] = [0, 0, 1];
   let children: FieldType[] = [];
   let initial: Packed = 0;
+  const itemsBlend = spec.blend ?? blends ?? false;
 
   if (kind === "int" || kind === "fixed") {
     if (Number.isInteger(1 / step)) [step, divisor] = [1, 1 / step];
@@ -43,22 +44,23 @@ export function compileField(field: unknown): FieldType {
   else if (kind === "ref") high = MAX_COUNTED;
   else if (kind === "bool") high = 1;
   else if (kind === "enum") high = names?.length - 1;
-  else if (kind === "optional") [children, initial] = [[compileField(inner)], null];
+  else if (kind === "optional") [children, initial] = [[compileField(inner, itemsBlend)], null];
   else if (kind === "string" || kind === "list" || kind === "map") {
     const key = t.string(MAX_KEY_CODE_POINTS);
-    if (kind !== "string") children = [compileField(kind === "map" ? { key, value: inner } : inner)];
+    if (kind !== "string") children = [compileField(kind === "map" ? { key, value: inner } : inner, itemsBlend)];
     [high, initial] = [max, kind === "string" ? "" : []];
   } else if (kind !== "float") {
     const axis = t.fixed(-1, 1, 1 / STICK_STEPS);
     const shape = (kind === "stick" ? { x: axis, y: axis } : inner) as Record<string, unknown>;
     names = typeof shape === "object" ? Object.keys(shape ?? {}) : [];
-    children = names.map((name) => compileField(shape[name]));
+    children = names.map((name) => compileField(shape[name], kind === "stick" ? false : blends));
     initial = children.map((child) => child.initial);
   }
 
   const counted = typeof initial === "number" && kind !== "float" && -low <= MAX_COUNTED && high <= MAX_COUNTED;
   const omissible = kind === "optional" || spec.default !== undefined;
-  const type = { kind, low, high, step, divisor, counted, names, children, initial, omissible, access };
+  const isSmooth = /fixed|float|angle|quat/.test(kind) ? (blends ?? true) : children.some((child) => child.isSmooth);
+  const type = { kind, low, high, step, divisor, counted, isSmooth, names, children, initial, omissible, access };
   try {
     if (spec.default !== undefined) type.initial = pack(type, spec.default, STRICT);
   } catch {

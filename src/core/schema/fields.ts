@@ -21,6 +21,19 @@ export interface ValueField<Type, Hidden extends boolean = false, Defaulted exte
   teamOnly(): ValueField<Type, true, Defaulted>;
 }
 
+/** A list, a map or an optional. */
+export interface CollectionField<
+  Type,
+  Hidden extends boolean = false,
+  Defaulted extends boolean = false,
+> extends ValueField<Type, Hidden, Defaulted> {
+  /** Has `view()` blend the `fixed`, `float`, `angle` and `quat` values inside it, by index or key. */
+  blend(): CollectionField<Type, Hidden, Defaulted>;
+  default(value: Type): CollectionField<Type, Hidden, true>;
+  ownerOnly(): CollectionField<Type, true, Defaulted>;
+  teamOnly(): CollectionField<Type, true, Defaulted>;
+}
+
 export interface PressField extends Field<boolean, false, false> {
   /** Carries types only; it is absent at run time. */
   readonly "~kind": "press";

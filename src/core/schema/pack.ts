@@ -2,6 +2,7 @@
 import { type FieldType, type Packed, STICK_STEPS, wrapAngle } from "../codec/field-type.ts";
 import { EdgetickError } from "../errors.ts";
 import { INPUT, type Leniency, RAW_INPUT, STATE, STRICT } from "./leniency.ts";
+import { type Quat, packQuat, unit } from "./quat.ts";
 
 export * from "./leniency.ts";
 
@@ -108,6 +109,11 @@ export function pack(type: FieldType, value: unknown, leniency: Leniency): Packe
       return value.replace(/\p{Surrogate}/gu, "\uFFFD");
     case "stick":
       return packStick(asObject(value), leniency);
+    case "quat": {
+      const parts = type.names.map((name) => asObject(value)[name] as number);
+      if (parts.some((part) => typeof part !== "number")) invalid(value, "four numbers, { x, y, z, w }");
+      return packQuat(parts) ?? (leniency >= INPUT ? type.initial : invalid(parts.join(), "a rotation"));
+    }
     case "optional":
       return value === null ? null : pack(item, value, leniency);
     case "list": {
@@ -173,7 +179,7 @@ export function unpack(
   if (packed === null || type.kind === "string") return packed;
   const item = type.children[0]!;
   if (type.kind === "optional") return read(item, packed);
-  const parts = packed as readonly Packed[];
+  const parts = type.kind === "quat" ? unit(packed as Quat) : (packed as readonly Packed[]);
   if (type.kind === "list") return parts.map((part) => read(item, part));
   if (type.kind === "map") {
     // Unlike assignment, `fromEntries` keeps a key named "__proto__".
@@ -186,12 +192,16 @@ export function unpack(
   return fields;
 }
 
-/** Writes the named parts of `changes` into `target`, a plain value of this struct or stick. */
+function hasFields({ kind }: FieldType): boolean {
+  return /struct|stick|quat/.test(kind);
+}
+
+/** Writes the named parts of `changes` into `target`, a plain value of this struct, stick or quaternion. */
 export function overlay(type: FieldType, target: Plain, changes: unknown, ignored: readonly string[] = []): Plain {
   for (const [key, value] of Object.entries(asObject(changes))) {
     if (ignored.includes(key)) continue;
     const child = checkKnown(type, key);
-    const nests = (child.kind === "struct" || child.kind === "stick") && value && typeof value === "object";
+    const nests = hasFields(child) && value && typeof value === "object";
     // Only a partial object is merged. A whole one is kept as it is, as an assignment would keep it.
     const partial = nests && !isWhole(child, value);
     target[key] = partial ? overlay(child, target[key] as Plain, value) : value;
@@ -200,6 +210,6 @@ export function overlay(type: FieldType, target: Plain, changes: unknown, ignore
 }
 
 function isWhole(type: FieldType, value: unknown): boolean {
-  if (type.kind !== "struct" && type.kind !== "stick") return value !== undefined;
+  if (!hasFields(type)) return value !== undefined;
   return !!value && type.names.every((name, index) => isWhole(type.children[index]!, (value as Plain)[name]));
 }

@@ -11,5 +11,6 @@ export interface Spec {
   readonly inner?: unknown;
   readonly options?: { readonly predict?: "owner" | "all" | undefined } | undefined;
   readonly access?: Access;
+  readonly blend?: boolean;
   readonly default?: unknown;
 }

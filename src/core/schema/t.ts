@@ -1,5 +1,6 @@
 import { OWNER, TEAM } from "../codec/field-type.ts";
-import type { Predict, PressField, Shape, TableField, Value, ValueField } from "./fields.ts";
+import type { CollectionField, Predict, PressField, Shape, TableField, Value, ValueField } from "./fields.ts";
+import { QUAT_STEPS } from "./quat.ts";
 import type { Spec } from "./spec.ts";
 
 export class Builder {
@@ -11,6 +12,10 @@ export class Builder {
 
   default(value: unknown): Builder {
     return new Builder({ ...this.spec, default: value });
+  }
+
+  blend(): Builder {
+    return new Builder({ ...this.spec, blend: true });
   }
 
   ownerOnly(): Builder {
@@ -39,6 +44,11 @@ export const t = {
   float: (): ValueField<number> => field({ kind: "float" }),
   /** Radians, wrapped into [-π, π) in 65,536 steps. */
   angle: (): ValueField<number> => field({ kind: "angle" }),
+  /** A rotation in 3D, of length 1. It starts as the identity, and is blended the short way round. */
+  quat: (): ValueField<{ x: number; y: number; z: number; w: number }> => {
+    const x = t.int(-QUAT_STEPS, QUAT_STEPS);
+    return field({ kind: "quat", inner: { x, y: x, z: x, w: x.default(QUAT_STEPS) } });
+  },
   bool: (): ValueField<boolean> => field({ kind: "bool" }),
   /** One of these strings. It starts as the first. */
   enum: <const Name extends string>(names: readonly Name[]): ValueField<Name> => field({ kind: "enum", names }),
@@ -47,12 +57,13 @@ export const t = {
   seat: (): ValueField<number> => field({ kind: "seat" }),
   /** An entity's id, or 0 for none. */
   ref: (): ValueField<number> => field({ kind: "ref" }),
-  list: <F extends Item>(item: F, max: number): ValueField<Value<F>[]> => field({ kind: "list", inner: item, max }),
+  list: <F extends Item>(item: F, max: number): CollectionField<Value<F>[]> =>
+    field({ kind: "list", inner: item, max }),
   /** An object with up to `max` string keys, in sorted order. */
-  map: <F extends Item>(value: F, max: number): ValueField<Record<string, Value<F>>> =>
+  map: <F extends Item>(value: F, max: number): CollectionField<Record<string, Value<F>>> =>
     field({ kind: "map", inner: value, max }),
   /** A value or null. */
-  optional: <F extends Item>(value: F): ValueField<Value<F> | null, false, true> =>
+  optional: <F extends Item>(value: F): CollectionField<Value<F> | null, false, true> =>
     field({ kind: "optional", inner: value }),
   /** Entities with ids and owners. A client predicts its own with `"owner"`, and every one with `"all"`. */
   table: <Columns extends Shape, Predicted extends Predict = undefined>(

@@ -5,7 +5,6 @@ import type { TickOutcome } from "../../simulation/simulation.ts";
 import { type State, entryOf } from "../../simulation/state.ts";
 import { type Emitted, addresses } from "../../simulation/stepper.ts";
 import { ID, OWNER_CELL, placeFor } from "../../world/frame.ts";
-import { isSmooth } from "../../world/timeline.ts";
 import type { GameEffect } from "../replica.ts";
 
 /**
@@ -18,7 +17,7 @@ export function gameEffectOf(
   { index, payload, cause }: Omit<Emitted, "audience">,
 ): GameEffect {
   const fields = layout.events[index]!.type.children;
-  const names = (payload as Packed[]).filter((_, at) => !isSmooth(fields[at]!) && fields[at]!.children.length === 0);
+  const names = (payload as Packed[]).filter((_, at) => !fields[at]!.isSmooth && fields[at]!.children.length === 0);
   return { kind: index, tick, origin: cause.origin, value: payload, source: JSON.stringify([cause.seat, names]) };
 }
 

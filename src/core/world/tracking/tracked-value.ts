@@ -5,6 +5,7 @@
 // unchanged parts move over.
 import type { FieldType, Packed } from "../../codec/field-type.ts";
 import { InvalidValue, type Plain, STATE, asObject, pack, unpack } from "../../schema/pack.ts";
+import { type Quat, unit } from "../../schema/quat.ts";
 import { type FlatList, isFlatItem, recaptureFlatList, trackFlatList } from "./flat-list.ts";
 import { ItemFinder } from "./item-finder.ts";
 import { isExactly, isScalar } from "./scalar.ts";
@@ -73,7 +74,8 @@ function copyOf(type: FieldType, value: unknown): Tracked {
   return track(type, pack(type, value, STATE));
 }
 
-function isSameFlatStruct({ names, children }: FieldType, value: Plain, packed: Items): boolean {
+function isSameFlatStruct({ kind, names, children }: FieldType, value: Plain, steps: Items): boolean {
+  const packed = kind === "quat" ? unit(steps as Quat) : steps;
   let index = 0;
   for (const name in value) {
     if (name !== names[index] || !isExactly(children[index]!, value[name], packed[index]!)) return false;
