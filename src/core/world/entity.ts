@@ -10,18 +10,22 @@ export type CellReader = (type: FieldType, cell: Packed | undefined) => unknown;
 /** Predicted code reads a hidden field as its default. */
 export const writableCell: CellReader = (type, cell) => unpack(type, cell === undefined ? type.initial : cell);
 
+/** Sets a struct's fields from the cells that begin at `cell`, and returns the place after them. */
+function fillStruct({ names, children }: FieldType, row: Row, holder: Plain, read: CellReader, cell: number): number {
+  for (let index = 0; index < names.length; index++) {
+    const child = children[index]!;
+    let value: unknown;
+    if (child.kind === "struct") cell = fillStruct(child, row, (value = {}), read, cell);
+    else value = read(child, row[cell++]);
+    if (value !== undefined) holder[names[index]!] = value;
+  }
+  return cell;
+}
+
 /** Sets every field on `target`. Nested objects are always new, so none is shared with another entity. */
 export function fill(table: TableLayout, row: Row, target: Plain, read: CellReader): Plain {
-  let cell = FIRST_CELL;
-  const visit = ({ names, children }: FieldType, holder: Plain): Plain => {
-    for (let index = 0; index < names.length; index++) {
-      const child = children[index]!;
-      const value = child.kind === "struct" ? visit(child, {}) : read(child, row[cell++]);
-      if (value !== undefined) holder[names[index]!] = value;
-    }
-    return holder;
-  };
-  return visit(table.type, target);
+  fillStruct(table.type, row, target, read, FIRST_CELL);
+  return target;
 }
 
 export function identityOf(row: Row): Plain {

@@ -3,7 +3,7 @@ import type { TableLayout } from "../schema/layout.ts";
 import { type Plain, unpack } from "../schema/pack.ts";
 import { changesBetween } from "./change-set.ts";
 import { type CellReader, fill, identityOf } from "./entity.ts";
-import { FIRST_CELL, type Frame, ID, OWNER_CELL, type Row, type Rows, indexOfId } from "./frame.ts";
+import { type Frame, ID, OWNER_CELL, type Row, type Rows, indexOfId } from "./frame.ts";
 import { patchRows } from "./patch-rows.ts";
 
 /** One table of a frame. */
@@ -34,23 +34,12 @@ const readonlyCell: CellReader = (type, cell) => {
   return value;
 };
 
-/** As `fill`, which makes a closure for each row. This needs none until it meets a nested object. */
-function fillFlat(table: TableLayout, row: Row, entity: Plain): Plain {
-  const { names, children } = table.type;
-  for (let index = 0; index < names.length; index++) {
-    if (children[index]!.kind === "struct") return fill(table, row, entity, readonlyCell);
-    const value = readonlyCell(children[index]!, row[FIRST_CELL + index]);
-    if (value !== undefined) entity[names[index]!] = value;
-  }
-  return entity;
-}
-
 export function readEntity(table: TableLayout, row: Row, key?: number): Plain {
   // V8's `Object.assign` copies an object that began as `{}`, as a view does, three times as fast as any other.
   const entity: Plain = {};
   ({ id: entity.id, owner: entity.owner } = identityOf(row));
   if (key !== undefined) entity.key = key;
-  fillFlat(table, row, entity);
+  fill(table, row, entity, readonlyCell);
   return key === undefined ? Object.freeze(entity) : entity;
 }
 
