@@ -24,6 +24,8 @@ const NOTE = /* @__PURE__ */ Symbol();
 type Noted = Rows & { [NOTE]?: Note };
 
 let lastVersion = 0;
+/** `notedChanges`, from the first note on. A client that takes snapshots never makes one, and so bundles none of this. */
+let readNotes: typeof notedChanges | undefined;
 
 export function isWorthNoting(rowCount: number, changeCount: number): boolean {
   return rowCount >= MIN_NOTED_ROWS && changeCount <= rowCount * MAX_NOTED_SHARE;
@@ -33,6 +35,7 @@ export function isWorthNoting(rowCount: number, changeCount: number): boolean {
 export function noteChanges(before: Noted, after: Noted, changes: readonly RowChange[]): void {
   const { version: since } = (before[NOTE] ??= { version: ++lastVersion, since: -1, changes: [] });
   after[NOTE] = { version: ++lastVersion, since, changes };
+  readNotes = notedChanges;
 }
 
 /** The changes if they are known without a search. */
@@ -44,7 +47,7 @@ export function notedChanges(before: Noted, after: Noted): readonly RowChange[] 
 
 /** The changes in id order, or null if there are more than `most`. */
 export function changesBetween(before: Rows, after: Rows, most = Infinity): readonly RowChange[] | null {
-  const noted = notedChanges(before, after);
+  const noted = before === after ? [] : readNotes?.(before, after);
   if (noted) return noted.length > most ? null : noted;
   const changes: RowChange[] = [];
   for (let from = 0, to = 0; ;) {
