@@ -12,7 +12,7 @@ import { storeOf } from "../connection/storage.ts";
 import type { Client, ClientOptions, JoinOptions, QueueOptions } from "./client.ts";
 import type { Match } from "./match.ts";
 import { gameOf, openMatch } from "./open-match.ts";
-import { QueueSearches } from "./queue-searches.ts";
+import { createSearches } from "./queue-searches.ts";
 import { type QueueServer, aborted } from "./queue-wait.ts";
 
 /** A code that is empty or all dots would change the route, so it is sent as "-", which the server refuses. */
@@ -57,7 +57,7 @@ export function clientWithStores(
    */
   let joining: Promise<unknown> = Promise.resolve();
   let closing: Promise<unknown> | undefined;
-  const searches = new QueueSearches();
+  const joinSearch = createSearches();
 
   const storeFor = async (address: string): Promise<Store> => storeAt(await server().scope, `edgetick:${address}`);
 
@@ -140,7 +140,7 @@ export function clientWithStores(
       ask: (method, wait) => call(method, definition, `queue${queryOf(wait)}`),
       open: (pass) => open(definition, pass, options.data),
     };
-    return searches.join(gameOf(definition).name, queueServer, options) as unknown as Promise<Match<G>>;
+    return joinSearch(gameOf(definition).name, queueServer, options) as unknown as Promise<Match<G>>;
   }
 
   return {

@@ -9,37 +9,32 @@ interface Search {
   readonly listeners: Set<QueueOptions["onStatus"]>;
 }
 
+type JoinSearch = (game: string, server: QueueServer, options: QueueOptions) => Promise<Match>;
+
 /**
- * A client's searches, one for each game.
+ * Keeps a client's searches, one for each game, and returns the function that joins one.
  * A call with the same criteria shares the search, and any other replaces it.
  */
-export class QueueSearches {
-  readonly #byGame = new Map<string, Search>();
-
-  async join(game: string, server: QueueServer, options: QueueOptions): Promise<Match> {
-    const { name, properties, party, data, signal, onStatus } = options;
+export function createSearches(): JoinSearch {
+  const byGame = new Map<string, Search>();
+  return async (game, server, { name, properties, party, data, signal, onStatus }) => {
     if (signal?.aborted) throw aborted();
     const criteria = JSON.stringify([name, properties, party, data]);
-    const earlier = this.#byGame.get(game);
-    const isShared = earlier?.criteria === criteria && !earlier.cancel.signal.aborted;
-    const search = isShared ? earlier : this.#start(game, criteria, server, earlier);
+    let search = byGame.get(game);
+    if (search?.criteria !== criteria || search.cancel.signal.aborted) {
+      const cancel = new AbortController();
+      const listeners: Search["listeners"] = new Set();
+      // Listeners run in microtasks, so that one which throws cannot end the search and leave the player queued.
+      const notify = (status: QueueStatus): void =>
+        listeners.forEach((listener) => queueMicrotask(() => listener?.(status)));
+      search?.cancel.abort();
+      const match: Promise<Match> = Promise.allSettled([search?.match])
+        .then(() => waitInQueue(server, cancel.signal, notify))
+        .finally(() => byGame.get(game)?.match === match && byGame.delete(game));
+      byGame.set(game, (search = { criteria, match, cancel, listeners }));
+    }
     search.listeners.add(onStatus);
     signal?.addEventListener("abort", () => search.cancel.abort());
     return search.match;
-  }
-
-  #start(game: string, criteria: string, server: QueueServer, earlier: Search | undefined): Search {
-    const cancel = new AbortController();
-    const listeners: Search["listeners"] = new Set();
-    // Listeners run in microtasks, so that one which throws cannot end the search and leave the player queued.
-    const notify = (status: QueueStatus): void =>
-      listeners.forEach((listener) => queueMicrotask(() => listener?.(status)));
-    earlier?.cancel.abort();
-    const match = Promise.allSettled([earlier?.match])
-      .then(() => waitInQueue(server, cancel.signal, notify))
-      .finally(() => this.#byGame.get(game)?.match === match && this.#byGame.delete(game));
-    const search: Search = { criteria, match, cancel, listeners };
-    this.#byGame.set(game, search);
-    return search;
-  }
+  };
 }

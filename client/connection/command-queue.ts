@@ -9,11 +9,10 @@ import {
   type NumberedCommand,
 } from "../../src/core/protocol/messages.ts";
 import type { Layout } from "../../src/core/schema/layout.ts";
+import { COMMAND_OVERHEAD_BYTES } from "./limits.ts";
 
 /** Leaves room in a message for everything but commands. */
 const MAX_BATCH_BYTES = MAX_MESSAGE_BYTES - 28 * 1024;
-/** A command's number and index take no more than this. */
-const OVERHEAD_BYTES = 8;
 
 interface PendingCommand extends NumberedCommand {
   readonly bytes: number;
@@ -43,11 +42,11 @@ export class CommandQueue {
     const { name, wire } = this.#layout.commands[index]!;
     const out = new BitWriter();
     writeValue(out, wire, payload);
-    const bytes = out.finish().length + OVERHEAD_BYTES;
+    const bytes = out.finish().length + COMMAND_OVERHEAD_BYTES;
     if (bytes > MAX_BATCH_BYTES)
-      fail("too_large", `${name} takes ${bytes} bytes, over the limit of ${MAX_BATCH_BYTES}.`);
+      fail("too_large", `${name} takes ${bytes} bytes, over its limit of ${MAX_BATCH_BYTES}.`);
     if (this.#pending.length >= MAX_PENDING_COMMANDS)
-      fail("queue_full", `${MAX_PENDING_COMMANDS} commands are already waiting for an answer.`);
+      fail("queue_full", `${MAX_PENDING_COMMANDS} commands are waiting for an answer.`);
     return new Promise((resolve, reject) =>
       this.#pending.push({ number: ++this.#count, index, payload, bytes, resolve, reject }),
     );

@@ -1,7 +1,5 @@
 import { EdgetickError, fail } from "../../src/core/errors.ts";
-
-/** How long nothing may arrive. It is much longer than the server ever holds a request, so only a dead connection times out. */
-const SILENCE_MS = 30_000;
+import { REQUEST_SILENCE_MS } from "./limits.ts";
 
 /**
  * Resolves to the answer's JSON, or to its bytes if it is a file.
@@ -22,7 +20,7 @@ export async function request<Answer>(
   const controller = new AbortController();
   const waitAgain = (): void => {
     clearTimeout(timer);
-    timer = setTimeout(() => controller.abort(), SILENCE_MS);
+    timer = setTimeout(() => controller.abort(), REQUEST_SILENCE_MS);
   };
   try {
     waitAgain();
@@ -53,7 +51,7 @@ export async function request<Answer>(
     ? new EdgetickError(error.code, error.message)
     : new EdgetickError(
         "unreachable",
-        `No edgetick server answered at ${url}. Check the address, that the server is running, and its origins setting.`,
+        `No edgetick server answered at ${url}. Is the server running, and this origin in its origins setting?`,
         { cause },
       );
 }

@@ -1,11 +1,6 @@
 // Which guest a client is. A guest is a place in the page's storage, since the token that is stored there names it.
+import { RECLAIM_WAIT_MS } from "./limits.ts";
 import { type StorageScope, storeOf } from "./storage.ts";
-
-/**
- * How long a page waits for the identity that its tab had before. After a reload, the old page's lock is released a
- * moment late. In a duplicated tab it is never released, so that tab's first request is this much later.
- */
-const RECLAIM_WAIT_MS = 1_000;
 
 const TAB: StorageScope = { area: "sessionStorage", suffix: "" };
 /** The identity that this page holds at each server. All its clients share it, as they do with `"tab"`. */

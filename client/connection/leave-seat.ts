@@ -1,4 +1,4 @@
-import { CLOSE_CODES } from "../../src/core/protocol/close-codes.ts";
+import { FINAL_REASONS, FIRST_CLOSE_CODE } from "../../src/core/protocol/close-codes.ts";
 import { LEAVE } from "../../src/core/protocol/messages.ts";
 import type { Environment } from "./ports.ts";
 import { LEAVE_ANSWER_MS } from "./reconnect-policy.ts";
@@ -33,6 +33,6 @@ export function ensureLeave(environment: Environment, used: Link, hello: Uint8Ar
     });
     if (!used.isUp) return poll();
     cancel = environment.setTimer(poll, LEAVE_ANSWER_MS);
-    used.close((code) => (code === CLOSE_CODES.left ? finish() : poll()));
+    used.close((code) => (FINAL_REASONS[code - FIRST_CLOSE_CODE] === "left" ? finish() : poll()));
   });
 }

@@ -1,6 +1,6 @@
 import { BitWriter } from "../../src/core/codec/bits.ts";
 import { EdgetickError, messageOf } from "../../src/core/errors.ts";
-import { CLOSE_CODES, PING } from "../../src/core/protocol/close-codes.ts";
+import { FINAL_REASONS, FIRST_CLOSE_CODE, PING } from "../../src/core/protocol/close-codes.ts";
 import { LAST_PIECE, MAX_PIECED_BYTES, PIECE_HEADER_BYTES } from "../../src/core/protocol/messages.ts";
 import type { Environment, Socket, SocketListener } from "./ports.ts";
 import {
@@ -66,7 +66,7 @@ export class ReconnectingLink {
   #giveUpAtMs: number;
   #pingAtMs = 0;
   /** Why a join would have failed, judging by how far it has got. */
-  #problem = "did not open. Is the server running, and this origin allowed?";
+  #problem = "did not open. Is the server running, and this origin in its origins setting?";
 
   constructor(environment: Environment, listener: LinkListener) {
     this.#environment = environment;
@@ -184,7 +184,7 @@ export class ReconnectingLink {
         if (!data[0]) {
           state.socket.send(data.subarray(0, PIECE_HEADER_BYTES));
           if ((state.piecesBytes += data.length - PIECE_HEADER_BYTES) > MAX_PIECED_BYTES)
-            return this.drop(new Error(`One has over ${MAX_PIECED_BYTES} bytes.`));
+            return this.drop(new Error(`One is over its limit of ${MAX_PIECED_BYTES} bytes.`));
           pieces.append(data.subarray(PIECE_HEADER_BYTES));
           if (data[1] !== LAST_PIECE) {
             // Each piece shows that the link is alive, and gives a join its whole time again.
@@ -204,9 +204,8 @@ export class ReconnectingLink {
       },
       close: (code, reason) => {
         if (state !== this.state) return state.onClosed?.(code);
-        // The codes below `silent` are final. Any other close is worth a retry.
-        const [name] =
-          Object.entries(CLOSE_CODES).find(([, known]) => known === code && code < CLOSE_CODES.silent) ?? [];
+        // Any other close is worth a retry.
+        const name = FINAL_REASONS[code - FIRST_CLOSE_CODE];
         if (!name) return this.drop();
         this.close();
         this.#listener.failed(new EdgetickError(name, reason || name));

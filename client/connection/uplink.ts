@@ -7,14 +7,7 @@ import { INPUT, pack, unpack } from "../../src/core/schema/pack.ts";
 import { MAX_PRESS_RUN_TICKS, type StampedInput } from "../../src/core/simulation/input-queue.ts";
 import type { CommandQueue } from "./command-queue.ts";
 import { changeHeldInput } from "./held-input.ts";
-
-/** Keeps a run of large commands within the server's rate. */
-const COMMAND_BYTES_PER_MS = 100;
-/**
- * After this many bytes a receipt is sent without waiting for the heartbeat, or the server's flow
- * control would pause.
- */
-const CONFIRM_AFTER_BYTES = 16 * 1024;
+import { COMMAND_BYTES_PER_MS, CONFIRM_AFTER_BYTES } from "./limits.ts";
 
 /**
  * Builds the packets that a client sends after the welcome (inputs, commands and receipts), and

@@ -52,7 +52,7 @@ export class PendingPredictions {
   /** Removes and returns the predictions that are no longer predicted and can no longer be confirmed. */
   takeDenied(isPast: (effect: GameEffect) => boolean): PendingPrediction[] {
     const denied = this.#pending.filter(({ current, latest }) => !current && isPast(latest));
-    if (denied.length > 0) this.#pending = this.#pending.filter((prediction) => !denied.includes(prediction));
+    this.#pending = this.#pending.filter((prediction) => !denied.includes(prediction));
     return denied;
   }
 

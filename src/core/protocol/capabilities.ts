@@ -11,8 +11,11 @@ export const BANS = "bans";
 /** The client can play over direct links, and this socket also carries what it says to the anchor. A plain client lacks it. */
 export const PEERS = "peers";
 
+/** The names are spelt out below, because a bundler does not inline constants of their length. */
+type Plain = [typeof EDITS, typeof PIECES, typeof HASH_2, typeof BANS];
+
 /** The additions to protocol 1 that this release speaks. A name that was released keeps its meaning for good. */
-export const CAPABILITIES: readonly string[] = [EDITS, PIECES, HASH_2, BANS];
+export const CAPABILITIES: readonly string[] = ["edits", "pieces", "hash2", "bans"] satisfies Plain;
 
 /** The capabilities that both ends have. Names that this end does not know come from a later release, and are ignored. */
 export function agreeOn(offered: readonly string[], supported: readonly string[] = CAPABILITIES): string[] {

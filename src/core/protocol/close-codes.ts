@@ -1,22 +1,30 @@
-/** Why the server closed a socket. A client retries after codes from 4100 up, and never below. */
-export const CLOSE_CODES = {
-  left: 4000,
-  bad_message: 4001,
-  too_large: 4002,
-  rate_limited: 4003,
-  bad_token: 4004,
-  update_needed: 4005,
-  replaced: 4006,
-  kicked: 4007,
-  ended: 4008,
-  not_found: 4009,
-  cannot_open: 4010,
-  banned: 4011,
-  silent: 4100,
-  too_slow: 4101,
-} as const;
+export const FIRST_CLOSE_CODE = 4000;
 
-export type CloseReason = keyof typeof CLOSE_CODES;
+/** The reasons after which a client never retries. Their codes count up from `FIRST_CLOSE_CODE`, so add only at the end. */
+export const FINAL_REASONS = [
+  "left",
+  "bad_message",
+  "too_large",
+  "rate_limited",
+  "bad_token",
+  "update_needed",
+  "replaced",
+  "kicked",
+  "ended",
+  "not_found",
+  "cannot_open",
+  "banned",
+] as const;
+
+function numberReasons(): Readonly<Record<CloseReason, number>> {
+  const finals = FINAL_REASONS.map((reason, index) => [reason, FIRST_CLOSE_CODE + index]);
+  return { ...Object.fromEntries(finals), silent: 4100, too_slow: 4101 };
+}
+
+/** Why the server closed a socket. A client retries after codes from 4100 up, and never below. */
+export const CLOSE_CODES = /* @__PURE__ */ numberReasons();
+
+export type CloseReason = (typeof FINAL_REASONS)[number] | "silent" | "too_slow";
 
 /** The only text frames. The platform answers them without waking a hibernating match. */
 export const PING = "ping";

@@ -76,7 +76,7 @@ export class EntityTable implements Iterable<Plain> {
     const { table, rows } = this.#slots;
     return indexOfId(
       rows,
-      entity?.id ?? fail("bad_value", `${table.name} was given ${JSON.stringify(entity)}, not an entity.`),
+      entity?.id ?? fail("bad_value", `${table.name} needs an entity, not ${JSON.stringify(entity)}.`),
     );
   }
 
