@@ -1,13 +1,13 @@
 // `compile.js check` type-checks the source, and `compile.js build` emits dist/. Each part has its own tsconfig, and so
 // its own platform. Plain JavaScript, because `prepare` runs under whichever Node installs the package.
 import { spawnSync } from "node:child_process";
-import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "./entry-points.js";
 import { TSC } from "./tsc.js";
 
 // A project also emits the files that it imports, so importers come first, and each part's own build overwrites theirs.
-const PUBLISHED = ["src/cli", "src/admin", "src/cloudflare", "src/testing", "client", "src"];
+const PUBLISHED = ["src/cli", "src/admin", "src/cloudflare", "src/testing", "src/rapier", "client", "src"];
 // These are only checked: src/http is emitted with the Worker that imports it, and `npm run api` bundles the page.
 const UNPUBLISHED = [
   "src/http",
@@ -21,6 +21,8 @@ const UNPUBLISHED = [
 ];
 // Its `browser` field leaves the checks of a definition out of bundles. The root's cannot name both sources and dist/.
 const BROWSER_SWAPS = "src/core/game/package.json";
+// Rapier's loaders are plain JavaScript, and the `imports` of that package.json choose among them.
+const COPIED = ["src/rapier/package.json", "src/rapier/builds"];
 
 /**
  * Goes on after a failure, so that one run shows every error.
@@ -45,6 +47,7 @@ if (mode === "check") {
   compile(PUBLISHED, ["--noEmit", "false", "--noCheck", "--declaration", "--stripInternal", "--outDir", "dist"]);
   const swaps = readFileSync(join(ROOT, BROWSER_SWAPS), "utf8");
   writeFileSync(join(ROOT, "dist", BROWSER_SWAPS), swaps.replaceAll('.ts"', '.js"'));
+  for (const path of COPIED) cpSync(join(ROOT, path), join(ROOT, "dist", path), { recursive: true });
   const command = join(ROOT, "dist/src/cli/main.js");
   if (existsSync(command)) chmodSync(command, 0o755);
 } else {

@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { consoleModules } from "./api/console.ts";
 import { listApi } from "./api/listing.ts";
 import { OPENAPI_MODULE_PATH, openApiModule } from "./api/openapi.ts";
+import { rapierModules } from "./api/rapier.ts";
 import { ROOT } from "./entry-points.js";
 
 // The routes are listed from the document that the Worker serves, so that is written first.
 writeFileSync(OPENAPI_MODULE_PATH, openApiModule());
-for (const [path, source] of consoleModules()) writeFileSync(path, source);
+for (const [path, source] of [...consoleModules(), ...rapierModules()]) writeFileSync(path, source);
 const listing = await listApi();
 const folder = join(ROOT, "api");
 rmSync(folder, { recursive: true, force: true });

@@ -14,6 +14,7 @@ const CORE = "errors.ts codec/ math/ schema/ world/ game/ simulation/ protocol/ 
 const CLIENT = "connection replication prediction session api thread".split(" ").map((name) => `client/${name}/`);
 /** The two entry points that run a match in the page. The rest of the client imports neither them nor the authority. */
 const IN_PAGE = ["client/local/", "client/peer/"];
+const RAPIER_PACKAGES = ["@dimforge/rapier2d-deterministic", "@dimforge/rapier3d-deterministic"];
 const HTTP_PACKAGES = ["hono", "@hono/zod-openapi", "zod"];
 
 /** What each part may import besides itself: other parts, and packages. A file is in the first part that holds it. */
@@ -21,6 +22,11 @@ const ALLOWED: Record<string, { parts: string[]; packages?: string[] }> = {
   ...Object.fromEntries(CORE.map((part, index) => [part, { parts: CORE.slice(0, index) }])),
   "src/define-rules.ts": { parts: CORE },
   "src/index.ts": { parts: [...CORE, "src/define-rules.ts"] },
+  "src/rapier/builds/": { parts: ["src/rapier/"], packages: [...RAPIER_PACKAGES, "node:"] },
+  "src/rapier/": {
+    parts: [...CORE, "src/rapier/builds/"],
+    packages: [...RAPIER_PACKAGES, "#build-2d", "#build-3d"],
+  },
   "src/match/": { parts: CORE },
   "src/runtime/": { parts: [...CORE, "src/match/"] },
   "src/matchmaking/": { parts: [...CORE, "src/match/", "src/runtime/"], packages: ["openskill"] },

@@ -78,7 +78,7 @@ export class SnapshotReplica implements Replica {
         const player = context.roster.find(({ seat }) => seat === context.seat);
         if (addresses(audience, player)) record(index, payload, mover);
       },
-      engine: () => (this.#engine ??= game.definition.engine?.create(context)),
+      engine: () => (this.#engine ??= game.definition.engine?.create(context, this.#live.slots)),
       rewind: () => read(mergePredicted(this, tables, this.timeline.at(this.#viewTick), this.#frame)),
     });
   }
@@ -147,7 +147,7 @@ export class SnapshotReplica implements Replica {
     Object.assign(this.#stepper.facts, { tick, options: JSON.parse(this.#optionsJson), roster });
     this.#live.load(before);
     if (before === this.#baseline.frame)
-      this.#game.definition.engine?.reset?.(this.#stepper.facts.engine, this.#live.objects);
+      this.#game.definition.engine?.reset?.(this.#stepper.facts.engine, this.#live.objects, this);
     this.#inputs[seat] = values;
     this.#inputs.forEach(
       (held, one) => held && this.#stepper.control(one, held, one === seat ? presses : 0, one === seat ? origin : tick),

@@ -7,7 +7,11 @@ import { type Plugin, build } from "esbuild";
 import { fail, messageOf } from "../core/errors.ts";
 import type { Rules } from "../core/game/rules.ts";
 
-const OWN_ENTRY_POINT = new URL(`../index${extname(import.meta.url)}`, import.meta.url).href;
+/** The URL of "edgetick", "edgetick/rapier" or one of its spaces, in this copy of the package. */
+function ownEntryPoint(name: string): string {
+  const path = name.replace(/^edgetick/, "..");
+  return new URL(`${path}${/\dd$/.test(path) ? "" : "/index"}${extname(import.meta.url)}`, import.meta.url).href;
+}
 
 /**
  * Makes the module import this copy of edgetick.
@@ -16,7 +20,10 @@ const OWN_ENTRY_POINT = new URL(`../index${extname(import.meta.url)}`, import.me
 const shareEdgetick: Plugin = {
   name: "edgetick",
   setup(bundler) {
-    bundler.onResolve({ filter: /^edgetick$/ }, () => ({ path: OWN_ENTRY_POINT, external: true }));
+    bundler.onResolve({ filter: /^edgetick(\/rapier(\/[23]d)?)?$/ }, ({ path }) => ({
+      path: ownEntryPoint(path),
+      external: true,
+    }));
     bundler.onResolve({ filter: /^(edgetick\/server$|cloudflare:)/ }, ({ path }) => ({
       errors: [{ text: `${path} runs only in a Worker. Name the module that calls defineRules.` }],
     }));

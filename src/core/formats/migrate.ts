@@ -66,6 +66,7 @@ function migrateSchedule(rules: Rules, { definition, state }: Segment, onMismatc
 /** Whether today's engine takes the stored bytes. If not, a new one is made, which has only the fields to go by. */
 function restoresEngine({ rules, state, options }: Simulation): boolean {
   const hooks = rules.game.definition.engine;
+  if (hooks?.isRemadeByDeploy) return false;
   try {
     const engine = hooks?.restore?.(state.engine!.bytes, { options });
     if (engine !== undefined) hooks!.dispose?.(engine);

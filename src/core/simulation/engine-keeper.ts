@@ -1,5 +1,6 @@
 import { fail } from "../errors.ts";
 import type { EngineHooks } from "../game/engine.ts";
+import type { Slots } from "../world/slots.ts";
 
 /** Each write stores all of an engine's bytes, and each segment of the replay keeps them. */
 export const MAX_ENGINE_BYTES = 4_000_000;
@@ -55,6 +56,7 @@ export class EngineKeeper {
   savedBytes = 0;
   readonly #box: Box;
   readonly #context: { readonly options: unknown };
+  readonly #tables: readonly Slots[];
   /** The state that the engine has, or gets when it is next asked for. Undefined is that of a new one. */
   #state: EngineState | undefined;
   /** Whether a rule has been given the engine since it had that state. */
@@ -62,7 +64,8 @@ export class EngineKeeper {
   /** Whether a rule that may be undone is running, and has yet to ask for the engine. */
   #onFirstUse: (() => void) | null = null;
 
-  constructor(hooks: EngineHooks, options: unknown) {
+  constructor(hooks: EngineHooks, options: unknown, tables: readonly Slots[]) {
+    this.#tables = tables;
     this.#box = { hooks, held: null };
     this.#context = { options };
     if (hooks.dispose && "FinalizationRegistry" in globalThis)
@@ -79,8 +82,8 @@ export class EngineKeeper {
     const box = this.#box;
     const { hooks } = box;
     this.#onFirstUse?.();
-    const context = this.#context;
-    box.held ??= { engine: this.#state ? hooks.restore!(this.#state.bytes, context) : hooks.create(context) };
+    const given = [this.#context, this.#tables] as const;
+    box.held ??= { engine: this.#state ? hooks.restore!(this.#state.bytes, ...given) : hooks.create(...given) };
     if (box.held.engine instanceof Promise)
       fail(
         "bad_definition",

@@ -100,7 +100,6 @@ export class Simulation {
     this.state = this.#draft = state;
     this.options = deepFreeze(unpack(game.layout.options, constants.options));
     this.history = new History(rules);
-    this.engine = game.definition.engine ? new EngineKeeper(game.definition.engine, this.options) : null;
     this.#generator = new Stream(constants.key);
     this.live = new TrackedWorld(game.layout.tables, rules.secret, (table) => {
       const id = this.#draft.nextId++;
@@ -108,6 +107,9 @@ export class Simulation {
       if (cause.seat !== NO_SEAT && game.layout.tables[table]!.predict) this.#outcome.births.push({ table, id, cause });
       return id;
     });
+    this.engine = game.definition.engine
+      ? new EngineKeeper(game.definition.engine, this.options, this.live.slots)
+      : null;
     this.#stepper = new Stepper(game, this.live, {
       salt: hashText(constants.id),
       emit: (event) => this.#emit(event),

@@ -1,0 +1,6 @@
+// What each loader in this folder exports. The `imports` of ../package.json choose one for the platform.
+import type { Build } from "../instances.ts";
+
+export const version: Build["version"];
+export const makeGlue: Build["makeGlue"];
+export const compile: Build["compile"];

@@ -1,0 +1,48 @@
+import { space as flat } from "edgetick/rapier/2d";
+import { space as solid } from "edgetick/rapier/3d";
+import { checkDeterminism, simulate, verifyReplay } from "edgetick/testing";
+import { describe, expect, test } from "vitest";
+import { pit, tower } from "./games.ts";
+
+function expectStanding(world) {
+  const places = [...world.boxes].map(({ position }) => position);
+  expect(places).toHaveLength(10);
+  places.forEach(({ x, y, z = 0 }, level) => expect(Math.hypot(x, y - level - 0.5, z)).toBeLessThan(0.2));
+}
+
+describe.each([flat, solid])("in $dimensions dimensions", (space) => {
+  test.each(["realtime", "lockstep"])(
+    "a tower of ten boxes stands for a minute through restarts, in %s, and a late joiner sees it",
+    async (mode) => {
+      const rules = tower(space, { mode });
+      const sim = simulate(rules, { seed: 1 });
+      const ada = await sim.join({ rttMs: 100 });
+      // The first restarts come while the tower is still settling.
+      for (const ms of [300, 1200, 8500, 25_000, 25_000]) {
+        await sim.run(ms);
+        expectStanding(ada.match.view());
+        await sim.restart();
+      }
+      const late = await sim.join({ rttMs: 100 });
+      await sim.run(3000);
+      for (const world of [sim.world, ada.match.view(), late.match.view()]) expectStanding(world);
+      expect(verifyReplay(rules, sim.replay())).toMatchObject({ ok: true });
+      expect(checkDeterminism(rules, sim.replay())).toMatchObject({ ok: true });
+    },
+  );
+
+  test("two players who roll back a hundred bodies never desync", async () => {
+    const rules = pit(space);
+    const logs = [];
+    const sim = simulate(rules, { seed: 1, log: (line) => logs.push(line) });
+    const players = [await sim.join({ rttMs: 60 }), await sim.join({ rttMs: 100 })];
+    for (let turn = 0; turn < 12; turn++) {
+      players[turn % 2].match.setInput({ move: { x: (turn % 3) - 1, y: 0.5 } });
+      await sim.run(400);
+    }
+    expect(logs).toEqual([]);
+    expect(sim.result).toBeNull();
+    expect(sim.world.hits).toBeGreaterThan(100);
+    expect(verifyReplay(rules, sim.replay())).toMatchObject({ ok: true });
+  });
+});
