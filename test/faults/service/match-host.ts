@@ -63,7 +63,7 @@ export class MatchHost extends Host {
       restartFor: this.restartFor,
       request: async (request) => {
         if (!this.exists) fail("not_found", NO_MATCH);
-        const value = this.#object.call(request);
+        const value = this.#call(request);
         await this.#object.load().whenDurable();
         return value;
       },
@@ -110,6 +110,16 @@ export class MatchHost extends Host {
 
   scheduleAlarm() {
     if (this.#object) this.#object.faults.alarmDelayMs = this.isDown ? Infinity : this.service.alarmDelayMs;
+  }
+
+  /** A request that is refused may have changed the match too, as by freeing a seat that was due. */
+  #call(request) {
+    try {
+      return this.#object.call(request);
+    } catch (error) {
+      if (this.#object.match) this.#object.afterEvent(this.#object.match);
+      throw error;
+    }
   }
 
   /** Returns a function that runs a callback in the match, unless it has left memory since. */

@@ -10,7 +10,6 @@ const WAITING_ROOM_GRACE_MS = 600_000;
 const YIELDS_AFTER_MS = 30_000;
 const RETURN_AFTER_CRASH_MS = 10_000;
 export const REMATCH_HOLD_MS = 30_000;
-const SAMPLE_MS = 100;
 /** If a returning player were welcomed before the return is stored, a crash could hide that they were cut off. */
 const LOST_RETURN = "a return that a crash lost costs no seat and no turn";
 
@@ -23,7 +22,7 @@ class History {
   unnoticedOutages = new Spans();
   /** The longest board that any page has shown. */
   board = [];
-  /** When each player last lost a seat during play. */
+  /** When each player last lost, during play, a seat that they had taken up. */
   leftAtMs = new Map();
   /** When each player was last given a seat. */
   seatedAtMs = new Map();
@@ -66,6 +65,7 @@ export class MatchWatcher {
   crashed(host, downMs) {
     const history = this.of(host.name);
     const { connected, dealt, recovery } = history;
+    this.#cutOff(host, connected, this.#scene.run.nowMs + downMs);
     if (connected.length > 0) history.lostReturns = host.storedAsAway.filter((player) => connected.includes(player));
     if (this.#scene.pace.mode === "turns" && connected.length > 0 && !recovery)
       history.recovery = { connected, dealt, downAtMs: this.#scene.run.nowMs };
@@ -77,6 +77,16 @@ export class MatchWatcher {
     history.connected = [];
   }
 
+  /**
+   * The grace period of a player whom a restart cut off starts again when the match is back, at `upAtMs`. So their way
+   * back is time away, as it is after their own absence. A further crash before they are back starts it once more.
+   */
+  #cutOff(host, connected, upAtMs) {
+    for (const { id, claim } of this.#scene.players)
+      if (claim?.code === host.name && (connected.includes(id) || claim.waysBack))
+        (claim.waysBack ??= new Spans()).add(upAtMs, upAtMs + RETURN_MS);
+  }
+
   observe(host, { inside, init }) {
     const { run, shape, players } = this.#scene;
     const { room, simulation } = inside;
@@ -84,6 +94,11 @@ export class MatchWatcher {
     const history = this.of(host.name);
     const { nowMs } = run;
     history.init = init;
+    // A match that wakes under a new definition closes the sockets that outlived its hibernation.
+    if (history.room !== room)
+      for (const { player, awaySinceMs } of people)
+        if (awaySinceMs !== null && history.connected.includes(player)) this.#cutOff(host, [player], awaySinceMs);
+    history.room = room;
     // One who returns counts from their welcome. Until then they have been told nothing, and a crash does not cut them off.
     const isWelcomed = (seat) =>
       history.connected.includes(seat.player) || inside.connections.of(seat).state !== "joining";
@@ -112,8 +127,8 @@ export class MatchWatcher {
     if (String(players) !== String(history.players)) run.note(`${host.name} seats [${players}]`);
     history.maker ??= { player: players[0], atMs: run.nowMs };
     for (const player of players) if (!history.players.includes(player)) history.seatedAtMs.set(player, run.nowMs);
-    for (const player of history.players)
-      if (!players.includes(player) && lifecycle.hasStarted) history.leftAtMs.set(player, run.nowMs);
+    for (const { player, token, hasArrived } of lifecycle.hasStarted ? (history.seats ?? []) : [])
+      if (hasArrived && !seats.some((seat) => seat.token === token)) history.leftAtMs.set(player, run.nowMs);
     Object.assign(history, { seats, players });
   }
 
@@ -131,31 +146,30 @@ export class MatchWatcher {
     const { run } = this.#scene;
     const { claim } = player;
     const seat = room.seatOf(player.id);
-    if (seat?.isConnected && !player.absences.overlaps(run.nowMs)) claim.presentAtMs = run.nowMs;
+    if (this.of(host.name).connected.includes(player.id)) {
+      claim.waysBack = undefined;
+      if (!player.absences.overlaps(run.nowMs)) claim.presentAtMs = run.nowMs;
+    }
     if (seat) claim.awaySinceMs = seat.awaySinceMs;
     if (seat?.number === claim.seat && !room.lifecycle.ended) return;
     player.claim = null;
     if (room.lifecycle.ended) return;
     const graceMs = this.#graceMs(host, claim);
-    const awayMs = this.#awayMs(host, player, claim.presentAtMs, claim.awaySinceMs + graceMs);
+    const awayMs = this.#awayMs(host, player, claim, claim.awaySinceMs + graceMs);
     const isLostReturn = this.of(host.name).lostReturns.includes(player.id);
     const check = host.outages.overlaps(claim.presentAtMs, run.nowMs)
       ? isLostReturn
         ? LOST_RETURN
         : "downtime costs nobody a seat"
       : "a seat waits for its player";
-    run.check(
-      check,
-      awayMs + SAMPLE_MS >= graceMs,
-      () => `${player.id} lost ${host.name} after ${awayMs} of ${graceMs} ms away.`,
-    );
+    run.check(check, awayMs >= graceMs, () => `${player.id} lost ${host.name} after ${awayMs} of ${graceMs} ms away.`);
   }
 
   /**
    * The time away that is not the match's doing. A match cannot know that a Lobby is down, so that counts too. Nor can
    * it know of an outage that cut nobody off, so that counts as well, unless the seat fell due during it.
    */
-  #awayMs(host, player, fromMs, dueMs) {
+  #awayMs(host, player, { presentAtMs, waysBack = new Spans() }, dueMs) {
     const { run, service } = this.#scene;
     const wasDueInOutage =
       host.outages.overlaps(dueMs) &&
@@ -166,12 +180,10 @@ export class MatchWatcher {
       service.matchmakingOutages,
       ...(wasDueInOutage ? [] : [this.of(host.name).unnoticedOutages]),
     ];
-    let awayMs = 0;
-    for (let atMs = fromMs; atMs <= run.nowMs; atMs += SAMPLE_MS) {
-      const isAway = causes.some((spans) => spans.overlaps(atMs - RETURN_MS, atMs));
-      if (isAway && !this.of(host.name).noticedOutages.overlaps(atMs)) awayMs += SAMPLE_MS;
-    }
-    return awayMs;
+    const away = [...causes.map((spans) => spans.extendedBy(RETURN_MS)), waysBack];
+    const { noticedOutages } = this.of(host.name);
+    const coveredMs = (all) => Spans.coveredMs(all, presentAtMs, run.nowMs);
+    return coveredMs([...away, noticedOutages]) - coveredMs([noticedOutages]);
   }
 
   #graceMs(host, { presentAtMs }) {

@@ -17,6 +17,23 @@ export class Spans {
     return span;
   }
 
+  /** How much of the time from `fromMs` to `toMs` lies in any span of these. */
+  static coveredMs(all, fromMs, toMs) {
+    let [totalMs, reachedMs] = [0, fromMs];
+    for (const span of all.flatMap((spans) => spans.#spans).sort((a, b) => a.fromMs - b.fromMs)) {
+      const endMs = Math.min(span.toMs, toMs);
+      totalMs += Math.max(0, endMs - Math.max(span.fromMs, reachedMs));
+      reachedMs = Math.max(reachedMs, endMs);
+    }
+    return totalMs;
+  }
+
+  extendedBy(tailMs) {
+    const extended = new Spans();
+    for (const { fromMs, toMs } of this.#spans) extended.add(fromMs, toMs + tailMs);
+    return extended;
+  }
+
   overlaps(fromMs, toMs = fromMs) {
     return this.#spans.some((span) => span.fromMs <= toMs && span.toMs >= fromMs);
   }
