@@ -7,6 +7,10 @@ import { type Participant, Seat } from "./room/seat.ts";
 /** An idle match does not know when it went down, so a crash adds at most this to an absent player's time. */
 const MAX_DOWNTIME_MS = 600_000;
 
+function seatTokensOf(participants: readonly Participant[]): string[] {
+  return participants.filter((one) => one instanceof Seat).map(({ token }) => token);
+}
+
 /** Hibernation keeps sockets, so if those who were connected have none, the match has crashed. */
 function allowForDowntime(
   { room, passes, turnClock, writes }: Assembly,
@@ -16,8 +20,7 @@ function allowForDowntime(
   if (room.lifecycle.ended) return;
   if (wereConnected.length === 0 && room.recovery.watchEndMs === Infinity)
     return room.recovery.wokeWithNoSockets(passes.firstExpiryMs, nowMs);
-  const tokens = wereConnected.filter((one) => one instanceof Seat).map(({ token }) => token);
-  room.recovery.crashed(tokens, nowMs);
+  room.recovery.crashed(seatTokensOf(wereConnected), nowMs);
   writes.request(ROUTINE);
   room.skipDowntime(Math.min(MAX_DOWNTIME_MS, Math.max(0, nowMs - turnClock.lastTickMs)), nowMs);
 }
@@ -32,6 +35,9 @@ export function resume(match: Assembly, migrated: boolean, survivors: readonly S
   const wasTicking = room.lifecycle.phase === "playing" && !room.policy.isAsynchronous && !anchor?.isCarried;
   const mustReconnect = migrated || wasTicking;
   const cutOffPlayers = (mustReconnect || survivors.length === 0) && wereConnected.some((one) => one instanceof Seat);
+  // There was no downtime, but players whose sockets are closed below need as long to return as after a crash.
+  if (cutOffPlayers && survivors.length > 0 && !room.lifecycle.ended)
+    room.recovery.crashed(seatTokensOf(wereConnected), nowMs);
   if ((cutOffPlayers || migrated) && !room.lifecycle.ended) events.restarted(migrated);
   for (const socket of survivors) {
     if (mustReconnect)

@@ -94,6 +94,17 @@ test.each([
   expect(sim.world.rolls).toEqual([0]);
 });
 
+test("a deploy that wakes a hibernating match gives its players 10 s to reload, for their seats and their turn", async () => {
+  const { sim } = await pair(diceRules({}, { graceSeconds: 2 }));
+  await sim.run(TURN_MS - 20_000);
+  expect(sim.object.match).toBeNull();
+  sim.object.rules = diceRules({ version: 2 }, { graceSeconds: 2 });
+  await sim.run(17_000 + 9000);
+  expect([seatsOf(sim), sim.world.rolls]).toEqual([2, []]);
+  await sim.run(2000);
+  expect(seatsOf(sim)).toBe(0);
+});
+
 test("a quick restart does not move a timer", async () => {
   const { sim } = await pair(diceRules());
   await sim.run(TURN_MS - 8000);
