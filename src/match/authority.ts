@@ -138,6 +138,14 @@ export class Authority {
     return passes;
   }
 
+  /** This player has asked for their seat, and `admit` will follow within seconds. The seat does not expire meanwhile. */
+  expect(player: string, nowMs: number): void {
+    const { room, passes } = this.#match;
+    const seat = room.seatOf(player);
+    this.wake(nowMs);
+    if (seat?.isClaimed && !room.lifecycle.ended) passes.renewIfExpiring(seat, nowMs);
+  }
+
   watch(player: string, nowMs: number, edition?: string): Omit<Pass, "code"> {
     this.wake(nowMs);
     return this.#match.admission.watch(player, nowMs, edition);

@@ -57,9 +57,13 @@ export class MatchCalls implements MatchService {
     await host.wake();
     let made = false;
     // A Lobby asks a player's last match for their seat. If they have none there, the next match checks them.
+    const isSeated = (player: string): boolean => !!host.held()?.authority.statusOf(player).seated;
     const players = [...new Set(entrants.map(({ player }) => player).concat(creator ?? []))].filter(
-      (player) => by !== "return" || host.held()?.authority.statusOf(player).seated,
+      (player) => by !== "return" || isSeated(player),
     );
+    // A player's index may take seconds to answer, and one who has asked in time must not lose their seat by that.
+    for (const player of players.filter(isSeated))
+      await this.answer((authority, nowMs) => authority.expect(player, nowMs));
     const seat = async (access: GuardedAccess): Promise<Omit<Pass, "code">[]> => {
       let vetted = entrants;
       if (create && !this.#holds(create)) {
@@ -71,9 +75,8 @@ export class MatchCalls implements MatchService {
         // Nothing is awaited from here until the seats are taken, so a match is stored with its first players.
         if ((made = !this.#holds(create))) this.#create(create, secret, edition, players);
       }
-      const route = { by, creates: !!create, edition };
-      const held = host.held();
-      return held ? host.gate(held.game).admit(access, vetted, route) : host.request(() => []);
+      const held = host.held() ?? (await this.#refuseAsMissing());
+      return host.gate(held.game).admit(access, vetted, { by, creates: !!create, edition });
     };
     let result = await rpcResultOf(() => this.#guard(players, create, seat, entrants));
     // A reserved seat should be in its player's list as soon as anyone has the code.
@@ -171,16 +174,21 @@ export class MatchCalls implements MatchService {
     const nameOf = (player: string): string | undefined => entrants.find((one) => one.player === player)?.name;
     const held = this.#host.held();
     const match = create ?? (held && { game: held.game, code: held.authority.init.code });
-    // With no match, the request throws the reason.
-    if (!match) return this.#host.request(() => fail("not_found", "There is no match with that code."));
+    if (!match) return this.#refuseAsMissing();
     const registry = this.#host.registry?.(match.game);
     const hasEnded = held?.authority.summary.phase === "ended";
     return this.#bans.guard(
       players,
       async (player) =>
         registry ? (hasEnded ? registry.check(player) : registry.enter(player, match.code, nameOf(player))) : null,
-      work,
+      // The match may have left memory while the indexes were asked.
+      (access) => this.#host.wake().then(() => work(access)),
     );
+  }
+
+  /** With no match in memory, the host's `request` throws the reason. */
+  #refuseAsMissing(): Promise<never> {
+    return this.#host.request(() => fail("not_found", "There is no match with that code."));
   }
 
   #holds({ id }: NewMatch): boolean {

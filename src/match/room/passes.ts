@@ -61,6 +61,13 @@ export class Passes {
     else if (this.#expiryMs(one) < nowMs + IN_TRANSIT_MS) this.revoke(one);
   }
 
+  /** Renews a pass that would expire while its player's request is being checked. It never frees a place. */
+  renewIfExpiring(one: Participant, nowMs: number): void {
+    if (one.awaySinceMs === null || one.presence === "leaving" || one.renewedAtMs >= this.#termEndMs(one)) return;
+    const leftMs = this.#expiryMs(one) - nowMs;
+    if (leftMs > 0 && leftMs < IN_TRANSIT_MS) this.#room.change(one, () => one.renewPass(nowMs));
+  }
+
   /** Frees the places whose time is up. */
   expire(deadlines: Deadlines): void {
     for (const places of [this.#room.seats, this.#room.spectators]) {

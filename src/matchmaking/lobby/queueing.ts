@@ -18,7 +18,7 @@ import {
 } from "../queue-entry.ts";
 import type { HostedGame } from "../queue-settings.ts";
 import { type Place, WORLD } from "../regions.ts";
-import { type RpcResult, valueOf } from "../rpc.ts";
+import { type RpcResult, rpcResultOf, valueOf } from "../rpc.ts";
 import type { Caller, LobbyService, RequestOrigin } from "../services.ts";
 import type { CreateAllowance } from "./create-allowance.ts";
 import type { Directory } from "./directory.ts";
@@ -70,6 +70,8 @@ export class Queueing {
   /** Enters a player. One who still holds a seat from this queue gets it back, as after a reload. */
   async enter(request: QueueRequest, requeue: boolean): Promise<QueueAnswer> {
     const { id, player, name, queue, edition } = request;
+    const earlier = this.#list.get(player);
+    if (earlier && !isSettled(earlier) && (earlier.edition ?? edition) !== edition) await this.#endOldSearch(player);
     const old = this.#list.get(player);
     // A pass that was made for the page before a deploy is reclaimed below, so that its match checks the edition.
     if (old?.stage.is === "placed" && !old.stage.told && old.edition !== edition) this.#markDelivered(old, old.stage);
@@ -151,6 +153,12 @@ export class Queueing {
     this.#list.runMatching(here, this.#directory.openings(rules.game.teams, nowMs, edition), newMatch, nowMs, edition);
     for (const [code, group] of this.#list.placing()) void this.#seatGroup(code, group);
     void this.#handOver();
+  }
+
+  /** Ends the search of a page from before a deploy. Its refusal is not meant for the page that has replaced it. */
+  async #endOldSearch(player: string): Promise<void> {
+    const result = await rpcResultOf(() => this.cancel(player));
+    if (result.refusal?.code === "busy") valueOf(result);
   }
 
   /** Whether a search is from before a deploy. Only a Lobby that runs the same deploy as the Worker can tell. */

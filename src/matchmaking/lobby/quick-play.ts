@@ -81,8 +81,9 @@ export class QuickPlay {
       if (!answer.refusal) return { code, ...answer.value[0]! };
       // A player who was turned away has not left this match, and may still hold a seat in their last.
       if (isByBackend(answer)) this.#assignments.restore(SCOPE, entrant.player, last);
-      if (isByBackend(answer) || (!open && answer.refusal.code !== "code_taken"))
-        fail(answer.refusal.code, answer.refusal.message);
+      // Another new match would refuse as this one has, unless others overtook this player and were there first.
+      const wouldRecur = !open && answer.made !== false && answer.refusal.code !== "code_taken";
+      if (isByBackend(answer) || wouldRecur) fail(answer.refusal.code, answer.refusal.message);
       avoided.add(code);
     }
   }
