@@ -6,6 +6,8 @@ import { filesExporting, realtimeBundle } from "./support/realtime-bundle.ts";
 const BUDGET_GZIP_BYTES = 24_000;
 /** A page that plays offline holds the whole authority. */
 const LOCAL_BUDGET_GZIP_BYTES = 110_000;
+/** One with direct links also holds those, and the roles that a page can take. */
+const PEER_BUDGET_GZIP_BYTES = 145_000;
 
 /** Every folder that has code in the bundle. A subfolder counts as a folder of its own. */
 const FOLDERS = [
@@ -67,6 +69,16 @@ test("a page that plays offline stays within its budget, and holds no server, pe
   expect(
     local.files.filter((path) => !/^(client\/(?!peer)|src\/(core|match|runtime|define-rules))/.test(path)),
   ).toEqual([]);
+});
+
+test("a page with direct links stays within its budget, and holds no server or package", async ({ annotate }) => {
+  const peer = await realtimeBundle(`
+    export { defineGame, defineRules, t } from "./src/index.ts";
+    export { createPeerClient } from "./client/peer/index.ts";
+  `);
+  await annotate(`edgetick/peer, with defineRules: ${peer.gzipBytes} B gzipped`);
+  expect(peer.gzipBytes).toBeLessThanOrEqual(PEER_BUDGET_GZIP_BYTES);
+  expect(peer.files.filter((path) => !/^(client\/|src\/(core|match|runtime|define-rules))/.test(path))).toEqual([]);
 });
 
 test("looking for an export finds one that is bundled, and fails for one that does not exist", () => {

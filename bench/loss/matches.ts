@@ -35,12 +35,14 @@ export async function watchWalker(
   await setLoss(path, percent);
   const frames = await far.evaluate<number[]>(DRAW);
   const moves = await far.evaluate<number>("moves.length");
+  const delayMs = await far.evaluate<number>("match.stats.interpolationDelayMs");
   await setLoss(path, 0);
   await Promise.all([near.close(), far.close()]);
   const frozen = frames.slice(1).filter((x, index) => x <= frames[index]!).length;
   return {
     Frames: frames.length,
     "In which the other player froze": `${((100 * frozen) / frames.length).toFixed(1)}%`,
+    "Interpolation delay at the end (ms)": Math.round(delayMs),
     "Changes of authority": moves,
   };
 }
