@@ -3,7 +3,7 @@ import { EdgetickError } from "../../../src/core/errors.ts";
 import type { Game } from "../../../src/core/game/game.ts";
 import type { Channel } from "../links/channel.ts";
 import { Agreement } from "./agreement.ts";
-import { windowTicksOf } from "./limits.ts";
+import { windowTicksOf } from "../../../src/match/mesh/limits.ts";
 import type { LineUp, Member } from "./line-up.ts";
 import { type Run, decodeDatagram, decodeRuns } from "./mesh-codec.ts";
 import { Neighbour } from "./neighbour.ts";

@@ -10,7 +10,7 @@ import type { Clock, RunnerPorts } from "../../../src/runtime/ports.ts";
 import type { Channel } from "../links/channel.ts";
 import type { PlayEnd, PlayListener } from "../play/ends.ts";
 import { Exchange } from "./exchange.ts";
-import { START_MS, silenceMsOf } from "./limits.ts";
+import { START_MS, silenceMsOf } from "../../../src/match/mesh/limits.ts";
 import { LineUp, type Member } from "./line-up.ts";
 import { MeshPacing } from "./mesh-pacing.ts";
 import { OwnSocket } from "./own-socket.ts";

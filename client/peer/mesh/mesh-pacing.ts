@@ -5,7 +5,7 @@ import type { Pacing, PacingContext, PacingPlan } from "../../../src/match/pacin
 import type { TickPermit } from "../../../src/match/ports.ts";
 import { BotMoves } from "./bot-moves.ts";
 import type { Exchange } from "./exchange.ts";
-import { windowTicksOf } from "./limits.ts";
+import { windowTicksOf } from "../../../src/match/mesh/limits.ts";
 import type { LineUp } from "./line-up.ts";
 import { forgetHeardRefusals, mergeMoves, movesOf } from "./merge-parts.ts";
 import { MeshClock } from "./mesh-clock.ts";

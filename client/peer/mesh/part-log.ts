@@ -1,5 +1,5 @@
 import { malformed } from "../../../src/core/codec/bits.ts";
-import { MAX_HELD_BYTES } from "./limits.ts";
+import { MAX_HELD_BYTES } from "../../../src/match/mesh/limits.ts";
 
 export interface HeldPart {
   readonly bytes: Uint8Array;

@@ -1,6 +1,6 @@
 // A mesh by itself, with no anchor to take the match back.
 import { describe, expect, test } from "vitest";
-import { MAX_HELD_BYTES } from "../../../client/peer/mesh/limits.ts";
+import { MAX_HELD_BYTES } from "../../../src/match/mesh/limits.ts";
 import { decodeDatagram, decodeRuns, encodeDatagram, encodeRuns } from "../../../client/peer/mesh/mesh-codec.ts";
 import { NO_MOVE, decodePart, encodePart } from "../../../client/peer/mesh/part-codec.ts";
 import { Stream } from "../../../src/core/math/random.ts";

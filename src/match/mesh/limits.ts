@@ -1,5 +1,5 @@
 // How long a mesh waits for a member, and how much it holds meanwhile.
-import type { Game } from "../../../src/core/game/game.ts";
+import type { Game } from "../../core/game/game.ts";
 
 /** Everyone pauses while a part is missing, so this is short. It is still several times the longest burst of loss. */
 const SILENCE_MS = 1000;
