@@ -7,6 +7,7 @@ import type { Clock } from "../../src/runtime/ports.ts";
 import type { Environment } from "../connection/ports.ts";
 import type { Channel, Lane } from "./links/channel.ts";
 import { PeerLinks } from "./links/peer-links.ts";
+import { MeshRole } from "./mesh/mesh-role.ts";
 import type { Page } from "./page.ts";
 import { dialAuthority } from "./play/dial.ts";
 import type { PlayEnd, PlayListener } from "./play/ends.ts";
@@ -197,7 +198,7 @@ export class PeerNode {
     }
     this.#handover = null;
     const context = this.#context;
-    if (placement.kind !== "player") return;
+    if (placement.kind !== "player") return this.#begin(new MeshRole(context, handover, route));
     const copy = new MatchCopy(context, handover);
     this.#begin(
       placement.authority === this.#self

@@ -229,6 +229,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     broadcaster,
     journal,
     executor,
+    records,
     events,
     writes,
     playPacing,

@@ -70,7 +70,8 @@ export class TickExecutor {
   execute(pending: PendingTick, nowMs: number): readonly (string | null)[] {
     const { simulation, room, records, journal, writes, broadcaster, backend } = this.#context;
     const before = simulation.state;
-    const given = (this.#running = { ...pending.record, host: hostSeatOf(room) });
+    const host = pending.ranElsewhere ? pending.record.host : hostSeatOf(room);
+    const given = (this.#running = { ...pending.record, host });
     const { strayWrite } = simulation.live;
     const outcome = this.#guard.advance(given, nowMs);
     this.#running = null;
@@ -83,7 +84,7 @@ export class TickExecutor {
     const commands = pending.record.commands?.filter((_, index) => outcome.refusals[index] === null);
     const record = this.#guard.repeatable({ ...pending.record, commands, rewinds, host: changedHost(before, state) });
     const hash = hashState(state, RECORDED_HASH, before);
-    records.settle(pending, outcome, nowMs);
+    if (!pending.ranElsewhere) records.settle(pending, outcome, nowMs);
     journal.append(record, hash, state);
     // If a restart could take back a hash after reveals were seen, its sender could choose again.
     writes.request(startsRevealing(before, state) ? BLOCKING : ROUTINE);

@@ -1,7 +1,6 @@
-import { BitWriter } from "../../../src/core/codec/bits.ts";
+import { BitWriter, sameBytes } from "../../../src/core/codec/bits.ts";
 import { sha256 } from "../../../src/core/codec/sha256.ts";
 import { DIGEST_BYTES } from "./mesh-codec.ts";
-import { sameBytes } from "./part-log.ts";
 
 interface Witness {
   /** The digests that this page cannot check yet, by tick. */

@@ -29,6 +29,8 @@ export interface ExchangeListener {
   /** Something has come that may let a tick run, or a write count as stored. */
   received(): void;
   differs(peer: number, problem: string): void;
+  /** The channel to that member has closed. */
+  lost(peer: number): void;
 }
 
 /** Gets every player's parts to every member, over channels that lose them. It knows nothing of what is in a tick. */
@@ -113,7 +115,10 @@ export class Exchange {
           neighbour.heard(status, this.#setup.nowMs());
           this.agreement.claimed(peer, status.confirmedTick, status.digest);
         }),
-      closed: () => neighbour.lost(channel),
+      closed: () => {
+        neighbour.lost(channel);
+        this.#listener.lost(peer);
+      },
     });
   }
 

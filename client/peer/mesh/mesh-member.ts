@@ -1,19 +1,26 @@
 import { messageOf } from "../../../src/core/errors.ts";
 import type { Rules } from "../../../src/core/game/rules.ts";
-import { LEAVE } from "../../../src/core/protocol/messages.ts";
+import { encodeHello } from "../../../src/core/protocol/client-codec.ts";
+import { HELLO, LEAVE, type NumberedCommand, PACKET } from "../../../src/core/protocol/messages.ts";
+import { decodeHello, decodePacket } from "../../../src/core/protocol/server-codec.ts";
+import type { Simulation } from "../../../src/core/simulation/simulation.ts";
 import type { Carry } from "../../../src/match/carry/carry.ts";
 import type { Checkpoint } from "../../../src/match/carry/checkpoint.ts";
+import type { PendingTick } from "../../../src/match/inputs/tick-record-builder.ts";
 import type { PacingContext } from "../../../src/match/pacing/pacing.ts";
+import type { ConnectionId } from "../../../src/match/ports.ts";
 import { Spectator } from "../../../src/match/room/seat.ts";
 import { MatchRunner } from "../../../src/runtime/match-runner.ts";
 import type { Clock, RunnerPorts } from "../../../src/runtime/ports.ts";
 import type { Channel } from "../links/channel.ts";
 import type { PlayEnd, PlayListener } from "../play/ends.ts";
+import { CheckpointPlan } from "./checkpoint-plan.ts";
 import { Exchange } from "./exchange.ts";
 import { START_MS, silenceMsOf } from "../../../src/match/mesh/limits.ts";
 import { LineUp, type Member } from "./line-up.ts";
 import { MeshPacing } from "./mesh-pacing.ts";
 import { OwnSocket } from "./own-socket.ts";
+import { WitnessedWrites } from "./witnessed-writes.ts";
 
 export interface MeshSetup {
   readonly rules: Rules;
@@ -33,22 +40,18 @@ export interface MeshSetup {
  * - `differs`: a player ran other ticks than this page or sent nonsense, or a rule threw. A new mesh would do no better.
  * - `room`: a command or a rule changes the room.
  * - `ended`: the rules have ended the match.
+ * - `full`: the anchor lacks as many records as a checkpoint can hold.
  */
-export type Trouble = "silent" | "differs" | "room" | "ended";
+export type Trouble = "silent" | "differs" | "room" | "ended" | "full";
 
 export interface MeshListener {
   /** It is called at most once for each kind. */
   trouble(kind: Trouble, peer?: number): void;
   log(line: string): void;
-}
-
-/** A write of the runner's. It counts as stored once other players have run its ticks alike. */
-interface PendingWrite {
-  readonly tick: number;
-  /** How many players may still be awaited then. */
-  readonly mayAwait: number;
-  readonly sinceMs: number;
-  onStored(): void;
+  /** The anchor should be sent `checkpoint()`, which ends at the same tick on every member. */
+  checkpointDue?(): void;
+  /** The channel to that member has closed. */
+  lost?(peer: number): void;
 }
 
 /**
@@ -58,14 +61,16 @@ interface PendingWrite {
 export class MeshMember {
   readonly #setup: MeshSetup;
   readonly #listener: MeshListener;
+  readonly #alias: string;
   readonly #joinedAtMs: number;
   readonly #socket = new OwnSocket();
   readonly #runner: MatchRunner;
   readonly #carry: Carry;
+  readonly #writes: WitnessedWrites;
+  readonly #plan: CheckpointPlan;
   readonly #troubles = new Set<Trouble>();
   #exchange!: Exchange;
   #pacing!: MeshPacing;
-  #write: PendingWrite | null = null;
   #timer: { readonly atMs: number; cancel(): void } | null = null;
   #isPolling = false;
   #isStopped = false;
@@ -83,15 +88,26 @@ export class MeshMember {
     };
     this.#runner = MatchRunner.restore(rules, settings, rows, this.#ports());
     const { room, carry } = this.#runner.authority.inside;
-    const { alias } = members.find(({ peer }) => peer === self)!;
+    const alias = (this.#alias = members.find(({ peer }) => peer === self)!.alias);
     if (!room.participantWith(alias)) room.adopt(new Spectator({ player: alias, token: alias, awaySinceMs: 0 }));
     this.#carry = carry!;
+    this.#writes = new WitnessedWrites(this.#exchange.agreement);
+    this.#plan = new CheckpointPlan(rules.game.tickRate, this.#carry.tick);
     this.#pollAt(0);
   }
 
-  /** This page's copy of the match, which keeps the records that the anchor lacks. */
-  get runner(): MatchRunner {
-    return this.#runner;
+  get simulation(): Simulation {
+    return this.#runner.authority.inside.simulation;
+  }
+
+  /** Whether a lone player's command or commit waits for a checkpoint to be stored. */
+  get awaitsAnchor(): boolean {
+    return this.#writes.awaitsAnchor;
+  }
+
+  /** A player whose part is long overdue, though perhaps not yet long enough to be trouble. */
+  get awaitedPeer(): number | undefined {
+    return this.#peerSilentFor(silenceMsOf(this.#setup.rules.game) / 2);
   }
 
   /** The size of the parts that this page keeps for the others. */
@@ -106,17 +122,17 @@ export class MeshMember {
     this.#pollAt(0);
   }
 
-  /** For this page's own Session, whose hello has this member's alias as its token. */
+  /** For this page's own Session. Its hello gets this member's alias, whatever token it names. */
   connect(listener: PlayListener): PlayEnd {
     const id = this.#socket.open(listener);
     const tell = (event: () => void): void => {
-      if (!this.#isStopped) event();
+      if (this.#pacing.isOver) return this.#socket.drop(id);
+      event();
       this.#pollAt(this.#dueMs);
     };
     tell(() => this.#runner.open(id));
     return {
-      // Only the anchor frees a seat.
-      send: (data) => tell(() => data[0] === LEAVE || this.#runner.receive(id, data)),
+      send: (data) => tell(() => this.#receive(id, data)),
       close: () => {
         this.#socket.drop(id);
         tell(() => this.#runner.closed(id));
@@ -129,17 +145,39 @@ export class MeshMember {
     return { ...this.#carry.checkpoint({ room: true }, afterTick), ending: undefined };
   }
 
+  /** Forgets the records up to that tick. */
+  anchorHas(tick: number): void {
+    for (const keeper of [this.#carry, this.#plan, this.#writes]) keeper.anchorHas(tick);
+    this.#pollAt(this.#dueMs);
+  }
+
+  /** After `stop`: this player's commands that have not run. */
+  takeUnconfirmed(): NumberedCommand[] {
+    return this.#pacing.own?.takeUnconfirmed() ?? [];
+  }
+
   stop(): void {
     this.#isStopped = true;
     this.#timer?.cancel();
     this.#pacing.halt();
-    this.#socket.drop();
     this.#exchange.close();
+    this.#socket.hangUp();
   }
 
   /** Times count from when this member joined, so that they are short in a datagram and say nothing of the page. */
   get #nowMs(): number {
     return this.#setup.clock.now() - this.#joinedAtMs;
+  }
+
+  /** Only the anchor frees a seat, or runs a shared screen's commands. */
+  #receive(id: ConnectionId, data: Uint8Array | string): void {
+    const { screen, game } = this.#runner.authority.inside.room;
+    if (typeof data === "string") return this.#runner.receive(id, data);
+    if (data[0] === LEAVE) return;
+    const commands =
+      data[0] === PACKET && screen?.token === this.#alias ? decodePacket(game.layout, data).commands : [];
+    if (commands.some(({ number }) => number > screen!.commands.lastRun)) return this.#pacing.leaveToEdge();
+    this.#runner.receive(id, data[0] === HELLO ? encodeHello({ ...decodeHello(data), token: this.#alias }) : data);
   }
 
   #createPacing(context: PacingContext): MeshPacing {
@@ -148,9 +186,20 @@ export class MeshMember {
     const lineUp = new LineUp(members, state, context.room);
     this.#exchange = new Exchange(
       { game: rules.game, lineUp, members, self, startTick: state.tick, nowMs: () => this.#nowMs },
-      { received: () => this.#poll(), differs: (peer, problem) => this.#differs(peer, problem) },
+      {
+        received: () => this.#poll(),
+        differs: (peer, problem) => this.#differs(peer, problem),
+        lost: (peer) => this.#listener.lost?.(peer),
+      },
     );
-    return (this.#pacing = new MeshPacing(context, lineUp, this.#exchange, self, this.#nowMs));
+    return (this.#pacing = new MeshPacing(context, lineUp, this.#exchange, self, (tick) => this.#ran(tick)));
+  }
+
+  #ran({ record, senders }: PendingTick): void {
+    const { tick } = this.#carry;
+    if (senders.some(Boolean)) this.#writes.commandRan(tick);
+    if (this.#plan.add(tick, record)) this.#listener.checkpointDue?.();
+    if (this.#plan.isFull) this.#pacing.halt();
   }
 
   /** The runner sets no timer, because `#poll` wakes it. */
@@ -173,23 +222,18 @@ export class MeshMember {
     };
   }
 
-  /** One other player makes a write survive the loss of any one page. One that holds sends back needs them all. */
   #beginWrite(onStored: () => void): void {
-    const { agreement } = this.#exchange;
-    const needsAll = this.#runner.authority.inside.writes.holdsSends;
-    const mayAwait = needsAll ? 0 : Math.max(0, agreement.awaitedFor(Infinity).length - 1);
-    this.#write = { tick: agreement.tick, mayAwait, sinceMs: this.#nowMs, onStored };
+    if (this.#pacing.isOver) return;
+    this.#writes.begin(this.#runner.authority.inside.writes.holdsSends, this.#nowMs, onStored);
+    if (this.awaitsAnchor) this.#listener.checkpointDue?.();
   }
 
   get #isWriteAgreed(): boolean {
-    const write = this.#write;
-    return (
-      write !== null && !this.#pacing.isOver && this.#exchange.agreement.awaitedFor(write.tick).length <= write.mayAwait
-    );
+    return this.#writes.isAgreed && !this.#pacing.isOver;
   }
 
   get #dueMs(): number {
-    if (this.#socket.hasWaiting || this.#isWriteAgreed) return 0;
+    if ((this.#socket.hasWaiting && !this.#pacing.isOver) || this.#isWriteAgreed) return 0;
     return Math.min(this.#pacing.dueMs, this.#exchange.sendAtMs);
   }
 
@@ -215,11 +259,12 @@ export class MeshMember {
       // A player who has started has heard from everyone.
       if (otherOriginMs !== undefined || this.#exchange.unheardPeer === undefined)
         timing.start(this.#clampOrigin(otherOriginMs));
-      if (this.#isWriteAgreed) this.#finishWrite();
+      if (this.#isWriteAgreed) this.#writes.finish();
       if (this.#pacing.dueMs <= this.#nowMs) this.#runner.wake();
       this.#exchange.sendIfDue(timing.originMs);
       this.#reportTrouble();
-      this.#socket.deliver();
+      // Once no more ticks run, the edge tells the Session the rest, when it has settled which ticks count.
+      if (!this.#pacing.isOver) this.#socket.deliver();
     } finally {
       this.#isPolling = false;
       this.#pollAt(this.#dueMs);
@@ -231,30 +276,24 @@ export class MeshMember {
     return Math.min(this.#nowMs, Math.max(originMs, this.#nowMs - silenceMsOf(this.#setup.rules.game) / 2));
   }
 
-  #finishWrite(): void {
-    const write = this.#write!;
-    this.#write = null;
-    write.onStored();
-  }
-
   #reportTrouble(): void {
     const { room, simulation } = this.#runner.authority.inside;
     const pacing = this.#pacing;
     if (room.lifecycle.ended) return this.#halt(simulation.state.result ? "ended" : "differs");
-    if (pacing.isOver) return pacing.needsEdge ? this.#halt("room") : undefined;
-    if (pacing.needsEdge || room.screen?.commands.next) this.#tell("room");
-    const silentPeer = this.#silentPeer;
+    if (pacing.needsEdge) return this.#halt("room");
+    if (this.#plan.isFull) return this.#halt("full");
+    if (pacing.isOver) return;
+    const silentPeer = this.#peerSilentFor(silenceMsOf(this.#setup.rules.game));
     if (silentPeer !== undefined) this.#tell("silent", silentPeer);
   }
 
-  get #silentPeer(): number | undefined {
-    const [exchange, write, nowMs] = [this.#exchange, this.#write, this.#nowMs];
+  #peerSilentFor(silenceMs: number): number | undefined {
+    const [exchange, nowMs] = [this.#exchange, this.#nowMs];
     const { timing } = this.#pacing;
-    const silenceMs = silenceMsOf(this.#setup.rules.game);
     const tick = exchange.completeTick + 1;
-    if (timing.originMs === null) return nowMs > START_MS ? exchange.unheardPeer : undefined;
+    if (timing.originMs === null) return nowMs > START_MS + silenceMs ? exchange.unheardPeer : undefined;
     if (nowMs > timing.dueMs(tick) + silenceMs) return exchange.peerMissingAt(tick);
-    return write && nowMs > write.sinceMs + 2 * silenceMs ? exchange.agreement.awaitedFor(write.tick)[0] : undefined;
+    return this.#writes.awaitedSince(nowMs - 2 * silenceMs);
   }
 
   #differs(peer: number, problem: string): void {
@@ -265,10 +304,8 @@ export class MeshMember {
     this.#halt("differs", peer);
   }
 
-  /** Runs no more ticks, and tells the Session nothing more: the edge does that, once it has settled the last tick. */
   #halt(kind: Trouble, peer?: number): void {
     this.#pacing.halt();
-    this.#socket.drop();
     this.#tell(kind, peer);
   }
 

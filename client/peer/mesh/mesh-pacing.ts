@@ -1,6 +1,7 @@
 import { RECORDED_HASH } from "../../../src/core/formats/segment.ts";
 import { hashState } from "../../../src/core/simulation/state-hash.ts";
 import type { Deadlines } from "../../../src/match/deadlines.ts";
+import type { PendingTick } from "../../../src/match/inputs/tick-record-builder.ts";
 import type { Pacing, PacingContext, PacingPlan } from "../../../src/match/pacing/pacing.ts";
 import type { TickPermit } from "../../../src/match/ports.ts";
 import { BotMoves } from "./bot-moves.ts";
@@ -29,12 +30,20 @@ export class MeshPacing implements Pacing {
   readonly #windowTicks: number;
   readonly #seatCount: number;
   /** Null for a spectator. */
-  readonly #own: OwnMoves | null;
+  readonly own: OwnMoves | null;
+  readonly #onRan: (tick: PendingTick) => void;
   /** For each seat that this member speaks for, its own first. */
   readonly #bots: ReadonlyMap<number, BotMoves>;
   #isHalted = false;
+  #isLeftToEdge = false;
 
-  constructor(context: PacingContext, lineUp: LineUp, exchange: Exchange, self: number, nowMs: number) {
+  constructor(
+    context: PacingContext,
+    lineUp: LineUp,
+    exchange: Exchange,
+    self: number,
+    onRan: (tick: PendingTick) => void,
+  ) {
     const { simulation, room } = context;
     const seats = (lineUp.players[lineUp.placeOf(self)]?.seats ?? []).map((number) => room.seatNumbered(number)!);
     this.#context = context;
@@ -42,7 +51,8 @@ export class MeshPacing implements Pacing {
     this.#exchange = exchange;
     this.#windowTicks = windowTicksOf(room.game);
     this.#seatCount = room.seats.length;
-    this.#own = seats[0] ? new OwnMoves(context, seats[0], nowMs) : null;
+    this.own = seats[0] ? new OwnMoves(context, seats[0]) : null;
+    this.#onRan = onRan;
     this.#bots = new Map(seats.map((seat) => [seat.number, new BotMoves(context, seat)]));
     this.timing = new MeshClock(room.game.tickRate, () => simulation.state.tick);
   }
@@ -59,7 +69,7 @@ export class MeshPacing implements Pacing {
 
   /** Whether the room must change, which only the edge can do. */
   get needsEdge(): boolean {
-    return this.#own?.needsEdge === true || this.#context.room.seats.length !== this.#seatCount;
+    return this.#isLeftToEdge || this.own?.needsEdge === true || this.#context.room.seats.length !== this.#seatCount;
   }
 
   /** When there is next a tick to run or to contribute to. */
@@ -69,6 +79,11 @@ export class MeshPacing implements Pacing {
 
   halt(): void {
     this.#isHalted = true;
+  }
+
+  /** A shared screen has sent a command. */
+  leaveToEdge(): void {
+    this.#isLeftToEdge = true;
   }
 
   clockSinceLastTick(): number {
@@ -105,16 +120,16 @@ export class MeshPacing implements Pacing {
   get #contributeAtMs(): number {
     const { simulation, room } = this.#context;
     const { tick, nextTickMs } = this.timing;
-    if (this.#own && tick >= simulation.state.tick + this.#windowTicks) return Infinity;
-    return nextTickMs + (this.#own?.isLateFor(tick + 1) ? (room.game.lockstep.strictMs ?? 0) : 0);
+    if (this.own && tick >= simulation.state.tick + this.#windowTicks) return Infinity;
+    return nextTickMs + (this.own?.isLateFor(tick + 1) ? (room.game.lockstep.strictMs ?? 0) : 0);
   }
 
   #contribute(nowMs: number): void {
     const tick = this.timing.tick + 1;
     this.timing.ticked(this.#exchange.originsMs);
-    if (!this.#own) return;
+    if (!this.own) return;
     const [standIn, ...others] = [...this.#bots.values()].map((bot) => bot.take(tick));
-    const own = this.#own.take(tick, nowMs);
+    const own = this.own.take(tick, nowMs);
     const moves = [{ ...own, commands: [...own.commands, ...standIn!.commands] }, ...others];
     this.#exchange.contribute(tick, encodePart(this.#context.room.game.layout, moves));
   }
@@ -125,11 +140,13 @@ export class MeshPacing implements Pacing {
     const tick = before.tick + 1;
     const parts = this.#exchange.partsAt(tick);
     const moves = movesOf(context, this.#lineUp, parts);
-    context.execute(mergeMoves(context, this.#lineUp, moves), nowMs);
+    const pending = mergeMoves(context, this.#lineUp, moves);
+    context.execute(pending, nowMs);
     forgetHeardRefusals(context, moves);
-    this.#own?.ran(tick);
+    this.own?.ran(tick);
     this.#exchange.confirm(parts, hashState(context.simulation.state, RECORDED_HASH, before));
     if (this.isOver) return;
+    this.#onRan(pending);
     for (const [seat, bot] of this.#bots) bot.think(this.#lineUp.isBotAt(seat, tick + 1));
   }
 }

@@ -11,19 +11,19 @@ import { type Move, NO_MOVE } from "./part-codec.ts";
 export class OwnMoves {
   readonly #context: PacingContext;
   readonly #seat: Seat;
-  readonly #sinceMs: number;
   /** Every member numbers this seat's commands within this stream. */
   readonly #stream: string;
   #held: Packed;
   /** The last command that went into a part. A Session that reconnects sends it again, if it has not run yet. */
   #lastNumber: number;
+  /** The commands that are in parts, and have not run. */
+  #inFlight: NumberedCommand[] = [];
   #isStuck = false;
 
-  constructor(context: PacingContext, seat: Seat, nowMs: number) {
+  constructor(context: PacingContext, seat: Seat) {
     const { state, rules } = context.simulation;
     this.#context = context;
     this.#seat = seat;
-    this.#sinceMs = nowMs;
     this.#stream = seat.commands.stream;
     this.#held = state.inputs[seat.number] ?? rules.game.layout.input.initial;
     this.#lastNumber = seat.commands.lastRun;
@@ -49,13 +49,25 @@ export class OwnMoves {
   /** That tick has run. */
   ran(tick: number): void {
     this.#context.connections.of(this.#seat)?.inputs.ran(tick);
+    this.#inFlight = this.#inFlight.filter(({ number }) => number > this.#seat.commands.lastRun);
+  }
+
+  /** Takes every command that has not run, in order. */
+  takeUnconfirmed(): NumberedCommand[] {
+    const { commands } = this.#seat;
+    const taken = this.#inFlight.splice(0);
+    for (; commands.next && commands.next.heapBytes !== null; commands.take()) {
+      const { number, index, payload } = commands.next;
+      if (number > this.#lastNumber) taken.push({ number, index, payload });
+    }
+    return taken;
   }
 
   #takeInput(tick: number, nowMs: number): Move {
     const { simulation, room, connections, recordBudget } = this.#context;
     const connection = connections.of(this.#seat);
     const input = connection?.inputs.takeAhead(tick);
-    const isSilent = nowMs - (connection?.heardAtMs ?? this.#sinceMs) > neutralAfterMsOf(room.game);
+    const isSilent = nowMs - (connection?.heardAtMs ?? 0) > neutralAfterMsOf(room.game);
     // A Session gives no input until its clock is set, and the keys that were held before the handover still are.
     const given = connection?.inputs.clientTick ? input!.values : this.#held;
     const mustWait = !isSilent && inputCost(given) > 0 && recordBudget.allowsAtMs(this.#seat) > nowMs;
@@ -79,6 +91,7 @@ export class OwnMoves {
     intake.take(seat, nowMs, ([, index, payload], [, number]) => {
       if (number > this.#lastNumber) commands.push({ number: (this.#lastNumber = number), index, payload });
     });
+    this.#inFlight.push(...commands);
     this.#isStuck ||= seat.commands.next === next;
     return commands;
   }

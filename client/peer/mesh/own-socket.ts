@@ -1,3 +1,4 @@
+import { CLOSE_CODES } from "../../../src/core/protocol/close-codes.ts";
 import type { ConnectionId } from "../../../src/match/ports.ts";
 import type { Sockets } from "../../../src/runtime/ports.ts";
 import type { PlayListener } from "../play/ends.ts";
@@ -20,8 +21,15 @@ export class OwnSocket implements Sockets {
   }
 
   /** The Session has closed that socket, or has moved on. */
-  drop(id: ConnectionId = this.#id): void {
+  drop(id: ConnectionId): void {
     if (id === this.#id) [this.#listener, this.#waiting] = [null, []];
+  }
+
+  /** Closes the socket at once, and loses what was waiting. */
+  hangUp(): void {
+    const listener = this.#listener;
+    this.drop(this.#id);
+    listener?.close(CLOSE_CODES.silent, "The mesh has stopped.");
   }
 
   send(id: ConnectionId, data: Uint8Array | string): void {

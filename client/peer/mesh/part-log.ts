@@ -7,10 +7,6 @@ export interface HeldPart {
   readonly atMs: number;
 }
 
-export function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
-  return a.length === b.length && a.every((byte, index) => byte === b[index]);
-}
-
 /** One author's parts, by tick. They arrive in any order and from anyone, and are kept until nobody can lack them. */
 export class PartLog {
   readonly #parts = new Map<number, HeldPart>();

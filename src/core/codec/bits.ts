@@ -24,6 +24,10 @@ export function isCountable(value: number): boolean {
   return Number.isInteger(value) && Math.abs(value) <= MAX_COUNTED && !Object.is(value, -0);
 }
 
+export function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return a.length === b.length && a.every((byte, index) => byte === b[index]);
+}
+
 export function malformed(problem: string): never {
   fail("bad_message", problem);
 }

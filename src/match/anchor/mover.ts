@@ -1,7 +1,10 @@
 import { FITNESS, MAX_CARRIED_BYTES, MAX_PEERS, type Placement } from "../../core/protocol/peer/anchor-messages.ts";
 import { encodeHandover } from "../carry/handover.ts";
 import type { ConnectionRegistry } from "../connections/connection-registry.ts";
+import type { Connection } from "../connections/connection.ts";
 import type { Deadlines } from "../deadlines.ts";
+import type { TickRecordBuilder } from "../inputs/tick-record-builder.ts";
+import { MeshIntake } from "../mesh/mesh-intake.ts";
 import type { Pacing } from "../pacing/pacing.ts";
 import type { WriteScheduler } from "../persistence/write-scheduler.ts";
 import type { Broadcaster } from "../replication/broadcaster.ts";
@@ -25,6 +28,7 @@ const MEASURE_AGAIN_MS = 60_000;
 export interface MoverContext extends IntakeContext {
   readonly connections: ConnectionRegistry;
   readonly broadcaster: Broadcaster;
+  readonly records: TickRecordBuilder;
   readonly writes: WriteScheduler;
   readonly playPacing: Pacing;
   readonly peers: PeerDirectory;
@@ -36,11 +40,13 @@ export interface MoverContext extends IntakeContext {
 
 /** Moves a match between the edge and its players' pages. */
 export class Mover {
+  readonly mesh: MeshIntake;
   readonly #context: MoverContext;
   readonly #topology: Placement["kind"];
 
   constructor(context: MoverContext) {
     this.#context = context;
+    this.mesh = new MeshIntake(context);
     this.#topology = context.simulation.rules.hooks.topology ?? "edge";
   }
 
@@ -67,6 +73,7 @@ export class Mover {
     if (placement.kind === "player") this.#supervisePlayer(placement, deadlines);
     else this.#superviseMesh(placement, nowMs);
     if (tenure.recallEndMs === null) return;
+    if (this.mesh.hasAllFinals) return this.takeBack("room", nowMs);
     const holders = holdersOf(placement).flatMap((id) => peers.withId(id) ?? []);
     const mayAnswer = holders.some(({ participant }) => participant.isConnected);
     // Pages that the anchor's own crash cut off may have answered commands that it has not heard of.
@@ -86,6 +93,7 @@ export class Mover {
     // Only the edge has a leaver's last commands, and only it can let the rules see who has come and gone.
     const isSettled =
       !writes.holdsSends &&
+      (placement.kind !== "mesh" || this.#isReadyForMesh) &&
       room.seats.every(({ presence, commands }) => presence !== "leaving" && !commands.hasOrphans) &&
       room.seats.every(({ hasArrived, isInRoster }) => isInRoster || !hasArrived) &&
       connected.every(({ participant }) => {
@@ -131,6 +139,7 @@ export class Mover {
   takeBack(cause: RecallCause, nowMs: number): void {
     const { tenure, simulation, room, broadcaster, peers } = this.#context;
     if (!tenure.isCarried) return;
+    this.mesh.settle(nowMs);
     tenure.moveToEdge(cause, simulation.state.tick, nowMs);
     broadcaster.rollBack(simulation.state.tick);
     const playing = peers.connected.map(({ participant }) => participant);
@@ -159,10 +168,20 @@ export class Mover {
     for (const peer of peers.all) if (peer !== authority) this.#closeIfVanished(peer, authority!, deadlines);
   }
 
+  /** A spectator may go without a new term. Any other change of who is there needs one. */
   #superviseMesh({ members }: Extract<Placement, { kind: "mesh" }>, nowMs: number): void {
     const { tenure, peers } = this.#context;
-    const isSame = peers.connected.every(({ id }) => members.includes(id)) && members.every((id) => peers.withId(id));
-    if (!isSame) tenure.recall("room", nowMs);
+    const hasNewcomer = peers.connected.some(({ id }) => !members.includes(id));
+    if (hasNewcomer || !this.mesh.isRosterCurrent) tenure.recall("room", nowMs);
+  }
+
+  /** A command of the room would recall a new mesh at once. So each client must have sent its commands again, and had those run. */
+  get #isReadyForMesh(): boolean {
+    const { room, connections } = this.#context;
+    const roomCommand = room.game.layout.commands.length - 1;
+    const isCaughtUp = ({ participant, lastPacket }: Connection): boolean =>
+      !participant?.commands || (lastPacket?.serial !== 0 && participant.commands.next?.index !== roomCommand);
+    return this.mesh.isRosterCurrent && [...connections.all].every(isCaughtUp);
   }
 
   /** A page that vanishes leaves its socket open. Closing that starts its grace period, and a live page just reconnects. */

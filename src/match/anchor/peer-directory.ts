@@ -20,6 +20,10 @@ export function isSeated({ participant }: Peer): boolean {
   return participant instanceof Seat;
 }
 
+export function nameOf(participant: Participant): string {
+  return participant instanceof Seat ? `seat ${participant.number}` : "a spectator";
+}
+
 /** Both ends must say so, since a page that has vanished cannot take back its word. */
 export function areLinked(a: Peer, b: Peer): boolean {
   return a.links.has(b.id) && b.links.has(a.id);

@@ -18,7 +18,7 @@ const SHAPES: Readonly<Record<wire.ToAnchor["type"], is.Check>> = {
     links: is.listOf(is.tupleOf(is.count, is.between(0, wire.MAX_REPORTED_RTT_MS)), 2 * wire.MAX_PEERS),
   }),
   claim: is.objectOf({ term: is.count, silent: is.flag }),
-  lost: is.objectOf({ term: is.count }),
+  lost: is.objectOf({ term: is.count, cause: is.part(is.text), peer: is.part(is.count) }),
   fetch: is.objectOf({ term: is.count }),
   refused: is.objectOf({ peer: is.count, problem: is.textOf(wire.MAX_PROBLEM_LENGTH) }),
 };

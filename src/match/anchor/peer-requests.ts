@@ -4,10 +4,10 @@ import { decodeDispatch } from "../carry/dispatch.ts";
 import { encodeHandover } from "../carry/handover.ts";
 import type { Connection } from "../connections/connection.ts";
 import { ROUTINE, URGENT } from "../persistence/write-scheduler.ts";
-import { type Participant, Seat } from "../room/seat.ts";
+import type { Participant } from "../room/seat.ts";
 import { CheckpointIntake } from "./checkpoint-intake.ts";
 import type { Mover, MoverContext } from "./mover.ts";
-import type { Peer } from "./peer-directory.ts";
+import { type Peer, isSeated, nameOf } from "./peer-directory.ts";
 import { CheckpointPieces, decodeToAnchor } from "./peer-reader.ts";
 import { holdersOf } from "./placement.ts";
 
@@ -18,10 +18,6 @@ const SIGNAL_BYTES_A_SECOND = 4096;
 const FETCH_COST_MESSAGES = 200;
 /** A page can accuse another at will, so each gets one line in this time. */
 const LOG_EVERY_MS = 10_000;
-
-export function nameOf(participant: Participant): string {
-  return participant instanceof Seat ? `seat ${participant.number}` : "a spectator";
-}
 
 /** Does what pages ask of their anchor. Whatever was asked under an older term is ignored. */
 export class PeerRequests {
@@ -73,7 +69,9 @@ export class PeerRequests {
       case "claim":
         return this.#mover.promote(peer, message.silent, nowMs);
       case "lost":
-        return tenure.recall("failure", nowMs);
+        return tenure.placement.kind === "mesh"
+          ? this.#meshLost(peer, message, nowMs)
+          : tenure.recall("failure", nowMs);
       case "fetch":
         if (!connection.charge(FETCH_COST_MESSAGES, nowMs)) fail("rate_limited", "Too many handovers were asked for.");
         if (this.#holds(peer)) routes.send(connection, encodeHandover(tenure.term, simulation, room));
@@ -107,6 +105,10 @@ export class PeerRequests {
     if (!whole) return;
     const { term, number, isFinal, checkpoint } = decodeDispatch(simulation.rules, whole);
     const { placement } = tenure;
+    if (placement.kind === "mesh" && term === tenure.term) {
+      if (this.#mover.mesh.take(peer, checkpoint, isFinal, nowMs)) this.#answerMesh(peer, nowMs);
+      return;
+    }
     const isAuthority = placement.kind !== "player" || placement.authority === peer.id;
     if (term !== tenure.term || !(isAuthority || isFinal)) return;
     const sender = nameOf(peer.participant);
@@ -119,6 +121,22 @@ export class PeerRequests {
     this.#unwritten = [...this.#unwritten.filter(([other]) => other !== connection), [connection, answer]];
     writes.requestFor(peer.participant.player!, URGENT, nowMs);
     if (isFinal || room.lifecycle.ended) this.#mover.takeBack("unfit", nowMs);
+  }
+
+  /** A spectator's word cannot keep the match on the edge for good. */
+  #meshLost(peer: Peer, { cause, peer: suspect }: Extract<wire.ToAnchor, { type: "lost" }>, nowMs: number): void {
+    const isDistrust = cause === "differs" && isSeated(peer);
+    if (suspect !== undefined) this.#mover.mesh.suspect(peer, suspect);
+    if (isDistrust) this.#log(peer, `${nameOf(peer.participant)} stopped the mesh, which stays on the edge.`, nowMs);
+    this.#context.tenure.recall(isDistrust ? "distrust" : cause === "room" ? "room" : "failure", nowMs);
+  }
+
+  /** Every member keeps records until the anchor has them, so all are told. */
+  #answerMesh(sender: Peer, nowMs: number): void {
+    const { tenure, peers, connections, simulation, writes } = this.#context;
+    const answer = wire.encodeFromAnchor({ type: "stored", term: tenure.term, number: 0, tick: simulation.state.tick });
+    this.#unwritten = peers.connected.map(({ participant }) => [connections.of(participant)!, answer]);
+    writes.requestFor(sender.participant.player!, URGENT, nowMs);
   }
 
   #holds({ id }: Peer): boolean {

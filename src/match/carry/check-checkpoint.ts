@@ -117,9 +117,17 @@ function checkRoom({ game }: Rules, room: RoomProgress, state: State | undefined
   }
 }
 
+function checkParting({ game }: Rules, parting: NonNullable<Checkpoint["parting"]>): void {
+  const isCommand = is.objectOf({ number: isCount, index: isCount, payload: is.anything });
+  const isSound =
+    is.listOf(isCommand, MAX_PENDING_COMMANDS)(parting) &&
+    parting.every(({ index, payload }) => fits(game.layout.commands[index]?.wire, payload));
+  need(isSound, "Its parting commands are damaged.");
+}
+
 /** Returns it with no keys but the known ones. Throws if anything is wrong. */
 export function checkCheckpoint(rules: Rules, given: Checkpoint): Checkpoint {
-  const { afterTick, records, earlier, room, ending } = given;
+  const { afterTick, records, earlier, room, parting, ending } = given;
   for (const [record] of records) checkRecord(rules, record);
   const state = given.state === undefined ? undefined : checkWholeState(rules, given.state);
   need(!state || state.tick === afterTick + records.length, "Its state is not that of its last record.");
@@ -128,6 +136,7 @@ export function checkCheckpoint(rules: Rules, given: Checkpoint): Checkpoint {
     historyFrom(rules, state!, earlier);
   }
   if (room !== undefined) checkRoom(rules, room, state);
+  if (parting !== undefined) checkParting(rules, parting);
   if (ending === undefined) return { ...given, state };
   const { failure } = ending;
   need(failure === null || is.textOf(MAX_FAILURE_LENGTH)(failure.message), "Its failure is damaged.");

@@ -2,6 +2,7 @@
 import type { HashedRecord, Segment } from "../../core/formats/segment.ts";
 import type { Patch } from "../../core/formats/stored-segment.ts";
 import type { Result } from "../../core/game/context.ts";
+import type { NumberedCommand } from "../../core/protocol/messages.ts";
 import type { Unrevealed } from "../../core/simulation/sealed/kit.ts";
 import type { State } from "../../core/simulation/state.ts";
 import type { StoredInbox } from "../inputs/command-inbox.ts";
@@ -33,6 +34,8 @@ export interface Checkpoint {
   readonly earlier?: readonly Patch[] | undefined;
   /** As it was after the last record. It is left out if it has not changed. */
   readonly room?: RoomProgress | undefined;
+  /** From a mesh player who is leaving: their own commands that have not run. */
+  readonly parting?: readonly NumberedCommand[] | undefined;
   readonly ending?: { readonly result: Result; readonly failure: Segment["failure"] } | undefined;
 }
 

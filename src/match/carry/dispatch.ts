@@ -22,11 +22,11 @@ export interface Dispatch {
 }
 
 export function encodeDispatch({ term, number, isFinal, anchorTick, checkpoint }: Dispatch): Uint8Array {
-  const { afterTick, records, state, earlier, room, ending } = checkpoint;
+  const { afterTick, records, state, earlier, room, parting, ending } = checkpoint;
   const out = new BitWriter();
   for (const count of [term, number, anchorTick, afterTick]) out.unsigned(count, 6);
   out.flag(isFinal);
-  writeTree(out, { state: state && stateToV1(state), earlier, room, ending });
+  writeTree(out, { state: state && stateToV1(state), earlier, room, parting, ending });
   out.append(encodeChunk(records));
   return out.finish();
 }
@@ -39,9 +39,9 @@ export function decodeDispatch(rules: Rules, bytes: Uint8Array): Dispatch {
     const input = new BitReader(bytes);
     const count = (): number => input.unsigned(6);
     const [term, number, anchorTick, afterTick, isFinal] = [count(), count(), count(), count(), input.flag()];
-    const { state, earlier, room, ending } = readTree(input) as Partial<Checkpoint>;
+    const { state, earlier, room, parting, ending } = readTree(input) as Partial<Checkpoint>;
     const records = recordsOf({ chunks: [input.take(input.remainingBits >> 3)] });
-    const checkpoint = checkCheckpoint(rules, { afterTick, records, state, earlier, room, ending });
+    const checkpoint = checkCheckpoint(rules, { afterTick, records, state, earlier, room, parting, ending });
     return { term, number, isFinal, anchorTick, checkpoint };
   } catch (error) {
     return fail("bad_message", `A checkpoint is malformed: ${messageOf(error).replace("The replay is corrupt. ", "")}`);

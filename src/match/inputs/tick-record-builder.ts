@@ -30,6 +30,8 @@ export interface PendingTick {
   readonly record: TickRecord;
   /** For each command of the record, its sender and number. Null for a bot's. */
   readonly senders: readonly (Sender | null)[];
+  /** True if a mesh has run it already. It then has its own `host`, and the seats have been told what came of it. */
+  readonly ranElsewhere?: boolean;
 }
 
 /** What a record takes in, besides roster changes. */

@@ -6,8 +6,10 @@ const SILENCE_MS = 1000;
 /** Added to the window, for the slowest link that a mesh can be played over. */
 const ROUND_TRIP_MS = 1000;
 
-/** Members are handed the match at different moments, and then open their channels. */
-export const START_MS = 4000;
+/** So many players send each periodic checkpoint, so that the anchor takes no one page's word for it. */
+export const CHECKPOINT_SENDERS = 2;
+/** Members are handed the match at different moments, so the first tick waits this much longer. */
+export const START_MS = 500;
 /** One member's parts that a page holds. An honest member sends 100 KB a second at most, for a few seconds of ticks. */
 export const MAX_HELD_BYTES = 4 * 1024 * 1024;
 

@@ -121,7 +121,7 @@ describe("sealed commands", () => {
   test("nobody reveals until every player has fixed the same hashes", async () => {
     let isCut = false;
     const { sim, pages } = await meshTable(brawl(), { tamper: cutting((_, to) => isCut && to === 3) });
-    const round = () => pages[0].member.runner.authority.inside.simulation.state.rounds[0];
+    const round = () => pages[0].member.simulation.state.rounds[0];
     await sim.until(pages[0].match.command("deal"));
     isCut = true;
     for (const { match } of pages) void match.command("play", { hand: 1 });

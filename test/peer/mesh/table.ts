@@ -1,9 +1,6 @@
 // A mesh with no anchor: players join on the edge, and are then moved by hand to members that a rig links.
 import { MeshMember } from "../../../client/peer/mesh/mesh-member.ts";
 import { Stream } from "../../../src/core/math/random.ts";
-import { encodeHello } from "../../../src/core/protocol/client-codec.ts";
-import { HELLO } from "../../../src/core/protocol/messages.ts";
-import { decodeHello } from "../../../src/core/protocol/server-codec.ts";
 import { aliasOf } from "../../../src/match/carry/alias.ts";
 import { decodeHandover, encodeHandover } from "../../../src/match/carry/handover.ts";
 import { Simulator } from "../../../src/testing/simulate.ts";
@@ -31,8 +28,7 @@ export async function meshTable(rules, options: TableOptions = {}) {
     const connect = (listener) => {
       page.listener = listener;
       page.end = environment.connect({ ...listener, message: (data) => page.member || listener.message(data) });
-      const aliased = (data) => encodeHello({ ...decodeHello(data), token: page.alias });
-      return { send: (data) => page.end.send(page.member && data[0] === HELLO ? aliased(data) : data), close() {} };
+      return { send: (data) => page.end.send(data), close() {} };
     };
     return openMatch(definition, pass, { ...environment, connect }, services);
   };

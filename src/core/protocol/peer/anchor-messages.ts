@@ -88,8 +88,8 @@ export type ToAnchor =
     }
   /** The standby asks to be the authority. `silent` means that the last one did not hand over. */
   | { readonly type: "claim"; readonly term: number; readonly silent: boolean }
-  /** The sender cannot play under this term. */
-  | { readonly type: "lost"; readonly term: number }
+  /** The sender cannot play under this term. A mesh's member may say why, and which player it was waiting for. */
+  | { readonly type: "lost"; readonly term: number; readonly cause?: "room" | "differs"; readonly peer?: PeerId }
   /** Asks for a handover. */
   | { readonly type: "fetch"; readonly term: number }
   /** That peer sent something which no honest page sends. */
