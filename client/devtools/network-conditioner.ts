@@ -1,31 +1,67 @@
-// A worse network for one match: added latency, stalls and outages. Like TCP, it loses nothing and keeps the order.
+// A worse network for one page's match: added latency, loss, stalls and outages, on its socket and its direct links.
+// A stream, like TCP, loses nothing and keeps the order. Only datagrams are lost.
 import type { Environment, Socket, SocketListener } from "../connection/ports.ts";
-import type { Link } from "../connection/reconnecting-link.ts";
+import type { DirectPlay } from "../session/direct-play.ts";
+import type { Session } from "../session/session.ts";
+import { DelayLine } from "./delay-line.ts";
 
 /** What a browser reports for a connection that broke. */
 const ABNORMAL_CLOSE = 1006;
+/** A busy stream learns of a loss when the next packet is acknowledged. This is that packet's distance at 30 Hz. */
+const NEXT_PACKET_MS = 33;
+/** A quiet stream learns of it from a timer. This is Linux's least, beyond the round trip. */
+const RESEND_TIMER_MS = 200;
+/** Bounds the stall that one message can cause, and so the backlog. */
+const MAX_RESENDS = 4;
+/** How often a muted link looks whether the match has moved. */
+const MUTE_CHECK_MS = 10;
+
+type End<Name extends string> = Record<NoInfer<Name>, (...args: never[]) => void>;
 
 export class NetworkConditioner {
+  readonly #session: Session;
   readonly #environment: Environment;
-  readonly #link: Link;
+  readonly #direct: DirectPlay | undefined;
   #latencyMs = 0;
+  #loss = 0;
+  /** The real network's round trip. It is not measured under loss, whose stalls would then lengthen themselves. */
+  #realRttMs = 0;
   #stalledUntilMs = -Infinity;
   #offlineUntilMs = -Infinity;
+  /** Direct links carry nothing until then. With a term, they come back as soon as that term is over. */
+  #mute: { readonly untilMs: number; readonly term?: number } = { untilMs: -Infinity };
+  #breakSocket = (): void => {};
 
-  constructor(environment: Environment, link: Link) {
+  constructor(session: Session, direct: DirectPlay | undefined) {
+    const { environment, link } = session;
     const connect = environment.connect.bind(environment);
+    this.#session = session;
     this.#environment = environment;
-    this.#link = link;
+    this.#direct = direct;
     environment.connect = (listener) =>
       environment.now() < this.#offlineUntilMs
         ? { send() {}, close: environment.setTimer(() => listener.close(ABNORMAL_CLOSE, ""), 0) }
         : this.#interpose(connect(listener), listener);
     if (link.state.socket) this.#interpose(link.state.socket, link.state.listener);
+    direct?.tapLinks((sender, receiver) => {
+      const heldUntilMs = (): number =>
+        Math.max(this.#stalledUntilMs, this.#isMuted ? environment.now() + MUTE_CHECK_MS : -Infinity);
+      this.#delayStream(sender, ["send", "close"], heldUntilMs);
+      this.#delayStream(receiver, ["message", "closed"], heldUntilMs);
+      this.#delayDatagrams(sender, "sendDatagram");
+      this.#delayDatagrams(receiver, "datagram");
+    });
   }
 
   /** Adds this much to the round trip, half in each direction. */
   latency(addedMs: number): void {
     this.#latencyMs = addedMs;
+  }
+
+  /** Loses this share of packets in each direction. A datagram vanishes, and a stream stalls until it is sent again. */
+  loss(share: number): void {
+    if (this.#loss === 0) this.#realRttMs = Math.max(0, this.#session.netcode.rttMs - this.#latencyMs);
+    this.#loss = share;
   }
 
   /**
@@ -37,10 +73,36 @@ export class NetworkConditioner {
     if (nowMs >= this.#stalledUntilMs) this.#stalledUntilMs = nowMs + durationMs;
   }
 
-  /** Drops the socket, and fails each new one for a while. */
+  /** Drops the socket, and fails each new one for a while. Direct links carry nothing meanwhile. */
   disconnect(durationMs: number): void {
     this.#offlineUntilMs = this.#environment.now() + durationMs;
-    if (this.#link.isUp) this.#link.drop();
+    this.#mute = { untilMs: this.#offlineUntilMs };
+    if (this.#session.link.state.name === "up") this.#breakSocket();
+  }
+
+  /**
+   * Makes the authority seem to vanish, for at most this long. Its own page goes silent to everyone. Another page can
+   * only stop hearing it, and then does what it always does: a standby claims the match, and the others report it lost.
+   */
+  vanish(durationMs: number): void {
+    const direct = this.#direct;
+    if (!direct || this.#session.topology?.kind !== "player" || this.#isMuted) return;
+    const [term, untilMs] = [direct.term(), this.#environment.now() + durationMs];
+    if (direct.duty() !== "authority") return void (this.#mute = { untilMs, term });
+    this.#mute = { untilMs };
+    this.#stalledUntilMs = Math.max(this.#stalledUntilMs, untilMs);
+    // Nobody misses a lone player, who would otherwise still be the authority.
+    this.#environment.setTimer(() => direct.term() === term && direct.endAuthority(), durationMs);
+  }
+
+  get #isMuted(): boolean {
+    const { untilMs, term } = this.#mute;
+    return this.#environment.now() < untilMs && (term === undefined || term === this.#direct?.term());
+  }
+
+  /** With no loss it draws no random number, so that it changes nothing in a seeded simulation. */
+  #drawLoss(): boolean {
+    return this.#loss > 0 && this.#environment.entropy() >>> 0 < this.#loss * 2 ** 32;
   }
 
   /**
@@ -48,33 +110,36 @@ export class NetworkConditioner {
    * It patches them in place, so that a socket which is already open need not be replaced.
    */
   #interpose(socket: Socket, listener: SocketListener): Socket {
-    this.#delay(socket, ["send", "close"]);
-    this.#delay(listener, ["open", "message", "close"]);
+    const heldUntilMs = (): number => this.#stalledUntilMs;
+    this.#breakSocket = listener.close.bind(listener, ABNORMAL_CLOSE, "");
+    this.#delayStream(socket, ["send", "close"], heldUntilMs);
+    this.#delayStream(listener, ["open", "message", "close"], heldUntilMs);
     return socket;
   }
 
-  #delay<Name extends string>(end: Record<NoInfer<Name>, (...args: never[]) => void>, methods: readonly Name[]): void {
-    const lane = this.#lane();
+  #delayStream<Name extends string>(end: End<Name>, methods: readonly Name[], heldUntilMs: () => number): void {
+    const line = new DelayLine(this.#environment, heldUntilMs);
+    let lastAtMs = -Infinity;
     for (const name of methods) {
       const call = end[name].bind(end);
-      end[name] = (...args) => lane(() => call(...args));
+      end[name] = (...args) => {
+        const nowMs = this.#environment.now();
+        const noticeMs = nowMs - lastAtMs < RESEND_TIMER_MS ? NEXT_PACKET_MS : RESEND_TIMER_MS;
+        let resends = 0;
+        while (resends < MAX_RESENDS && this.#drawLoss()) resends++;
+        lastAtMs = nowMs;
+        const resendsMs = resends * (this.#realRttMs + this.#latencyMs + noticeMs);
+        line.add(nowMs + this.#latencyMs / 2 + resendsMs, () => call(...args));
+      };
     }
   }
 
-  /** A delay queue for one direction of one socket. Only its head has a timer, so the order is kept. */
-  #lane(): (deliver: () => void) => void {
-    const environment = this.#environment;
-    const queue: { readonly dueMs: number; readonly deliver: () => void }[] = [];
-    const drain = (): void => {
-      for (let head = queue[0]; head; head = queue[0]) {
-        const waitMs = Math.max(head.dueMs, this.#stalledUntilMs) - environment.now();
-        if (waitMs > 0) return void environment.setTimer(drain, Math.ceil(waitMs));
-        head.deliver();
-        queue.shift();
-      }
-    };
-    return (deliver) => {
-      if (queue.push({ dueMs: environment.now() + this.#latencyMs / 2, deliver }) === 1) drain();
+  #delayDatagrams<Name extends string>(end: End<Name>, method: Name): void {
+    const line = new DelayLine(this.#environment, () => this.#stalledUntilMs);
+    const call = end[method].bind(end);
+    end[method] = (...args) => {
+      if (this.#isMuted || this.#drawLoss()) return;
+      line.add(this.#environment.now() + this.#latencyMs / 2, () => call(...args));
     };
   }
 }

@@ -5,6 +5,7 @@ import { element, reading, toggle } from "./elements.ts";
 import { type Features, featuresOf } from "./features.ts";
 import { graph } from "./graph.ts";
 import { inspector } from "./inspector.ts";
+import { authorityControls, networkControls } from "./network-controls.ts";
 import { STYLE } from "./style.ts";
 import { controlsOf } from "./tune.ts";
 
@@ -17,14 +18,9 @@ export interface DevtoolsOptions {
 
 const SAMPLE_EVERY_MS = 250;
 const OPEN_FROM_WIDTH_PX = 1000;
-/** Past this, input arrives too late for the server to use as it was meant. */
-const MAX_LATENCY_MS = 1000;
-/** Shorter than the silence after which a client gives up on its socket. */
-const STALL_MS = 1000;
-const OFFLINE_MS = 3000;
 
 /**
- * Shows a panel that measures a match's connection, and can make it worse. It affects this client alone.
+ * Shows a panel that measures a match's connection, and can make it worse. It changes this page's network alone.
  * Returns the function that removes the panel and undoes its settings.
  *
  * @example
@@ -35,9 +31,10 @@ export function mountDevtools<G extends Definition>(match: Match<G>, options: De
   const { open = innerWidth >= OPEN_FROM_WIDTH_PX, onGhost } = options;
   const controls = controlsOf(match);
   const features = featuresOf(controls.game, match.seat);
-  const meters = metersOf(match, features);
+  const meters = metersOf(match, controls, features);
+  const authority = authorityControls(controls, () => match.topology.kind === "player" && match.status === "playing");
   const state = inspector(() => match.confirmed);
-  const tunable = element("fieldset", {}, ...networkControls(controls), ...switches(controls, features));
+  const tunable = element("fieldset", {}, ...networkControls(controls), authority.row, ...switches(controls, features));
   // Without interpolation the view is the confirmed world, so a ghost would show nothing.
   const ghost = onGhost && features.interpolates ? [toggle("Ghost", false, onGhost)] : [];
   const sections = [meters.rows, [tunable, ...ghost], [state.row]];
@@ -71,6 +68,7 @@ export function mountDevtools<G extends Definition>(match: Match<G>, options: De
 
   const timer = setInterval(() => {
     meters.update();
+    authority.update();
     if (!panel.open) return;
     state.update();
     // By itself an idle link pings too rarely for a graph.
@@ -82,6 +80,7 @@ export function mountDevtools<G extends Definition>(match: Match<G>, options: De
     clearInterval(timer);
     host.remove();
     void controls.tune("latency", 0);
+    void controls.tune("loss", 0);
     void controls.tune("predict", true);
     void controls.tune("interpolate", true);
     onGhost?.(false);
@@ -89,7 +88,8 @@ export function mountDevtools<G extends Definition>(match: Match<G>, options: De
 }
 
 function metersOf(
-  match: Pick<Match, "stats" | "status" | "tick">,
+  match: Pick<Match, "stats" | "status" | "tick" | "topology">,
+  controls: Controls,
   { predicts, interpolates }: Features,
 ): { rows: HTMLElement[]; update(): void } {
   const roundTrip = graph("Round trip", "#5ee0b0", 100);
@@ -99,6 +99,8 @@ function metersOf(
   const mispredicted = reading("Last mispredicted");
   const delay = reading("Interpolation delay");
   const status = reading("Status");
+  const topology = reading("Topology");
+  const duty = reading("This page");
   let last = { ...match.stats, atMs: performance.now() };
 
   function update(): void {
@@ -114,6 +116,11 @@ function metersOf(
     mispredicted.value.textContent = now.mispredicted ?? "nothing";
     delay.value.textContent = `${Math.round(now.interpolationDelayMs)} ms`;
     status.value.textContent = `${match.status}, tick ${match.tick}`;
+    const place = match.topology;
+    topology.value.textContent = place.kind === "player" ? `player, seat ${place.seat}` : place.kind;
+    duty.value.textContent = controls.duty?.() ?? "client";
+    if (place.kind !== "player") duty.row.remove();
+    else if (!duty.row.isConnected) topology.row.after(duty.row);
     last = now;
   }
 
@@ -124,33 +131,9 @@ function metersOf(
     ...(predicts ? [corrections, mispredicted] : []),
     ...(interpolates ? [delay] : []),
     status,
+    topology,
   ];
   return { rows: shown.map(({ row }) => row), update };
-}
-
-function networkControls(controls: Controls): HTMLElement[] {
-  const added = reading("Added latency");
-  added.value.textContent = "0 ms";
-  const slider = element("input", {
-    type: "range",
-    ariaLabel: "Latency to add",
-    max: String(MAX_LATENCY_MS),
-    step: "10",
-    value: "0",
-  });
-  slider.oninput = () => {
-    added.value.textContent = `${slider.value} ms`;
-    void controls.tune("latency", slider.valueAsNumber);
-  };
-  // After a drag, the arrow keys go back to the game.
-  slider.onpointerup = () => slider.blur();
-  const stall = element("button", { onclick: () => controls.tune("stall", STALL_MS) }, `Stall ${STALL_MS / 1000} s`);
-  const disconnect = element(
-    "button",
-    { onclick: () => controls.tune("disconnect", OFFLINE_MS) },
-    `Disconnect ${OFFLINE_MS / 1000} s`,
-  );
-  return [added.row, slider, element("div", { className: "row" }, stall, disconnect)];
 }
 
 function switches(controls: Controls, { predicts, interpolates }: Features): HTMLElement[] {

@@ -1,4 +1,5 @@
 // What the panel's controls do, on whichever thread plays the match.
+import { directPlays } from "../session/direct-play.ts";
 import { keyOfMatch, sessionOf } from "../session/internals.ts";
 import { type Controls, type Tuning, workerControls, workerDevtools } from "../thread/controls.ts";
 import { NetworkConditioner } from "./network-conditioner.ts";
@@ -7,14 +8,16 @@ const networks = /* @__PURE__ */ new WeakMap<object, NetworkConditioner>();
 
 function tune(match: object, ...[control, value]: Tuning): void {
   const session = sessionOf(match);
-  const { environment, link, netcode } = session;
+  const { link, netcode } = session;
+  const direct = directPlays.get(session);
   if (control === "ping") {
     link.pingSoon();
     return session.wake();
   }
   if (control === "predict") return void (netcode.predictor.enabled = value);
   if (control === "interpolate") return void (netcode.interpolator.enabled = value);
-  if (!networks.has(session)) networks.set(session, new NetworkConditioner(environment, link));
+  if (control === "endAuthority") return direct?.endAuthority();
+  if (!networks.has(session)) networks.set(session, new NetworkConditioner(session, direct));
   networks.get(session)![control](value as number);
 }
 
@@ -23,6 +26,7 @@ export function controlsOf(match: object): Controls {
   return (
     workerControls.get(keyOfMatch(match)) ?? {
       game: sessionOf(match).game,
+      duty: () => directPlays.get(sessionOf(match))?.duty() ?? null,
       tune: async (...tuning) => (tune(match, ...tuning), true),
     }
   );

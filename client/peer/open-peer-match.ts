@@ -4,7 +4,9 @@ import type { Pass } from "../../src/core/protocol/messages.ts";
 import type { Match } from "../api/match.ts";
 import { openMatch } from "../api/open-match.ts";
 import type { Environment, Services } from "../connection/ports.ts";
+import { directPlays } from "../session/direct-play.ts";
 import type { LinkFactory } from "../session/session.ts";
+import { directPlayOf } from "./direct-play.ts";
 import type { Page } from "./page.ts";
 import { RoutedLink } from "./routed-link.ts";
 
@@ -17,8 +19,8 @@ export function openPeerMatch(
   page: Page,
 ): Promise<Match> {
   if (!isCarriable(rules)) return openMatch(rules, pass, environment, services);
-  const createLink: LinkFactory = (listener, session) =>
-    new RoutedLink(rules, environment, page, listener, {
+  const createLink: LinkFactory = (listener, session) => {
+    const link = new RoutedLink(rules, environment, page, listener, {
       moved(topology) {
         if (sameData(topology, session.topology ?? { kind: "edge" })) return;
         session.topology = topology;
@@ -26,5 +28,8 @@ export function openPeerMatch(
       },
       wake: () => session.wake(),
     });
+    directPlays.set(session, directPlayOf(link.node));
+    return link;
+  };
   return openMatch(rules, pass, Object.assign(environment, { createLink }), services);
 }

@@ -8,6 +8,7 @@ import type { Environment } from "../connection/ports.ts";
 import type { Channel, Lane } from "./links/channel.ts";
 import { PeerLinks } from "./links/peer-links.ts";
 import { MeshRole } from "./mesh/mesh-role.ts";
+import { TappedNetwork } from "./links/tapped-network.ts";
 import type { Page } from "./page.ts";
 import { dialAuthority } from "./play/dial.ts";
 import type { PlayEnd, PlayListener } from "./play/ends.ts";
@@ -38,6 +39,7 @@ interface EarlyChannel {
 
 /** One page's part in a match that pages may carry. It keeps the links that the route asks for, and takes its role. */
 export class PeerNode {
+  readonly network: TappedNetwork;
   readonly #rules: Rules;
   readonly #environment: Environment;
   readonly #page: Page;
@@ -72,7 +74,8 @@ export class PeerNode {
       send: (message) => listener.send(wire.encodeToAnchor(message)),
       sendCheckpoint: (bytes) => wire.encodeCheckpointPieces(bytes).forEach((piece) => listener.send(piece)),
     };
-    this.#links = new PeerLinks(page.network, this.#clock, {
+    this.network = new TappedNetwork(page.network);
+    this.#links = new PeerLinks(this.network, this.#clock, {
       signal: (to, text) => this.#anchor.send({ type: "signal", to, text }),
       changed: () => this.#report(),
       accepted: (from, lane, term, channel) => this.#accept({ from, lane, term, channel }),

@@ -182,7 +182,15 @@ describe.runIf(hasChromium)("the panel", () => {
     const page = (await open("/playground/?game=cards")).frameLocator("iframe").first();
     await page.getByText("Dev tools").click();
     const names = page.locator("edgetick-devtools").locator(".row > span, label");
-    expect(await names.allTextContents()).toEqual(["Round trip", "Bytes down", "Bytes up", "Status", "Added latency"]);
+    expect(await names.allTextContents()).toEqual([
+      "Round trip",
+      "Bytes down",
+      "Bytes up",
+      "Status",
+      "Topology",
+      "Added latency",
+      "Added loss",
+    ]);
     const roundTrip = () => page.getByLabel("Round trip").textContent();
     await page.getByLabel("Latency to add").fill("400");
     await eventually(async () => Number.parseFloat(await roundTrip())).toBeGreaterThan(390);
