@@ -3,7 +3,7 @@
 import { checkBackendRules, checkRules } from "./core/game/check-rules.ts";
 import { checkTopology } from "./core/game/check-topology.ts";
 import type { Schema } from "./core/game/definition.ts";
-import type { Game } from "./core/game/game.ts";
+import { type Game, defineGame } from "./core/game/game.ts";
 import type { Hooks, RuleHooks, Rules } from "./core/game/rules.ts";
 import { LockstepReplica } from "./core/protocol/lockstep/lockstep-replica.ts";
 import { compileBackendLayout } from "./core/schema/backend-layout.ts";
@@ -33,4 +33,20 @@ export function defineRules<S extends Schema, Secret extends Shape = {}>(
   checkTopology(game, hooks, backendLayout);
   const rules = { game, hooks, secret, backendLayout, LockstepReplica };
   return rules;
+}
+
+/**
+ * The same game under another name and topology, so that one Worker can offer both. It has matches, lists and replays of
+ * its own.
+ *
+ * @example
+ * const casual = defineVariant(rules, { name: "coins-casual", topology: "player" });
+ * createServer({ games: [rules, casual] });
+ */
+export function defineVariant<S extends Schema, Secret>(
+  { game, hooks }: Rules<S, Secret>,
+  { name, topology }: { readonly name: string; readonly topology: "edge" | "player" | "mesh" },
+): Rules<S, Secret> {
+  const renamed = defineGame({ ...game.definition, name } as never);
+  return defineRules(renamed, { ...hooks, topology } as never) as unknown as Rules<S, Secret>;
 }

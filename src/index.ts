@@ -2,7 +2,7 @@
 export { defineBackend } from "./core/game/backend.ts";
 export { defineGame } from "./core/game/game.ts";
 export { grid } from "./core/game/rules.ts";
-export { defineRules } from "./define-rules.ts";
+export { defineRules, defineVariant } from "./define-rules.ts";
 export { EdgetickError } from "./core/errors.ts";
 export { fixed } from "./core/math/fixed.ts";
 export { math } from "./core/math/index.ts";
