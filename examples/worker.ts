@@ -3,17 +3,17 @@ import { createAdmin } from "edgetick/admin";
 import { createServer } from "edgetick/server";
 import { rules as arena } from "./arena/rules.ts";
 import { rules as cards } from "./cards/rules.ts";
-import { rules as flag } from "./flag/rules.ts";
+import { rules as flag, rulesOnPlayer as flagOnPlayer } from "./flag/rules.ts";
 import { backend as quizBackend } from "./quiz/backend.ts";
 import { rules as quiz } from "./quiz/rules.ts";
-import { rules as skirmish } from "./skirmish/rules.ts";
+import { rules as skirmish, rulesAsMesh as skirmishAsMesh } from "./skirmish/rules.ts";
 
 const server = createServer({
-  games: [flag, arena, cards, skirmish, quiz],
+  games: [flag, arena, cards, skirmish, quiz, flagOnPlayer, skirmishAsMesh],
   backends: [quizBackend],
   // The console, at /admin. `npm start` prints its address, and a deploy needs the secret ADMIN_SECRET.
   admin: createAdmin(),
-  // Each game but the quiz has one rated queue, small enough to try with two tabs.
+  // Each game on the edge but the quiz has one rated queue, small enough to try with two tabs.
   queues: {
     flag: { ranked: { teamSize: 1 } },
     arena: { ranked: { seats: 2 } },

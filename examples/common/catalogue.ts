@@ -14,18 +14,26 @@ export interface Example {
   readonly lacks?: readonly string[];
   /** Whether its page plays offline, given `?practice`. */
   readonly hasPractice?: boolean;
+  /** Where else than on the edge it can run. Its page takes this as `?on=`, and the Worker serves it as NAME-ON. */
+  readonly alsoOn?: "player" | "mesh";
 }
 
 export const EXAMPLES: readonly Example[] = [
   {
     game: flag,
     title: "Flag",
-    about: "Capture the flag in two teams, with prediction and interpolation.",
+    about: "Capture the flag, with prediction. On the edge, on a player or offline.",
     hasPractice: true,
+    alsoOn: "player",
   },
   { game: arena, title: "Arena", about: "A shooter, with lag compensation and a limited view." },
   { game: cards, title: "Cards", about: "A card game in turns, with hidden hands, drawn with React." },
-  { game: skirmish, title: "Skirmish", about: "A battle of armies in lockstep, where only orders are sent." },
+  {
+    game: skirmish,
+    title: "Skirmish",
+    about: "A battle of armies in lockstep, on the edge or as a mesh. Only orders are sent.",
+    alsoOn: "mesh",
+  },
   {
     game: quiz,
     title: "Quiz",

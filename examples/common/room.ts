@@ -2,6 +2,7 @@
 import type { Game, Result } from "edgetick";
 import type { Match, Player } from "edgetick/client";
 import { dialog, element, link, nameTag, row } from "./dom.ts";
+import { hrefOf } from "./enter.ts";
 
 /** What the shell needs of a match. Any game's match will do. */
 export interface Room extends Pick<
@@ -13,6 +14,7 @@ export interface Room extends Pick<
   readonly roster: readonly Player[];
   onStatus(listener: () => void): () => void;
   onRoster(listener: () => void): () => void;
+  onTopology(listener: () => void): () => void;
   setTeam(team: string): Promise<void>;
   rematch(): Promise<{ readonly code: string }>;
 }
@@ -20,6 +22,13 @@ export interface Room extends Pick<
 /** A match that runs only in this page has no code to share, and no replay on the server. */
 export function isOnline({ topology }: Pick<Room, "topology">): boolean {
   return topology.kind !== "local";
+}
+
+/** Where the match runs, and for a player's page whose it is. */
+export function placeOf({ topology, roster, seat }: Room): (HTMLElement | string)[] {
+  if (topology.kind !== "player") return [{ edge: "Edge", mesh: "Mesh", local: "Offline" }[topology.kind]];
+  const carrier = roster.find((player) => player.seat === topology.seat);
+  return ["On ", topology.seat === seat ? "you" : nameTag(carrier?.name ?? "a player")];
 }
 
 export type RoomSettings = Pick<Game, "teams" | "start" | "seats">;
@@ -105,8 +114,8 @@ export function resultDialog(room: Room, result: Result, rematch: HTMLElement): 
     element("ol", { className: "people" }, ...people),
     row(
       played && rematch,
-      played && isOnline(room) && link("Watch the replay", `replay.html?code=${room.code}`),
-      link("New match", "./"),
+      played && isOnline(room) && link("Watch the replay", hrefOf("replay.html", { code: room.code })),
+      link("New match", hrefOf("./")),
     ),
   );
 }

@@ -3,9 +3,9 @@ import type { Definition, Game, Rules } from "edgetick";
 import type { Client, Match, QueueStatus } from "edgetick/client";
 import { mountDevtools } from "edgetick/devtools";
 import { button, dialog, element, link, messageOf, row, topBar } from "./dom.ts";
-import { enterMatch, rememberMatch } from "./enter.ts";
+import { enterMatch, hrefOf, rememberMatch } from "./enter.ts";
 import { inPlayground, makeClient } from "./player.ts";
-import { type Action, type Room, type RoomSettings, isOnline, resultDialog, waitingRoom } from "./room.ts";
+import { type Action, type Room, type RoomSettings, isOnline, placeOf, resultDialog, waitingRoom } from "./room.ts";
 
 export type Start<G extends Definition> = (match: Match<G>) => (() => void) | void;
 
@@ -76,14 +76,14 @@ function showJoining(): Joining {
 
 function problemDialog(title: string, message: string): HTMLElement {
   const ways = row(
-    link("Find a match", "./", "button primary"),
+    link("Find a match", hrefOf("./"), "button primary"),
     button("Try again", () => location.reload()),
   );
   return dialog(title, element("p", { role: "alert" }, message), ways);
 }
 
 function inviteLink(code: string): HTMLElement {
-  const invite = link("Invite", `?code=${code}`, "button small primary");
+  const invite = link("Invite", hrefOf("", { code }), "button small primary");
   invite.onclick = async (event) => {
     event.preventDefault();
     try {
@@ -102,7 +102,7 @@ function inviteLink(code: string): HTMLElement {
 export function mountShell(
   room: Room,
   game?: RoomSettings,
-  rematch = async (): Promise<void> => location.assign(`?code=${(await room.rematch()).code}`),
+  rematch = async (): Promise<void> => location.assign(hrefOf("", { code: (await room.rematch()).code })),
 ): () => void {
   const leave = link("Leave", "/", "button small");
   leave.onclick = (event) => {
@@ -110,8 +110,10 @@ export function mountShell(
     if (inPlayground) event.preventDefault();
   };
   const title = room.seat < 0 ? `${document.title} (watching)` : document.title;
+  const place = element("span", { className: "place", title: "Where the match runs" });
   const bar = topBar(
     title,
+    place,
     isOnline(room) && element("span", { className: "code", title: "Join code" }, room.code),
     isOnline(room) && inviteLink(room.code),
     leave,
@@ -144,10 +146,12 @@ export function mountShell(
     overlay.replaceChildren(...(shown ? [shown] : []));
   }
 
-  const stops = [room.onStatus(render), room.onRoster(render)];
+  const showPlace = (): void => place.replaceChildren(...placeOf(room));
+  const stops = [room.onStatus(render), room.onRoster(render), room.onRoster(showPlace), room.onTopology(showPlace)];
   document.body.dataset.seat = String(room.seat);
   document.body.append(shell);
   render();
+  showPlace();
   return () => {
     for (const stop of stops) stop();
     shell.remove();

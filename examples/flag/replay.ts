@@ -1,6 +1,9 @@
 // A replay holds inputs, so playing one takes the rules. That is why this page is a bundle of its own.
+import { chosenPlace } from "../common/enter.ts";
 import { showReplay } from "../common/viewer.ts";
-import { rules } from "./rules.ts";
+import { rules, rulesOnPlayer } from "./rules.ts";
 import { createView } from "./view.ts";
 
-showReplay(rules, (player) => createView(document.querySelector("canvas")!, player));
+showReplay(chosenPlace === "player" ? rulesOnPlayer : rules, (player) =>
+  createView(document.querySelector("canvas")!, player),
+);

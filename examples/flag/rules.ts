@@ -1,5 +1,6 @@
-// What only the server decides: who touched whom, who has a flag, and who wins. The page loads this file only for practice.
-import { type Context, type Entity, type World, defineRules, t } from "edgetick";
+// What only the server decides: who touched whom, who has a flag, and who wins.
+// A page loads this file only if it may run the match itself.
+import { type Context, type Entity, type World, defineRules, defineVariant, t } from "edgetick";
 import { bot } from "./bot.ts";
 import { BASES, BASE_RADIUS, PLAYER_RADIUS, distance, halfOf, rivalOf } from "./field.ts";
 import { type Flag, game } from "./game.ts";
@@ -55,6 +56,9 @@ export const rules = defineRules(game, {
   bot,
   bots: { fillTo: 4, afterSeconds: 5 },
 });
+
+// The same game, run by one player's page. When that player goes, another's page carries on.
+export const rulesOnPlayer = defineVariant(rules, { name: "flag-player", topology: "player" });
 
 function touchingPairs(players: Player[]): { a: Player; b: Player; key: string }[] {
   return players.flatMap((a) =>

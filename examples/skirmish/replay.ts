@@ -1,6 +1,9 @@
 // A replay holds only the orders. Playing it runs the rules on them again.
+import { chosenPlace } from "../common/enter.ts";
 import { showReplay } from "../common/viewer.ts";
-import { rules } from "./rules.ts";
+import { rules, rulesAsMesh } from "./rules.ts";
 import { createView } from "./view.ts";
 
-showReplay(rules, (player) => createView(document.querySelector("canvas")!, player));
+showReplay(chosenPlace === "mesh" ? rulesAsMesh : rules, (player) =>
+  createView(document.querySelector("canvas")!, player),
+);

@@ -1,5 +1,5 @@
 // In lockstep these rules run on the server and on every client, and must give the same world on all of them.
-import { type Context, type World, defineRules, math } from "edgetick";
+import { type Context, type World, defineRules, defineVariant, math } from "edgetick";
 import { SPACING, battle, distance } from "./battle.ts";
 import { HEIGHT, KINDS, MATCH_SECONDS, type Unit, WHOLE_MAP, WIDTH, game } from "./game.ts";
 
@@ -112,3 +112,6 @@ export const rules = defineRules(game, {
     ctx.command("order", { order: "attack", x: x + ctx.random.int(-40, 40), y: y + ctx.random.int(-40, 40) });
   },
 });
+
+// The same game, with orders going straight from page to page.
+export const rulesAsMesh = defineVariant(rules, { name: "skirmish-mesh", topology: "mesh" });

@@ -18,7 +18,7 @@ test("flag's page holds no rules and no server code, and its replay viewer holds
     Object.entries(Object.values(outputs).find(({ entryPoint }) => entryPoint === entry)!.inputs)
       .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
       .map(([path]) => path);
-  const serverSide = /rules\.ts|bot\.ts|worker|src\/match|client\/local|node_modules/;
+  const serverSide = /rules\.ts|bot\.ts|worker|src\/match|client\/(local|peer)|node_modules/;
   const serverCore = ["Authority", "Simulation", "encodeMessage", "encodeDelta"].flatMap(filesExporting);
 
   const page = filesIn("examples/flag/main.ts");
@@ -26,6 +26,8 @@ test("flag's page holds no rules and no server code, and its replay viewer holds
   expect(page.filter((path) => serverSide.test(path) || serverCore.includes(path))).toEqual([]);
 
   expect(filesIn("examples/flag/practice.ts")).toContain("client/local/local-server.ts");
+  expect(filesIn("examples/flag/on-player.ts")).toContain("client/peer/peer-node.ts");
+  expect(filesIn("examples/skirmish/main.ts").filter((path) => path.includes("client/peer"))).toEqual([]);
 
   const viewer = filesIn("examples/flag/replay.ts");
   expect(viewer).toEqual(expect.arrayContaining(["examples/flag/rules.ts", "client/api/create-client.ts"]));
