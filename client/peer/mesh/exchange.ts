@@ -140,8 +140,8 @@ export class Exchange {
     const repeats = this.#hasNewPart && 1000 / this.#setup.game.tickRate >= 2 * REPEAT_MS;
     [this.#sendAtMs, this.#hasNewPart] = [nowMs + (repeats ? REPEAT_MS : HEARTBEAT_MS), false];
     const status = {
-      sentAtMs: Math.round(nowMs),
-      originMs: originMs === null ? null : Math.round(originMs),
+      sentAtMs: nowMs,
+      originMs,
       confirmedTick: this.agreement.tick,
       digest: this.agreement.digest,
       completeTicks: this.#logs.map(({ completeTick }) => completeTick),

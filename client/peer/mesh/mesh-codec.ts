@@ -14,7 +14,7 @@ export interface Run {
   readonly parts: readonly Uint8Array[];
 }
 
-/** The sender's clock, in whole milliseconds since it joined the mesh. */
+/** The sender's clock, in milliseconds since it joined the mesh. They are sent rounded. */
 export interface ClockReport {
   readonly sentAtMs: number;
   /** The least that the sender's clock has lately shown, on a datagram's arrival, over that datagram's `sentAtMs`. */
@@ -56,8 +56,8 @@ function readRuns(input: BitReader, baseTick: number, players: number): Run[] {
 
 export function encodeDatagram(status: Status, runs: readonly Run[]): Uint8Array {
   const out = new BitWriter();
-  out.unsigned(status.sentAtMs, 16);
-  for (const ms of [status.gapMs, status.originMs]) if (out.flag(ms !== null)) out.signed(ms!, 8);
+  out.unsigned(Math.round(status.sentAtMs), 16);
+  for (const ms of [status.gapMs, status.originMs]) if (out.flag(ms !== null)) out.signed(Math.round(ms!), 8);
   out.unsigned(status.confirmedTick, 12);
   for (const tick of status.completeTicks) out.unsigned(tick - status.confirmedTick);
   out.append(status.digest);

@@ -1,5 +1,6 @@
 import { BitReader, malformed } from "../../core/codec/bits.ts";
 import { RECORDED_HASH, shortHash } from "../../core/formats/segment.ts";
+import { MAX_PENDING_COMMANDS } from "../../core/protocol/messages.ts";
 import type { PeerId } from "../../core/protocol/peer/anchor-messages.ts";
 import { readRecord } from "../../core/protocol/record-codec.ts";
 import { fits } from "../../core/replay/check-values.ts";
@@ -106,7 +107,11 @@ export class MeshIntake {
       this.#run(log, offers, nowMs);
     }
     const parted = finals.filter(([peer, { parting }]) => parting.length > 0 && this.#players.includes(peer));
-    for (const [{ participant }, { parting }] of parted) participant.commands!.receive(parting, 0);
+    for (const [{ participant }, { parting }] of parted) {
+      const commands = participant.commands!;
+      commands.clear();
+      commands.receive(parting.slice(0, MAX_PENDING_COMMANDS - commands.toStored().refusals.length), 0);
+    }
     const commandsOf = parted.map(([{ participant }]) => participant as Seat).filter(({ commands }) => commands.next);
     if (commandsOf.length > 0 && !room.lifecycle.ended) this.#runParting(commandsOf, nowMs);
   }

@@ -54,6 +54,10 @@ export function offerOf(game: Game, { roster }: State, { afterTick, records, roo
     return out.finish();
   });
   const { participants } = room ?? malformed("A checkpoint for the anchor needs its seats.");
+  // Another player's refusals count against their limit of waiting commands.
+  const areSound = ({ lastCommand, refusals }: Progress): boolean =>
+    refusals.every(([number], at) => number <= lastCommand && number > (refusals[at - 1]?.[0] ?? 0));
+  if (!participants.every(areSound)) malformed("A checkpoint refuses a command that has not run.");
   return { afterTick, records: encoded, hash: played.at(-1)?.[1], participants, parting };
 }
 

@@ -252,6 +252,12 @@ describe("what another page sends", () => {
     expect(codes).toEqual(new Set(["read", "bad_message"]));
   });
 
+  test.each([0.6, -0.6, 127.9])("a clock's fraction of a millisecond, as in %d, is rounded", (ms) => {
+    const given = { ...status, sentAtMs: Math.abs(ms), gapMs: ms, originMs: -ms };
+    const rounded = { sentAtMs: Math.round(Math.abs(ms)), gapMs: Math.round(ms), originMs: Math.round(-ms) };
+    expect(decodeDatagram(encodeDatagram(given, runs), 2)).toEqual({ status: { ...status, ...rounded }, runs });
+  });
+
   test("datagrams that are damaged on their way stop the mesh or are harmless, and nothing throws", async () => {
     for (let seed = 1; seed <= 6; seed++) {
       const random = new Stream([seed]);

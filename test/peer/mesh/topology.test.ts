@@ -4,9 +4,14 @@ import { decodeDatagram, encodeDatagram } from "../../../client/peer/mesh/mesh-c
 import { MeshMember } from "../../../client/peer/mesh/mesh-member.ts";
 import { NO_MOVE, encodePart } from "../../../client/peer/mesh/part-codec.ts";
 import { sessionOf } from "../../../client/session/internals.ts";
+import { BitReader } from "../../../src/core/codec/bits.ts";
+import { Stream } from "../../../src/core/math/random.ts";
 import { encodeCheckpointPieces } from "../../../src/core/protocol/peer/anchor-messages.ts";
-import { encodeDispatch } from "../../../src/match/carry/dispatch.ts";
+import { readRecord } from "../../../src/core/protocol/record-codec.ts";
+import { Simulation } from "../../../src/core/simulation/simulation.ts";
+import { decodeDispatch, encodeDispatch } from "../../../src/match/carry/dispatch.ts";
 import { chooseLog } from "../../../src/match/mesh/choose-log.ts";
+import { offerOf } from "../../../src/match/mesh/offer.ts";
 import { expectReplayVerifies, watchSnapshots, watchedSim } from "../support.ts";
 import { brawl, playerOf } from "./games.ts";
 import { altered } from "./table.ts";
@@ -304,6 +309,31 @@ describe("faults", () => {
 });
 
 describe("settling", () => {
+  test("a damaged last checkpoint is refused, or is run without harm", async () => {
+    const { sim, players } = await meshMatch(2, { link: {} });
+    await expect(sim.until(players[1].match.command("deny"))).rejects.toThrow("No.");
+    await sim.until(players[1].match.command("say", { text: "hello" }));
+    const { state: _, ...played } = nodeOf(players[0]).role.checkpoint();
+    const checkpoint = { ...played, parting: [{ number: 1, index: 0, payload: ["bye"] }] };
+    const sound = encodeDispatch({ term: 1, number: 0, isFinal: true, anchorTick: 0, checkpoint });
+    const { constants, state } = sim.object.simulation;
+    const random = new Stream([3]);
+    const outcomes = new Set<string>();
+    for (let attempt = 0; attempt < 600; attempt++) {
+      const bytes = sound.slice();
+      bytes[random.word() % bytes.length]! ^= 1 << (attempt % 8);
+      try {
+        const { records } = offerOf(sim.rules.game, state, decodeDispatch(sim.rules, bytes).checkpoint);
+        const simulation = new Simulation(sim.rules, constants, state);
+        for (const record of records) simulation.advance(readRecord(new BitReader(record)));
+        outcomes.add("run");
+      } catch (error) {
+        outcomes.add(error.code ?? error.stack);
+      }
+    }
+    expect(outcomes).toEqual(new Set(["run", "bad_message"]));
+  });
+
   const choose = (...logs: string[]) => {
     const { log, differ } = chooseLog(
       logs.map((text) => ({ text, records: [...text].map((letter) => Uint8Array.of(letter.charCodeAt(0))) })),
