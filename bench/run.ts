@@ -26,6 +26,7 @@ const SECTIONS: Record<string, string> = {
   datagrams: "WebSocket and datagrams under simulated loss",
   loss: "WebSocket and data channels under packet loss",
   topologies: "A match on a player's page",
+  mesh: "A mesh",
   cost: "Cost of an 8-player match",
   matchmaking: "Matchmaking",
   recovery: "Recovery",
