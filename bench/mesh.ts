@@ -100,7 +100,9 @@ async function disturb(table: Table, act: (table: Table) => unknown): Promise<{ 
       lastMs = sim.now;
     });
   }
-  players[0]!.match.onTopology(({ kind }) => void (kind === "mesh" && (awayMs = sim.now - startMs)));
+  players[0]!.match.onTopology(({ kind }) => {
+    if (kind === "mesh") awayMs = sim.now - startMs;
+  });
   await acting;
   const isBack = (): boolean => awayMs < Infinity;
   while (!isBack() && sim.now < startMs + 30_000) await sim.run(500);

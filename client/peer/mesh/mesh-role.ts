@@ -41,7 +41,7 @@ export class MeshRole implements Role {
       { ...context, rows, members: this.#members },
       {
         trouble: (kind) => this.#stop(kind),
-        log: context.log,
+        log: (line) => context.log(line),
         checkpointDue: () => this.#sendPeriodic(),
         lost: (peer) => context.clock.setTimer(() => this.#open(peer), context.clock.now() + REOPEN_MS),
       },

@@ -15,8 +15,10 @@ function branchesAt<One extends Log>(logs: readonly One[], index: number): One[]
   const branches: One[][] = [];
   for (const log of logs) {
     const record = log.records[index];
-    const branch = record && branches.find(([first]) => sameBytes(first!.records[index]!, record));
-    if (record) branch ? branch.push(log) : branches.push([log]);
+    if (!record) continue;
+    const branch = branches.find(([first]) => sameBytes(first!.records[index]!, record));
+    if (branch) branch.push(log);
+    else branches.push([log]);
   }
   return branches;
 }

@@ -1,13 +1,7 @@
 // Lockstep games that count what happens to them.
 import { defineGame, defineRules, sealed, t } from "../../../src/index.ts";
 
-export function brawl({
-  tickRate = 30,
-  lockstep = {},
-  min = 2,
-  hooks = {} as any,
-  topology = "mesh" as any,
-} = {}): any {
+export function brawl({ tickRate = 30, lockstep = {}, min = 2, hooks = {}, topology = "mesh" } = {}) {
   const game = defineGame({
     name: "brawl",
     mode: "lockstep",
@@ -47,7 +41,7 @@ export function brawl({
         playerOf(world, ctx.seat).letters += text.length;
       },
       deny: (_, __, ctx) => ctx.refuse("No."),
-      deal: (_, __, ctx) => void ctx.collect("play", { seconds: 5 }),
+      deal: (_, __, ctx) => ctx.collect("play", { seconds: 5 }),
       expel: (_, { seat }, ctx) => ctx.kick(seat, "Out."),
       finish: (_, __, ctx) => ctx.end({ winner: ctx.seat }),
       play(world, { revealed, faults }) {

@@ -173,7 +173,7 @@ describe("trouble", () => {
   });
 
   test("a page whose rules differ is found within a few ticks", async () => {
-    const odd = brawl({ hooks: { step: (world, ctx) => void (ctx.tick === 150 && world.rounds++) } });
+    const odd = brawl({ hooks: { step: (world, ctx) => void (world.rounds += Number(ctx.tick === 150)) } });
     const { sim, pages } = await meshTable(brawl(), { rulesOf: (peer) => (peer === 3 ? odd : undefined) });
     await sim.run(2000);
     expect(pages[0].troubles).toEqual([{ kind: "differs", peer: 3 }]);

@@ -12,18 +12,18 @@ export interface TableOptions {
   seed?: number;
   link?: object;
   /** Stands between a member and its channel to another. Peers count from 1. */
-  tamper?: (from: number, to: number, channel) => any;
-  rulesOf?: (peer: number) => any;
+  tamper?: (from: number, to: number, channel) => unknown;
+  rulesOf?: (peer: number) => unknown;
 }
 
 export async function meshTable(rules, options: TableOptions = {}) {
   const { players = 3, spectators = 0, seed = 1, link = { peerRttMs: 20 }, tamper, rulesOf } = options;
   const sim = new Simulator({ ...rules, hooks: { ...rules.hooks, topology: "edge" } }, { seed });
   const rig = new Rig(players + spectators, link, seed, sim.clock);
-  const pages: any[] = [];
+  const pages = [];
   const { openMatch } = sim;
   sim.openMatch = (definition, pass, environment, services) => {
-    const page: any = { pass, peer: pages.length + 1, troubles: [], logs: [] };
+    const page = { pass, peer: pages.length + 1, troubles: [], logs: [] };
     pages.push(page);
     const connect = (listener) => {
       page.listener = listener;

@@ -18,11 +18,11 @@ import { altered } from "./table.ts";
 
 const FAR_EDGE = { rttMs: 300, peerRttMs: 20 };
 const kindsOf = (players) => players.map(({ match }) => match.topology.kind);
-const nodeOf = ({ match }) => (sessionOf(match).link as any).node;
+const nodeOf = ({ match }) => sessionOf(match).link.node;
 
 async function meshMatch(count, { rules = brawl(), link = FAR_EDGE as object, seed = 1 } = {}) {
   const sim = watchedSim(rules, { seed });
-  const players: any[] = await Promise.all(Array.from({ length: count }, () => sim.join(link)));
+  const players = await Promise.all(Array.from({ length: count }, () => sim.join(link)));
   players.sort((a, b) => a.match.seat - b.match.seat);
   await expectMesh(sim, players);
   return { sim, players };
@@ -178,10 +178,10 @@ describe("the room", () => {
   });
 
   test("a sealed round, with a bot's move in it, outlasts a move to the edge and back", async () => {
-    const bot = (_, ctx) => void (ctx.collecting.includes("play") && ctx.command("play", { hand: 2 }));
+    const bot = (_, ctx) => ctx.collecting.forEach((name) => ctx.command(name, { hand: 2 }));
     const rules = brawl({ hooks: { bot, bots: { fillTo: 3, afterSeconds: 0 } } });
     const { sim, players } = await meshMatch(2, { rules });
-    const reveals: any[] = [];
+    const reveals = [];
     players[1].match.onReveal("play", (reveal) => reveals.push(reveal));
     for (const isMoved of [false, true]) {
       await sim.until(players[0].match.command("deal"));
@@ -262,7 +262,7 @@ describe("faults", () => {
     };
     const { attach } = MeshMember.prototype;
     const victim = nodeOf(players[0]).route.peers.find(({ seat }) => seat === 2).id;
-    vi.spyOn(MeshMember.prototype, "attach").mockImplementation(function (this: any, peer, channel) {
+    vi.spyOn(MeshMember.prototype, "attach").mockImplementation(function (peer, channel) {
       const isLying = () => lies && peer === victim && this.simulation === nodeOf(players[1]).role?.simulation;
       attach.call(
         this,
@@ -298,8 +298,7 @@ describe("faults", () => {
         anchorTick: 0,
         checkpoint: { ...rest, records: forged },
       });
-      for (const piece of encodeCheckpointPieces(bytes))
-        (sessionOf(players[0].match).link.state as any).socket.send(piece);
+      for (const piece of encodeCheckpointPieces(bytes)) sessionOf(players[0].match).link.state.socket.send(piece);
     }
     role.close();
     await sim.run(3000);
