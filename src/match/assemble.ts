@@ -138,6 +138,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     const participant = connection.participant!;
     // A crash shows only if storage has someone as connected or stranded. So the first to return waits for that write.
     const isOnlyWitness =
+      !host.isOnPage &&
       participant instanceof Seat &&
       participant.isArrivalStored &&
       !recovery.hasStranded &&
