@@ -66,6 +66,7 @@ test("a page that plays offline stays within its budget, and holds no server, pe
   `);
   await annotate(`edgetick/local, with defineRules: ${local.gzipBytes} B gzipped`);
   expect(local.gzipBytes).toBeLessThanOrEqual(LOCAL_BUDGET_GZIP_BYTES);
+  expect(local.files.filter((path) => path.startsWith("src/match/anchor/"))).toEqual([]);
   expect(
     local.files.filter((path) => !/^(client\/(?!peer)|src\/(core|match|runtime|define-rules))/.test(path)),
   ).toEqual([]);

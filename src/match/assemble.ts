@@ -2,7 +2,7 @@
 import { isCarriable } from "../core/game/rules.ts";
 import { PONG } from "../core/protocol/close-codes.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
-import { Anchor } from "./anchor/anchor.ts";
+import type { Anchor } from "./anchor/anchor.ts";
 import { BackendLink } from "./backend/backend-link.ts";
 import { Carry } from "./carry/carry.ts";
 import { ConnectionRegistry } from "./connections/connection-registry.ts";
@@ -44,6 +44,7 @@ export interface AssemblyHost extends Pick<MatchSettings, "hasFreeWrites" | "pol
   /** Null for a match that has no registry to tell. */
   readonly registry: { readonly isStored: boolean } | null;
   readonly isOnPage: boolean;
+  readonly createAnchor: ((...given: ConstructorParameters<typeof Anchor>) => Anchor) | undefined;
   readonly createPacing: ((context: PacingContext) => Pacing) | undefined;
   nowMs(): number;
   entropy(): number;
@@ -129,7 +130,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     entropy,
     stored.undelivered,
   );
-  const hasAnchor = !host.isOnPage && (isCarriable(rules) || stored.anchor !== undefined);
+  const hasAnchor = host.createAnchor !== undefined && (isCarriable(rules) || stored.anchor !== undefined);
   const handshake = new Handshake(room, connections, hasAnchor, (connection, agreed, hello) => {
     const isResumed = connection.state === "resumed";
     const serve = (): void => broadcaster.subscribe(connection, agreed, hello?.resume);
@@ -236,7 +237,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     playPacing,
     log,
   };
-  const anchor: Anchor | null = hasAnchor ? new Anchor(anchorContext, stored.anchor) : null;
+  const anchor: Anchor | null = hasAnchor ? host.createAnchor!(anchorContext, stored.anchor) : null;
   return {
     simulation,
     room,

@@ -1,7 +1,7 @@
 import { fail } from "../core/errors.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { Pass } from "../core/protocol/messages.ts";
-import { type Assembly, assemble } from "./assemble.ts";
+import { type Assembly, type AssemblyHost, assemble } from "./assemble.ts";
 import { Deadlines } from "./deadlines.ts";
 import { MemoryPool } from "./memory/memory-pool.ts";
 import type { OperatorRequests } from "./operator-requests.ts";
@@ -18,7 +18,9 @@ import type { MatchSummary, MatchUpdate, PlayerStatus, RecordOutcomes } from "./
 import { resume } from "./resume.ts";
 import type { RematchOffer } from "./room/rematch.ts";
 
-export interface RestoreSettings extends ports.MatchSettings {
+export interface AuthoritySettings extends ports.MatchSettings {
+  /** Lets pages carry the match. Only the edge gives it, so that no page bundles it. */
+  readonly createAnchor?: AssemblyHost["createAnchor"];
   /** Replaces the pacing of play that the game's mode has. A mesh's ticks run when their parts have come. */
   readonly createPacing?: (context: PacingContext) => Pacing;
 }
@@ -47,7 +49,7 @@ export class Authority {
   /** Throws `"bad_options"`. */
   static create(
     rules: Rules,
-    settings: ports.MatchSettings,
+    settings: AuthoritySettings,
     { secret, screen, ...init }: ports.MatchInit,
     nowMs: number,
   ): Authority {
@@ -68,7 +70,7 @@ export class Authority {
   /** `rows` are those of the last segment and its keyframe. Throws `"cannot_open"`, and then the rows must be kept. */
   static restore(
     rules: Rules,
-    settings: RestoreSettings,
+    settings: AuthoritySettings,
     rows: ReadonlyMap<string, Uint8Array>,
     nowMs: number,
     sockets: Iterable<ports.SurvivingSocket> = [],
@@ -79,7 +81,7 @@ export class Authority {
     return authority;
   }
 
-  private constructor(opened: OpenedMatch, isStored: boolean, settings: RestoreSettings, nowMs: number) {
+  private constructor(opened: OpenedMatch, isStored: boolean, settings: AuthoritySettings, nowMs: number) {
     const { entropy, replayKeepMs, memory, hasRegistry, isOnPage = false } = settings;
     this.#nowMs = nowMs;
     this.#replayKeepMs = replayKeepMs;
@@ -91,6 +93,7 @@ export class Authority {
       registry: hasRegistry ? { isStored } : null,
       isOnPage,
       createPacing: settings.createPacing,
+      createAnchor: settings.createAnchor,
       nowMs: () => this.#nowMs,
       log: (line) => void this.#logs.push(line),
       needsPoll: () => void (this.#needsPoll = true),

@@ -1,6 +1,6 @@
 import type { Rules } from "../core/game/rules.ts";
 import { CLOSE_CODES } from "../core/protocol/close-codes.ts";
-import { Authority, type RestoreSettings } from "../match/authority.ts";
+import { Authority, type AuthoritySettings } from "../match/authority.ts";
 import type { CallOutcome, ConnectionId, Effects, MatchInit, MatchSettings, SurvivingSocket } from "../match/ports.ts";
 import type { RunnerPorts } from "./ports.ts";
 
@@ -38,14 +38,14 @@ export class MatchRunner {
   readonly #waiters = new Map<() => void, Condition>();
 
   /** Throws `"bad_options"`. */
-  static create(rules: Rules, settings: MatchSettings, init: MatchInit, ports: RunnerPorts): MatchRunner {
+  static create(rules: Rules, settings: AuthoritySettings, init: MatchInit, ports: RunnerPorts): MatchRunner {
     return new MatchRunner(Authority.create(rules, settingsFor(settings, ports), init, ports.clock.now()), ports);
   }
 
   /** `rows` are those of the last segment and its keyframe. Throws `"cannot_open"`, and then the rows must be kept. */
   static restore(
     rules: Rules,
-    settings: RestoreSettings,
+    settings: AuthoritySettings,
     rows: ReadonlyMap<string, Uint8Array>,
     ports: RunnerPorts,
     sockets?: Iterable<SurvivingSocket>,

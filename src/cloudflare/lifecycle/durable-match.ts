@@ -1,5 +1,7 @@
 // This folder is how a match lives in a Durable Object. It imports no platform module, so the simulator runs it too.
 import type { Rules } from "../../core/game/rules.ts";
+import { Anchor } from "../../match/anchor/anchor.ts";
+import type { AuthoritySettings } from "../../match/authority.ts";
 import type { ConnectionId, MatchInit, MatchSettings } from "../../match/ports.ts";
 import { MatchRunner } from "../../runtime/match-runner.ts";
 import type { RunnerPorts } from "../../runtime/ports.ts";
@@ -35,10 +37,11 @@ export class DurableMatch {
     this.#lease = new AlarmLease(new Alarm((atMs) => platform.setAlarm(atMs)), settings.alarmPerTick);
     this.#sockets = new HibernatableSockets("sockets" in from ? from.sockets : []);
     const ports = { clock, storage, services, scheduler: this.#lease, sockets: this.#sockets };
+    const anchored: AuthoritySettings = { ...settings, createAnchor: (context, stored) => new Anchor(context, stored) };
     this.runner =
       "init" in from
-        ? MatchRunner.create(rules, settings, from.init, ports)
-        : MatchRunner.restore(rules, settings, from.rows, ports, this.#sockets.asSurvivors);
+        ? MatchRunner.create(rules, anchored, from.init, ports)
+        : MatchRunner.restore(rules, anchored, from.rows, ports, this.#sockets.asSurvivors);
   }
 
   open(socket: HibernatableSocket): void {
