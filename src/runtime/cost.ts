@@ -69,7 +69,7 @@ export const MATCHMAKING = {
  */
 export const REGISTRY = {
   perUpdate: { workerRequests: 0, objectRequests: 1, gbSeconds: 0, rowsRead: 3, rowsWritten: 2, gbDays: 0 },
-  perJoin: { workerRequests: 0, objectRequests: 3, gbSeconds: 0, rowsRead: 4, rowsWritten: 2, gbDays: 0 },
+  perJoin: { workerRequests: 0, objectRequests: 3, gbSeconds: 0, rowsRead: 6, rowsWritten: 2, gbDays: 0 },
 } as const satisfies Record<string, Record<Meter, number>>;
 
 /**
