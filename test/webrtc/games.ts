@@ -28,5 +28,5 @@ function walkers(name: string, mode: "realtime" | "lockstep", topology: "edge" |
 
 export const onEdge = walkers("on-edge", "realtime", "edge");
 export const onPlayer = walkers("on-player", "realtime", "player");
-export const ALL_RULES = [onEdge, onPlayer];
+export const ALL_RULES = [onEdge, onPlayer, walkers("in-mesh", "lockstep", "mesh")];
 export const { game } = onPlayer;

@@ -19,23 +19,41 @@ async function agreeOn(kind, pages, exceptSeat = -1) {
   return agreed;
 }
 
-/** Checks that each page sees each of the others walk on, and that a command from each runs once. */
-async function expectPlay(pages, countBefore = 0) {
+/** Waits until each page has seen every one of their players walk on. */
+async function expectWalking(pages) {
   const seats = await Promise.all(pages.map((page) => page.evaluate("match.seat")));
-  await Promise.all(
-    pages.map(async (page) => {
-      const positions = `[${seats.join()}].map((seat) => match.confirmed.players.of(seat)?.x ?? 0)`;
-      await page.evaluate(`before = ${positions}; match.command("count")`);
-      await eventually(page, `${positions}.every((x, index) => x > before[index] + 30)`).toBe(true);
-    }),
-  );
+  const positions = `[${seats.join()}].map((seat) => match.confirmed.players.of(seat)?.x ?? 0)`;
+  for (const page of pages) await page.evaluate(`before = ${positions}`);
+  for (const page of pages)
+    await eventually(page, `${positions}.every((x, index) => x > before[index] + 30)`).toBe(true);
+}
+
+/** Checks that the players walk on, and that a command from each runs once. */
+async function expectPlay(pages, countBefore = 0) {
+  await Promise.all([expectWalking(pages), ...pages.map((page) => page.evaluate(`match.command("count")`))]);
   for (const page of pages)
     await eventually(page, "[match.status, match.confirmed.count]").toEqual(["playing", countBefore + pages.length]);
 }
 
-/** From a moment until the last of the pages made its last move. */
-async function msToMove(pages, sinceMs) {
-  return Math.max(...(await Promise.all(pages.map((page) => page.evaluate("moves.at(-1).atMs"))))) - sinceMs;
+/** The same, over data channels. A busy machine can stall a page, and the edge then has the match for a while. */
+async function expectDirectPlay(pages, countBefore = 0) {
+  await expectPlay(pages, countBefore);
+  const check = async () => {
+    for (const page of pages) await page.evaluate("received.socket = received.channel = 0");
+    await expectWalking(pages);
+    for (const page of pages) {
+      const { socket, channel } = await page.evaluate("received");
+      expect(socket).toBeLessThan(Math.min(4, channel));
+    }
+  };
+  await vi.waitFor(check, { timeout: 60_000 });
+}
+
+/** Where play went after a moment, and when, on the page that was the last to get there. */
+async function movesSince(pages, sinceMs) {
+  const all = await Promise.all(pages.map((page) => page.evaluate(`moves.filter(({ atMs }) => atMs >= ${sinceMs})`)));
+  const [slowest] = all.sort((a, b) => (b.at(-1)?.atMs ?? 0) - (a.at(-1)?.atMs ?? 0));
+  return slowest.map(({ kind, atMs }) => `${kind} after ${atMs - sinceMs} ms`).join(", ") || "no move";
 }
 
 describe.runIf(hasNetwork)("a match in Chromium", () => {
@@ -57,26 +75,16 @@ describe.runIf(hasNetwork)("a match in Chromium", () => {
     return { pages, code, joinedAtMs: Date.now() };
   }
 
-  /** Plays, and checks that the play did not come through the edge. */
-  async function expectDirectPlay(pages, countBefore = 0) {
-    for (const page of pages) await page.evaluate("received.socket = received.channel = 0");
-    await expectPlay(pages, countBefore);
-    for (const page of pages) {
-      const { socket, channel } = await page.evaluate("received");
-      expect(channel).toBeGreaterThan(socket);
-    }
-  }
-
   test("four pages play over data channels, and closing the authority's leaves three playing", async ({ annotate }) => {
     const { pages, joinedAtMs } = await play("on-player", [0, 1, 0, 1]);
     const { seat } = await agreeOn("player", pages);
-    await annotate(`From the last join to play on a player: ${await msToMove(pages, joinedAtMs)} ms`);
+    await annotate(`From the last join: ${await movesSince(pages, joinedAtMs)}`);
     await expectDirectPlay(pages);
 
     const closedAtMs = Date.now();
     await pages.splice(seat, 1)[0].close();
     await agreeOn("player", pages, seat);
-    await annotate(`From closing the authority to play on another: ${await msToMove(pages, closedAtMs)} ms`);
+    await annotate(`From closing the authority: ${await movesSince(pages, closedAtMs)}`);
     await expectDirectPlay(pages, 4);
   });
 
@@ -102,7 +110,7 @@ describe.runIf(hasNetwork)("a match in Chromium", () => {
     for (const host of hosts) await host.shell.drop("meta l4proto udp");
     const blockedAtMs = Date.now();
     await agreeOn("edge", pages);
-    await annotate(`From the block to play on the edge: ${await msToMove(pages, blockedAtMs)} ms`);
+    await annotate(`From the block: ${await movesSince(pages, blockedAtMs)}`);
     await expectPlay(pages, 2);
   });
 
@@ -110,7 +118,7 @@ describe.runIf(hasNetwork)("a match in Chromium", () => {
     for (const host of hosts) await host.shell.drop(`ip saddr != ${SERVER_ADDRESS}`, "meta nfproto ipv6");
     const { pages, joinedAtMs } = await play("on-player", [0, 1], workers.withRelay);
     await agreeOn("player", pages);
-    await annotate(`From the last join to play through the relay: ${await msToMove(pages, joinedAtMs)} ms`);
+    await annotate(`From the last join: ${await movesSince(pages, joinedAtMs)}`);
     await expectDirectPlay(pages);
     expect(await pages[0].evaluate("routes()")).toEqual([expect.arrayContaining(["relay"])]);
   });
@@ -124,8 +132,23 @@ describe.runIf(hasNetwork)("a match in Chromium", () => {
     await hide(pages[seat]);
     await agreeOn("player", pages, seat);
     const shown = pages.toSpliced(seat, 1);
-    await annotate(`From hiding the authority to play on another: ${await msToMove(shown, hiddenAtMs)} ms`);
+    await annotate(`From hiding the authority: ${await movesSince(shown, hiddenAtMs)}`);
     await expectDirectPlay(shown, 3);
+  });
+
+  test("four pages play lockstep as a mesh, and closing one leaves three in a mesh", async ({ annotate }) => {
+    const { pages, joinedAtMs } = await play("in-mesh", [0, 1, 0, 1]);
+    for (const page of pages) await eventually(page, "routes()").toHaveLength(3);
+    await agreeOn("mesh", pages);
+    await annotate(`From the last join: ${await movesSince(pages, joinedAtMs)}`);
+    await expectDirectPlay(pages);
+
+    const closedAtMs = Date.now();
+    await pages.shift().close();
+    for (const page of pages) await eventually(page, "match.roster[0].connected").toBe(false);
+    await agreeOn("mesh", pages);
+    await annotate(`From closing one: ${await movesSince(pages, closedAtMs)}`);
+    await expectDirectPlay(pages, 4);
   });
 
   test("a phone leaves the match to a computer, a spectator follows it, and a rematch links again", async () => {
