@@ -149,3 +149,18 @@ describe("a local match", () => {
     expect([match.status, match.confirmed.said, controls.duty()]).toEqual(["playing", ["through"], null]);
   });
 });
+
+test("a mesh plays through added loss, and forms again after a member's outage", async () => {
+  const sim = simulate(tagRules({ mode: "lockstep" }, { topology: "mesh" }), { seed: 1 });
+  const [{ match }, other] = [await sim.join({ rttMs: 40 }), await sim.join({ rttMs: 40 })];
+  await sim.run(3000);
+  const kinds = [];
+  other.match.onTopology(({ kind }) => kinds.push(kind));
+  const controls = controlsOf(match);
+  for (const tuning of [["loss", 0.1], ["endAuthority"], ["vanish", 3000]]) await controls.tune(...tuning);
+  await expectCommandsInOrder(sim, match);
+  expect([match.topology.kind, controls.duty(), kinds]).toEqual(["mesh", null, []]);
+  await controls.tune("disconnect", 3000);
+  await sim.run(20_000);
+  expect([match.status, kinds]).toEqual(["playing", ["edge", "mesh"]]);
+});
