@@ -3,7 +3,7 @@ import { EdgetickError } from "../../../src/core/errors.ts";
 import type { Game } from "../../../src/core/game/game.ts";
 import type { Channel } from "../links/channel.ts";
 import { Agreement } from "./agreement.ts";
-import { windowTicksOf } from "./limits.ts";
+import { windowTicksOf } from "../../../src/match/mesh/limits.ts";
 import type { LineUp, Member } from "./line-up.ts";
 import { type Run, decodeDatagram, decodeRuns } from "./mesh-codec.ts";
 import { Neighbour } from "./neighbour.ts";
@@ -29,6 +29,8 @@ export interface ExchangeListener {
   /** Something has come that may let a tick run, or a write count as stored. */
   received(): void;
   differs(peer: number, problem: string): void;
+  /** The channel to that member has closed. */
+  lost(peer: number): void;
 }
 
 /** Gets every player's parts to every member, over channels that lose them. It knows nothing of what is in a tick. */
@@ -113,7 +115,10 @@ export class Exchange {
           neighbour.heard(status, this.#setup.nowMs());
           this.agreement.claimed(peer, status.confirmedTick, status.digest);
         }),
-      closed: () => neighbour.lost(channel),
+      closed: () => {
+        neighbour.lost(channel);
+        this.#listener.lost(peer);
+      },
     });
   }
 
@@ -135,8 +140,8 @@ export class Exchange {
     const repeats = this.#hasNewPart && 1000 / this.#setup.game.tickRate >= 2 * REPEAT_MS;
     [this.#sendAtMs, this.#hasNewPart] = [nowMs + (repeats ? REPEAT_MS : HEARTBEAT_MS), false];
     const status = {
-      sentAtMs: Math.round(nowMs),
-      originMs: originMs === null ? null : Math.round(originMs),
+      sentAtMs: nowMs,
+      originMs,
       confirmedTick: this.agreement.tick,
       digest: this.agreement.digest,
       completeTicks: this.#logs.map(({ completeTick }) => completeTick),

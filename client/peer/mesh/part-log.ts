@@ -1,14 +1,10 @@
 import { malformed } from "../../../src/core/codec/bits.ts";
-import { MAX_HELD_BYTES } from "./limits.ts";
+import { MAX_HELD_BYTES } from "../../../src/match/mesh/limits.ts";
 
 export interface HeldPart {
   readonly bytes: Uint8Array;
   /** When this page made it or got it. */
   readonly atMs: number;
-}
-
-export function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
-  return a.length === b.length && a.every((byte, index) => byte === b[index]);
 }
 
 /** One author's parts, by tick. They arrive in any order and from anyone, and are kept until nobody can lack them. */

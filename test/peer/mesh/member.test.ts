@@ -1,6 +1,6 @@
 // A mesh by itself, with no anchor to take the match back.
 import { describe, expect, test } from "vitest";
-import { MAX_HELD_BYTES } from "../../../client/peer/mesh/limits.ts";
+import { MAX_HELD_BYTES } from "../../../src/match/mesh/limits.ts";
 import { decodeDatagram, decodeRuns, encodeDatagram, encodeRuns } from "../../../client/peer/mesh/mesh-codec.ts";
 import { NO_MOVE, decodePart, encodePart } from "../../../client/peer/mesh/part-codec.ts";
 import { Stream } from "../../../src/core/math/random.ts";
@@ -121,7 +121,7 @@ describe("sealed commands", () => {
   test("nobody reveals until every player has fixed the same hashes", async () => {
     let isCut = false;
     const { sim, pages } = await meshTable(brawl(), { tamper: cutting((_, to) => isCut && to === 3) });
-    const round = () => pages[0].member.runner.authority.inside.simulation.state.rounds[0];
+    const round = () => pages[0].member.simulation.state.rounds[0];
     await sim.until(pages[0].match.command("deal"));
     isCut = true;
     for (const { match } of pages) void match.command("play", { hand: 1 });
@@ -173,7 +173,7 @@ describe("trouble", () => {
   });
 
   test("a page whose rules differ is found within a few ticks", async () => {
-    const odd = brawl({ hooks: { step: (world, ctx) => void (ctx.tick === 150 && world.rounds++) } });
+    const odd = brawl({ hooks: { step: (world, ctx) => void (world.rounds += Number(ctx.tick === 150)) } });
     const { sim, pages } = await meshTable(brawl(), { rulesOf: (peer) => (peer === 3 ? odd : undefined) });
     await sim.run(2000);
     expect(pages[0].troubles).toEqual([{ kind: "differs", peer: 3 }]);
@@ -250,6 +250,12 @@ describe("what another page sends", () => {
       }
     }
     expect(codes).toEqual(new Set(["read", "bad_message"]));
+  });
+
+  test.each([0.6, -0.6, 127.9])("a clock's fraction of a millisecond, as in %d, is rounded", (ms) => {
+    const given = { ...status, sentAtMs: Math.abs(ms), gapMs: ms, originMs: -ms };
+    const rounded = { sentAtMs: Math.round(Math.abs(ms)), gapMs: Math.round(ms), originMs: Math.round(-ms) };
+    expect(decodeDatagram(encodeDatagram(given, runs), 2)).toEqual({ status: { ...status, ...rounded }, runs });
   });
 
   test("datagrams that are damaged on their way stop the mesh or are harmless, and nothing throws", async () => {

@@ -1,9 +1,6 @@
 // A mesh with no anchor: players join on the edge, and are then moved by hand to members that a rig links.
 import { MeshMember } from "../../../client/peer/mesh/mesh-member.ts";
 import { Stream } from "../../../src/core/math/random.ts";
-import { encodeHello } from "../../../src/core/protocol/client-codec.ts";
-import { HELLO } from "../../../src/core/protocol/messages.ts";
-import { decodeHello } from "../../../src/core/protocol/server-codec.ts";
 import { aliasOf } from "../../../src/match/carry/alias.ts";
 import { decodeHandover, encodeHandover } from "../../../src/match/carry/handover.ts";
 import { Simulator } from "../../../src/testing/simulate.ts";
@@ -15,24 +12,23 @@ export interface TableOptions {
   seed?: number;
   link?: object;
   /** Stands between a member and its channel to another. Peers count from 1. */
-  tamper?: (from: number, to: number, channel) => any;
-  rulesOf?: (peer: number) => any;
+  tamper?: (from: number, to: number, channel) => unknown;
+  rulesOf?: (peer: number) => unknown;
 }
 
 export async function meshTable(rules, options: TableOptions = {}) {
   const { players = 3, spectators = 0, seed = 1, link = { peerRttMs: 20 }, tamper, rulesOf } = options;
   const sim = new Simulator({ ...rules, hooks: { ...rules.hooks, topology: "edge" } }, { seed });
   const rig = new Rig(players + spectators, link, seed, sim.clock);
-  const pages: any[] = [];
+  const pages = [];
   const { openMatch } = sim;
   sim.openMatch = (definition, pass, environment, services) => {
-    const page: any = { pass, peer: pages.length + 1, troubles: [], logs: [] };
+    const page = { pass, peer: pages.length + 1, troubles: [], logs: [] };
     pages.push(page);
     const connect = (listener) => {
       page.listener = listener;
       page.end = environment.connect({ ...listener, message: (data) => page.member || listener.message(data) });
-      const aliased = (data) => encodeHello({ ...decodeHello(data), token: page.alias });
-      return { send: (data) => page.end.send(page.member && data[0] === HELLO ? aliased(data) : data), close() {} };
+      return { send: (data) => page.end.send(data), close() {} };
     };
     return openMatch(definition, pass, { ...environment, connect }, services);
   };
