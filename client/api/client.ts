@@ -1,4 +1,5 @@
 // The public types of a client: joining a match, and reading lists, ratings and past matches.
+import type { AsJson } from "../../src/core/schema/json.ts";
 import type { Result } from "../../src/core/game/context.ts";
 import type { Definition, GivenOptions, Options, Team } from "../../src/core/game/definition.ts";
 import type { Match } from "./match.ts";
@@ -105,7 +106,7 @@ export interface ListedMatch<G extends Definition = Definition> {
   readonly players: number;
   readonly openSeats: number;
   readonly hostName: string | null;
-  readonly options: Options<G>;
+  readonly options: AsJson<Options<G>>;
 }
 
 export interface SeatedMatch<G extends Definition> {
@@ -117,7 +118,7 @@ export interface SeatedMatch<G extends Definition> {
   /** This player's seat. */
   readonly seat: number;
   readonly isHost: boolean;
-  readonly options: Options<G>;
+  readonly options: AsJson<Options<G>>;
   readonly createdAtMs: number;
   readonly players: readonly {
     readonly seat: number;

@@ -1,3 +1,4 @@
+import { asJson } from "../../src/core/schema/json.ts";
 import { element } from "./elements.ts";
 
 /** A world can hold thousands of entities, and the filter finds the rest. */
@@ -6,11 +7,11 @@ const MAX_LINES = 100;
 /** One line for each field of the world and for each entity, named as errors name them: `players[3]`. */
 function* linesOf(world: object): Generator<string> {
   for (const [name, value] of Object.entries(world) as [string, unknown][]) {
-    const isTable = value instanceof Object && Symbol.iterator in value && !Array.isArray(value);
-    if (!isTable) yield `${name} ${JSON.stringify(value)}`;
+    const isTable = value instanceof Object && Symbol.iterator in value && !("length" in value);
+    if (!isTable) yield `${name} ${JSON.stringify(asJson(value))}`;
     else
       for (const { id, ...fields } of value as Iterable<{ id: number }>)
-        yield `${name}[${id}] ${JSON.stringify(fields)}`;
+        yield `${name}[${id}] ${JSON.stringify(asJson(fields))}`;
   }
 }
 

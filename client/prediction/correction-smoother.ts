@@ -10,8 +10,10 @@ import {
   OWNER_CELL,
   type Row,
   type TickFrame,
+  findRow,
   indexOfId,
 } from "../../src/core/world/frame.ts";
+import { teleportsOf } from "../../src/core/world/teleports.ts";
 import { cutJumps, jumpsIn } from "../../src/core/world/timeline.ts";
 
 const HALF_LIFE_MS = 80;
@@ -30,12 +32,13 @@ interface Offset {
   readonly drawn: Row;
 }
 
-/** The row, moved by what is left of the offset. */
-function displace({ columns }: TableLayout, row: Row, offset: Offset | undefined, nowMs: number): Row {
-  if (!offset || nowMs - offset.atMs > FADED_MS) return row;
+/** The row, moved by what is left of the offset. A teleport leaves nothing of it. */
+function displace(table: TableLayout, row: Row, offset: Offset | undefined, nowMs: number): Row {
+  if (!offset || nowMs - offset.atMs > FADED_MS || teleportsOf(table, row) !== teleportsOf(table, offset.drawn))
+    return row;
   const share = 0.5 ** ((nowMs - offset.atMs) / HALF_LIFE_MS);
   return row.map((value, cell) => {
-    const type = columns[cell - FIRST_CELL]?.type;
+    const type = table.columns[cell - FIRST_CELL]?.type;
     return type ? shift(type, value, offset.corrected[cell], offset.drawn[cell], share, () => null, FROM_REST) : value;
   }) as unknown as Row;
 }
@@ -86,9 +89,15 @@ export class CorrectionSmoother {
           ({ type }, at) => type.isSmooth && !same(old[FIRST_CELL + at], row[FIRST_CELL + at]),
         );
         if (wrong.length === 0) continue;
-        const jumps = wrong.filter((column) =>
-          histories.some((frames) => jumpsIn(frames, index, row[ID], column, FIRST_CELL + columns.indexOf(column))),
+        const pasts = histories.map((frames) => frames.map((entry) => findRow(entry.frame[index]!, row[ID])));
+        const hasTeleported = [old, ...pasts.flatMap((rows) => rows.slice(1))].some(
+          (past) => past && teleportsOf(table, past) !== teleportsOf(table, row),
         );
+        const jumps = hasTeleported
+          ? columns
+          : wrong.filter((column) =>
+              histories.some((frames, at) => jumpsIn(frames, pasts[at]!, column, FIRST_CELL + columns.indexOf(column))),
+            );
         const shown = cutJumps(columns, jumps, displace(table, old, offset, nowMs), row);
         this.#offsets.set(key, { id: row[ID], atMs: nowMs, corrected: row, drawn: shown });
       }

@@ -1,3 +1,4 @@
+import { STATE, pack, unpack } from "../../src/core/schema/pack.ts";
 import type { BitReader } from "../../src/core/codec/bits.ts";
 import { MAX_COUNTED, type Packed } from "../../src/core/codec/field-type.ts";
 import { hashText } from "../../src/core/codec/hash.ts";
@@ -38,7 +39,7 @@ export class SnapshotReplica implements Replica {
   readonly canPredict: boolean;
   readonly #game: Game;
   readonly #context: PredictionContext;
-  readonly #optionsJson: string;
+  readonly #options: Packed;
   readonly #live: PredictedWorld;
   readonly #stepper: Stepper;
   #baseline: Baseline;
@@ -55,7 +56,7 @@ export class SnapshotReplica implements Replica {
     const { tables } = game.layout;
     this.#game = game;
     this.#context = context;
-    this.#optionsJson = JSON.stringify(context.options);
+    this.#options = pack(game.layout.options, context.options, STATE);
     this.#baseline = emptyBaseline(tables.length);
     this.timeline = new Timeline(tables);
     this.canPredict = context.seat >= 0 && [game.control, game.definition.physics, ...game.move].some(Boolean);
@@ -144,7 +145,7 @@ export class SnapshotReplica implements Replica {
     this.#effects = effects;
     this.#viewTick = Math.min(viewTick, this.receivedTick);
     // A fresh copy, as on the server, so that code which sorts a list of the options does not change them.
-    Object.assign(this.#stepper.facts, { tick, options: JSON.parse(this.#optionsJson), roster });
+    Object.assign(this.#stepper.facts, { tick, options: unpack(this.#game.layout.options, this.#options), roster });
     this.#live.load(before);
     if (before === this.#baseline.frame)
       this.#game.definition.engine?.reset?.(this.#stepper.facts.engine, this.#live.objects, this);

@@ -1,3 +1,4 @@
+import { STATE, pack, unpack } from "../../src/core/schema/pack.ts";
 import type { Packed } from "../../src/core/codec/field-type.ts";
 import { EdgetickError, fail } from "../../src/core/errors.ts";
 import type { Game } from "../../src/core/game/game.ts";
@@ -281,7 +282,9 @@ export class Session implements MatchSource {
   #welcome(welcome: Welcome): void {
     const { game, room, environment } = this;
     const isNewEpoch = welcome.epoch !== room.epoch;
-    room.welcome(welcome);
+    // The options come as JSON, in which bytes are arrays.
+    const { options } = this.game.layout;
+    room.welcome({ ...welcome, options: unpack(options, pack(options, welcome.options, STATE)) });
     this.#answers = [];
     this.netcode ??= new Netcode(
       game,

@@ -1,3 +1,4 @@
+import { asJson } from "../core/schema/json.ts";
 import type { FieldType } from "../core/codec/field-type.ts";
 import type { Rules } from "../core/game/rules.ts";
 import { unpack } from "../core/schema/pack.ts";
@@ -17,7 +18,7 @@ function inputFor(type: FieldType): Omit<SignalForm["fields"][number], "name"> {
 export function signalForms({ backendLayout }: Rules): SignalForm[] {
   return backendLayout.signals.map(({ name, type }) => ({
     name,
-    template: unpack(type, type.initial) as SignalForm["template"],
+    template: asJson(unpack(type, type.initial)) as SignalForm["template"],
     fields: type.names.map((field, index) => ({ name: field, ...inputFor(type.children[index]!) })),
   }));
 }

@@ -1,4 +1,5 @@
 // What an operator sees of a match. It passes between objects, so it is plain data and its keys keep their spelling.
+import { asJson } from "../core/schema/json.ts";
 import type { Result } from "../core/game/context.ts";
 import type { Phase } from "../core/protocol/messages.ts";
 import { unpack } from "../core/schema/pack.ts";
@@ -67,21 +68,24 @@ export function probesAwaitedUntilMs({ room, connections }: InspectedParts): num
   return Math.max(...room.seats.map((seat) => connections.of(seat)?.flow.roundTrip.awaitedUntilMs ?? -Infinity));
 }
 
+/** An inspection is shown as JSON. */
+const jsonCell: typeof writableCell = (type, cell) => asJson(writableCell(type, cell));
+
 /** Rows past the bound are never unpacked, so a look at a huge table costs no more than one at a small table. */
 function stateOf(
   { state, rules }: InspectedParts["simulation"],
   maxValues?: number,
 ): Pick<Inspection, "world" | "secret" | "cuts"> {
   const [root, ...tables] = rules.game.layout.tables;
-  const world = fill(root!, state.frame[0]![0]!, {}, writableCell);
-  const secret = fill(rules.secret, state.secret, {}, writableCell);
+  const world = fill(root!, state.frame[0]![0]!, {}, jsonCell);
+  const secret = fill(rules.secret, state.secret, {}, jsonCell);
   const totals = new Map<string, number>();
   tables.forEach((table, index) => {
     const rows = state.frame[index + 1]!;
     // With one row more than can fit, the table is sure to be cut below.
     const shown =
       maxValues === undefined ? rows : rows.slice(0, Math.ceil(maxValues / (1 + table.type.names.length)) + 1);
-    world[table.name] = shown.map((row) => fill(table, row, identityOf(row), writableCell));
+    world[table.name] = shown.map((row) => fill(table, row, identityOf(row), jsonCell));
     totals.set(`world.${table.name}`, rows.length);
   });
   if (maxValues === undefined) return { world, secret };
@@ -112,7 +116,7 @@ export function inspect(match: InspectedParts, nowMs: number, maxValues?: number
     phase,
     topology: match.topology(),
     tick: state.tick,
-    options: unpack(layout.options, constants.options),
+    options: asJson(unpack(layout.options, constants.options)),
     result: ended?.result ?? null,
     roster,
     ...stateOf(simulation, maxValues),

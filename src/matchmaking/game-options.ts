@@ -1,4 +1,5 @@
 // A match's options, checked by the game's schema before any object is woken for them.
+import { asJson } from "../core/schema/json.ts";
 import type { Game } from "../core/game/game.ts";
 import { type Plain, STRICT, naming, overlay, packAt, unpack } from "../core/schema/pack.ts";
 
@@ -7,7 +8,7 @@ export function wholeOptions(game: Game, given: Plain): Plain {
   const type = game.layout.options;
   const path = `${game.name}: options`;
   const merged = naming(path, "bad_options", () => overlay(type, unpack(type, type.initial) as Plain, given));
-  return unpack(type, packAt(type, merged, STRICT, path, "bad_options")) as Plain;
+  return asJson(unpack(type, packAt(type, merged, STRICT, path, "bad_options")) as Plain);
 }
 
 /** Only the options that were given, rounded as a match would round them, to compare with listings. */

@@ -1,4 +1,5 @@
 // Runs the author's backend around a match: its `create` and `join` hooks, and its handlers for calls.
+import { asJson } from "../core/schema/json.ts";
 import type { FieldType } from "../core/codec/field-type.ts";
 import { EdgetickError, fail, messageOf } from "../core/errors.ts";
 import type { ErasedHooks } from "../core/game/backend.ts";
@@ -75,7 +76,7 @@ function completed(type: FieldType, given: unknown, path: string): Plain {
   if (kindOf(given) === "Promise") fail("bad_value", `${path} is a promise. Await it.`);
   const defaults = unpack(type, type.initial) as Plain;
   const whole = (): Plain => overlay(type, defaults, withoutUndefined(given));
-  return naming(path, "bad_value", () => unpack(type, pack(type, whole(), PAYLOAD)) as Plain);
+  return naming(path, "bad_value", () => asJson(unpack(type, pack(type, whole(), PAYLOAD))) as Plain);
 }
 
 /** Reads what a hook returned. Null stands for nothing, since that is what a database gives for no row or no value. */

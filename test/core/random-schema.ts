@@ -41,6 +41,11 @@ function quatNode() {
   return leaf(t.quat(), make, (quat) => Object.assign(quat, { x: quat.x + 0.01 }));
 }
 
+function bytesNode() {
+  const make = (r) => new Uint8Array(r.pick([0, 1, 3, 3, 7, 7, 256, 259])).fill(r.int(0, 255));
+  return leaf(t.bytes(259), make, (bytes, r) => bytes.fill(r.int(0, 255), -r.int(1, 5)));
+}
+
 function listNode(item) {
   const change = (list, random) => {
     const at = random.int(0, list.length);
@@ -96,6 +101,7 @@ function anyNode(random, depth, mayHide) {
   if (kind < 3) return numberNode(random);
   if (kind === 3 && random() < 0.5) return quatNode();
   if (kind === 3) return leaf(t.bool(), (r) => r() < 0.5);
+  if (kind === 4 && random() < 0.5) return bytesNode();
   if (kind === 4) return leaf(t.enum(["a", "b", "c"]), (r) => r.pick(["a", "b", "c"]));
   if (kind === 5) return leaf(t.string(12), (r) => r.pick([...TEXTS, "\uD83D"]));
   if (kind === 6) return structNode(random, depth - 1, mayHide);

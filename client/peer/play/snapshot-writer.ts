@@ -1,3 +1,4 @@
+import { writeEndedTeleports } from "../../../src/core/protocol/encode-teleports.ts";
 import { BitWriter } from "../../../src/core/codec/bits.ts";
 import { ID_ORDER } from "../../../src/core/codec/value.ts";
 import { decodeMessage } from "../../../src/core/protocol/client-codec.ts";
@@ -95,7 +96,8 @@ export class SnapshotWriter implements BatchWriter {
       out.list(hidden, (id) => out.unsigned(id, ID_ORDER));
       out.unsigned(bytes.length);
       out.append(bytes);
-      if (kind === SNAPSHOT) out.append(encodeDelta(this.#layout.tables, baseline, tick, frame, frame, true));
+      if (kind === SNAPSHOT)
+        out.append(encodeDelta(this.#layout.tables, baseline, tick, frame, frame, true, writeEndedTeleports));
       if (kind !== HEADER) baseline = nextBaseline(baseline, tick, frame);
     });
     return out.finish();

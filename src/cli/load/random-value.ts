@@ -28,6 +28,8 @@ export function randomValue(type: FieldType, random: Random, referents: Referent
       return random.range(-1, 1);
     case "string":
       return some(MAX_LENGTH, () => random.pick(LETTERS)).join("");
+    case "bytes":
+      return Uint8Array.from(some(MAX_LENGTH, () => random.int(0, 255)));
     case "stick": {
       // Just short of length 1, so that rounding never takes it over.
       const angle = random.range(-Math.PI, Math.PI);

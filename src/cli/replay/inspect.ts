@@ -1,4 +1,5 @@
 // A replay carries its own layout, so it can be described without its rules.
+import { asJson } from "../../core/schema/json.ts";
 import { requireSound } from "../../core/formats/check-replay.ts";
 import { loadType } from "../../core/formats/definition.ts";
 import { reading } from "../../core/formats/envelope.ts";
@@ -80,7 +81,7 @@ export function describeReplay(bytes: Uint8Array): Description {
     lastTick: state.tick,
     seconds: state.clock / (mode === "turns" ? 1000 : tickRate),
     versions: segments.filter(isDeploy).map((each) => ({ version: each.definition.version, fromTick: each.startTick })),
-    options: reading(REPLAY_FORMAT, () => unpack(loadType(definition.options), constants.options)),
+    options: reading(REPLAY_FORMAT, () => asJson(unpack(loadType(definition.options), constants.options))),
     ...readRecords(segments),
     result: result ?? state.result,
     error: failure?.message ?? null,

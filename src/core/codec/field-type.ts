@@ -8,6 +8,7 @@ export type Kind =
   | "enum"
   | "float"
   | "string"
+  | "bytes"
   | "stick"
   | "quat"
   | "press"
@@ -32,7 +33,7 @@ export type Packed = number | string | null | readonly Packed[];
 /** A compiled field. Every kind has the same properties, which keeps the hot loops monomorphic. */
 export interface FieldType {
   readonly kind: Kind;
-  /** The range in steps. For a string, list or map, `high` is the greatest length. */
+  /** The range in steps. For a string, bytes, a list or a map, `high` is the greatest length. */
   readonly low: number;
   readonly high: number;
   /** A value is `steps * step / divisor`. Dividing by 10 gives 0.3 where multiplying by 0.1 would not. */
@@ -59,6 +60,13 @@ export const MAX_SEAT_NUMBER = 255;
 export const ANGLE_STEPS = 65_536;
 /** Thousandths keep the usual stick positions, such as 0.5 and 0.6, exact. */
 export const STICK_STEPS = 1000;
+/** Bytes pack as a list of pages of this many, so that frames share the pages that did not change. */
+export const PAGE_BYTES = 256;
+
+/** Whether its packed values are arrays of one type of item. */
+export function isList(kind: Kind): boolean {
+  return kind === "list" || kind === "map" || kind === "bytes";
+}
 
 /** Brings a count of angle steps into half a turn either way. */
 export function wrapAngle(steps: number): number {

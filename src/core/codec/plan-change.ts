@@ -3,7 +3,7 @@
 import { isCountable, zigzag } from "./bits.ts";
 import { CHANGE_ORDER, DROP, EDIT, END, INSERT, MAX_CHARACTER_BYTES } from "./change-format.ts";
 import { type Span, changedSpan, commonRuns, gapsAround } from "./common-runs.ts";
-import { type FieldType, type Packed, same } from "./field-type.ts";
+import { type FieldType, type Packed, isList, same } from "./field-type.ts";
 import { numberBits, textBits, unsignedBits, valueBits } from "./value-size.ts";
 
 /** A step that keeps no items takes one bit to say so, and two for its kind. */
@@ -195,7 +195,14 @@ export function planScript(type: FieldType, before: Parts, after: Parts, hasEdit
   const span = changedSpan(before, after);
   const script = new Script(change);
   script.keep(span.to);
-  script.append(type.kind === "map" ? planMap(change, span) : planList(change, span));
+  // Pages of bytes keep their places, so a search for ones that moved would read them all for nothing.
+  script.append(
+    type.kind === "map"
+      ? planMap(change, span)
+      : type.kind === "bytes"
+        ? planWithoutSearch(change, span)
+        : planList(change, span),
+  );
   script.keep(after.length - span.toEnd);
   script.add(END, 1);
   const plan = { type, steps: script.steps, bits: script.bits };
@@ -250,7 +257,7 @@ export function changeBits(type: FieldType, before: Packed, after: Packed, hasEd
     const splices = hasEdits && planSplices(type, before as string, after as string);
     return splices ? splicesBits(type, splices) : textBits(after as string);
   }
-  if (kind === "list" || kind === "map") return planScript(type, before as Parts, after as Parts, hasEdits).bits;
+  if (isList(kind)) return planScript(type, before as Parts, after as Parts, hasEdits).bits;
   let bits = children.length;
   for (let index = 0; index < children.length; index++) {
     const [old, now] = [(before as Parts)[index]!, (after as Parts)[index]!];

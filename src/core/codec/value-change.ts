@@ -1,7 +1,7 @@
 // Codes one packed value as a delta from its previous value. The two must differ.
 import { type BitReader, type BitWriter, isCountable, malformed } from "./bits.ts";
 import { CHANGE_ORDER, DROP, EDIT, END, INSERT, MAX_CHARACTER_BYTES } from "./change-format.ts";
-import { type FieldType, type Packed, same } from "./field-type.ts";
+import { type FieldType, type Packed, isList, same } from "./field-type.ts";
 import { planScript, planSplices, usesCount } from "./plan-change.ts";
 import { readValue, writeValue } from "./value.ts";
 
@@ -83,7 +83,7 @@ export function writeChange(out: BitWriter, type: FieldType, before: Packed, aft
     if (near) out.signed((after as number) - before, CHANGE_ORDER);
     else out.number(after as number);
   } else if (kind === "string") writeString(out, type, before as string, after as string, hasEdits);
-  else if (kind === "list" || kind === "map") writeScript(out, type, before as Parts, after as Parts, hasEdits);
+  else if (isList(kind)) writeScript(out, type, before as Parts, after as Parts, hasEdits);
   else {
     children.forEach((child, index) => {
       const [old, now] = [(before as Parts)[index]!, (after as Parts)[index]!];
@@ -101,6 +101,6 @@ export function readChange(input: BitReader, type: FieldType, before: Packed): P
   if (typeof before === "number")
     return type.counted || input.flag() ? before + input.signed(CHANGE_ORDER) : input.number();
   if (kind === "string") return readString(input, type, before as string);
-  if (kind === "list" || kind === "map") return readScript(input, type, before as Parts);
+  if (isList(kind)) return readScript(input, type, before as Parts);
   return (before as Parts).map((old, index) => (input.flag() ? readChange(input, children[index]!, old) : old));
 }

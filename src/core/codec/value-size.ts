@@ -1,6 +1,6 @@
 // How large a packed value is, on the wire and in memory, worked out without writing it.
 import { bitLength, isCountable, zigzag } from "./bits.ts";
-import type { FieldType, Packed } from "./field-type.ts";
+import { type FieldType, type Packed, isList } from "./field-type.ts";
 import { ID_ORDER } from "./value.ts";
 
 /** What V8 takes for an empty array and for each item, without pointer compression. */
@@ -34,9 +34,9 @@ export function valueBits(type: FieldType, value: Packed): number {
   if (kind === "optional") return value === null ? 1 : 1 + valueBits(children[0]!, value);
   if (typeof value === "number") return numberBits(value);
   const parts = value as readonly Packed[];
-  const isList = kind === "list" || kind === "map";
-  let bits = isList ? unsignedBits(parts.length) : 0;
-  for (let index = 0; index < parts.length; index++) bits += valueBits(children[isList ? 0 : index]!, parts[index]!);
+  const hasItems = isList(kind);
+  let bits = hasItems ? unsignedBits(parts.length) : 0;
+  for (let index = 0; index < parts.length; index++) bits += valueBits(children[hasItems ? 0 : index]!, parts[index]!);
   return bits;
 }
 

@@ -13,6 +13,7 @@ type StoredKind =
   | "enum"
   | "float"
   | "string"
+  | "bytes"
   | "stick"
   | "quat"
   | "press"

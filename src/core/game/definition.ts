@@ -61,6 +61,8 @@ export interface Table<Columns, Predicted> extends ReadonlyTable<Value<Columns> 
   /** Safe while iterating, and for an entity that is already gone. */
   despawn(entity: { readonly id: number }): void;
   give(entity: { readonly id: number }, seat: Owner<Predicted>): void;
+  /** Cuts this tick's change to the entity: nobody draws it on the way, however short the way is. */
+  teleport(entity: { readonly id: number }): void;
 }
 
 type State<G extends Definition> = Part<G, "state">;

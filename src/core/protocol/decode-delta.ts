@@ -1,11 +1,12 @@
-import type { BitReader } from "../codec/bits.ts";
+import { type BitReader, malformed } from "../codec/bits.ts";
 import { type FieldType, wrapAngle } from "../codec/field-type.ts";
 import { readChange } from "../codec/value-change.ts";
-import { readValue } from "../codec/value.ts";
+import { ID_ORDER, readValue } from "../codec/value.ts";
 import type { TableLayout } from "../schema/layout.ts";
 import type { RowChange } from "../world/change-set.ts";
-import { FIRST_CELL, ID, type MutableRow, type Row, type Rows } from "../world/frame.ts";
+import { FIRST_CELL, ID, type MutableRow, type Row, type Rows, findRow } from "../world/frame.ts";
 import { patchRows } from "../world/patch-rows.ts";
+import { addTeleports } from "../world/teleports.ts";
 import { type Baseline, REPLACED, extrapolate, nextBaseline, spanRatio } from "./delta.ts";
 
 /** Called for each row that left the snapshot, with its last values. */
@@ -81,6 +82,7 @@ export function decodeDelta(
   baseline: Baseline,
   input: BitReader,
   onRemove?: RemovalListener,
+  teleports = input,
 ): Baseline {
   const tick = baseline.tick + (input.flag() ? 1 : input.unsigned());
   const frame = tables.map((table, index) => {
@@ -96,11 +98,19 @@ export function decodeDelta(
         if (reason !== REPLACED) onRemove?.(index, old, reason);
         return { old };
       });
-      added = readAdded(input, table).map((now) => ({ now }));
+      // A row that is added again keeps its count of teleports.
+      added = readAdded(input, table).map((row) => ({
+        now: [...row, ...(findRow(last, row[ID])?.slice(row.length) ?? [])],
+      }));
     }
     const rows = patchRows(last, removed).slice();
     readCells(input, table, baseline.older?.frame[index] ?? [], rows, spanRatio(baseline, tick));
     return patchRows(rows, added);
   });
+  while (teleports.remainingBits && teleports.flag()) {
+    const index = teleports.unsigned();
+    const old = findRow(frame[index] ?? [], teleports.unsigned(ID_ORDER)) ?? malformed("A teleport has no entity.");
+    frame[index] = patchRows(frame[index]!, [{ old, now: addTeleports(tables[index]!, old, teleports.signed()) }]);
+  }
   return nextBaseline(baseline, tick, frame);
 }

@@ -7,6 +7,7 @@ import type { TableLayout } from "../schema/layout.ts";
 import { FIRST_CELL, type Frame, ID, OWNER_CELL, type Rows } from "../world/frame.ts";
 import { type Candidate, type Comparison, compareRows } from "./compare-rows.ts";
 import { type Baseline, extrapolate, spanRatio } from "./delta.ts";
+import { type Teleport, findTeleports, writeTeleports } from "./encode-teleports.ts";
 
 const NO_ROWS: Rows = [];
 /** Holds most deltas. An array of over 64 bytes is slow to make, and a tick can write hundreds. */
@@ -175,7 +176,8 @@ function writeCells(
 /**
  * Encodes a frame as a delta from the baseline. Only visible values affect the coding, so no hidden value can leak.
  * `existing` is the unfiltered frame, and serves only to tell a despawn from leaving the view.
- * `hasEdits` says whether the reader has the capability "edits".
+ * `hasEdits` says whether the reader has the capability "edits". A delta that does not end its message needs its own
+ * `finish`, since the reader must be able to tell where its teleports end.
  */
 export function encodeDelta(
   tables: readonly TableLayout[],
@@ -184,8 +186,10 @@ export function encodeDelta(
   frame: Frame,
   existing: Frame,
   hasEdits = false,
+  finish = writeTeleports,
 ): Uint8Array {
   const out = new BitWriter(buffer);
+  const teleports: Teleport[] = [];
   const ratio = spanRatio(baseline, tick);
   if (!out.flag(tick === baseline.tick + 1)) out.unsigned(tick - baseline.tick);
   tables.forEach((table, index) => {
@@ -194,11 +198,13 @@ export function encodeDelta(
     if (last === next) return void out.flag(false);
     const comparison = compareRows(table, baseline.older?.frame[index] ?? NO_ROWS, last, next, existing[index]!);
     const { removed, added, candidates } = comparison;
+    findTeleports(table, index, last, comparison, teleports);
     const plans = table.columns.map(({ type }, column) => planColumn(type, FIRST_CELL + column, candidates, ratio));
     const membersChanged = removed.length + added.length > 0;
     if (!out.flag(membersChanged || plans.some(Boolean))) return;
     if (out.flag(membersChanged)) writeMembership(out, table, comparison);
     writeCells(out, plans, candidates, last.length - removed.length, hasEdits);
   });
+  finish(out, teleports);
   return out.finish();
 }

@@ -1,10 +1,11 @@
 // Checks a replay's values against its rules' types, so that neither the engine nor a rule runs on one that cannot be.
-import type { FieldType, Packed } from "../codec/field-type.ts";
+import { type FieldType, PAGE_BYTES, type Packed, isList } from "../codec/field-type.ts";
 import { requireSound } from "../formats/check-replay.ts";
 import type { Rules } from "../game/rules.ts";
 import type { TableLayout } from "../schema/layout.ts";
 import type { Constants, State, TickRecord } from "../simulation/state.ts";
 import { FIRST_CELL, ID, OWNER_CELL, type Row } from "../world/frame.ts";
+import { hasTeleported, withoutTeleports } from "../world/teleports.ts";
 
 export function fits(type: FieldType | undefined, value: Packed | undefined): boolean {
   if (!type) return false;
@@ -16,13 +17,19 @@ export function fits(type: FieldType | undefined, value: Packed | undefined): bo
     return Number.isInteger(value) && (value as number) >= low && (value as number) <= high;
   if (!Array.isArray(value)) return false;
   const parts = value as readonly Packed[];
-  if (kind === "list" || kind === "map") return parts.length <= high && parts.every((part) => fits(children[0], part));
+  if (kind === "bytes") {
+    const isPage = (page: Packed, index: number): boolean =>
+      fits(children[0], page) && (page as []).length >= (index < parts.length - 1 ? PAGE_BYTES : 1);
+    return parts.every(isPage) && parts.reduce((sum: number, page) => sum + (page as []).length, 0) <= high;
+  }
+  if (isList(kind)) return parts.length <= high && parts.every((part) => fits(children[0], part));
   if (kind === "quat" && !parts.some(Boolean)) return false;
   return parts.length === children.length && parts.every((part, index) => fits(children[index], part));
 }
 
 function isRowOf({ columns }: TableLayout, row: Row): boolean {
-  if (!Array.isArray(row) || row.length !== FIRST_CELL + columns.length) return false;
+  if (!Array.isArray(row) || withoutTeleports(row).length !== FIRST_CELL + columns.length) return false;
+  if (hasTeleported(row) && !Number.isSafeInteger(row.at(-2))) return false;
   const hasIdentity = Number.isSafeInteger(row[ID]) && Number.isSafeInteger(row[OWNER_CELL]);
   return hasIdentity && columns.every(({ type }, index) => fits(type, row[FIRST_CELL + index]));
 }

@@ -1,5 +1,5 @@
 // Finds the faults in a definition's fields. It is apart from compiling them, so that a page need not bundle it.
-import type { FieldType } from "../codec/field-type.ts";
+import { type FieldType, isList } from "../codec/field-type.ts";
 import { fail } from "../errors.ts";
 import { compileField, specOf } from "./compile.ts";
 import { type Parts, entriesOf, sealedParts, splitByKind } from "./layout.ts";
@@ -33,7 +33,7 @@ function checkField(field: unknown, path: string, mayHide = false): void {
     need(Array.isArray(names) && names.every((name) => typeof name === "string"), path, "needs a list of strings");
     need(names.length > 0 && new Set(names).size === names.length, path, "needs one or more different values");
   } else if (kind === "optional") checkField(inner, path);
-  else if (kind === "string" || kind === "list" || kind === "map") {
+  else if (kind === "string" || isList(kind)) {
     need(Number.isInteger(max) && max >= 0 && max <= MAX_LENGTH, path, `needs a greatest length, up to ${MAX_LENGTH}`);
     if (kind !== "string") checkField(inner, kind === "map" ? `${path}[].value` : `${path}[]`);
   } else if (kind === "struct") {

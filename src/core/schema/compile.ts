@@ -7,6 +7,7 @@ import {
   MAX_SEAT_NUMBER,
   type Packed,
   STICK_STEPS,
+  isList,
 } from "../codec/field-type.ts";
 import { STRICT, pack } from "./pack.ts";
 import type { Spec } from "./spec.ts";
@@ -45,7 +46,7 @@ export function compileField(field: unknown, blends?: boolean): FieldType {
   else if (kind === "bool") high = 1;
   else if (kind === "enum") high = names?.length - 1;
   else if (kind === "optional") [children, initial] = [[compileField(inner, itemsBlend)], null];
-  else if (kind === "string" || kind === "list" || kind === "map") {
+  else if (kind === "string" || isList(kind)) {
     const key = t.string(MAX_KEY_CODE_POINTS);
     if (kind !== "string") children = [compileField(kind === "map" ? { key, value: inner } : inner, itemsBlend)];
     [high, initial] = [max, kind === "string" ? "" : []];

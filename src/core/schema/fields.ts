@@ -73,7 +73,11 @@ type KeysWith<S, Trait extends "hidden" | "defaulted"> = {
   [K in keyof S]: S[K] extends AnyField ? (Traits<S[K]>[Trait] extends true ? K : never) : never;
 }[keyof S];
 
-export type DeepReadonly<T> = T extends object ? { readonly [K in keyof T]: DeepReadonly<T[K]> } : T;
+export type DeepReadonly<T> = T extends Uint8Array
+  ? Readonly<T>
+  : T extends object
+    ? { readonly [K in keyof T]: DeepReadonly<T[K]> }
+    : T;
 
 /** A field or a shape as rules see it. */
 export type Value<F> = F extends AnyField ? Traits<F>["type"] : { -readonly [K in keyof F]: Value<F[K]> };

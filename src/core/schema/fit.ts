@@ -6,7 +6,7 @@ import { InvalidValue, type Plain, STATE, pack, unpack } from "./pack.ts";
 export type MismatchHandler = (path: string, problem: string) => void;
 
 export function isPlain(value: unknown): value is Plain {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Uint8Array);
 }
 
 /** A new field may have a name, such as `constructor`, that every object inherits. */

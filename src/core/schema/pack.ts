@@ -1,5 +1,5 @@
 // Converts between the plain values that rules use and their exact packed form.
-import { type FieldType, type Packed, STICK_STEPS, wrapAngle } from "../codec/field-type.ts";
+import { type FieldType, PAGE_BYTES, type Packed, STICK_STEPS, wrapAngle } from "../codec/field-type.ts";
 import { EdgetickError } from "../errors.ts";
 import { INPUT, type Leniency, RAW_INPUT, STATE, STRICT } from "./leniency.ts";
 import { type Quat, packQuat, unit } from "./quat.ts";
@@ -88,6 +88,19 @@ function packStick(value: Plain, leniency: Leniency): Packed {
   return fits ? [nearX + 0, nearY + 0] : [Math.trunc(x) + 0, Math.trunc(y) + 0];
 }
 
+/** It also takes what bytes become in JSON: an array, or an object whose keys count from 0. */
+function packBytes(type: FieldType, value: unknown): Packed {
+  const isJson = Array.isArray(value) || value?.constructor === Object;
+  const bytes = (isJson ? Object.keys(value!).map((_, index) => (value as unknown[])[index]) : value) as number[];
+  if (isJson ? bytes.some((byte) => byte !== (byte & 255)) : !(value instanceof Uint8Array))
+    invalid(value, "a Uint8Array");
+  checkLength(bytes.length, type);
+  const pages: Packed[] = [];
+  for (let start = 0; start < bytes.length; start += PAGE_BYTES)
+    pages.push([...bytes.slice(start, start + PAGE_BYTES)]);
+  return pages;
+}
+
 /** Rounds, clamps and checks a value. It throws `InvalidValue`. */
 export function pack(type: FieldType, value: unknown, leniency: Leniency): Packed {
   if (value === undefined && type.omissible && (leniency !== STATE || type.kind === "optional")) {
@@ -107,6 +120,8 @@ export function pack(type: FieldType, value: unknown, leniency: Leniency): Packe
       // Replace lone surrogates.
       // They have no UTF-8 form, so a client with a standard decoder would get a different value.
       return value.replace(/\p{Surrogate}/gu, "\uFFFD");
+    case "bytes":
+      return packBytes(type, value);
     case "stick":
       return packStick(asObject(value), leniency);
     case "quat": {
@@ -180,6 +195,7 @@ export function unpack(
   const item = type.children[0]!;
   if (type.kind === "optional") return read(item, packed);
   const parts = type.kind === "quat" ? unit(packed as Quat) : (packed as readonly Packed[]);
+  if (type.kind === "bytes") return new Uint8Array(([] as number[]).concat(...(parts as number[][])));
   if (type.kind === "list") return parts.map((part) => read(item, part));
   if (type.kind === "map") {
     // Unlike assignment, `fromEntries` keeps a key named "__proto__".

@@ -1,4 +1,4 @@
-import { OWNER, TEAM } from "../codec/field-type.ts";
+import { OWNER, PAGE_BYTES, TEAM } from "../codec/field-type.ts";
 import type { CollectionField, Predict, PressField, Shape, TableField, Value, ValueField } from "./fields.ts";
 import { QUAT_STEPS } from "./quat.ts";
 import type { Spec } from "./spec.ts";
@@ -53,6 +53,9 @@ export const t = {
   /** One of these strings. It starts as the first. */
   enum: <const Name extends string>(names: readonly Name[]): ValueField<Name> => field({ kind: "enum", names }),
   string: (maxCodePoints: number): ValueField<string> => field({ kind: "string", max: maxCodePoints }),
+  /** A `Uint8Array` of up to `max` bytes, which rules may change in place or replace. Only what changed is sent. */
+  bytes: (max: number): ValueField<Uint8Array> =>
+    field({ kind: "bytes", inner: t.list(t.int(0, 255), PAGE_BYTES), max }),
   /** A seat number. */
   seat: (): ValueField<number> => field({ kind: "seat" }),
   /** An entity's id, or 0 for none. */

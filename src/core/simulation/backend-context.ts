@@ -1,4 +1,5 @@
 // The parts of `ctx` that reach beyond the simulation: calls, kicks, profiles and the host.
+import { asJson, holdsBytes } from "../schema/json.ts";
 import { fail } from "../errors.ts";
 import type { Rules } from "../game/rules.ts";
 import { fitted } from "../schema/fit.ts";
@@ -65,7 +66,7 @@ export class BackendContext {
     const declared = this.#rules.backendLayout.calls;
     const index = indexOfName(declared, name, "calls");
     const { type } = declared[index]!;
-    const payload = unpack(type, packAt(type, given, PAYLOAD, name, "bad_value")) as Plain;
+    const payload = asJson(unpack(type, packAt(type, given, PAYLOAD, name, "bad_value"))) as Plain;
     const { calls } = this.#running.requests();
     const [hook, sender] = this.#running.hook();
     const isAlike = (call: TickCall): boolean => (call.sender === null) === (sender === null);
@@ -91,7 +92,8 @@ export class BackendContext {
   profileOf(seat: number): Plain {
     const stored = this.#running.draft().profiles?.find(([whose]) => whose === seat)?.[1] ?? NO_PROFILE;
     let profile = this.#profiles.get(stored);
-    if (!profile)
+    // Bytes cannot be frozen, so a rule gets its own.
+    if (!profile || holdsBytes(this.#rules.backendLayout.profile))
       this.#profiles.set(stored, (profile = deepFreeze(fitted(this.#rules.backendLayout.profile, stored)) as Plain));
     return profile;
   }

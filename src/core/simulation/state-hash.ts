@@ -4,6 +4,7 @@ import { LARGE_ITEMS, hashInto, hashItems } from "../codec/hash-value.ts";
 import { mix } from "../codec/hash.ts";
 import { changesBetween } from "../world/change-set.ts";
 import type { Row, Rows } from "../world/frame.ts";
+import { hasTeleported, withoutTeleports } from "../world/teleports.ts";
 import type { State } from "./state.ts";
 
 /** Hash 2 costs only what changed. For a state with no large table or array, it equals hash 1. */
@@ -16,7 +17,7 @@ const tableHashes = { 1: /* @__PURE__ */ new WeakMap<Rows, number>(), 2: /* @__P
 
 /** The second mix spreads the last cell over all bits, so that opposite changes in two rows do not cancel in a sum. */
 function hashRow(row: Row | undefined): number {
-  return row ? mix(hashItems(0, row, LARGE_ITEMS), 0) : 0;
+  return row ? mix(hashItems(0, withoutTeleports(row), LARGE_ITEMS), 0) : 0;
 }
 
 /** The sum of the rows' hashes, so that it can be updated from the rows that changed since `before`. */
@@ -28,12 +29,19 @@ function sumOfRows(rows: Rows, before: Rows | undefined): number {
   return sum!;
 }
 
+/** Teleports are left out, since each lockstep client counts them from its own start, and a released one not at all. */
+function hashed(rows: Rows): Rows {
+  return rows.some(hasTeleported) ? rows.map(withoutTeleports) : rows;
+}
+
 function hashTable(rows: Rows, version: HashVersion, before: Rows | undefined): number {
   const isLarge = rows.length >= LARGE_ITEMS;
   const known = tableHashes[version].get(rows);
   if (known !== undefined) return known;
   const hash =
-    isLarge && version === 2 ? sumOfRows(rows, before) : hashItems(0, rows, version === 1 ? Infinity : LARGE_ITEMS);
+    isLarge && version === 2
+      ? sumOfRows(rows, before)
+      : hashItems(0, hashed(rows), version === 1 ? Infinity : LARGE_ITEMS);
   // A small table is remembered only once it stands still, since hashing it again is quicker than remembering it.
   if (isLarge || rows === before) tableHashes[version].set(rows, hash);
   return hash;

@@ -16,6 +16,8 @@ export interface LiveWorld {
 
 function isEqual(value: unknown, model: unknown): boolean {
   if (!value || !model || typeof model !== "object") return Object.is(value, model);
+  // Bytes are quicker to unpack again than to compare.
+  if (model instanceof Uint8Array) return false;
   if (!Array.isArray(model)) return isEqual(Object.entries(value), Object.entries(model));
   const items = value as unknown[];
   return items.length === model.length && model.every((item, index) => isEqual(items[index], item));

@@ -18,8 +18,10 @@ type KeyOf = (id: number) => number;
 /** Makes a read-only world over a frame. With `keyOf` it is a view, whose entities have keys and are not frozen. */
 export type WorldReader = (frame: Frame, keyOf?: KeyOf) => Plain;
 
+/** Freezes all but bytes, which cannot be frozen. */
 export function deepFreeze(value: unknown): unknown {
-  if (value && typeof value === "object") for (const part of Object.values(Object.freeze(value))) deepFreeze(part);
+  if (value && typeof value === "object" && !(value instanceof Uint8Array))
+    for (const part of Object.values(Object.freeze(value))) deepFreeze(part);
   return value;
 }
 
@@ -30,8 +32,9 @@ const readonlyCell: CellReader = (type, cell) => {
   if (cell === undefined) return undefined;
   if (!cell || typeof cell !== "object") return unpack(type, cell);
   let value = unpacked.get(cell);
-  if (!value) unpacked.set(cell, (value = Object.freeze(unpack(type, cell, readonlyCell))));
-  return value;
+  if (value) return value;
+  unpacked.set(cell, (value = unpack(type, cell, readonlyCell)));
+  return value instanceof Uint8Array ? value : Object.freeze(value);
 };
 
 export function readEntity(table: TableLayout, row: Row, key?: number): Plain {

@@ -4,6 +4,7 @@ import { type Plain, naming, overlay } from "../schema/pack.ts";
 import { identityOf } from "./entity.ts";
 import { type MutableRow, NO_OWNER, OWNER_CELL, indexOfId, initialRow } from "./frame.ts";
 import type { Slots } from "./slots.ts";
+import { addTeleports } from "./teleports.ts";
 
 /** Stops a runaway spawn loop well before it exhausts the 128 MB that objects share. */
 const MAX_TABLE_ENTITIES = 100_000;
@@ -70,6 +71,12 @@ export class EntityTable implements Iterable<Plain> {
     row[OWNER_CELL] = this.#checkOwner(seat);
     this.#slots.put(place, row);
     Object.assign(live, identityOf(row));
+  }
+
+  teleport(entity: { id: number }): void {
+    const slots = this.#slots;
+    const place = this.#placeOf(entity);
+    if (slots.handOut(place)) slots.put(place, addTeleports(slots.table, slots.rows[place]!, 1));
   }
 
   #placeOf(entity: { id: number } | undefined): number {

@@ -2,6 +2,7 @@ import type { Column, TableLayout } from "../schema/layout.ts";
 import { type Cell, type Pace, isAxis, isJump, shift } from "./blend.ts";
 import { FIRST_CELL, type Frame, ID, type MutableRow, type Row, type Rows, type TickFrame, findRow } from "./frame.ts";
 import { mergeRows } from "./patch-rows.ts";
+import { teleportsOf } from "./teleports.ts";
 
 /** Gives the columns that jumped their cells in `source`. A jump in x, y or z covers the fields of the same object. */
 export function cutJumps(columns: readonly Column[], jumps: readonly Column[], row: Row, source: Row): Row {
@@ -18,17 +19,16 @@ function paceAt(frames: readonly TickFrame[], index: number): Pace {
   return { ticks: frames[index]!.tick - tick, ticksBefore: tick - (frames[index - 2]?.tick ?? tick) };
 }
 
-/** Whether one column of an entity jumps anywhere in these frames, after the first two. */
+/** Whether a cell jumps anywhere in an entity's `rows`, after the first two. It has one, or none, for each frame. */
 export function jumpsIn(
   frames: readonly TickFrame[],
-  table: number,
-  id: number,
+  rows: readonly (Row | undefined)[],
   { type }: Column,
   cell: number,
 ): boolean {
-  const cells = frames.map(({ frame }) => findRow(frame[table]!, id)?.[cell]);
-  return cells.some(
-    (to, index) => index > 1 && isJump(type, cells[index - 1], to, () => cells[index - 2], paceAt(frames, index)),
+  return rows.some(
+    (row, at) =>
+      at > 1 && isJump(type, rows[at - 1]?.[cell], row?.[cell], () => rows[at - 2]?.[cell], paceAt(frames, at)),
   );
 }
 
@@ -96,7 +96,8 @@ export class Timeline {
       const older = frames[index - 2]?.frame[place] ?? [];
       return mergeRows(from.frame[place]!, to.frame[place]!, (old, now) => {
         const shown = showsNew ? now : old;
-        return old && now ? blendRow(table, shown!, old, now, showsNew ? share - 1 : share, older, pace) : shown;
+        const isMoving = old && now && teleportsOf(table, old) === teleportsOf(table, now);
+        return isMoving ? blendRow(table, shown!, old, now, showsNew ? share - 1 : share, older, pace) : shown;
       });
     });
   }

@@ -1,3 +1,4 @@
+import { asJson } from "../../core/schema/json.ts";
 import { EdgetickError, fail, messageOf } from "../../core/errors.ts";
 import type { StoredCall, StoredRoom } from "../../core/formats/stored-room.ts";
 import type { RosterEntry } from "../../core/game/context.ts";
@@ -120,7 +121,7 @@ export class BackendLink {
         "bad_value",
         `${rules.game.name} has no signal ${JSON.stringify(name)}. It has ${signals.map((one) => one.name).join(", ") || "none"}.`,
       );
-    const plain = unpack(type, packAt(type, payload ?? {}, STRICT, name, "bad_value")) as Plain;
+    const plain = asJson(unpack(type, packAt(type, payload ?? {}, STRICT, name, "bad_value"))) as Plain;
     if (room.lifecycle.ended) fail("ended", "This match has ended.");
     this.#inbox.addSignal({ id, recorded: [name, plain] });
     return false;
@@ -199,7 +200,7 @@ export class BackendLink {
       if ("error" in outcome) throw outcome.error;
       const type = this.#layout.calls.find((one) => one.name === name)?.answer;
       if (type && outcome.value !== null)
-        answer = unpack(type, packAt(type, outcome.value, PAYLOAD, "Its answer", "bad_value")) as Plain;
+        answer = asJson(unpack(type, packAt(type, outcome.value, PAYLOAD, "Its answer", "bad_value"))) as Plain;
     } catch (error) {
       this.#report({ name, player }, error);
       return this.#outbox.failed(number, startedMs, nowMs);

@@ -27,7 +27,7 @@ function cellTypesOf(type: FieldType): FieldType[] {
 function eraseInRows(stored: StoredType, rows: readonly Row[], erase: TextEraser): Row[] {
   const types = cellTypesOf(loadType(stored));
   const eraseCell = (cell: Packed | undefined, index: number): Packed | undefined =>
-    index < FIRST_CELL ? cell : eraseInPacked(types[index - FIRST_CELL]!, cell!, erase);
+    !types[index - FIRST_CELL] ? cell : eraseInPacked(types[index - FIRST_CELL]!, cell!, erase);
   return rows.map((row) => row.map(eraseCell) as unknown as Row);
 }
 

@@ -45,6 +45,7 @@ export function textEraser(player: string, names: readonly string[], others: rea
 export function eraseInPacked(type: FieldType, value: Packed, erase: TextEraser): Packed {
   if (value === null || typeof value === "number") return value;
   const { kind, children } = type;
+  if (kind === "bytes") return value;
   if (kind === "optional") return eraseInPacked(children[0]!, value, erase);
   if (typeof value === "string") return erase(value);
   const keeps = (entry: Packed): boolean => erase((entry as [string])[0]) === (entry as [string])[0];
@@ -57,7 +58,7 @@ export function eraseInPacked(type: FieldType, value: Packed, erase: TextEraser)
 /** Erases every string in plain data that has no type. */
 export function eraseInData<Data>(data: Data, erase: TextEraser): Data {
   if (typeof data === "string") return erase(data) as Data;
-  if (typeof data !== "object" || data === null) return data;
+  if (typeof data !== "object" || data === null || data instanceof Uint8Array) return data;
   if (Array.isArray(data)) return data.map((item: unknown) => eraseInData(item, erase)) as Data;
   return Object.fromEntries(Object.entries(data).map(([key, item]) => [key, eraseInData(item, erase)])) as Data;
 }

@@ -1,3 +1,4 @@
+import { asJson } from "../../core/schema/json.ts";
 import type { Result } from "../../core/game/context.ts";
 import type { CloseReason } from "../../core/protocol/close-codes.ts";
 import { unpack } from "../../core/schema/pack.ts";
@@ -53,7 +54,7 @@ export class EventOutbox {
 
   made(): void {
     const { rules, constants } = this.#simulation;
-    const options = unpack(rules.game.layout.options, constants.options) as Record<string, unknown>;
+    const options = asJson(unpack(rules.game.layout.options, constants.options)) as Record<string, unknown>;
     this.#add(this.#unwritten, { type: "made", options });
   }
 

@@ -1,3 +1,4 @@
+import { asJson } from "../../core/schema/json.ts";
 import type { StoredRoom, StoredUndelivered } from "../../core/formats/stored-room.ts";
 import type { Hello, LockstepCheck } from "../../core/protocol/messages.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
@@ -166,7 +167,7 @@ export class Broadcaster {
       status: this.#status.refresh(clock !== null, minInputEvery),
       clock,
       playSeconds: () => (state.clock + pacing.clockSinceLastTick(nowMs)) / clockRate(rules),
-      welcome: () => ({ id: constants.id, epoch: this.#epoch, options }),
+      welcome: () => ({ id: constants.id, epoch: this.#epoch, options: asJson(options) }),
       entropy: this.#entropy,
       wholeStates: this.#wholeStates,
     };

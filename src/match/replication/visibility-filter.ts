@@ -14,6 +14,7 @@ import {
   createWorldReader,
   readEntity,
 } from "../../core/world/readonly-world.ts";
+import { withoutTeleports } from "../../core/world/teleports.ts";
 import { InterestGrid } from "./interest-grid.ts";
 
 /** Undefined for a spectator. */
@@ -28,9 +29,12 @@ function mask(table: TableLayout, row: Row, access: Access): Row {
   if (access === OWNER) return row;
   let masked = maskedRows[access].get(row);
   if (!masked) {
-    const hides = (index: number): boolean =>
-      index >= FIRST_CELL && table.columns[index - FIRST_CELL]!.type.access > access;
-    masked = row.map((cell, index) => (hides(index) ? undefined : cell)) as unknown as Row;
+    const hides = (index: number): boolean => (table.columns[index - FIRST_CELL]?.type.access ?? EVERYONE) > access;
+    // A viewer who sees nothing that is blended has no need to know of teleports.
+    const isDrawn = table.columns.some(({ type }) => type.isSmooth && type.access <= access);
+    masked = (isDrawn ? row : withoutTeleports(row)).map((cell, index) =>
+      hides(index) ? undefined : cell,
+    ) as unknown as Row;
     maskedRows[access].set(row, masked);
   }
   return masked;

@@ -1,3 +1,4 @@
+import { asJson } from "../../core/schema/json.ts";
 import type { StoredReport, StoredRoom } from "../../core/formats/stored-room.ts";
 import type { Result } from "../../core/game/context.ts";
 import type { Phase } from "../../core/protocol/messages.ts";
@@ -91,7 +92,7 @@ export class Lifecycle {
     const dueMs = deadlines.nowMs + Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** attempts);
     this.#outbox = { report, attempts: attempts + 1, dueMs };
     deadlines.wakeAt(dueMs);
-    const options = this.#simulation.options as MatchReport["options"];
+    const options = asJson(this.#simulation.options) as MatchReport["options"];
     return { trusted: true, ...report, options, public: this.init.public };
   }
 

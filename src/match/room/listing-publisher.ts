@@ -1,3 +1,4 @@
+import { asJson } from "../../core/schema/json.ts";
 import { sameData } from "../../core/formats/definition.ts";
 import type { Deadlines } from "../deadlines.ts";
 import type { Listing } from "../ports.ts";
@@ -26,7 +27,7 @@ export class ListingPublisher {
     this.#room = room;
     this.#seating = seating;
     this.#passes = passes;
-    this.#options = options as Listing["options"];
+    this.#options = asJson(options) as Listing["options"];
   }
 
   /** Brings the listing up to date, and returns it. Its revision rises if anything changed. */

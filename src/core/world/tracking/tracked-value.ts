@@ -9,6 +9,7 @@ import { type Quat, unit } from "../../schema/quat.ts";
 import { type FlatList, isFlatItem, recaptureFlatList, trackFlatList } from "./flat-list.ts";
 import { ItemFinder } from "./item-finder.ts";
 import { isExactly, isScalar } from "./scalar.ts";
+import { type TrackedBytes, recaptureBytes, trackBytes } from "./tracked-bytes.ts";
 
 /** A plain value that the rules were given, and what it held at the time. */
 export interface Tracked {
@@ -57,6 +58,7 @@ function mapOf(entries: Entries, parts: readonly Tracked[]): TrackedMap {
 export function track(declared: FieldType, packed: Packed): Tracked {
   const type = present(declared);
   const { kind, children } = type;
+  if (packed !== null && kind === "bytes") return trackBytes(type, packed as Items);
   if (packed !== null && kind === "list" && isFlatItem(children[0]!))
     return trackFlatList(children[0]!, packed as Items);
   if (packed === null || (kind !== "map" && children.every(isScalar)))
@@ -148,6 +150,11 @@ export function recapture(declared: FieldType, value: unknown, known: Tracked): 
   if (typeof packed !== "object" || packed === null || typeof value !== "object" || value === null)
     return Object.is(value, known.value) ? known : copyOf(declared, value);
   const type = present(declared);
+  if (type.kind === "bytes") {
+    if (!(value instanceof Uint8Array)) return copyOf(declared, value);
+    checkRoom(type, value.length);
+    return recaptureBytes(value, known as TrackedBytes);
+  }
   if (type.kind === "list") {
     if (!Array.isArray(value)) return copyOf(declared, value);
     checkRoom(type, value.length);

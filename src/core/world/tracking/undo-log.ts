@@ -40,6 +40,10 @@ export class UndoLog {
   /** Saves a value and all that can be reached from it. */
   save(value: unknown): void {
     if (!value || typeof value !== "object" || !this.isFirstSight(value)) return;
+    if (value instanceof Uint8Array) {
+      const bytes = new Uint8Array(value);
+      return this.add(() => value.set(bytes));
+    }
     const copy = Array.isArray(value) ? (value as unknown[]).slice() : Object.values(value);
     // Frozen objects, such as the roster, cannot have changed, though what they hold can.
     if (!Object.isFrozen(value)) {
