@@ -39,5 +39,7 @@ test.each([0, NaN, Infinity])("a quaternion with an x of %d and no other part is
 test("a part that is missing, and a default that is no rotation, are refused", () => {
   expect(() => pack(type, { x: 0, y: 0, z: 1 }, INPUT)).toThrow("not four numbers");
   const turn = t.quat().default({ x: 0, y: 0, z: 0, w: 0 });
-  expect(() => defineGame({ name: "spin", seats: { min: 1, max: 1 }, state: { turn } })).toThrow("state.turn's default");
+  expect(() => defineGame({ name: "spin", seats: { min: 1, max: 1 }, state: { turn } })).toThrow(
+    "state.turn's default",
+  );
 });
