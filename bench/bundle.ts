@@ -1,7 +1,9 @@
-// What a realtime game's page downloads of the library.
+// What a realtime game's page downloads of the library, from the built package.
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
-import { ENTRY_POINTS } from "../scripts/entry-points.js";
+import { ENTRY_POINTS, ROOT } from "../scripts/entry-points.js";
 import { verdict } from "./support/measure.ts";
 
 const BUDGET_BYTES = 17_000;
@@ -13,11 +15,14 @@ const PAGES = {
 };
 
 export async function run(): Promise<void> {
+  execFileSync(process.execPath, [join(ROOT, "scripts/compile.js"), "build"], { stdio: "inherit" });
+  const inDist = (source: string): string => join(ROOT, "dist", source.slice(ROOT.length).replace(/ts$/, "js"));
+  const alias = Object.fromEntries(Object.entries(ENTRY_POINTS).map(([name, source]) => [name, inDist(source)]));
   const rows = [];
   for (const [name, contents] of Object.entries(PAGES)) {
     const { outputFiles } = await build({
       stdin: { contents, resolveDir: import.meta.dirname },
-      alias: ENTRY_POINTS,
+      alias,
       bundle: true,
       minify: true,
       format: "esm",

@@ -1,9 +1,10 @@
-// `compile.js check` type-checks the source, and `compile.js build` emits dist/. Each part has its own tsconfig, and so
-// its own platform. Plain JavaScript, because `prepare` runs under whichever Node installs the package.
+// `compile.js check` type-checks the source, and `compile.js build` emits dist/, here or in another folder. Each part has
+// its own tsconfig, and so its own platform. Plain JavaScript, because `prepare` runs under whichever Node installs it.
 import { spawnSync } from "node:child_process";
 import { chmodSync, cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { ROOT } from "./entry-points.js";
+import { shortenNames } from "./shorten-names.js";
 import { TSC } from "./tsc.js";
 
 // A project also emits the files that it imports, so importers come first, and each part's own build overwrites theirs.
@@ -42,15 +43,17 @@ const [mode, ...only] = process.argv.slice(2);
 if (mode === "check") {
   compile(only.length > 0 ? only : [...PUBLISHED, ...UNPUBLISHED], []);
 } else if (mode === "build") {
-  rmSync(join(ROOT, "dist"), { recursive: true, force: true });
+  const dist = resolve(only[0] ?? ROOT, "dist");
+  rmSync(dist, { recursive: true, force: true });
   // Build without checking types, so that an install is quick and does not fail on an unfinished edit.
-  compile(PUBLISHED, ["--noEmit", "false", "--noCheck", "--declaration", "--stripInternal", "--outDir", "dist"]);
+  compile(PUBLISHED, ["--noEmit", "false", "--noCheck", "--declaration", "--stripInternal", "--outDir", dist]);
+  await shortenNames(dist);
   const swaps = readFileSync(join(ROOT, BROWSER_SWAPS), "utf8");
-  writeFileSync(join(ROOT, "dist", BROWSER_SWAPS), swaps.replaceAll('.ts"', '.js"'));
-  for (const path of COPIED) cpSync(join(ROOT, path), join(ROOT, "dist", path), { recursive: true });
-  const command = join(ROOT, "dist/src/cli/main.js");
+  writeFileSync(join(dist, BROWSER_SWAPS), swaps.replaceAll('.ts"', '.js"'));
+  for (const path of COPIED) cpSync(join(ROOT, path), join(dist, path), { recursive: true });
+  const command = join(dist, "src/cli/main.js");
   if (existsSync(command)) chmodSync(command, 0o755);
 } else {
-  console.error("Usage: node scripts/compile.js build | check [PROJECT...]");
+  console.error("Usage: node scripts/compile.js build [FOLDER] | check [PROJECT...]");
   process.exitCode = 2;
 }

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { expect, test } from "vitest";
+import { buildPackage } from "./support/built-package.ts";
 import { filesExporting, realtimeBundle } from "./support/realtime-bundle.ts";
 
 /** The ceiling for the second release. It does not rise. docs/performance.md has the size today. */
@@ -36,9 +37,12 @@ const UNWANTED = {
   "tests and tools": ["simulate", "mountDevtools", "NetworkConditioner"],
 };
 
-const { gzipBytes, files } = await realtimeBundle();
+// Sizes are those of the built package, whose internal names are shorter than the sources'.
+const built = buildPackage();
+const { gzipBytes, files } = await realtimeBundle(undefined, built);
 
-test("a realtime game's share of edgetick stays within its budget", () => {
+test("a realtime game's share of edgetick stays within its budget", async ({ annotate }) => {
+  await annotate(`edgetick/client: ${gzipBytes} B gzipped`);
   expect(gzipBytes).toBeLessThanOrEqual(BUDGET_GZIP_BYTES);
 });
 
@@ -60,10 +64,13 @@ test("every entry point that runs no match in the page, with all of its exports,
 test("a page that plays offline stays within its budget, and holds no server, peer or package", async ({
   annotate,
 }) => {
-  const local = await realtimeBundle(`
-    export { defineGame, defineRules, t } from "./src/index.ts";
-    export { createLocalMatch } from "./client/local/index.ts";
-  `);
+  const local = await realtimeBundle(
+    `
+    export { defineGame, defineRules, t } from "edgetick";
+    export { createLocalMatch } from "edgetick/local";
+  `,
+    built,
+  );
   await annotate(`edgetick/local, with defineRules: ${local.gzipBytes} B gzipped`);
   expect(local.gzipBytes).toBeLessThanOrEqual(LOCAL_BUDGET_GZIP_BYTES);
   expect(local.files.filter((path) => path.startsWith("src/match/anchor/"))).toEqual([]);
@@ -73,10 +80,13 @@ test("a page that plays offline stays within its budget, and holds no server, pe
 });
 
 test("a page with direct links stays within its budget, and holds no server or package", async ({ annotate }) => {
-  const peer = await realtimeBundle(`
-    export { defineGame, defineRules, t } from "./src/index.ts";
-    export { createPeerClient } from "./client/peer/index.ts";
-  `);
+  const peer = await realtimeBundle(
+    `
+    export { defineGame, defineRules, t } from "edgetick";
+    export { createPeerClient } from "edgetick/peer";
+  `,
+    built,
+  );
   await annotate(`edgetick/peer, with defineRules: ${peer.gzipBytes} B gzipped`);
   expect(peer.gzipBytes).toBeLessThanOrEqual(PEER_BUDGET_GZIP_BYTES);
   expect(peer.files.filter((path) => !/^(client\/|src\/(core|match|runtime|define-rules))/.test(path))).toEqual([]);

@@ -3,22 +3,30 @@ import { join } from "node:path";
 import { runInThisContext } from "node:vm";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
-import { ROOT } from "../../scripts/entry-points.js";
+import { ENTRY_POINTS, ROOT } from "../../scripts/entry-points.js";
 
 /** What a realtime page imports from the two entry points. */
 const ENTRY = `
-  export { defineGame, t } from "./src/index.ts";
-  export { createClient } from "./client/index.ts";
+  export { defineGame, t } from "edgetick";
+  export { createClient } from "edgetick/client";
 `;
 
-/** The bundle's gzipped size, and the source files that have any code in it. */
-export async function realtimeBundle(contents = ENTRY) {
+/**
+ * The bundle's gzipped size, and the source files that have any code in it.
+ * It is made from the sources, or with `built` from the package in that folder, as an author's bundler would.
+ */
+export async function realtimeBundle(contents = ENTRY, built?: string) {
   const options = { bundle: true, minify: true, format: "esm", target: "es2022", write: false, metafile: true };
-  const stdin = { contents, resolveDir: ROOT };
-  const { outputFiles, metafile } = await build({ ...options, absWorkingDir: ROOT, stdin });
+  const root = built ?? ROOT;
+  const { outputFiles, metafile } = await build({
+    ...options,
+    absWorkingDir: root,
+    alias: built ? {} : ENTRY_POINTS,
+    stdin: { contents, resolveDir: root },
+  });
   const files = Object.entries(Object.values(metafile.outputs)[0].inputs)
     .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
-    .map(([path]) => path);
+    .map(([path]) => path.replace(/^dist\/(.*)\.js$/, "$1.ts"));
   return { gzipBytes: gzipSync(outputFiles[0].contents, { level: 9 }).length, files };
 }
 

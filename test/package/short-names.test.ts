@@ -1,0 +1,61 @@
+// The build shortens internal property names. Nothing outside the package may be able to tell.
+import { globSync, readFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { pathToFileURL } from "node:url";
+import { build, transformSync } from "esbuild";
+import { expect, test } from "vitest";
+import { ROOT } from "../../scripts/entry-points.js";
+import { INTERNAL_NAMES } from "../../scripts/internal-names.js";
+import { SCENARIOS, playScenario } from "../release/scenario.ts";
+import { buildPackage } from "../support/built-package.ts";
+
+const built = buildPackage();
+const NAME = `(?:${INTERNAL_NAMES.join("|")})`;
+
+/** Each match in these files, as "path: match". */
+function find(folder: string, glob: string, pattern: string, prepare = (text: string) => text): string[] {
+  const paths = globSync(glob, { cwd: folder });
+  expect(paths).not.toEqual([]);
+  return paths.flatMap((path) => {
+    const matches = prepare(readFileSync(join(folder, path), "utf8")).match(new RegExp(pattern, "gm")) ?? [];
+    return matches.map((match) => `${path}: ${match.trim()}`);
+  });
+}
+
+test("no internal name is left in the build as a property, or as a string that could look one up", () => {
+  const withoutComments = (code: string) => transformSync(code, { minifyWhitespace: true }).code;
+  const left = find(built, "dist/**/*.js", `"${NAME}"|(?<=[\\w)\\]?])\\.${NAME}\\b(?![-.]js)`, withoutComments);
+  // The console's page is a bundle of its own, held as text, and Rapier's glue is copied as it is.
+  expect(left.filter((found) => !found.includes("generated"))).toEqual([]);
+});
+
+test("no internal name is public, a key of the HTTP API, or a key of a stored type", () => {
+  const member = `^\\s*(readonly )?${NAME}\\??[:(<].*;$`;
+  // A table's field carries its columns in its type alone.
+  expect(find(ROOT, "api/edgetick*.txt", member)).toEqual([`${join("api", "edgetick.txt")}: columns: Columns;`]);
+  expect(find(ROOT, "src/{http,admin}/**/*openapi*.ts", `\\b${NAME}\\\\?":`)).toEqual([]);
+  expect(find(ROOT, "src/**/{stored*,v1-types,anchor-messages}.ts", member)).toEqual([]);
+});
+
+test("the build sends and stores the same bytes as the sources, in every mode", async () => {
+  const outfile = join(built, "scenario.js");
+  const inBuild = ({ path, resolveDir }) => ({
+    path: join(built, "dist", relative(ROOT, join(resolveDir, path)).replace(/ts$/, "js")),
+  });
+  await build({
+    entryPoints: [join(ROOT, "test/release/scenario.ts")],
+    outfile,
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    alias: { edgetick: join(built, "dist/src/index.js") },
+    plugins: [{ name: "built", setup: ({ onResolve }) => onResolve({ filter: /\/src\/.*\.ts$/ }, inBuild) }],
+  });
+  expect(readFileSync(outfile, "utf8")).not.toContain(".handOut(");
+  const shortened = await import(pathToFileURL(outfile).href);
+  for (const scenario of SCENARIOS.filter(({ seed }) => seed === 1)) {
+    const [actual, expected] = [await shortened.playScenario(scenario), await playScenario(scenario)];
+    expect(actual.lines, scenario.variant).toEqual(expected.lines);
+    expect(actual.replay, scenario.variant).toEqual(expected.replay);
+  }
+});
