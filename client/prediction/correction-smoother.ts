@@ -21,7 +21,7 @@ const HALF_LIFE_MS = 80;
 const FADED_MS = 10 * HALF_LIFE_MS;
 
 /** An item of a blended list has no history here, so its error is judged as one tick's change from rest. */
-const FROM_REST: Pace = { ticks: 1, ticksBefore: 0 };
+const FROM_REST: Pace = [1, 0];
 
 /** A correction, as the entity's corrected row and the row that was drawn at that moment. */
 interface Offset {
@@ -39,7 +39,7 @@ function displace(table: TableLayout, row: Row, offset: Offset | undefined, nowM
   const share = 0.5 ** ((nowMs - offset.atMs) / HALF_LIFE_MS);
   return row.map((value, cell) => {
     const type = table.columns[cell - FIRST_CELL]?.type;
-    return type ? shift(type, value, offset.corrected[cell], offset.drawn[cell], share, () => null, FROM_REST) : value;
+    return type ? shift(type, value, offset.corrected[cell], offset.drawn[cell], share, null, FROM_REST) : value;
   }) as unknown as Row;
 }
 

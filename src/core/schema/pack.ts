@@ -95,10 +95,17 @@ function packBytes(type: FieldType, value: unknown): Packed {
   if (isJson ? bytes.some((byte) => byte !== (byte & 255)) : !(value instanceof Uint8Array))
     invalid(value, "a Uint8Array");
   checkLength(bytes.length, type);
-  const pages: Packed[] = [];
-  for (let start = 0; start < bytes.length; start += PAGE_BYTES)
-    pages.push([...bytes.slice(start, start + PAGE_BYTES)]);
+  const pages: number[][] = [];
+  for (let index = 0; index < bytes.length; index++) (pages[(index / PAGE_BYTES) | 0] ??= []).push(bytes[index]! | 0);
   return pages;
+}
+
+function unpackBytes(pages: readonly number[][]): Uint8Array {
+  const bytes = new Uint8Array(pages.reduce((length, page) => length + page.length, 0));
+  let index = 0;
+  // `set` is ten times as slow for a page that the engine does not know to hold only small integers.
+  for (const page of pages) for (const byte of page) bytes[index++] = byte;
+  return bytes;
 }
 
 /** Rounds, clamps and checks a value. It throws `InvalidValue`. */
@@ -195,7 +202,7 @@ export function unpack(
   const item = type.children[0]!;
   if (type.kind === "optional") return read(item, packed);
   const parts = type.kind === "quat" ? unit(packed as Quat) : (packed as readonly Packed[]);
-  if (type.kind === "bytes") return new Uint8Array(([] as number[]).concat(...(parts as number[][])));
+  if (type.kind === "bytes") return unpackBytes(parts as number[][]);
   if (type.kind === "list") return parts.map((part) => read(item, part));
   if (type.kind === "map") {
     // Unlike assignment, `fromEntries` keeps a key named "__proto__".

@@ -3,33 +3,30 @@ import { type FieldType, type Packed, wrapAngle } from "../codec/field-type.ts";
 import { type Quat, unit } from "../schema/quat.ts";
 import { JUMP_SHARE_OF_RANGE, JUMP_SPEED_FACTOR, JUMP_UNITS } from "./jump-limits.ts";
 
-export type Cell = Packed | undefined;
+type Cell = Packed | undefined;
 type Parts = readonly Packed[];
 
 /** How many ticks a change took, and how many the one before it took. That is 0 if there was none. */
-export interface Pace {
-  readonly ticks: number;
-  readonly ticksBefore: number;
-}
+export type Pace = readonly [ticks: number, ticksBefore: number];
 
 /** Whether a jump in this field takes the other fields of its object with it. */
 export function isAxis(name: string): boolean {
   return /^[xyz]$/.test(name);
 }
 
-/** Whether a number went from `from` to `to` by more than any movement could take it. `before` gives its value before. */
-export function isJump(type: FieldType, from: Cell, to: Cell, before: () => Cell, pace: Pace): boolean {
+/** Whether a number went from `from` to `to` by more than any movement could take it. `before` is its value before. */
+export function isJump(type: FieldType, from: Cell, to: Cell, before: Cell, pace: Pace): boolean {
   const { kind } = type;
   if (!type.isSmooth || typeof from !== "number" || typeof to !== "number" || kind === "angle") return false;
   if (kind === "optional") return isJump(type.children[0]!, from, to, before, pace);
+  const [ticks, ticksBefore] = pace;
   const change = Math.abs(to - from);
   const range = kind === "fixed" ? type.high - type.low : Infinity;
   const limit = Math.min(range * JUMP_SHARE_OF_RANGE, (JUMP_UNITS * type.divisor) / type.step);
-  if (!(change > limit * Math.sqrt(pace.ticks))) return false;
-  const earlier = before();
+  if (!(change > limit * Math.sqrt(ticks))) return false;
   // A new entity has no speed to compare with: it is more likely a fast bullet than a teleport.
-  if (typeof earlier !== "number") return !pace.ticksBefore || change === Infinity;
-  return !(change < JUMP_SPEED_FACTOR * (Math.abs(from - earlier) / pace.ticksBefore) * pace.ticks);
+  if (typeof before !== "number") return !ticksBefore || change === Infinity;
+  return !(change < JUMP_SPEED_FACTOR * (Math.abs(from - before) / ticksBefore) * ticks);
 }
 
 /**
@@ -42,7 +39,7 @@ export function shift(
   from: Cell,
   to: Cell,
   share: number,
-  before: () => Cell,
+  before: Cell,
   pace: Pace,
 ): Cell {
   const { kind, children } = type;
@@ -64,10 +61,9 @@ export function shift(
     const child = children[index] ?? children[0]!;
     // A map's entries seldom move, so each is first looked for in its own place.
     const isIt = (entry: Cell): boolean => kind !== "map" || (entry as Parts)?.[0] === (part as Parts)[0];
-    const partOf = (whole: Cell): Cell =>
-      isIt((whole as Parts)?.[index]) ? (whole as Parts)?.[index] : (whole as Parts)?.find(isIt);
-    const [start, end] = [partOf(from), partOf(to)];
-    const earlier = (): Cell => partOf(before());
+    const [start, end, earlier] = ([from, to, before] as (Parts | undefined)[]).map((whole) =>
+      isIt(whole?.[index]) ? whole?.[index] : whole?.find(isIt),
+    );
     if (!isJump(child, start, end, earlier, pace)) return shift(child, part, start, end, share, earlier, pace)!;
     hasJumped ||= isAxis(type.names[index]!);
     return part;

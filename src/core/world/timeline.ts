@@ -1,5 +1,5 @@
 import type { Column, TableLayout } from "../schema/layout.ts";
-import { type Cell, type Pace, isAxis, isJump, shift } from "./blend.ts";
+import { type Pace, isAxis, isJump, shift } from "./blend.ts";
 import { FIRST_CELL, type Frame, ID, type MutableRow, type Row, type Rows, type TickFrame, findRow } from "./frame.ts";
 import { mergeRows } from "./patch-rows.ts";
 import { teleportsOf } from "./teleports.ts";
@@ -16,7 +16,7 @@ export function cutJumps(columns: readonly Column[], jumps: readonly Column[], r
 /** The pace of the change that led to the frame at `index`. */
 function paceAt(frames: readonly TickFrame[], index: number): Pace {
   const { tick } = frames[index - 1]!;
-  return { ticks: frames[index]!.tick - tick, ticksBefore: tick - (frames[index - 2]?.tick ?? tick) };
+  return [frames[index]!.tick - tick, tick - (frames[index - 2]?.tick ?? tick)];
 }
 
 /** Whether a cell jumps anywhere in an entity's `rows`, after the first two. It has one, or none, for each frame. */
@@ -27,8 +27,7 @@ export function jumpsIn(
   cell: number,
 ): boolean {
   return rows.some(
-    (row, at) =>
-      at > 1 && isJump(type, rows[at - 1]?.[cell], row?.[cell], () => rows[at - 2]?.[cell], paceAt(frames, at)),
+    (row, at) => at > 1 && isJump(type, rows[at - 1]?.[cell], row?.[cell], rows[at - 2]?.[cell], paceAt(frames, at)),
   );
 }
 
@@ -45,11 +44,11 @@ function blendRow(
   const row = shown.slice() as MutableRow;
   let jumps: Column[] | undefined;
   let cell = FIRST_CELL;
-  const before = (): Cell => findRow(older, from[ID])?.[cell];
+  const before = findRow(older, from[ID]);
   for (const column of columns) {
     if (from[cell] !== to[cell]) {
-      if (isJump(column.type, from[cell], to[cell], before, pace)) (jumps ??= []).push(column);
-      else row[cell] = shift(column.type, shown[cell], from[cell], to[cell], share, before, pace);
+      if (isJump(column.type, from[cell], to[cell], before?.[cell], pace)) (jumps ??= []).push(column);
+      else row[cell] = shift(column.type, shown[cell], from[cell], to[cell], share, before?.[cell], pace);
     }
     cell++;
   }
@@ -89,7 +88,7 @@ export class Timeline {
     const from = frames[index - 1]!;
     const to = frames[index]!;
     const pace = paceAt(frames, index);
-    const share = (tick - from.tick) / pace.ticks;
+    const share = (tick - from.tick) / pace[0];
     if (share === 1) return to.frame;
     const showsNew = eager || share > 1;
     return this.#tables.map((table, place) => {
