@@ -70,7 +70,9 @@ test.each([{ topology: "player" }, {}])("it is cut when snapshots are lost or sk
 });
 
 test("a predicted teleport to the wrong place is corrected by a cut, and a refused one is undone", async () => {
-  const step = (world) => void (world.players.of(0).x === 1 && (world.players.of(0).x = 2));
+  const step = (world) => {
+    if (world.players.of(0).x === 1) world.players.of(0).x = 2;
+  };
   const { sim, players } = await started(hopRules({}, { step }), [{ rttMs: 150 }]);
   const [{ match }] = players;
   match.press("hop");
