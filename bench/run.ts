@@ -31,6 +31,7 @@ const SECTIONS: Record<string, string> = {
   matchmaking: "Matchmaking",
   recovery: "Recovery",
   lockstep: "Lockstep",
+  rapier: "A tick on Rapier: 100 bodies and 300 static colliders",
 };
 const NEED_DATA = ["sizes", "cellular"];
 /** The page that holds a section's table. */

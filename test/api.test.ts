@@ -5,6 +5,7 @@ import { consoleModules } from "../scripts/api/console.ts";
 import { Declarations } from "../scripts/api/declarations.ts";
 import { listApi } from "../scripts/api/listing.ts";
 import { OPENAPI_MODULE_PATH, openApiModule } from "../scripts/api/openapi.ts";
+import { rapierModules } from "../scripts/api/rapier.ts";
 import { ROOT } from "../scripts/entry-points.js";
 import { folderWith } from "./support/folders.ts";
 
@@ -25,6 +26,15 @@ test("the OpenAPI document that the Worker serves is the one that its routes des
 test("the console's page and routes that the Worker serves are built from their sources", () => {
   for (const [path, source] of consoleModules())
     expect(readFileSync(path, "utf8") === source, "Run `npm run api`").toBe(true);
+});
+
+test("the copies of Rapier's JavaScript are those of the versions that the package asks for", () => {
+  const { peerDependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  for (const [path, source] of rapierModules()) {
+    expect(readFileSync(path, "utf8") === source, "Run `npm run api`").toBe(true);
+    const [, name, version] = source.split(/,? /, 3);
+    expect(peerDependencies[name]).toBe(version);
+  }
 });
 
 test("the listing spells out the types that an export reaches, however indirectly, and no others", () => {

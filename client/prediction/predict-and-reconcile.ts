@@ -182,6 +182,8 @@ export class Predictor {
     } catch (error) {
       // Predicted code sees less than the server does, so it can fail where the match goes on.
       this.#active = false;
+      // The throw may have left the engine broken. Another is made when it is next asked for.
+      this.#replica.dispose();
       this.#listener.threw(error);
     }
     this.#pendingPredictions.predict(effects, (prediction, isNew) => {

@@ -13,7 +13,7 @@ import { Declarations } from "./declarations.ts";
 import { listRoutes } from "./routes.ts";
 
 /** The TypeScript projects to build. Together they cover every entry point. */
-const PROJECTS = ["src/admin", "src/cloudflare", "src/testing", "client", "src"];
+const PROJECTS = ["src/admin", "src/cloudflare", "src/testing", "src/rapier", "client", "src"];
 
 function listEntryPoints(folder: string): [string, string][] {
   const flags = ["--noEmit", "false", "--noCheck", "--declaration", "--emitDeclarationOnly", "--stripInternal"];
@@ -23,7 +23,7 @@ function listEntryPoints(folder: string): [string, string][] {
   }
   const files = Object.values(ENTRY_POINTS).map((source) => relative(ROOT, source).replace(/\.ts$/, ".d.ts"));
   const listings = new Declarations(folder).list(files);
-  return Object.keys(ENTRY_POINTS).map((name, index) => [`${name.replace("/", "-")}.txt`, listings[index]!]);
+  return Object.keys(ENTRY_POINTS).map((name, index) => [`${name.replaceAll("/", "-")}.txt`, listings[index]!]);
 }
 
 function commandLines(command: Command, parents: readonly string[]): string[] {

@@ -3,8 +3,9 @@ import { hashText } from "../core/codec/hash.ts";
 import { fail } from "../core/errors.ts";
 import type { EngineClient } from "../core/game/engine.ts";
 import type { Plain } from "../core/schema/pack.ts";
-import { ID, OWNER_CELL, indexOfId } from "../core/world/frame.ts";
+import { ID, type MutableRow, OWNER_CELL, indexOfId } from "../core/world/frame.ts";
 import type { Slots } from "../core/world/slots.ts";
+import type { TrackedSlots } from "../core/world/tracking/tracked-slots.ts";
 import { type Channel, PICTURE_LENGTH } from "./channel.ts";
 import { checkDescription, colliderDescriptions } from "./descriptions.ts";
 import { type Plan, type TablePlan, refuse } from "./plan.ts";
@@ -12,6 +13,10 @@ import type { Link, Scene } from "./scene.ts";
 
 function shapeOf({ reshapeOn }: TablePlan, entity: Plain): number {
   return reshapeOn.length === 0 ? 0 : hashText(JSON.stringify(reshapeOn.map((field) => entity[field])));
+}
+
+export function failOnNaN({ id, table }: Link): never {
+  return fail("bad_value", `${table.name}[${id}] is NaN or infinite in Rapier. Check what was done to its body.`);
 }
 
 export class Bodies {
@@ -79,15 +84,21 @@ export class Bodies {
   writeFields(link: Link): void {
     if (link.declaredType !== null) return;
     const { id, table, body, picture } = link;
-    const entity = this.entityOf(link)!;
-    link.row = null;
+    const slots = this.#slots[table.index]!;
+    const place = indexOfId(slots.rows, id);
+    // Writing the row itself spares making an object and capturing it, which would cost as much as the step.
+    const isUnheld = (slots as Partial<TrackedSlots>).release?.(place) ?? !slots.entities[place];
+    const entity = isUnheld ? null : slots.handOut(place)!;
+    let row: MutableRow | undefined;
     for (const channel of table.channels) {
-      if (channel.toFields(body, picture, entity)) continue;
-      fail(
-        "bad_value",
-        `${table.name}[${id}]'s ${channel.quantity} is NaN in Rapier. Check what was done to its body.`,
-      );
+      const found = channel.read(body, picture);
+      if (found === "same") continue;
+      if (found === "invalid") failOnNaN(link);
+      if (entity) channel.toEntity(entity);
+      else channel.toRow((row ??= slots.rows[place]!.slice() as MutableRow));
     }
+    if (row) slots.put(place, row);
+    link.row = entity ? null : slots.rows[place]!;
   }
 
   #sync(table: TablePlan, slots: Slots, place: number): Link {

@@ -1,6 +1,8 @@
 // Carries one quantity of a body, such as its position, between Rapier and an entity's fields.
-import type { FieldType } from "../core/codec/field-type.ts";
+import type { FieldType, Packed } from "../core/codec/field-type.ts";
 import { type Plain, STATE, pack, unpack } from "../core/schema/pack.ts";
+import { type Quat, packQuat, unit } from "../core/schema/quat.ts";
+import type { MutableRow } from "../core/world/frame.ts";
 import type { RigidBody, Rotation } from "./native.ts";
 
 export const QUANTITIES = ["position", "rotation", "velocity", "angularVelocity"] as const;
@@ -15,27 +17,33 @@ type Parts = Rotation;
 const fromFields: Parts = { x: 0, y: 0, z: 0, w: 0 };
 const fromBody: Parts = { x: 0, y: 0, z: 0, w: 0 };
 
-function rounded(type: FieldType, value: number): number {
-  if (type.kind !== "fixed") return unpack(type, pack(type, value, STATE)) as number;
-  const steps = Math.round((value * type.divisor) / type.step);
-  return ((steps < type.low ? type.low : steps > type.high ? type.high : steps) * type.step) / type.divisor + 0;
+/** What `read` last rounded a body's numbers to, as a row holds them. */
+const packed: Packed[] = [0, 0, 0];
+
+/** A number's field, and its place in a row. A quaternion is one cell. */
+export interface Cell {
+  readonly type: FieldType;
+  readonly index: number;
+}
+
+function round({ type }: Cell, value: number, axis: number): number {
+  return unpack(type, (packed[axis] = pack(type, value, STATE))) as number;
 }
 
 export class Channel {
   readonly quantity: Quantity;
   /** One field, or one for each axis. */
   readonly names: readonly string[];
-  /** The type of each number, or that of a whole quaternion. */
-  readonly #types: readonly FieldType[];
+  readonly #cells: readonly Cell[];
   readonly #size: number;
   readonly #offset: number;
   /** Whether one field holds all the numbers, as an object. */
   readonly #isNested: boolean;
 
-  constructor(quantity: Quantity, names: readonly string[], types: readonly FieldType[], size: number) {
+  constructor(quantity: Quantity, names: readonly string[], cells: readonly Cell[], size: number) {
     this.quantity = quantity;
     this.names = names;
-    this.#types = types;
+    this.#cells = cells;
     this.#size = size;
     this.#offset = 4 * QUANTITIES.indexOf(quantity);
     this.#isNested = names.length < size;
@@ -74,28 +82,61 @@ export class Channel {
     return true;
   }
 
-  /** Sets the fields from the body, rounded, or returns false if the body's numbers are not finite. */
-  toFields(body: RigidBody, picture: Float64Array, entity: Plain): boolean {
+  /** Whether the fields are within `margin` of the picture on each axis. */
+  isNear(entity: Plain, picture: Float64Array, margin: number): boolean {
+    const value = this.#readFields(entity);
+    return AXES.every((axis, index) => Math.abs(value[axis] - picture[this.#offset + index]!) <= margin);
+  }
+
+  /** Takes the fields as the picture, and leaves the body as it is. */
+  adopt(entity: Plain, picture: Float64Array): void {
+    this.#paint(this.#readFields(entity), picture);
+  }
+
+  /** Rounds the body's numbers into the picture. If that "changed" it, call `toEntity` or `toRow` next. */
+  read(body: RigidBody, picture: Float64Array): "same" | "changed" | "invalid" {
     const value = this.#readBody(body);
-    const [types, size, at] = [this.#types, this.#size, this.#offset];
-    if (!Number.isFinite(value.x + value.y + value.z + value.w)) return false;
-    if (size === 4) Object.assign(value, unpack(types[0]!, pack(types[0]!, value, STATE)));
-    else {
-      value.x = rounded(types[0]!, value.x);
-      if (size > 1) value.y = rounded(types[1]!, value.y);
-      if (size > 2) value.z = rounded(types[2]!, value.z);
+    const cells = this.#cells;
+    const size = this.#size;
+    if (!Number.isFinite(value.x + value.y + value.z + value.w)) return "invalid";
+    if (size === 4) {
+      const quat = (packed[0] = packQuat([value.x, value.y, value.z, value.w]));
+      if (!quat) return "invalid";
+      const parts = unit(quat) as Quat & Record<0 | 1 | 2 | 3, number>;
+      value.x = parts[0];
+      value.y = parts[1];
+      value.z = parts[2];
+      value.w = parts[3];
+    } else {
+      value.x = round(cells[0]!, value.x, 0);
+      if (size > 1) value.y = round(cells[1]!, value.y, 1);
+      if (size > 2) value.z = round(cells[2]!, value.z, 2);
     }
-    if (!this.#differs(value, picture)) return true;
-    const { x, y, z, w } = value;
+    if (!this.#differs(value, picture)) return "same";
+    this.#paint(value, picture);
+    return "changed";
+  }
+
+  toEntity(entity: Plain): void {
+    const { x, y, z, w } = fromBody;
     const { names } = this;
+    const size = this.#size;
+    // A new object, since the old one may be a constant of the author's that was given to `spawn`.
+    if (this.#isNested) entity[names[0]!] = size === 2 ? { x, y } : size === 3 ? { x, y, z } : { x, y, z, w };
+    else for (let axis = 0; axis < size; axis++) entity[names[axis]!] = fromBody[AXES[axis]!];
+  }
+
+  toRow(row: MutableRow): void {
+    const cells = this.#cells;
+    for (let axis = 0; axis < cells.length; axis++) row[cells[axis]!.index] = packed[axis];
+  }
+
+  #paint({ x, y, z, w }: Parts, picture: Float64Array): void {
+    const at = this.#offset;
     picture[at] = x;
     picture[at + 1] = y;
     picture[at + 2] = z;
     picture[at + 3] = w;
-    // A new object, since the old one may be a constant of the author's that was given to `spawn`.
-    if (this.#isNested) entity[names[0]!] = size === 2 ? { x, y } : size === 3 ? { x, y, z } : { x, y, z, w };
-    else for (let axis = 0; axis < size; axis++) entity[names[axis]!] = picture[at + axis];
-    return true;
   }
 
   #differs({ x, y, z, w }: Parts, picture: Float64Array): boolean {
@@ -104,7 +145,8 @@ export class Channel {
   }
 
   #readFields(entity: Plain): Parts {
-    const [{ names }, size] = [this, this.#size];
+    const { names } = this;
+    const size = this.#size;
     const first = entity[names[0]!];
     if (this.#isNested) {
       const value = first as Parts | null;

@@ -2,10 +2,16 @@
 import { ID, type Row } from "../core/world/frame.ts";
 import type { Slots } from "../core/world/slots.ts";
 import type { Bodies } from "./bodies.ts";
+import type { Quantity } from "./channel.ts";
 import type { Vector } from "./native.ts";
 import type { Pair } from "./pairs.ts";
 import type { Plan } from "./plan.ts";
 import type { Link, Scene } from "./scene.ts";
+
+/** How far prediction may have moved a resting body. A stack settles by less than this from its rounded fields. */
+const REST_METRES = 0.01;
+const REST_RADIANS = 0.005;
+const ZERO: Vector = { x: 0, y: 0, z: 0 };
 
 export class ClientReset {
   readonly #plan: Plan;
@@ -36,33 +42,47 @@ export class ClientReset {
     if (earlier) pairs.rewind(earlier);
     for (const old of this.#touching.keys()) if (old !== tick) this.#touching.delete(old);
     this.#tick = tick;
-    this.#bodies.syncAll();
-    const resting: Link[] = [];
+    const moving: number[] = [];
     for (const table of this.#plan.tables) {
       for (const row of this.#slots[table.index]!.rows) {
-        const link = links.get(row[ID])!;
-        const isUnchanged = this.#confirmed.get(link) === row;
-        this.#confirmed.set(link, row);
-        if (isUnchanged && !link.isDisturbed && link.body.isSleeping()) continue;
-        if (this.#place(link) && isUnchanged) resting.push(link);
+        const link = links.get(row[ID]);
+        if (!link || this.#confirmed.get(link) !== row || !this.#rest(link, row)) moving.push(row[ID]);
+        if (link) this.#confirmed.set(link, row);
       }
     }
-    for (const { body } of resting) body.sleep();
+    this.#bodies.syncAll();
+    for (const id of moving) this.#place(links.get(id)!);
   }
 
-  /** Returns whether the fields say that it is not moving. */
-  #place(link: Link): boolean {
-    const { body, table } = link;
+  /**
+   * Lets a body sleep if it is at rest on the server, and prediction has left it there. Setting its place would wake it,
+   * and a client would then simulate every stack for ever. Returns whether it may sleep.
+   */
+  #rest(link: Link, row: Row): boolean {
+    const { body, table, picture } = link;
+    if (link.isDisturbed) return false;
+    // An obstacle's picture does not follow it, so one with a velocity must be put back.
+    if (link.declaredType !== null && link.body.isMoving()) return false;
+    if (link.row === row && !link.isAwake) return true;
     const entity = this.#bodies.entityOf(link)!;
-    const [velocity, spin] = (["velocity", "angularVelocity"] as const).map((quantity) =>
-      table.channels.find((channel) => channel.quantity === quantity),
-    );
-    const zero: Vector = { x: 0, y: 0, z: 0 };
+    const isAtRest = table.channels.every((channel) => {
+      if (channel.quantity === "position") return channel.isNear(entity, picture, REST_METRES * this.#plan.lengthUnit);
+      return channel.quantity === "rotation" ? channel.isNear(entity, picture, REST_RADIANS) : channel.isZero(entity);
+    });
+    if (!isAtRest) return false;
+    for (const channel of table.channels) channel.adopt(entity, picture);
+    body.sleep();
+    link.isAwake = false;
+    return true;
+  }
+
+  #place(link: Link): void {
+    const { body, table } = link;
+    const isBound = (quantity: Quantity): boolean => table.channels.some((channel) => channel.quantity === quantity);
     body.resetForces(false);
     body.resetTorques(false);
-    if (!velocity) body.setLinvel(zero, false);
-    if (!spin) body.setAngvel(this.#plan.space.dimensions === 2 ? (0 as never) : zero, false);
-    this.#bodies.place(link, entity);
-    return (velocity?.isZero(entity) ?? true) && (spin?.isZero(entity) ?? true);
+    if (!isBound("velocity")) body.setLinvel(ZERO, false);
+    if (!isBound("angularVelocity")) body.setAngvel(this.#plan.space.dimensions === 2 ? (0 as never) : ZERO, false);
+    this.#bodies.place(link, this.#bodies.entityOf(link)!);
   }
 }

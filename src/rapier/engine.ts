@@ -3,7 +3,7 @@ import { fail } from "../core/errors.ts";
 import type { EngineClient } from "../core/game/engine.ts";
 import type { Plain } from "../core/schema/pack.ts";
 import type { Slots } from "../core/world/slots.ts";
-import { Bodies } from "./bodies.ts";
+import { Bodies, failOnNaN } from "./bodies.ts";
 import { ClientReset } from "./client-reset.ts";
 import type { Api, EventQueue, ImpulseJoint, RigidBody, Vector, World } from "./native.ts";
 import { type Plan, isFinite32, isVector } from "./plan.ts";
@@ -42,15 +42,11 @@ export class BoundWorld {
 
   step(dt: number): void {
     if (!isFinite32(dt) || dt < 0) fail("bad_value", "step takes the seconds to move on by: ctx.engine.step(ctx.dt).");
-    const { world, links, pairs, instance } = this.#scene;
-    try {
-      this.#bodies.syncAll();
-      if (dt > 0) this.#stepWorld(dt);
-    } catch (error) {
-      instance.repair();
-      if (!(error instanceof WebAssembly.RuntimeError)) throw error;
-      fail("engine_error", `Rapier panicked (${error.message}). Check for NaN, or a body that was used after removal.`);
-    }
+    const { world, links, pairs } = this.#scene;
+    this.#bodies.syncAll();
+    const enabled: Link[] = [];
+    for (const link of links.values()) if ((link.isAwake || link.isDisturbed) && link.body.isEnabled()) enabled.push(link);
+    if (dt > 0) this.#stepWorld(dt);
     this.#events.drainCollisionEvents((first, second, hasStarted) => {
       const [a, b] = [this.#queries.thingOf(first), this.#queries.thingOf(second)];
       if (a !== undefined && b !== undefined) pairs.count(a, b, hasStarted);
@@ -58,6 +54,8 @@ export class BoundWorld {
     pairs.settle();
     const awake = new Set<Link | undefined>();
     world.islands.forEachActiveRigidBodyHandle((handle) => void awake.add(this.#bodies.withHandle(handle)));
+    // Rapier silently disables a body whose numbers are not finite.
+    for (const link of enabled) if (!awake.has(link) && !link.body.isEnabled()) failOnNaN(link);
     for (const link of links.values()) {
       const isAwake = awake.has(link);
       if (isAwake || link.isAwake || link.isDisturbed) this.#bodies.writeFields(link);

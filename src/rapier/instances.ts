@@ -67,7 +67,7 @@ export class Instance {
    * Undoes what a panic does to the other worlds. It traps without unwinding, so the stack that it used stays taken,
    * and enough panics would overflow it. The panicking world's own objects stay borrowed, and can never be freed.
    */
-  repair(): void {
+  #repair(): void {
     const lostBytes = this.#stackTop - this.#exports.__wbindgen_add_to_stack_pointer(0);
     if (lostBytes === 0) return;
     this.#exports.__wbindgen_add_to_stack_pointer(lostBytes);
@@ -81,7 +81,7 @@ export class Instance {
     } catch {
       this.#hasPanicked = true;
     }
-    this.repair();
+    this.#repair();
   }
 }
 

@@ -3,6 +3,7 @@ import type { FieldType } from "../core/codec/field-type.ts";
 import { fail } from "../core/errors.ts";
 import { type Parts, type TableLayout, compileLayout } from "../core/schema/layout.ts";
 import type { Plain } from "../core/schema/pack.ts";
+import { FIRST_CELL } from "../core/world/frame.ts";
 import { AXES, Channel, QUANTITIES, type Quantity } from "./channel.ts";
 import type { Api } from "./native.ts";
 import type { LoadedSpace } from "./space.ts";
@@ -77,7 +78,8 @@ function compileChannel(table: TableLayout, quantity: Quantity, given: unknown, 
   }
   if ([...fields, ...types].some((type) => type.access))
     refuse(`${where} is hidden, but a client sets its bodies from it. Hide the whole table, or use interest.`);
-  return new Channel(quantity, names, types, size);
+  const cells = types.map((type) => ({ type, index: FIRST_CELL + table.columns.findIndex((one) => one.type === type) }));
+  return new Channel(quantity, names, cells, size);
 }
 
 function compileChannels(table: TableLayout, given: Plain, dimensions: number): Channel[] {

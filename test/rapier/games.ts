@@ -1,6 +1,7 @@
 // Games on Rapier, each written once for both spaces. Node, workerd and Chromium all load this file.
 import { defineGame, defineRules, t } from "edgetick";
 import { rapier } from "edgetick/rapier";
+import { newSimulation } from "../../src/match/persistence/opening.ts";
 
 /** A vector of that space. */
 export const at = (space, x, y, z = 0) => (space.dimensions === 2 ? { x, y } : { x, y, z });
@@ -81,4 +82,17 @@ export function pit(space, game = { mode: "lockstep", lockstep: { rollback: true
       },
     },
   });
+}
+
+/** A simulation after its `setup` and the start of play, with no network. */
+export function started(rules) {
+  const simulation = newSimulation(rules, { id: "rapier", code: "RAPIER", key: [1, 2, 3, 4, 5, 6, 7, 8], options: {} });
+  simulation.setUp();
+  simulation.advance({ elapsed: 0, start: true });
+  return simulation;
+}
+
+export function advance(simulation, ticks) {
+  for (let tick = 0; tick < ticks; tick++) simulation.advance({ elapsed: 1 });
+  return simulation.live.objects;
 }

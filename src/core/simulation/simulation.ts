@@ -260,6 +260,8 @@ export class Simulation {
     ) {
       text += ". Predicted code cannot call that: do it in a rule, such as step.";
     }
+    if ((error as Error | null)?.name === "RuntimeError")
+      text = `WebAssembly panicked (${text}). Check for NaN, or a body that was used after its removal.`;
     if (/not extensible/.test(text)) text += ". Declare that field in the game's state.";
     const where = running ? `in ${running}() at tick ${tick}` : `at the end of tick ${tick}`;
     return new EdgetickError("rule_error", `${this.rules.game.name}: ${where}: ${text}`, { cause: error });

@@ -99,6 +99,18 @@ export class TrackedSlots extends Slots {
     super.remove(place);
   }
 
+  /**
+   * Drops the object in a place, so that an engine can `put` the row itself. It refuses, and returns false, if a rule
+   * or a test may be holding that object.
+   */
+  release(place: number): boolean {
+    const isTouched = this.#marks[place] === 1;
+    if (this.#tracking.undo || (this.entities[place] && (isTouched || this.#tracking.comparesAll))) return false;
+    if (this.entities[place]) this.entities[place] = undefined;
+    if (!isTouched) this.#touch(place);
+    return true;
+  }
+
   /** Prepares for a command. Entities save themselves as they are handed out, unless any of them may be written to. */
   beginCommand(undo: UndoLog): void {
     const touchedCount = this.#touched.length;
@@ -112,8 +124,10 @@ export class TrackedSlots extends Slots {
     const { table, rows, gone } = this;
     if (!table.access && !table.hasHiddenColumns) return;
     if (!this.isShared || gone.size > 0) return void tests.push(CHANGED);
-    for (const place of this.#touched)
-      this.#tracker.findHiddenChanges(this.entities[place]!, rows[place]!, this.#nested[place] ?? NONE_NESTED, tests);
+    for (const place of this.#touched) {
+      const entity = this.entities[place];
+      if (entity) this.#tracker.findHiddenChanges(entity, rows[place]!, this.#nested[place] ?? NONE_NESTED, tests);
+    }
   }
 
   /** Visits the fields of the entities that the running command was handed, and has not despawned. */
@@ -162,7 +176,8 @@ export class TrackedSlots extends Slots {
   /** Returns whether the row changed. */
   #captureAt(place: number): boolean {
     if (this.gone.size > 0 && this.gone.has(place)) return false;
-    const entity = this.entities[place]!;
+    const entity = this.entities[place];
+    if (!entity) return false;
     const before = this.rows[place]!;
     const tracker = this.#tracker;
     let row = tracker.isFlat ? tracker.captureFlat(entity, before) : null;
