@@ -9,12 +9,12 @@ const MAX_WAIT_SECONDS = 1.25;
 export interface PendingPrediction {
   /** The effect as it was last predicted. */
   latest: GameEffect;
-  readonly firstTick: number;
+  readonly earliestTick: number;
   /** For a spawn: its key in `view()`. */
   readonly key: number;
   readonly undo: (() => void)[];
   /** Whether an effect has been paired with it since the last `markStale`. */
-  current: boolean;
+  isPaired: boolean;
 }
 
 /** Keeps one identity for each predicted event or spawn, however often its tick is simulated again. */
@@ -29,13 +29,13 @@ export class PendingPredictions {
 
   /** Marks every prediction as unpaired. Call it before predicting again from a confirmed frame. */
   markStale(): void {
-    for (const prediction of this.#pending) prediction.current = false;
+    for (const prediction of this.#pending) prediction.isPaired = false;
   }
 
   /** Returns the prediction of each confirmed effect, if it had one, and forgets those predictions. */
   confirm(effects: readonly GameEffect[]): (PendingPrediction | undefined)[] {
     const found = this.#pair(effects);
-    this.#pending = this.#pending.filter((prediction) => !prediction.current);
+    this.#pending = this.#pending.filter((prediction) => !prediction.isPaired);
     return found;
   }
 
@@ -43,7 +43,7 @@ export class PendingPredictions {
   predict(effects: readonly GameEffect[], each: (prediction: PendingPrediction, isNew: boolean) => void): void {
     this.#pair(effects).forEach((known, index) => {
       const latest = effects[index]!;
-      const prediction = known ?? { latest, firstTick: latest.tick, key: --this.#lastKey, undo: [], current: true };
+      const prediction = known ?? { latest, earliestTick: latest.tick, key: --this.#lastKey, undo: [], isPaired: true };
       if (!known) this.#pending.push(prediction);
       each(prediction, !known);
     });
@@ -51,7 +51,7 @@ export class PendingPredictions {
 
   /** Removes and returns the predictions that are no longer predicted and can no longer be confirmed. */
   takeDenied(isPast: (effect: GameEffect) => boolean): PendingPrediction[] {
-    const denied = this.#pending.filter(({ current, latest }) => !current && isPast(latest));
+    const denied = this.#pending.filter(({ isPaired, latest }) => !isPaired && isPast(latest));
     this.#pending = this.#pending.filter((prediction) => !denied.includes(prediction));
     return denied;
   }
@@ -67,17 +67,17 @@ export class PendingPredictions {
     ): PendingPrediction | undefined => {
       const prediction = this.#pending.find(
         (one) =>
-          !one.current &&
+          !one.isPaired &&
           one.latest.kind === effect.kind &&
           (one.latest.source === effect.source || (effect.source as number) > one.latest.sourceAbove!) &&
           effect.origin !== null &&
           fits(one),
       );
-      return prediction && Object.assign(prediction, { current: true, latest: effect });
+      return prediction && Object.assign(prediction, { isPaired: true, latest: effect });
     };
-    const isNear = ({ tick }: GameEffect, { latest, firstTick }: PendingPrediction): boolean =>
+    const isNear = ({ tick }: GameEffect, { latest, earliestTick }: PendingPrediction): boolean =>
       Math.abs(tick - latest.tick) <= MAX_SHIFT_SECONDS * this.#tickRate &&
-      tick - firstTick <= MAX_WAIT_SECONDS * this.#tickRate;
+      tick - earliestTick <= MAX_WAIT_SECONDS * this.#tickRate;
     return effects
       .map((effect) => claim(effect, ({ latest }) => latest.origin === effect.origin))
       .map((exact, index) => exact ?? claim(effects[index]!, (prediction) => isNear(effects[index]!, prediction)));
