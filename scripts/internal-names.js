@@ -1,22 +1,55 @@
 /**
- * Property names that the build shortens, everywhere in dist/, because a page's minifier cannot know that it may.
+ * The property names that the build shortens, everywhere in dist/, because a page's minifier cannot know that it may.
  * A name belongs here only if nothing of that name is public, stored, sent as JSON, called over RPC, looked up by a
- * string, or part of a platform or a dependency. test/package/short-names.test.ts checks what it can of that.
- * The commonest come first, and get the shortest names.
+ * string, or part of a platform or a dependency. Names share a short one only if they never meet on one object.
+ * test/package/short-names.test.ts checks what it can of that. Taking a name off the list is always safe.
  */
-export const INTERNAL_NAMES = `
-  unsigned bits layout children initial high low columns timeline environment listeners newest frames replica predictor
-  netcode viewLag access divisor old handOut gone parents facts predicts latest signed tickMs
+const LONG_NAMES = {
+  e: `area ask children columns corrected criteria envelope environment facts gone hasUnsent isUp keyOf mover newest
+    objects old parents piecesBytes quietMs receivedTick removals replica sentAtMs spec timeoutMs undo unsigned
+    viewLag`,
+  i: `audience bits cell earliestTick effects emitOrHold eventDriven handOut high netcode pings pingSoon
+    predictedKeys predictor predicts releaseIfDue sealing steer takeDenied threw`,
+  s: `absorb awaitedSinceMs cancelPending delayMs drain initial interpolator isShared pressesWaiting simulates slots
+    takeBatch timeline wire`,
+  n: "advance canPredict checkIdentity hasHiddenColumns isActive listeners low pongs settle signed viewTick",
+  r: "addInput confirm counted make ownClock queuePress remainingBits stamp suffix tickOnScreen word",
+  o: "divisor extraLeadTicks interrupt markStale placeOwnedBy reconcile rollBack tickMs",
+  h: "capture extrapolated isSmooth nextMs opened sendAgain",
+  l: "flush frames hasPressFrom omissible overdueAtMs rejectAll",
+  D: "ponged",
+  F: "runTicks",
+  G: "births",
+  I: "lateTicks",
+  L: "onClosed",
+  O: "onClosing",
+  R: "shifted",
+  V: "upAtMs",
+  W: "createLink",
+  _: "LockstepReplica",
+  ee: "returned",
+  en: "sourceAbove",
+  er: "takeCheck",
+  es: "sendsEveryTick",
+  f: "isPaired",
+  g: "layout",
+  le: "extrapolationTicks",
+  m: "access",
+  ne: "onResume",
+  ni: "kit",
+  p: "inner",
+  q: "serial",
+  re: "ticksUntilDue",
+  ri: "pressesDone",
+  se: "older",
+  u: "latest",
+  v: "receipt",
+};
 
-  absorb addInput advance area ask audience awaitedSinceMs births cancelPending canPredict cell
-  checkIdentity corrected counted createLink criteria delayMs effects emitOrHold envelope
-  eventDriven extraLeadTicks extrapolated extrapolationTicks hasHiddenColumns hasPressFrom hasUnsent inner
-  interpolator interrupt isActive isShared isSmooth isUp keyOf kit lateTicks LockstepReplica make markStale mover nextMs
-  objects older omissible onClosed onClosing onResume opened overdueAtMs ownClock piecesBytes pings pingSoon
-  placeOwnedBy ponged pongs predictedKeys pressesDone pressesWaiting queuePress quietMs receipt receivedTick reconcile
-  rejectAll releaseIfDue remainingBits removals returned rollBack runTicks sealing sendAgain sendsEveryTick
-  sentAtMs serial settle shifted simulates slots sourceAbove stamp steer suffix takeBatch takeCheck takeDenied threw
-  tickOnScreen ticksBefore ticksUntilDue timeoutMs upAtMs viewTick wire word
-`
-  .trim()
-  .split(/\s+/);
+/**
+ * The short form of each name.
+ * @type {Record<string, string>}
+ */
+export const SHORT_NAMES = Object.fromEntries(
+  Object.entries(LONG_NAMES).flatMap(([short, names]) => names.split(/\s+/).map((name) => [name, short])),
+);

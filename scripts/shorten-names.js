@@ -1,39 +1,23 @@
-// The last step of a build: gives each of INTERNAL_NAMES one short name, the same in every file.
+// The last step of a build: replaces each internal property name with its short form.
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { transform } from "esbuild";
-import { INTERNAL_NAMES } from "./internal-names.js";
+import { SHORT_NAMES } from "./internal-names.js";
 
-/** In the order in which a minifier tends to use them, which compresses best. */
-const LETTERS = [..."etnriosacldmuhpgfybkvjqxzwDFGILOQRUVW"];
-const SHORT_NAMES = [...LETTERS, ...LETTERS.flatMap((first) => LETTERS.map((second) => first + second))];
-
-/**
- * The properties of some code whose names match a pattern.
- * @param {string} code
- * @param {RegExp} pattern
- */
-async function propertiesIn(code, pattern) {
-  const { mangleCache } = await transform(code, { mangleProps: pattern, mangleQuoted: true, mangleCache: {} });
-  return Object.keys(mangleCache);
-}
+const NAMES = Object.keys(SHORT_NAMES).join("|");
+const MENTION = new RegExp(`\\b(${NAMES})\\b`);
+const OPTIONS = { mangleProps: new RegExp(`^(${NAMES})$`), mangleCache: SHORT_NAMES };
 
 /**
  * Rewrites the JavaScript in a folder. A file that has none of the names is left as it is.
  * @param {string} folder
  */
 export async function shortenNames(folder) {
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" })
-    .filter((path) => path.endsWith(".js"))
-    .map((path) => ({ path: join(folder, path), code: readFileSync(join(folder, path), "utf8") }));
-  const taken = (await Promise.all(files.map(({ code }) => propertiesIn(code, /^..?$/)))).flat();
-  const free = SHORT_NAMES.filter((name) => !taken.includes(name));
-  const mangleCache = Object.fromEntries(INTERNAL_NAMES.map((name, index) => [name, free[index] ?? name]));
-  const mangleProps = new RegExp(`^(${INTERNAL_NAMES.join("|")})$`);
+  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".js"));
   await Promise.all(
-    files.map(async ({ path, code }) => {
-      if ((await propertiesIn(code, mangleProps)).length === 0) return;
-      writeFileSync(path, (await transform(code, { mangleProps, mangleCache })).code);
+    paths.map(async (path) => {
+      const code = readFileSync(join(folder, path), "utf8");
+      if (MENTION.test(code)) writeFileSync(join(folder, path), (await transform(code, OPTIONS)).code);
     }),
   );
 }

@@ -5,12 +5,13 @@ import { pathToFileURL } from "node:url";
 import { build, transformSync } from "esbuild";
 import { expect, test } from "vitest";
 import { ROOT } from "../../scripts/entry-points.js";
-import { INTERNAL_NAMES } from "../../scripts/internal-names.js";
+import { SHORT_NAMES } from "../../scripts/internal-names.js";
 import { SCENARIOS, playScenario } from "../release/scenario.ts";
 import { buildPackage } from "../support/built-package.ts";
+import { readShapes } from "./object-shapes.ts";
 
 const built = buildPackage();
-const NAME = `(?:${INTERNAL_NAMES.join("|")})`;
+const NAME = `(?:${Object.keys(SHORT_NAMES).join("|")})`;
 
 /** Each match in these files, as "path: match". */
 function find(folder: string, glob: string, pattern: string, prepare = (text: string) => text): string[] {
@@ -21,6 +22,27 @@ function find(folder: string, glob: string, pattern: string, prepare = (text: st
     return matches.map((match) => `${path}: ${match.trim()}`);
   });
 }
+
+test("two names that can meet on one object have different short forms", () => {
+  const { shapes, loose } = readShapes();
+  const shortOf = (name: string): string => (Object.hasOwn(SHORT_NAMES, name) ? SHORT_NAMES[name] : name);
+  const clashes = (name: string, others: readonly string[]): string[] =>
+    others.filter((other) => other !== name && shortOf(other) === shortOf(name)).map((other) => `${name} and ${other}`);
+  expect(shapes.find(({ names }) => names.includes("beginCommand") && names.includes("handOut")).names).toContain(
+    "isShared",
+  );
+  const advice = "Give one of them another short form in scripts/internal-names.js, or take it off the list";
+  const onOneShape = shapes.flatMap(({ path, names }) =>
+    names.flatMap((name) => clashes(name, names)).map((clash) => `${path}: ${clash}`),
+  );
+  expect(onOneShape, advice).toEqual([]);
+  const everyName = [...new Set(shapes.flatMap(({ names }) => names))];
+  const looseListed = Object.keys(SHORT_NAMES).filter((name) => loose.has(name));
+  expect(
+    looseListed.flatMap((name) => clashes(name, everyName)),
+    advice,
+  ).toEqual([]);
+});
 
 test("no internal name is left in the build as a property, or as a string that could look one up", () => {
   const withoutComments = (code: string) => transformSync(code, { minifyWhitespace: true }).code;
