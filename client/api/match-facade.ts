@@ -4,7 +4,7 @@ import type { Frame } from "../../src/core/world/frame.ts";
 import { createWorldReader } from "../../src/core/world/readonly-world.ts";
 import type { Services } from "../connection/ports.ts";
 import type { MatchSource } from "../session/match-source.ts";
-import type { Match, Unsubscribe } from "./match.ts";
+import type { ListenOptions, Match, Unsubscribe } from "./match.ts";
 
 /**
  * Builds the public `Match`, with or without a Web Worker. It checks the author's names and payloads.
@@ -19,13 +19,12 @@ export function createMatchFacade(source: MatchSource, services: Services): Matc
   let confirmedFrame: Frame | undefined;
   let confirmedWorld: unknown;
 
-  const listen =
-    (topic: string) =>
-    (listener: (...args: never[]) => void): Unsubscribe => {
-      // Held events are delivered after the caller's code has finished, so that every listener it adds gets them.
-      source.wake();
-      return listeners.add(topic, listener);
-    };
+  const add = (topic: string, listener: (...args: never[]) => void, options?: ListenOptions): Unsubscribe => {
+    // Held events are delivered after the caller's code has finished, so that every listener it adds gets them.
+    source.wake();
+    return listeners.add(topic, listener, options);
+  };
+  const listen = (topic: string) => (listener: () => void) => add(topic, listener);
   const send = async (index: number, given: unknown): Promise<void> =>
     source.command(index, packAt(commands[index]!.type, given, STRICT, commands[index]!.name, "bad_command"));
   // The layout's last command is the built-in one that carries room actions.
@@ -79,13 +78,13 @@ export function createMatchFacade(source: MatchSource, services: Services): Matc
     setInput: (changes: unknown) => source.setInput(changes),
     press: (name: string) => source.press(indexOfName(presses, name, "presses")),
     command: async (name: string, payload: unknown = {}) => send(commandIndex(name), payload),
-    on: (name: string, listener: () => void) => listen(`event ${indexOfName(events, name, "events")}`)(listener),
-    onReveal: (name: string, listener: () => void) => listen(`reveal ${commandIndex(name)}`)(listener),
+    on: (name: string, listener: () => void, options?: ListenOptions) => add(`event ${indexOfName(events, name, "events")}`, listener, options),
+    onReveal: (name: string, listener: () => void) => add(`reveal ${commandIndex(name)}`, listener),
     onStatus: listen("status"),
     onRoster: listen("roster"),
     onTopology: listen("topology"),
     onSnapshot: listen("snapshot"),
-    onRemove: listen("remove"),
+    onRemove: (listener: (removal: unknown) => void, options?: ListenOptions) => add("remove", (removal) => listener(removal), options),
     onDesync: listen("desync"),
     setReady: (ready: boolean) => act("ready", ready),
     setTeam: async (team: string) => act("team", indexOfName(game.teams, team, "teams")),

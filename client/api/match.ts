@@ -18,10 +18,10 @@ import type {
   View,
 } from "../../src/core/game/definition.ts";
 import type { PayloadArgument, Value } from "../../src/core/schema/fields.ts";
-import type { Unsubscribe } from "../session/listeners.ts";
+import type { ListenOptions, Unsubscribe } from "../session/listeners.ts";
 import type { Player, Stats, Status, Topology } from "../session/match-source.ts";
 
-export type { Player, Stats, Status, Topology, Unsubscribe };
+export type { ListenOptions, Player, Stats, Status, Topology, Unsubscribe };
 
 export interface EventInfo {
   readonly tick: number;
@@ -86,6 +86,7 @@ export interface Match<G extends Definition = Definition> {
   on<Name extends EventName<G>>(
     name: Name,
     listener: (event: Value<Part<G, "events">[Name]>, info: EventInfo) => void,
+    options?: ListenOptions,
   ): Unsubscribe;
   onStatus(listener: (status: Status) => void): Unsubscribe;
   onRoster(listener: (roster: readonly Player<Team<G>>[]) => void): Unsubscribe;
@@ -94,7 +95,7 @@ export interface Match<G extends Definition = Definition> {
   /** Called whenever `confirmed` has moved on. */
   onSnapshot(listener: () => void): Unsubscribe;
   /** Called when an entity despawns or leaves this seat's view. */
-  onRemove(listener: (removal: Removal<G>) => void): Unsubscribe;
+  onRemove(listener: (removal: Removal<G>) => void, options?: ListenOptions): Unsubscribe;
   /** Called with a sealed round's outcome, which this client has checked against the hashes itself. */
   onReveal<Name extends SealedName<G>>(name: Name, listener: (reveal: RevealOf<G, Name>) => void): Unsubscribe;
   /** Called when this lockstep client differed from the server and was repaired. */

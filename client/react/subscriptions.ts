@@ -2,7 +2,7 @@
 import { useCallback, useEffect, useLayoutEffect, useRef, useSyncExternalStore } from "react";
 import type { ConfirmedWorld, Definition, EventName, Part, Team } from "../../src/core/game/definition.ts";
 import type { Value } from "../../src/core/schema/fields.ts";
-import type { EventInfo, Match, Player, Status } from "../api/match.ts";
+import type { EventInfo, ListenOptions, Match, Player, Status } from "../api/match.ts";
 import { isSameData } from "./same-data.ts";
 
 function useMatchValue<G extends Definition, Read>(
@@ -58,10 +58,12 @@ export function useEvent<G extends Definition, Name extends EventName<G>>(
   match: Match<G>,
   name: Name,
   listener: (event: Value<Part<G, "events">[Name]>, info: EventInfo) => void,
+  options?: ListenOptions,
 ): void {
   const latest = useRef(listener);
   useLayoutEffect(() => {
     latest.current = listener;
   });
-  useEffect(() => match.on(name, (event, info) => latest.current(event, info)), [match, name]);
+  const when = options?.when;
+  useEffect(() => match.on(name, (event, info) => latest.current(event, info), { when }), [match, name, when]);
 }

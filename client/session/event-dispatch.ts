@@ -2,6 +2,7 @@ import { EdgetickError, messageOf } from "../../src/core/errors.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import { HIDDEN } from "../../src/core/protocol/delta.ts";
 import { InvalidValue, unpack } from "../../src/core/schema/pack.ts";
+import { OWNER_CELL } from "../../src/core/world/frame.ts";
 import { readEntity } from "../../src/core/world/readonly-world.ts";
 import type { Environment } from "../connection/ports.ts";
 import type { Listeners } from "./listeners.ts";
@@ -30,14 +31,14 @@ export function createEventDispatch(game: Game, listeners: Listeners, environmen
         );
       lastReported = text;
     },
-    confirmed: ({ removals, desync }) => {
+    confirmed: ({ removals, desync }, { replica, predictor }) => {
       for (const [index, row, reason] of listeners.has("remove") ? removals : []) {
         const table = tables[index]!;
         listeners.emit("remove", {
           table: table.name,
           entity: readEntity(table, row),
           reason: reason === HIDDEN ? "hidden" : "despawned",
-        });
+        }, { tick: replica.timeline.newest.tick, predicted: predictor.isActive && replica.predicts(table, row[OWNER_CELL]) });
       }
       if (desync) listeners.emit("desync", desync);
       listeners.emit("snapshot");

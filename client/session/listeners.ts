@@ -7,6 +7,18 @@ export type Unsubscribe = () => void;
 const MAX_HELD_EVENTS = 1000;
 const HOLD_MS = 10_000;
 
+/** When a listener to an event or a removal is called. */
+export interface ListenOptions {
+  /** `"drawn"` waits until `view()` has reached the tick. Without it, the listener is called as soon as the news arrives. */
+  readonly when?: "drawn" | undefined;
+}
+
+/** The second argument of an event or a removal. What is `predicted` is drawn in the present. */
+export interface Timing {
+  readonly tick: number;
+  readonly predicted: boolean;
+}
+
 type Listener = (...args: never[]) => void;
 type Call = readonly [topic: string, args: unknown[]];
 
@@ -16,16 +28,24 @@ export class Listeners {
   readonly #environment: Pick<Environment, "now" | "reportError">;
   readonly #holdUntilMs: number;
   readonly #queue: (() => void)[] = [];
+  readonly #isDrawn: (tick: number) => boolean;
+  /** The calls that wait for their tick to be drawn, in order of arrival. */
+  readonly #undrawn: [tick: number, call: () => void][] = [];
   #held: Call[] = [];
   #draining = false;
 
-  constructor(environment: Pick<Environment, "now" | "reportError">) {
+  constructor(environment: Pick<Environment, "now" | "reportError">, isDrawn: (tick: number) => boolean) {
+    this.#isDrawn = isDrawn;
     this.#holdUntilMs = environment.now() + HOLD_MS;
     this.#environment = environment;
   }
 
-  add(topic: string, listener: Listener): Unsubscribe {
-    const own: Listener = (...args) => listener(...args);
+  add(topic: string, listener: Listener, options?: ListenOptions): Unsubscribe {
+    const own: Listener = (...args) => {
+      const timing = args[1] as unknown as Timing;
+      if (options?.when !== "drawn" || timing.predicted) listener(...args);
+      else this.#undrawn.push([timing.tick, () => this.#byTopic.get(topic)!.includes(own) && listener(...args)]);
+    };
     this.#byTopic.set(topic, [...(this.#byTopic.get(topic) ?? []), own]);
     for (const [heldTopic, args] of this.#held) if (heldTopic === topic) this.emit(topic, ...args);
     this.#held = this.#held.filter(([heldTopic]) => heldTopic !== topic);
@@ -59,12 +79,14 @@ export class Listeners {
     this.#queue.push(call);
   }
 
-  /** Runs the queued calls, and any that they queue. */
+  /** Runs the queued calls, any that they queue, and those whose tick has been drawn. */
   drain(): void {
     if (this.#draining) return;
     this.#draining = true;
-    for (const call of this.#queue) this.#attempt(call);
-    this.#queue.length = 0;
+    const undrawn = this.#undrawn;
+    // What is drawn goes first, so that the last events of a match come before its status.
+    for (let call; (call = undrawn[0] && this.#isDrawn(undrawn[0][0]) ? undrawn.shift()![1] : this.#queue.shift()); )
+      this.#attempt(call);
     this.#draining = false;
   }
 

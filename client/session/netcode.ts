@@ -12,7 +12,7 @@ import { ClockRate } from "./clock-rate.ts";
 import { InputClock, InterpolationClock } from "./clocks.ts";
 
 export interface NetcodeListener extends PredictorListener {
-  confirmed(progress: Progress): void;
+  confirmed(progress: Progress, netcode: Netcode): void;
 }
 
 /** Runs the replica, the predictor and the interpolator in step with their two clocks. It does no I/O. */
@@ -126,7 +126,7 @@ export class Netcode {
       if (!jumped) predictor.extend(viewLag);
       predictor.reconcile(progress, wasAt, predicting ? ownTick : null, viewLag, nowMs);
     } else if (onTick) predictor.extend(viewLag);
-    if (progress) this.#listener.confirmed(progress);
+    if (progress) this.#listener.confirmed(progress, this);
     return this.#uplink.flush(tick, onTick, viewLag, nowMs, replica);
   }
 
@@ -138,6 +138,15 @@ export class Netcode {
     const toInput = isTimed ? this.predictor.tick + 1 - position : Infinity;
     const commandsMs = isTimed && this.#uplink.inputEvery > 1 ? Infinity : this.#uplink.dueMs;
     return Math.min(commandsMs, nowMs + (Math.min(toConfirm, toInput) * this.#tickMs) / this.clockRate.rate);
+  }
+
+  /** Whether drawing has reached a confirmed tick. A welcome leaves one frame, and nothing before that will be drawn. */
+  isDrawn(tick: number): boolean {
+    return (
+      tick <= this.interpolator.viewTick ||
+      !this.replica.timeline.frames[1] ||
+      (this.#strategy.simulates && this.predictor.isActive)
+    );
   }
 
   /** The frame to draw now: own entities predicted, and the others interpolated. */

@@ -80,7 +80,7 @@ export class Session implements MatchSource {
     this.environment = environment;
     this.pass = pass;
     this.room = new RoomState(pass);
-    this.listeners = new Listeners(environment);
+    this.listeners = new Listeners(environment, (tick) => this.netcode.isDrawn(tick));
     this.#commands = new CommandQueue(game.layout);
     this.#uplink = new Uplink(game, this.#commands);
     this.#sealed = game.sealing && new (game.sealing as Sealing).Client(game, environment);

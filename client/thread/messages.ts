@@ -1,6 +1,7 @@
 // What a page and its Web Worker say to each other. A match is named by a number that the worker gives it.
 import type { Packed } from "../../src/core/codec/field-type.ts";
 import type { ClientOptions, QueueStatus } from "../api/client.ts";
+import type { Timing } from "../session/listeners.ts";
 import type { RoomSummary, Stats, Status } from "../session/match-source.ts";
 import type { SerializedError } from "./channel.ts";
 import type { Tuning } from "./controls.ts";
@@ -9,6 +10,7 @@ import type { FramePatch } from "./frame-patch.ts";
 /** An event, a reveal, a removal or a desync. A predicted event has a serial number, which a cancellation names. */
 export type Notification =
   | readonly [topic: string, value: unknown, tick?: number, serial?: number]
+  | readonly [topic: "remove", removal: unknown, timing: Timing]
   | readonly [topic: "cancel", serial: number];
 
 /** Everything that has changed since the last update. */

@@ -44,10 +44,11 @@ export class Mirror implements MatchSource {
   #latest!: Update;
   #receivedAtMs = 0;
   #wasHidden = false;
+  #cancelDrawnCheck: (() => void) | undefined;
 
   constructor(game: Game, number: number, channel: Channel<WorkerSide>, page: PageEnvironment) {
     this.game = game;
-    this.listeners = new Listeners(page);
+    this.listeners = new Listeners(page, (tick) => this.#checkDrawn(tick));
     this.#number = number;
     this.#channel = channel;
     this.#page = page;
@@ -98,6 +99,7 @@ export class Mirror implements MatchSource {
     this.#presses.releaseIfDue();
     // The worker sends a hidden page few updates, so it is told at once that the page is drawing again.
     if (this.#wasHidden && !this.#page.isHidden()) this.#acknowledge(0);
+    this.listeners.drain();
     const { keys } = this.#latest;
     const frame = this.#playback.draw(this.room.seat, this.#page.now());
     return this.#readView(frame, (id) => keys.get(id) ?? id);
@@ -128,6 +130,15 @@ export class Mirror implements MatchSource {
     queueMicrotask(() => this.listeners.drain());
   }
 
+  /** Whether a tick has been drawn. If not, it looks again a tick later, since a hidden page does not call `view`. */
+  #checkDrawn(tick: number): boolean {
+    this.#cancelDrawnCheck?.();
+    if (this.status === "closed") return false;
+    if (this.#playback.reaches(tick, this.#page.now())) return true;
+    this.#cancelDrawnCheck = this.#page.setTimer(() => this.listeners.drain(), 1000 / this.game.tickRate);
+    return false;
+  }
+
   #setStatus(status: Status): void {
     if (status === this.status) return;
     this.status = status;
@@ -145,7 +156,8 @@ export class Mirror implements MatchSource {
     if (topic === "cancel") {
       return listeners.defer(() => this.#undos.get(value as number)?.forEach((undo) => listeners.defer(undo)));
     }
-    if (topic === "remove" || topic === "desync") return listeners.emit(topic, value);
+    if (topic === "remove") return listeners.emit(topic, value, tick);
+    if (topic === "desync") return listeners.emit(topic, value);
     if (tick === undefined) return listeners.emitOrHold(topic, value);
     const undos: (() => void)[] = [];
     if (serial) {

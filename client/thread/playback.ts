@@ -81,6 +81,13 @@ export class Playback {
     return Math.min(position, limit);
   }
 
+  /** Moves the page's clock to `nowMs`, and returns whether drawing has reached a tick, or a restart has taken it back. */
+  reaches(tick: number, nowMs: number): boolean {
+    const isInPresent = this.#strategy.simulates && this.#predicted.frames.length > 0;
+    const { frames, newest } = this.timeline;
+    return isInPresent || tick > newest.tick || tick <= Math.max(frames[0]!.tick, this.advance(nowMs));
+  }
+
   draw(seat: number, nowMs: number): Frame {
     const { layout } = this.#game;
     const others = this.timeline.at(this.advance(nowMs));

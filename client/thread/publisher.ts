@@ -4,6 +4,7 @@ import type { TickFrame } from "../../src/core/world/frame.ts";
 import type { Match } from "../api/match.ts";
 import { strategyOf } from "../replication/mode-strategy.ts";
 import { sessionOf } from "../session/internals.ts";
+import type { Timing } from "../session/listeners.ts";
 import type { RoomSummary } from "../session/match-source.ts";
 import type { Session } from "../session/session.ts";
 import { serializeError } from "./channel.ts";
@@ -60,7 +61,7 @@ export class Publisher {
     commands.forEach(({ name, kit }, index) => {
       if (kit) match.onReveal(name as never, (reveal) => this.#markChanged([`reveal ${index}`, reveal]));
     });
-    match.onRemove((removal) => this.#markChanged(["remove", removal]));
+    session.listeners.add("remove", (removal: unknown, timing: Timing) => this.#markChanged(["remove", removal, timing]));
     match.onDesync((desync) => this.#markChanged(["desync", desync]));
     for (const topic of ["status", "roster", "snapshot"]) session.listeners.add(topic, () => this.#markChanged());
     this.publish();

@@ -33,10 +33,11 @@ export interface ReplayPlayer<G extends Definition = Definition> {
   readonly roster: readonly RosterEntry<Team<G>>[];
   readonly options: Options<G>;
   readonly result: Result<Team<G>> | null;
-  /** Events fire during play, not when seeking. */
+  /** Events fire during play, not when seeking. They always fire as they are drawn, so `options` changes nothing. */
   on<Name extends EventName<G>>(
     name: Name,
     listener: (event: Value<Part<G, "events">[Name]>, info: { tick: number }) => void,
+    options?: { readonly when?: "drawn" | undefined },
   ): () => void;
 }
 
