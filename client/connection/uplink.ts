@@ -71,8 +71,11 @@ export class Uplink {
   /** Takes what concerns sending from a server's message, which was `bytes` long. */
   receive({ notice, receipt }: Header, bytes: number): void {
     if (notice?.welcome) {
-      // The server starts each connection with an empty input queue and neutral input.
-      this.#lastStamped = this.#game.layout.input.initial;
+      // The server starts each connection with an empty input queue, and with neutral input but for `.held()` fields.
+      const { initial } = this.#game.layout.input;
+      this.#lastStamped = notice.welcome.input ?? initial;
+      // A page that has set no input, as after a reload, carries on with those.
+      if (this.#held === initial) this.#held = this.#lastStamped;
       this.#inputs = [];
       this.#presses = [];
       this.#receipt = null;

@@ -72,8 +72,8 @@ export class Predictor {
    * Forgets the inputs, which a new connection never received.
    * A new epoch may reuse ids, so it also forgets the keys.
    */
-  reset(newEpoch: boolean): void {
-    this.#unconfirmed = new InputQueue(this.#game.layout.input.initial);
+  reset(newEpoch: boolean, held = this.#game.layout.input.initial): void {
+    this.#unconfirmed = new InputQueue(held);
     this.#active = false;
     this.#pendingPredictions.markStale();
     if (!newEpoch) return;

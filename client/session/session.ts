@@ -296,7 +296,7 @@ export class Session implements MatchSource {
       this.#uplink,
       createEventDispatch(game, this.listeners, environment),
     );
-    this.netcode.predictor.reset(isNewEpoch);
+    this.netcode.predictor.reset(isNewEpoch, welcome.input);
     this.#sealed?.welcome(room);
   }
 

@@ -12,6 +12,7 @@ import { EventOutbox } from "./events/event-outbox.ts";
 import { Bots } from "./inputs/bots.ts";
 import { CommandIntake } from "./inputs/command-intake.ts";
 import { RecordBudget } from "./inputs/record-budget.ts";
+import { restingInput } from "./inputs/resting-input.ts";
 import { TickRecordBuilder } from "./inputs/tick-record-builder.ts";
 import { Footprint } from "./memory/footprint.ts";
 import type { MemoryPool } from "./memory/memory-pool.ts";
@@ -145,7 +146,10 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
       !recovery.hasStranded &&
       room.seats.every((seat) => seat === participant || !seat.isConnected);
     const wasHolding = participant instanceof Seat && simulation.state.inputs[participant.number];
-    if (wasHolding && recovery.isInTransit(agreed.token, host.nowMs())) connection.inputs.hold(wasHolding);
+    if (wasHolding) {
+      const isInTransit = recovery.isInTransit(agreed.token, host.nowMs());
+      connection.inputs.hold(isInTransit ? wasHolding : restingInput(rules.game, wasHolding));
+    }
     recovery.settle(agreed.token);
     if (connection.participant instanceof Seat) events.connected(connection.participant);
     // Storage already has a resumed connection's player as connected.

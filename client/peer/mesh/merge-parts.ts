@@ -5,6 +5,7 @@ import type { Envelope } from "../../../src/core/simulation/sealed/round.ts";
 import type { RecordedCommand, RecordedInput, RecordedRewind } from "../../../src/core/simulation/state.ts";
 import { VIEW_STEPS } from "../../../src/core/simulation/state.ts";
 import type { Sender } from "../../../src/match/inputs/command-intake.ts";
+import { restingInput } from "../../../src/match/inputs/resting-input.ts";
 import type { PendingTick } from "../../../src/match/inputs/tick-record-builder.ts";
 import type { PacingContext } from "../../../src/match/pacing/pacing.ts";
 import type { LineUp } from "./line-up.ts";
@@ -46,7 +47,7 @@ export function mergeMoves(
       senders.push(isNext ? [seat, (lastRun = serial)] : null);
     }
     const held = state.inputs[number] ?? layout.input.initial;
-    const values = hasMember || isBot ? (move.values ?? held) : layout.input.initial;
+    const values = hasMember || isBot ? (move.values ?? held) : restingInput(room.game, held);
     const presses = hasMember || isBot ? move.presses : 0;
     const isChanged = !same(values, held);
     if (isChanged || presses) inputs.push([number, isChanged ? values : null, presses, move.lateTicks]);

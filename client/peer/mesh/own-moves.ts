@@ -2,6 +2,7 @@ import { type Packed, same } from "../../../src/core/codec/field-type.ts";
 import type { NumberedCommand } from "../../../src/core/protocol/messages.ts";
 import { VIEW_STEPS } from "../../../src/core/simulation/state.ts";
 import { inputCost } from "../../../src/match/inputs/record-budget.ts";
+import { restingInput } from "../../../src/match/inputs/resting-input.ts";
 import { neutralAfterMsOf } from "../../../src/match/inputs/tick-record-builder.ts";
 import type { PacingContext } from "../../../src/match/pacing/pacing.ts";
 import type { Seat } from "../../../src/match/room/seat.ts";
@@ -71,7 +72,7 @@ export class OwnMoves {
     // A Session gives no input until its clock is set, and the keys that were held before the handover still are.
     const given = connection?.inputs.clientTick ? input!.values : this.#held;
     const mustWait = !isSilent && inputCost(given) > 0 && recordBudget.allowsAtMs(this.#seat) > nowMs;
-    const next = isSilent ? room.game.layout.input.initial : given;
+    const next = isSilent ? restingInput(room.game, this.#held) : given;
     const values = mustWait || same(next, this.#held) ? null : (this.#held = next);
     if (!input) return { ...NO_MOVE, values };
     const lateTicks = tick - input.origin;

@@ -48,6 +48,8 @@ export function readCheckedMessage(
   const isInput = ([seat, values]: [string, Packed]): boolean =>
     /^\d{1,3}$/.test(seat) && (values === null || fits(layout.input, values));
   if (!Object.entries(notice.inputs ?? {}).every(isInput)) malformed('A notice has a malformed "inputs".');
+  if (notice.welcome?.input !== undefined && !fits(layout.input, notice.welcome.input))
+    malformed('A welcome has a malformed "input".');
   if (isFirst && !notice.welcome) malformed("The first message is not a welcome.");
   if (notice.welcome && !message.body) malformed("A welcome has no world.");
   if (births.some(({ table }) => table < 1 || table >= layout.tables.length)) malformed("A birth has no table.");

@@ -87,7 +87,7 @@ export interface RuleHooks<G extends Definition, Secret> {
   /** Runs once, when play starts, after the first players' `join`. */
   readonly start?: (world: World<G>, ctx: Context<G, Secret>) => Done;
   readonly join?: (world: World<G>, ctx: SeatContext<G, Secret>) => Done;
-  /** Runs when a seat is given up, not when its link drops. What it still owns afterwards is despawned. */
+  /** Runs when a seat is given up, not when its link drops. What it still owns afterwards is despawned, unless its owner is `"optional"`. */
   readonly leave?: (world: World<G>, ctx: SeatContext<G, Secret>) => Done;
   /** Runs every tick of play, after `control` and `move`. */
   readonly step?: (world: World<G>, ctx: Context<G, Secret>) => Done;

@@ -112,6 +112,8 @@ export interface Welcome {
   readonly id: string;
   readonly epoch: number;
   readonly options: unknown;
+  /** The input that the seat starts this connection with. Absent if that is neutral, as it is without `.held()`. */
+  readonly input?: Packed | undefined;
   /** Those of the hello's capabilities that the server speaks too. Absent if the hello had none. */
   readonly capabilities?: readonly string[] | undefined;
 }

@@ -46,8 +46,9 @@ function checkField(field: unknown, path: string, mayHide = false): void {
 }
 
 /** Checks a plain object of fields. One that is left out counts as empty. */
-function checkShape(shape: unknown, path: string, mayHide = false): void {
+function checkShape(shape: unknown, path: string, mayHide = false, mayHold = false): void {
   checkField(shape ?? {}, path, mayHide);
+  checkHeld(shape, path, mayHold);
   need(specOf(shape).kind === "struct", path, "must be a plain object of fields");
 }
 
@@ -59,16 +60,28 @@ export function compileStruct(shape: unknown, path: string): FieldType {
 
 function checkTable(field: unknown, path: string): void {
   const { inner, options, blend, default: initial } = specOf(field);
-  const { predict, ...unknown } = options ?? {};
+  const { predict, owner, ...unknown } = options ?? {};
   need(!blend, path, NOT_A_COLLECTION);
   checkShape(inner, path, true);
+  checkHeld(field, path);
   for (const column of Object.keys(inner ?? {}))
     need(!["id", "owner", "key"].includes(column), `${path}.${column}`, "is a reserved name");
   need(
     [undefined, "owner", "all"].includes(predict) && Object.keys(unknown).length === 0 && initial === undefined,
     path,
-    'takes no default, and no options but { predict: "owner" or "all" }',
+    'takes no default, and no options but { predict: "owner" or "all", owner, carriedBy }',
   );
+  need(owner === undefined || owner === "optional", path, 'takes only "optional" as its owner option');
+}
+
+/** Refuses `.held()` on a field or inside it, unless `mayHold`. That covers the fields of nested objects, but no items. */
+function checkHeld(field: unknown, path: string, mayHold = false): void {
+  const { kind, inner, held } = specOf(field);
+  const problem = "cannot take .held(), which is for a whole field of input that is not a press";
+  need(!held || (mayHold && kind !== "press"), path, problem);
+  if (kind === "struct" || kind === "table")
+    for (const [name, child] of entriesOf(inner as object)) checkHeld(child, `${path}.${name}`, mayHold);
+  else if (kind === "list" || kind === "map" || kind === "optional") checkHeld(inner, `${path}[]`);
 }
 
 /** Checks every field of a definition. */
@@ -81,7 +94,8 @@ export function checkFields(game: string, parts: Parts): void {
   checkShape(worldFields, at("state"));
   for (const [name, field] of tables) checkTable(field, at("state", name));
   checkShape(parts.options, at("options"));
-  checkShape(heldInputs, at("input"));
+  checkShape(heldInputs, at("input"), false, true);
+  for (const [name, press] of presses) checkHeld(press, at("input", name));
   for (const [name, shape] of entriesOf(parts.commands)) {
     const sealed = sealedParts(shape);
     checkShape(sealed ? sealed.payload : shape, at("commands", name));

@@ -19,6 +19,8 @@ export interface ValueField<Type, Hidden extends boolean = false, Defaulted exte
   ownerOnly(): ValueField<Type, true, Defaulted>;
   /** Sends the field to the owner's team alone. */
   teamOnly(): ValueField<Type, true, Defaulted>;
+  /** For an input: it keeps its value while the player is silent or away, as a view angle must. Others go neutral. */
+  held(): ValueField<Type, Hidden, Defaulted>;
 }
 
 /** A list, a map or an optional. */
@@ -32,6 +34,7 @@ export interface CollectionField<
   default(value: Type): CollectionField<Type, Hidden, true>;
   ownerOnly(): CollectionField<Type, true, Defaulted>;
   teamOnly(): CollectionField<Type, true, Defaulted>;
+  held(): CollectionField<Type, Hidden, Defaulted>;
 }
 
 export interface PressField extends Field<boolean, false, false> {
@@ -41,7 +44,10 @@ export interface PressField extends Field<boolean, false, false> {
 
 export type Predict = "owner" | "all" | undefined;
 
-export interface TableField<Columns extends Shape = Shape, Predicted extends Predict = Predict> {
+/** How a table is predicted, which decides whether its entities always have an owner. */
+type Prediction = Predict | "optional owner";
+
+export interface TableField<Columns extends Shape = Shape, Predicted extends Prediction = Prediction> {
   readonly "~table"?: { columns: Columns; predict: Predicted };
   /** @internal */
   readonly spec: Spec;

@@ -4,6 +4,7 @@ import { fail } from "../errors.ts";
 import { compileField, specOf } from "./compile.ts";
 import type { Sealed } from "./fields.ts";
 import type { Plain } from "./pack.ts";
+import type { TableOptions } from "./spec.ts";
 import { t } from "./t.ts";
 
 /** A leaf of an entity. Nested objects are flattened, so `pos.x` is coded and interpolated as `x` would be. */
@@ -13,12 +14,11 @@ export interface Column {
   readonly type: FieldType;
 }
 
-export interface TableLayout {
+export interface TableLayout extends TableOptions {
   /** Empty for the first table, whose one row holds the fields of the world itself. */
   readonly name: string;
   readonly type: FieldType;
   readonly columns: readonly Column[];
-  readonly predict: "owner" | "all" | null;
   readonly access: Access;
   readonly hasHiddenColumns: boolean;
 }
@@ -69,16 +69,16 @@ function leaves(type: FieldType, parents: string[]): Column[] {
 export function tableOf(
   name: string,
   type: FieldType,
-  predict: TableLayout["predict"] = null,
+  options?: TableOptions,
   access: Access = EVERYONE,
 ): TableLayout {
   const columns = leaves(type, []);
-  return { name, type, columns, predict, access, hasHiddenColumns: columns.some((column) => column.type.access) };
+  return { ...options, name, type, columns, access, hasHiddenColumns: columns.some((column) => column.type.access) };
 }
 
 function compileTable([name, field]: Entry): TableLayout {
   const { inner, options, access } = specOf(field);
-  return tableOf(name, compileField(inner), options?.predict, access);
+  return tableOf(name, compileField(inner), options, access);
 }
 
 function compileMessage([name, shape]: Entry): Message {

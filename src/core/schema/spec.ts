@@ -1,5 +1,10 @@
 import type { Access, Kind } from "../codec/field-type.ts";
 
+export interface TableOptions {
+  readonly predict?: "owner" | "all" | undefined;
+  readonly owner?: "optional" | undefined;
+}
+
 /** A field as its author wrote it. It is checked when compiled, where its name is known. */
 export interface Spec {
   readonly kind: Kind;
@@ -9,8 +14,9 @@ export interface Spec {
   readonly names?: readonly string[];
   /** The item of a list, map or optional, or the columns of a table. */
   readonly inner?: unknown;
-  readonly options?: { readonly predict?: "owner" | "all" | undefined } | undefined;
+  readonly options?: TableOptions | undefined;
   readonly access?: Access;
   readonly blend?: boolean;
+  readonly held?: boolean;
   readonly default?: unknown;
 }

@@ -6,8 +6,9 @@ import type { OldMatch, Rules } from "../game/rules.ts";
 import { Stream, withConveniences } from "../math/random.ts";
 import { fitted } from "../schema/fit.ts";
 import { InvalidValue, type Plain, unpack } from "../schema/pack.ts";
-import { OWNER_CELL, type TickFrame } from "../world/frame.ts";
+import { ID, OWNER_CELL, type TickFrame } from "../world/frame.ts";
 import { deepFreeze } from "../world/readonly-world.ts";
+import type { EntityTable } from "../world/table.ts";
 import type { ChangeTest } from "../world/tracking/entity-tracker.ts";
 import { isScalar } from "../world/tracking/scalar.ts";
 import { TrackedWorld } from "../world/tracking/tracked-world.ts";
@@ -310,8 +311,7 @@ export class Simulation {
     const draft = this.#draft;
     for (const seat of leaves) {
       this.#run("leave", this.rules.hooks.leave, [], this.#seatContext(seat));
-      for (const slots of this.live.slots)
-        slots.rows.forEach((row, place) => row[OWNER_CELL] === seat && slots.remove(place));
+      this.#disown(seat);
       this.#setRoster(draft.roster.filter((entry) => entry.seat !== seat));
       draft.rounds = withdraw(draft.rounds, seat);
       draft.inputs = draft.inputs.map((values, whose) => (whose === seat ? null : values));
@@ -323,6 +323,18 @@ export class Simulation {
       const joins = others.length === draft.roster.length;
       this.#setRoster([...others, Object.freeze(entry)]);
       if (joins) this.#run("join", this.rules.hooks.join, [], this.#seatContext(entry.seat));
+    }
+  }
+
+  /** Seats are used again, so what one still owns is despawned, or left with no owner if its table says `"optional"`. */
+  #disown(seat: number): void {
+    for (const slots of this.live.slots) {
+      const table = this.live.objects[slots.table.name] as EntityTable;
+      slots.rows.forEach((row, place) => {
+        if (row[OWNER_CELL] !== seat) return;
+        if (slots.table.owner) table.give({ id: row[ID] }, null);
+        else slots.remove(place);
+      });
     }
   }
 

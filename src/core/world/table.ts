@@ -88,8 +88,8 @@ export class EntityTable implements Iterable<Plain> {
   }
 
   #checkOwner(seat: number | null = null): number {
-    const { name, predict } = this.#slots.table;
-    if (seat === null && predict !== "owner") return NO_OWNER;
+    const { name, predict, owner } = this.#slots.table;
+    if (seat === null && (owner || predict !== "owner")) return NO_OWNER;
     if (seat === null || (seat & 255) !== seat)
       fail("bad_value", `${name} needs a seat as owner, as in { owner: ctx.seat }, not ${seat}.`);
     return seat;

@@ -1,4 +1,4 @@
-import { same } from "../../core/codec/field-type.ts";
+import { type Packed, same } from "../../core/codec/field-type.ts";
 import type { RosterEntry } from "../../core/game/context.ts";
 import type { Game } from "../../core/game/game.ts";
 import type { Simulation, TickOutcome } from "../../core/simulation/simulation.ts";
@@ -19,6 +19,7 @@ import type { Seating } from "../room/seating.ts";
 import type { Bots } from "./bots.ts";
 import type { CommandIntake, Sender } from "./command-intake.ts";
 import { type RecordBudget, inputCost } from "./record-budget.ts";
+import { restingInput } from "./resting-input.ts";
 
 /** After this much silence a seat's input goes neutral, so that nobody runs on into a wall. */
 const NEUTRAL_AFTER_MS = 1000;
@@ -122,7 +123,8 @@ export class TickRecordBuilder {
       if (seat.commands.next && (sources.commandsOf?.includes(seat) ?? this.#intake.mayRunOnClock(seat, nowMs)))
         this.#intake.take(seat, nowMs, addCommand);
       if (state.rounds.length > 0) addBotCommands(this.#bots.reveals(seat));
-      let values = neutral;
+      const last = (seat.isInRoster ? state.inputs[seat.number] : null) ?? neutral;
+      let values: Packed | undefined;
       let presses = 0;
       let lateTicks = 0;
       const connection = this.#connections.of(seat);
@@ -139,9 +141,9 @@ export class TickRecordBuilder {
         const backTicks = Math.min(history.reachTicks, lateTicks + (input.viewLag ?? connection.inputs.viewLag));
         rewinds.push([seat.number, Math.floor(backTicks * VIEW_STEPS)]);
       }
-      const changed =
-        !same(values, (seat.isInRoster ? state.inputs[seat.number] : null) ?? neutral) &&
-        (values === neutral || !connection || this.#mayRecord(seat, inputCost(values), nowMs));
+      const isResting = values === undefined || values === neutral;
+      values ??= restingInput(rules.game, last);
+      const changed = !same(values, last) && (isResting || !connection || this.#mayRecord(seat, inputCost(values), nowMs));
       if (sources.inputs && (changed || presses))
         inputs.push([seat.number, changed ? values : null, presses, lateTicks]);
     }

@@ -1,4 +1,5 @@
 import { asJson } from "../../core/schema/json.ts";
+import { restingInput } from "../inputs/resting-input.ts";
 import type { StoredRoom, StoredUndelivered } from "../../core/formats/stored-room.ts";
 import type { Hello, LockstepCheck } from "../../core/protocol/messages.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
@@ -167,7 +168,11 @@ export class Broadcaster {
       status: this.#status.refresh(clock !== null, minInputEvery),
       clock,
       playSeconds: () => (state.clock + pacing.clockSinceLastTick(nowMs)) / clockRate(rules),
-      welcome: () => ({ id: constants.id, epoch: this.#epoch, options: asJson(options) }),
+      welcome: (seat) => {
+        const input = restingInput(rules.game, seat?.isInRoster ? state.inputs[seat.number] : null);
+        const isNeutral = input === rules.game.layout.input.initial;
+        return { id: constants.id, epoch: this.#epoch, options: asJson(options), input: isNeutral ? undefined : input };
+      },
       entropy: this.#entropy,
       wholeStates: this.#wholeStates,
     };

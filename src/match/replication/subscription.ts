@@ -20,7 +20,7 @@ export interface Broadcast extends SendContext {
   /** Null while the match is not ticking. */
   readonly clock: TickTiming | null;
   playSeconds(): number;
-  welcome(): Welcome;
+  welcome(seat: Backlog["seat"]): Welcome;
   entropy(): number;
 }
 
@@ -134,7 +134,7 @@ export class Subscription {
       return undefined;
     const notice: Notice = {};
     if (needsWelcome) {
-      notice.welcome = { ...broadcast.welcome(), capabilities: this.#attachment.capabilities };
+      notice.welcome = { ...broadcast.welcome(backlog.seat), capabilities: this.#attachment.capabilities };
       [this.#status, this.#answered, this.#pressesDone, this.#clockShifts] = [ASSUMED_STATUS, 0, 0, null];
     }
     const known = this.#status;
