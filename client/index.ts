@@ -1,5 +1,16 @@
 export { EdgetickError } from "../src/core/errors.ts";
-export type { Desync, EventInfo, ListenOptions, Match, Player, Removal, Stats, Status, Topology, Unsubscribe } from "./api/match.ts";
+export type {
+  Desync,
+  EventInfo,
+  ListenOptions,
+  Match,
+  Player,
+  Removal,
+  Stats,
+  Status,
+  Topology,
+  Unsubscribe,
+} from "./api/match.ts";
 export { createClient } from "./api/create-client.ts";
 export type {
   Client,

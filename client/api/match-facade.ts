@@ -78,13 +78,15 @@ export function createMatchFacade(source: MatchSource, services: Services): Matc
     setInput: (changes: unknown) => source.setInput(changes),
     press: (name: string) => source.press(indexOfName(presses, name, "presses")),
     command: async (name: string, payload: unknown = {}) => send(commandIndex(name), payload),
-    on: (name: string, listener: () => void, options?: ListenOptions) => add(`event ${indexOfName(events, name, "events")}`, listener, options),
+    on: (name: string, listener: () => void, options?: ListenOptions) =>
+      add(`event ${indexOfName(events, name, "events")}`, listener, options),
     onReveal: (name: string, listener: () => void) => add(`reveal ${commandIndex(name)}`, listener),
     onStatus: listen("status"),
     onRoster: listen("roster"),
     onTopology: listen("topology"),
     onSnapshot: listen("snapshot"),
-    onRemove: (listener: (removal: unknown) => void, options?: ListenOptions) => add("remove", (removal) => listener(removal), options),
+    onRemove: (listener: (removal: unknown) => void, options?: ListenOptions) =>
+      add("remove", (removal) => listener(removal), options),
     onDesync: listen("desync"),
     setReady: (ready: boolean) => act("ready", ready),
     setTeam: async (team: string) => act("team", indexOfName(game.teams, team, "teams")),

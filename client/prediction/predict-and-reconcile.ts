@@ -3,7 +3,9 @@ import type { GameEffect, Progress, Replica } from "../../src/core/protocol/repl
 import { InputQueue, type StampedInput } from "../../src/core/simulation/input-queue.ts";
 import { changesBetween } from "../../src/core/world/change-set.ts";
 import { type Frame, ID, OWNER_CELL, rowDifference } from "../../src/core/world/frame.ts";
+import { mergeAsDrawn } from "../../src/core/world/merge-predicted.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
+import { type DriftRemover, createDriftRemover } from "./carrier-drift.ts";
 import { CorrectionSmoother } from "./correction-smoother.ts";
 import { type PendingPrediction, PendingPredictions } from "./pending-predictions.ts";
 
@@ -50,6 +52,7 @@ export class Predictor {
   #unconfirmed: InputQueue;
   #ahead: InputQueue;
   #active = false;
+  #removeDrift!: DriftRemover;
 
   constructor(game: Game, replica: Replica, listener: PredictorListener) {
     this.#game = game;
@@ -114,8 +117,10 @@ export class Predictor {
     const oldFrames = this.#timeline.frames;
     const oldKeys = this.predictedKeys;
     const keyOf = (id: number): number => oldKeys.get(id) ?? this.keys.get(id) ?? id;
-    const drawn = this.#active && { frame: this.#at(from), keyOf };
-    if (this.#active && progress) this.#compare(confirmed.tick, confirmed.frame);
+    const drawn = this.#active && this.#at(from);
+    const expected = oldFrames.find(({ tick }) => tick === confirmed.tick)?.frame ?? confirmed.frame;
+    if (this.#active && progress) this.#compare(expected, confirmed.frame);
+    this.#removeDrift = createDriftRemover(replica, this.#game.layout.tables, expected);
     this.#pendingPredictions.markStale();
     if (progress) this.#confirm(progress);
     this.#unconfirmed.settle(confirmed.tick, progress?.pressesDone);
@@ -129,7 +134,11 @@ export class Predictor {
     }
     // After a stall, more presses can be waiting than there are ticks to replay them in.
     this.cancelPending(({ tick, origin }) => tick <= confirmed.tick && !this.#unconfirmed.hasPressFrom(origin));
-    if (drawn && this.#active) this.#smoother.absorb(drawn, this.#at(to!), [oldFrames, this.#timeline.frames], nowMs);
+    if (!drawn || !this.#active) return;
+    const corrected = this.#at(to!);
+    // A rider that has only moved with its carrier has no error to fade.
+    const frame = mergeAsDrawn(replica, this.#game.layout.tables, corrected, drawn);
+    this.#smoother.absorb({ frame, keyOf }, corrected, [oldFrames, this.#timeline.frames], nowMs);
   }
 
   /** The predicted world at a fractional tick, with corrections faded. */
@@ -138,12 +147,11 @@ export class Predictor {
   }
 
   #at(tick: number): Frame {
-    return this.#timeline.at(Math.min(tick, this.#timeline.newest.tick), true);
+    const reached = Math.min(tick, this.#timeline.newest.tick);
+    return this.#removeDrift(this.#timeline.at(reached, true), reached);
   }
 
-  #compare(tick: number, confirmed: Frame): void {
-    const predicted = this.#timeline.frames.find((entry) => entry.tick === tick)?.frame;
-    if (!predicted) return;
+  #compare(predicted: Frame, confirmed: Frame): void {
     for (const [index, table] of this.#game.layout.tables.entries()) {
       for (const { old, now } of changesBetween(predicted[index]!, confirmed[index]!)!) {
         const field = old && now && this.#replica.predicts(table, old[OWNER_CELL]) && rowDifference(table, old, now);

@@ -13,7 +13,7 @@ import type { AppliedInput } from "../../src/core/simulation/input-queue.ts";
 import { Stepper, addresses, predicts } from "../../src/core/simulation/stepper.ts";
 import { type Frame, ID, findRow } from "../../src/core/world/frame.ts";
 import { PredictedWorld } from "../../src/core/world/live-world.ts";
-import { mergePredicted } from "../../src/core/world/merge-predicted.ts";
+import { mergeAsDrawn, mergePredicted } from "../../src/core/world/merge-predicted.ts";
 import { createWorldReader } from "../../src/core/world/readonly-world.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
 
@@ -80,7 +80,7 @@ export class SnapshotReplica implements Replica {
         if (addresses(audience, player)) record(index, payload, mover);
       },
       engine: () => (this.#engine ??= game.definition.engine?.create(context, this.#live.slots)),
-      rewind: () => read(mergePredicted(this, tables, this.timeline.at(this.#viewTick), this.#frame)),
+      rewind: () => read(mergeAsDrawn(this, tables, this.timeline.at(this.#viewTick), this.#frame)),
     });
   }
 

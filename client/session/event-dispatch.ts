@@ -34,11 +34,18 @@ export function createEventDispatch(game: Game, listeners: Listeners, environmen
     confirmed: ({ removals, desync }, { replica, predictor }) => {
       for (const [index, row, reason] of listeners.has("remove") ? removals : []) {
         const table = tables[index]!;
-        listeners.emit("remove", {
-          table: table.name,
-          entity: readEntity(table, row),
-          reason: reason === HIDDEN ? "hidden" : "despawned",
-        }, { tick: replica.timeline.newest.tick, predicted: predictor.isActive && replica.predicts(table, row[OWNER_CELL]) });
+        listeners.emit(
+          "remove",
+          {
+            table: table.name,
+            entity: readEntity(table, row),
+            reason: reason === HIDDEN ? "hidden" : "despawned",
+          },
+          {
+            tick: replica.timeline.newest.tick,
+            predicted: predictor.isActive && replica.predicts(table, row[OWNER_CELL]),
+          },
+        );
       }
       if (desync) listeners.emit("desync", desync);
       listeners.emit("snapshot");

@@ -85,7 +85,7 @@ export class Listeners {
     this.#draining = true;
     const undrawn = this.#undrawn;
     // What is drawn goes first, so that the last events of a match come before its status.
-    for (let call; (call = undrawn[0] && this.#isDrawn(undrawn[0][0]) ? undrawn.shift()![1] : this.#queue.shift()); )
+    for (let call; (call = undrawn[0] && this.#isDrawn(undrawn[0][0]) ? undrawn.shift()![1] : this.#queue.shift());)
       this.#attempt(call);
     this.#draining = false;
   }

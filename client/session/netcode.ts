@@ -3,7 +3,7 @@ import type { Game } from "../../src/core/game/game.ts";
 import { HEARTBEAT_MS, type Header } from "../../src/core/protocol/messages.ts";
 import type { Progress, Replica } from "../../src/core/protocol/replica.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
-import { mergePredicted } from "../../src/core/world/merge-predicted.ts";
+import { mergeAsDrawn } from "../../src/core/world/merge-predicted.ts";
 import type { Uplink } from "../connection/uplink.ts";
 import { Predictor, type PredictorListener } from "../prediction/predict-and-reconcile.ts";
 import { Interpolator } from "../replication/interpolator.ts";
@@ -154,6 +154,6 @@ export class Netcode {
     const { replica, predictor } = this;
     const others = this.interpolator.draw(nowMs);
     if (!predictor.isActive) return others;
-    return mergePredicted(replica, this.#game.layout.tables, others, predictor.draw(this.ownClock[0], nowMs));
+    return mergeAsDrawn(replica, this.#game.layout.tables, others, predictor.draw(this.ownClock[0], nowMs));
   }
 }

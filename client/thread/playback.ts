@@ -5,7 +5,7 @@ import { type Baseline, emptyBaseline } from "../../src/core/protocol/delta.ts";
 import type { TableLayout } from "../../src/core/schema/layout.ts";
 import { predicts } from "../../src/core/simulation/stepper.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
-import { mergePredicted } from "../../src/core/world/merge-predicted.ts";
+import { mergeAsDrawn } from "../../src/core/world/merge-predicted.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
 import type { ModeStrategy } from "../replication/mode-strategy.ts";
 import { patchFrame } from "./frame-patch.ts";
@@ -96,7 +96,7 @@ export class Playback {
     const own = this.#predicted.at(Math.min(ownTick, this.#predicted.newest.tick + OWN_OVERRUN_TICKS), true);
     if (this.#strategy.simulates) return own;
     const replica = { predicts: (table: TableLayout, owner: number) => predicts(table, owner, seat) };
-    return mergePredicted(replica, layout.tables, others, own);
+    return mergeAsDrawn(replica, layout.tables, others, own);
   }
 
   #ticksSinceClock(nowMs: number): number {

@@ -61,7 +61,9 @@ export class Publisher {
     commands.forEach(({ name, kit }, index) => {
       if (kit) match.onReveal(name as never, (reveal) => this.#markChanged([`reveal ${index}`, reveal]));
     });
-    session.listeners.add("remove", (removal: unknown, timing: Timing) => this.#markChanged(["remove", removal, timing]));
+    session.listeners.add("remove", (removal: unknown, timing: Timing) =>
+      this.#markChanged(["remove", removal, timing]),
+    );
     match.onDesync((desync) => this.#markChanged(["desync", desync]));
     for (const topic of ["status", "roster", "snapshot"]) session.listeners.add(topic, () => this.#markChanged());
     this.publish();

@@ -2,7 +2,7 @@
 import { type FieldType, isList } from "../codec/field-type.ts";
 import { fail } from "../errors.ts";
 import { compileField, specOf } from "./compile.ts";
-import { type Parts, entriesOf, sealedParts, splitByKind } from "./layout.ts";
+import { type Parts, entriesOf, sealedParts, splitByKind, tableOf } from "./layout.ts";
 import { STRICT, packAt } from "./pack.ts";
 
 /** Far above any real list or text, and low enough that a length cannot exhaust memory alone. */
@@ -58,9 +58,26 @@ export function compileStruct(shape: unknown, path: string): FieldType {
   return compileField(shape);
 }
 
+/** Whether a field is a plain number, as a coordinate must be. */
+export function isCoordinate({ kind }: FieldType): boolean {
+  return kind === "int" || kind === "fixed" || kind === "float";
+}
+
+function checkCarried(shape: unknown, carriedBy: string, path: string): void {
+  const { columns, position } = tableOf("", compileField(shape));
+  const type = columns.find(({ name, parents }) => name === carriedBy && parents.length === 0)?.type;
+  const isRef = (type?.kind === "optional" ? type.children[0] : type)?.kind === "ref";
+  need(isRef, path, `needs carriedBy to name one of its t.ref() fields, and "${carriedBy}" is not one`);
+  need(
+    position.length > 0 && position.every((column) => isCoordinate(column.type) && !column.type.access),
+    path,
+    "has carriedBy, so it needs a position that is not hidden: numbers named x, y or z, of its own or in an object such as pos",
+  );
+}
+
 function checkTable(field: unknown, path: string): void {
   const { inner, options, blend, default: initial } = specOf(field);
-  const { predict, owner, ...unknown } = options ?? {};
+  const { predict, owner, carriedBy, ...unknown } = options ?? {};
   need(!blend, path, NOT_A_COLLECTION);
   checkShape(inner, path, true);
   checkHeld(field, path);
@@ -72,6 +89,7 @@ function checkTable(field: unknown, path: string): void {
     'takes no default, and no options but { predict: "owner" or "all", owner, carriedBy }',
   );
   need(owner === undefined || owner === "optional", path, 'takes only "optional" as its owner option');
+  if (carriedBy !== undefined) checkCarried(inner, carriedBy, path);
 }
 
 /** Refuses `.held()` on a field or inside it, unless `mayHold`. That covers the fields of nested objects, but no items. */

@@ -19,6 +19,8 @@ export interface TableLayout extends TableOptions {
   readonly name: string;
   readonly type: FieldType;
   readonly columns: readonly Column[];
+  /** The `x`, `y` and `z` that `carriedBy` moves: the entity's own or those of its `pos`, and failing that the first. */
+  readonly position: readonly Column[];
   readonly access: Access;
   readonly hasHiddenColumns: boolean;
 }
@@ -59,6 +61,11 @@ export type RoomAction = (typeof ROOM_ACTIONS)[number];
 
 type Entry = [name: string, field: unknown];
 
+/** Whether a field is a coordinate. A jump in one takes the other fields of its object with it. */
+export function isAxis(name: string): boolean {
+  return /^[xyz]$/.test(name);
+}
+
 function leaves(type: FieldType, parents: string[]): Column[] {
   return type.children.flatMap((child, index) => {
     const name = type.names[index]!;
@@ -66,14 +73,20 @@ function leaves(type: FieldType, parents: string[]): Column[] {
   });
 }
 
-export function tableOf(
-  name: string,
-  type: FieldType,
-  options?: TableOptions,
-  access: Access = EVERYONE,
-): TableLayout {
+export function tableOf(name: string, type: FieldType, options?: TableOptions, access: Access = EVERYONE): TableLayout {
   const columns = leaves(type, []);
-  return { ...options, name, type, columns, access, hasHiddenColumns: columns.some((column) => column.type.access) };
+  const axes = columns.filter((column) => isAxis(column.name));
+  const first = axes.find(({ parents }) => /^$|^pos/.test(`${parents}`)) ?? axes[0];
+  const position = axes.filter(({ parents }) => parents === first!.parents);
+  return {
+    ...options,
+    name,
+    type,
+    columns,
+    position,
+    access,
+    hasHiddenColumns: columns.some((column) => column.type.access),
+  };
 }
 
 function compileTable([name, field]: Entry): TableLayout {

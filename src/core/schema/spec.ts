@@ -3,6 +3,7 @@ import type { Access, Kind } from "../codec/field-type.ts";
 export interface TableOptions {
   readonly predict?: "owner" | "all" | undefined;
   readonly owner?: "optional" | undefined;
+  readonly carriedBy?: string | undefined;
 }
 
 /** A field as its author wrote it. It is checked when compiled, where its name is known. */

@@ -73,14 +73,23 @@ export const t = {
   optional: <F extends Item>(value: F): CollectionField<Value<F> | null, false, true> =>
     field({ kind: "optional", inner: value }),
   /** Entities with ids and owners. A client predicts its own with `"owner"`, and every one with `"all"`. */
-  table: <Columns extends Shape, Predicted extends Predict = undefined, Owner extends "optional" | undefined = undefined>(
+  table: <
+    Columns extends Shape,
+    Predicted extends Predict = undefined,
+    Owner extends "optional" | undefined = undefined,
+  >(
     columns: Columns & { id?: never; owner?: never; key?: never },
     options?: {
       predict?: Predicted;
       /** An entity may have no owner, and is then interpolated. When its owner leaves, it stays. */
       owner?: Owner;
+      /** Names a `t.ref()` field. `view()` draws an entity where that carrier is drawn, plus the gap between them. */
+      carriedBy?: NoInfer<
+        { [Name in keyof Columns]: Value<Columns[Name]> extends number | null ? Name : never }[keyof Columns] & string
+      >;
     },
-  ): TableField<Columns, NoInfer<Owner extends "optional" ? "optional owner" : Predicted>> => field({ kind: "table", inner: columns, options }),
+  ): TableField<Columns, NoInfer<Owner extends "optional" ? "optional owner" : Predicted>> =>
+    field({ kind: "table", inner: columns, options }),
   /** An input vector, limited to length 1. */
   stick: (): ValueField<{ x: number; y: number }> => field({ kind: "stick" }),
   /** An input that is true for one tick after each `match.press`. */

@@ -1,7 +1,7 @@
 import type { Rules } from "../game/rules.ts";
 import type { TableLayout } from "../schema/layout.ts";
 import { ID, OWNER_CELL, findRow } from "../world/frame.ts";
-import { mergePredicted } from "../world/merge-predicted.ts";
+import { mergeAsDrawn } from "../world/merge-predicted.ts";
 import { type WorldReader, createWorldReader } from "../world/readonly-world.ts";
 import { Timeline } from "../world/timeline.ts";
 import { predicts } from "./stepper.ts";
@@ -42,7 +42,7 @@ export class History extends Timeline {
     const past = viewTick >= tick ? present : this.at(viewTick);
     if (mode === "lockstep") return this.#read(past);
     const player = { predicts: (table: TableLayout, owner: number): boolean => predicts(table, owner, seat) };
-    const frame = mergePredicted(player, layout.tables, past, present);
+    const frame = mergeAsDrawn(player, layout.tables, past, present);
     if (!this.omitsGivenAway) return this.#read(frame);
     const kept = layout.tables.map((table, index) =>
       table.predict === "owner"

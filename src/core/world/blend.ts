@@ -1,5 +1,6 @@
 // Moves a packed value by a share of a change. Interpolation and the fading of a correction are both that.
 import { type FieldType, type Packed, wrapAngle } from "../codec/field-type.ts";
+import { isAxis } from "../schema/layout.ts";
 import { type Quat, unit } from "../schema/quat.ts";
 import { JUMP_SHARE_OF_RANGE, JUMP_SPEED_FACTOR, JUMP_UNITS } from "./jump-limits.ts";
 
@@ -8,11 +9,6 @@ type Parts = readonly Packed[];
 
 /** How many ticks a change took, and how many the one before it took. That is 0 if there was none. */
 export type Pace = readonly [ticks: number, ticksBefore: number];
-
-/** Whether a jump in this field takes the other fields of its object with it. */
-export function isAxis(name: string): boolean {
-  return /^[xyz]$/.test(name);
-}
 
 /** Whether a number went from `from` to `to` by more than any movement could take it. `before` is its value before. */
 export function isJump(type: FieldType, from: Cell, to: Cell, before: Cell, pace: Pace): boolean {

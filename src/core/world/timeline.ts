@@ -1,5 +1,5 @@
-import type { Column, TableLayout } from "../schema/layout.ts";
-import { type Pace, isAxis, isJump, shift } from "./blend.ts";
+import { type Column, type TableLayout, isAxis } from "../schema/layout.ts";
+import { type Pace, isJump, shift } from "./blend.ts";
 import { FIRST_CELL, type Frame, ID, type MutableRow, type Row, type Rows, type TickFrame, findRow } from "./frame.ts";
 import { mergeRows } from "./patch-rows.ts";
 import { teleportsOf } from "./teleports.ts";

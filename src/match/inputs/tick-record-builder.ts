@@ -143,7 +143,8 @@ export class TickRecordBuilder {
       }
       const isResting = values === undefined || values === neutral;
       values ??= restingInput(rules.game, last);
-      const changed = !same(values, last) && (isResting || !connection || this.#mayRecord(seat, inputCost(values), nowMs));
+      const changed =
+        !same(values, last) && (isResting || !connection || this.#mayRecord(seat, inputCost(values), nowMs));
       if (sources.inputs && (changed || presses))
         inputs.push([seat.number, changed ? values : null, presses, lateTicks]);
     }
