@@ -6,5 +6,5 @@ export { simulate } from "./simulate.ts";
 export type { Verdict } from "../core/replay/verify.ts";
 export type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
 export type { Cost, Usage } from "../runtime/cost.ts";
-export type { Determinism } from "./determinism.ts";
+export type { Determinism, DeterminismFinding } from "./determinism.ts";
 export type { Link } from "./link-settings.ts";

@@ -1,5 +1,6 @@
 import { defineGame, defineRules, math, t } from "edgetick";
 import { checkDeterminism, simulate } from "edgetick/testing";
+import { Circle, World } from "planck";
 import { expect, test } from "vitest";
 
 const RULES = ["setup", "join", "start", "commands.poke", "control", "move.dots", "step", "timers.ring"];
@@ -115,4 +116,85 @@ test("the globals are put back after a pass, a finding and a throw", async () =>
   expect((await check(() => Date.now())).ok).toBe(false);
   expect(() => checkDeterminism({ ...rules, game: { ...rules.game, version: 2 } }, bytes)).toThrow("needs the rules");
   expect(globals()).toEqual(before);
+});
+
+test("every finding is listed once, and randomness that reaches the state is not also called outside state", async () => {
+  let count = 0;
+  const verdict = await check((rule, world, ctx) => {
+    if (rule === "control") world.value = Math.random() + crypto.getRandomValues(new Uint8Array(1))[0];
+    if (rule === "step" && ctx.tick >= 10) Math.sin(Date.now());
+    if (rule === "timers.ring") [...world.dots][0].x = ++count;
+  });
+  expect(verdict.findings.map(({ rule, uses }) => `${rule} ${uses}`)).toEqual([
+    "control Math.random",
+    "control crypto.getRandomValues",
+    "step Date",
+    "step Math.sin",
+    "timers.ring state outside the world",
+  ]);
+  expect(verdict).toMatchObject({ rule: "control", uses: "Math.random" });
+  expect(verdict.message.split("\n")).toEqual(verdict.findings.map(({ message }) => message));
+});
+
+test("planck passes, though it reads Date to time each step", async () => {
+  const verdict = await check((rule, world) => {
+    if (rule !== "step") return;
+    const space = new World({ x: 0, y: -10 });
+    const body = space.createDynamicBody({ x: 0, y: world.value });
+    body.createFixture(new Circle(1), { density: 1 });
+    space.step(1 / 30);
+    world.value = body.getPosition().y;
+  });
+  expect(verdict).toMatchObject({ ok: true });
+});
+
+/** An engine that times itself. Its `x` reaches a field only on each tenth tick. */
+async function checkEngine(advance, save = (engine) => engine) {
+  let alive = 0;
+  const game = defineGame({
+    name: "timed",
+    seats: { min: 1, max: 1 },
+    state: { x: t.float() },
+    engine: {
+      create: () => (alive++, { x: 0, speed: 0, tookMs: 0 }),
+      save: (engine) => new TextEncoder().encode(JSON.stringify(save(engine))),
+      restore: (bytes) => (alive++, JSON.parse(new TextDecoder().decode(bytes))),
+      dispose: () => void alive--,
+    },
+    physics(world, { engine, tick }) {
+      const startMs = performance.now();
+      engine.x += ++engine.speed;
+      engine.tookMs = performance.now() - startMs;
+      advance(engine, tick);
+      if (tick % 10 === 0) world.x = engine.x;
+    },
+  });
+  const rules = defineRules(game, {});
+  const bytes = await record(rules);
+  const before = alive;
+  const verdict = checkDeterminism(rules, bytes);
+  expect(alive).toBe(before);
+  return verdict.findings?.map(({ rule, uses }) => `${rule} ${uses}`) ?? [];
+}
+
+test("an engine may time itself, and is freed", async () => {
+  expect(await checkEngine(() => {})).toEqual([]);
+});
+
+test.each([
+  ["performance.now", (engine, tick) => tick === 13 && (engine.x += engine.tookMs)],
+  ["performance.now", (engine) => engine.tookMs > 60_000 && engine.x--],
+  ["Date", (engine, tick) => tick === 13 && (engine.speed = new Date().getFullYear())],
+  ["Math.random", (engine, tick) => tick === 13 && (engine.x += Math.random())],
+])("%s is found when it reaches an engine's state, even if the fields show it later", async (uses, advance) => {
+  expect(await checkEngine(advance)).toEqual([`physics ${uses}`]);
+});
+
+test("an engine whose save leaves something out is found", async () => {
+  expect(
+    await checkEngine(
+      () => {},
+      (engine) => ({ ...engine, speed: 0 }),
+    ),
+  ).toEqual(["physics state outside engine.save"]);
 });

@@ -71,7 +71,7 @@ export interface Game<S extends Schema = Schema> extends Definition<S> {
   readonly definition: Parts &
     BackendParts & {
       readonly move?: object;
-      readonly physics?: Hook;
+      readonly physics?: Hook | undefined;
       readonly engine?: EngineHooks;
       readonly shareInputs?: boolean;
     };
