@@ -1,4 +1,3 @@
-import { STATE, pack, unpack } from "../../src/core/schema/pack.ts";
 import type { BitReader } from "../../src/core/codec/bits.ts";
 import { MAX_COUNTED, type Packed } from "../../src/core/codec/field-type.ts";
 import { hashText } from "../../src/core/codec/hash.ts";
@@ -9,6 +8,7 @@ import { type Baseline, HIDDEN, emptyBaseline } from "../../src/core/protocol/de
 import type { Header } from "../../src/core/protocol/messages.ts";
 import type { GameEffect, Progress, Replica } from "../../src/core/protocol/replica.ts";
 import type { TableLayout } from "../../src/core/schema/layout.ts";
+import { STATE, pack, unpack } from "../../src/core/schema/pack.ts";
 import type { AppliedInput } from "../../src/core/simulation/input-queue.ts";
 import { Stepper, addresses, predicts } from "../../src/core/simulation/stepper.ts";
 import { type Frame, ID, findRow } from "../../src/core/world/frame.ts";

@@ -1,4 +1,3 @@
-import { STATE, pack, unpack } from "../../src/core/schema/pack.ts";
 import type { Packed } from "../../src/core/codec/field-type.ts";
 import { EdgetickError, fail } from "../../src/core/errors.ts";
 import type { Game } from "../../src/core/game/game.ts";
@@ -15,6 +14,7 @@ import {
   type Pass,
   type Welcome,
 } from "../../src/core/protocol/messages.ts";
+import { STATE, pack, unpack } from "../../src/core/schema/pack.ts";
 import type { SealedClient, Sealing } from "../../src/core/simulation/sealed/kit.ts";
 import { type WorldReader, createWorldReader } from "../../src/core/world/readonly-world.ts";
 import type { Timeline } from "../../src/core/world/timeline.ts";

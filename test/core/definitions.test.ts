@@ -63,6 +63,12 @@ test.each([
   [{}, { async step() {} }, "tag: step is async"],
   [{}, { update() {} }, "update is not part of the rules"],
   [{}, { commands: { shout() {} } }, "commands.shout has a rule, but the game does not declare it"],
+  [{}, { interest: grid({ cellSize: 9, around: "people", axes: ["x"] }) }, "interest.axes must be two or three"],
+  [
+    {},
+    { interest: grid({ cellSize: 9, around: "people", bounds: { worms() {} } }) },
+    "interest.bounds.worms has a rule",
+  ],
   [{}, { interest: grid({ cellSize: 9, around: "people" }) }, "interest.around must name a table with x and y"],
   [{}, { interest: () => false }, "interest must be grid({ cellSize, around }), or an object"],
   [{}, { interest: grid }, "interest must be grid("],

@@ -28,7 +28,7 @@ const game = (changes = {}) =>
 const NINE_CELLS = grid({ cellSize: 100, around: "players" });
 
 /** Seats 0 and 2 are red and 1 is blue, all in the cell from 500 to 600. `act` runs within the next tick. */
-async function match(changes = {}, gameChanges = {}, seed = 1) {
+async function match(changes = {}, gameChanges = {}, seed = 1, log = undefined) {
   const pending = [];
   const rules = defineRules(game(gameChanges), {
     join(world, ctx) {
@@ -39,7 +39,7 @@ async function match(changes = {}, gameChanges = {}, seed = 1) {
     interest: NINE_CELLS,
     ...changes,
   });
-  const sim = simulate(rules, { seed });
+  const sim = simulate(rules, { seed, log });
   const players = [];
   for (const team of ["red", "blue", "red"]) players.push(await sim.join({ team }));
   const act = async (work) => (pending.push(work), sim.run(120));
@@ -47,13 +47,13 @@ async function match(changes = {}, gameChanges = {}, seed = 1) {
 }
 
 describe("changes no byte", () => {
-  async function bytesSeen(variant, tamper, seed = 1) {
+  async function bytesSeen(variant, tamper, seed = 1, interest = NINE_CELLS) {
     const step = (world, ctx) => {
       if (ctx.tick === 2) for (const x of [560, 1500]) world.rocks.spawn({ x, y: 550 });
       for (const player of world.players) player.x += 0.25;
       if (world.players.size === 3) tamper(world, ctx, variant * ctx.tick * ctx.tick);
     };
-    const { sim, players, spectator } = await match({ step, secret: { roll: t.float() } }, {}, seed);
+    const { sim, players, spectator } = await match({ step, interest, secret: { roll: t.float() } }, {}, seed);
     const tapped = [players[0], players[1], spectator].map(({ link }) => {
       const bytes = [];
       link.tap((message) => bytes.push(...message));
@@ -83,6 +83,20 @@ describe("changes no byte", () => {
     expect(busy.red).toEqual(calm.red);
     expect(busy.spectator).toEqual(calm.spectator);
     expect(busy.blue.join() !== calm.blue.join()).toBe(blueSeesIt);
+  });
+
+  test("for a long entity that stays out of reach, though one whose end is in reach is seen", async () => {
+    const rocks = ({ x, y, size }) => ({ min: [x - size, y], max: [x, y] });
+    const interest = grid({ cellSize: 100, around: "players", bounds: { rocks } });
+    const stretch = (longest) => (world, _ctx, n) => ([...world.rocks][1].size = n && longest - (n % 700));
+    const [calm, far, near] = [
+      await bytesSeen(0, stretch(0), 1, interest),
+      await bytesSeen(1, stretch(800), 1, interest),
+      await bytesSeen(1, stretch(1500), 1, interest),
+    ];
+    expect(far).toEqual(calm);
+    expect(near.red).not.toEqual(calm.red);
+    expect(near.spectator).toEqual(calm.spectator);
   });
 
   test("for the seed", async () => {
@@ -151,6 +165,15 @@ test("an author's visibility function narrows the grid", async () => {
   const { players, act } = await match({ interest: [NINE_CELLS, { rocks: behindNoWall }] });
   await act((world) => [100, 500, 600].forEach((x) => world.rocks.spawn({ x, y: 550 })));
   expect([...players[0].match.confirmed.rocks].map(({ x }) => x)).toEqual([500]);
+});
+
+test("bounds of the wrong shape end the match, with the cause", async () => {
+  const interest = grid({ cellSize: 100, around: "players", bounds: { rocks: ({ x, y }) => [x, y, x, y] } });
+  const { sim, players, act } = await match({ interest }, {}, 1, () => {});
+  await act((world) => world.rocks.spawn());
+  await sim.run(500);
+  expect(players[0].match.status).toBe("ended");
+  expect(sim.result.reason).toContain("interest.bounds.rocks must return { min, max }");
 });
 
 test("a visibility function that throws ends the match, and its players are told", async () => {

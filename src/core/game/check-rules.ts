@@ -1,11 +1,11 @@
 import { fail } from "../errors.ts";
 import type { BackendLayout } from "../schema/backend-layout.ts";
 import { need } from "../schema/check-fields.ts";
-import type { TableLayout } from "../schema/layout.ts";
 import { checkGame } from "./check-game.ts";
 import type { Game, Hook } from "./game.ts";
+import { checkGrid, isGrid } from "./grid.ts";
 import { POLICY_VALUES, type Policy } from "./policy.ts";
-import type { Grid, Hooks } from "./rules.ts";
+import type { Hooks } from "./rules.ts";
 import { refuseUnknownSettings } from "./unknown-settings.ts";
 
 const FUNCTIONS = ["setup", "start", "join", "leave", "step", "bot", "migrate", "finish"] as const;
@@ -25,21 +25,6 @@ const OTHERS = [
 ];
 const MAX_REWIND_MS = 1000;
 const MAX_STRICT_MS = 5000;
-
-export function isGrid(interest: object): interest is Grid {
-  return "cellSize" in interest && typeof interest.cellSize !== "function";
-}
-
-/** The columns of `x` and `y`, for a table that has a position. */
-export function positionColumns({ columns }: TableLayout): [x: number, y: number] | null {
-  const find = (axis: string): number =>
-    columns.findIndex(
-      ({ parents, name, type }) =>
-        name === axis && parents.length === 0 && ["int", "fixed", "float"].includes(type.kind),
-    );
-  const [x, y] = [find("x"), find("y")];
-  return x < 0 || y < 0 ? null : [x, y];
-}
 
 function checkHook(hook: unknown, path: string): void {
   need(typeof hook === "function", path, "must be a function");
@@ -72,8 +57,6 @@ function checkHandlers(
 }
 
 function checkInterest({ name, layout }: Game, interest: object): void {
-  const tableNamed = (wanted: string): TableLayout | undefined =>
-    layout.tables.slice(1).find((table) => table.name === wanted);
   need(
     interest && typeof interest === "object",
     `${name}: interest`,
@@ -81,14 +64,9 @@ function checkInterest({ name, layout }: Game, interest: object): void {
   );
   if (!isGrid(interest))
     return checkHandlers(`${name}: interest`, interest as Record<string, Hook>, layout.tables.slice(1));
-  checkKeys(`${name}: interest`, interest, ["cellSize", "around", "spectators"]);
-  const around = tableNamed(interest.around);
-  need(interest.cellSize > 0, `${name}: interest.cellSize`, "must be above 0");
-  need(
-    around && positionColumns(around),
-    `${name}: interest.around`,
-    `must name a table with x and y, and "${interest.around}" is not one`,
-  );
+  checkKeys(`${name}: interest`, interest, ["cellSize", "around", "axes", "bounds", "spectators"]);
+  checkHandlers(`${name}: interest.bounds`, interest.bounds as Record<string, Hook>, layout.tables.slice(1));
+  checkGrid(`${name}: interest`, interest, layout.tables.slice(1));
 }
 
 function checkPolicy(path: string, policy: Policy = {}): void {

@@ -34,13 +34,46 @@ import type {
 import type { Done, Game, Hook } from "./game.ts";
 import type { Policy } from "./policy.ts";
 
+/** A corner of a box: its coordinates in the order of the grid's axes, or by the last name of each, as in `{ x, z }`. */
+type Corner = readonly number[] | { readonly [axis: string]: number };
+
+/** For each table named, the box that an entity fills. With no box, or an empty one, its position counts. */
+type Bounds<Entities> = {
+  readonly [Name in keyof Entities]?: (
+    entity: Entities[Name],
+  ) => { readonly min: Corner; readonly max: Corner } | null | undefined;
+};
+
+/** Such as `"x"` or `"pos.x"`. */
+type NumberPath<Fields> = {
+  [Name in keyof Fields & string]: Fields[Name] extends number
+    ? Name
+    : Fields[Name] extends readonly unknown[] | string | boolean | null
+      ? never
+      : `${Name}.${NumberPath<Fields[Name]>}`;
+}[keyof Fields & string];
+
+/** A grid whose tables and paths are those of this game. */
+type GridOf<G extends Definition> = Grid<
+  TableName<G>,
+  { [Name in TableName<G>]: NumberPath<Omit<Entity<G, Name>, "id" | "owner">> }[TableName<G>],
+  Bounds<{ [Name in TableName<G>]: Readonly<Entity<G, Name>> }>
+>;
+
 /** Made by `grid`. */
-export interface Grid<Around extends string = string> {
+export interface Grid<Around extends string = string, Axis extends string = never, Boxes = {}> {
   readonly cellSize: number;
   readonly around: Around;
+  /** The paths of a position's two or three numbers. Default `["x", "y"]`. A table that lacks one is not filtered. */
+  readonly axes?: readonly [Axis, Axis] | readonly [Axis, Axis, Axis];
+  /** By table, the box of a long or large entity. It is seen from near any part of that box, and sees around all of it. */
+  readonly bounds?: Boxes;
   /** A spectator has no entity, so by default sees nothing that has a position. `"all"` shows the whole map. */
   readonly spectators?: "none" | "all";
 }
+
+/** A grid with its types erased. */
+export type AnyGrid = Grid<string, string, Readonly<Partial<Record<string, Hook>>>>;
 
 /** Who is looking. `seat` and `team` are null for a spectator. */
 export interface Viewer<G extends Definition> {
@@ -118,7 +151,7 @@ export interface RuleHooks<G extends Definition, Secret> {
   /** Runs once when the match ends, whatever the outcome. After an error it gets the last good state. */
   readonly finish?: (world: World<G>, ctx: FinishContext<G, Secret>) => Done;
   /** What each seat sees: a `grid`, visibility functions, or a list of those that must all agree. */
-  readonly interest?: Grid<TableName<G>> | Visibility<G> | readonly (Grid<TableName<G>> | Visibility<G>)[];
+  readonly interest?: GridOf<G> | Visibility<G> | readonly (GridOf<G> | Visibility<G>)[];
   /** Plays a seat. It may call `ctx.command` and return input: values are held, and presses count once. */
   readonly bot?: (world: ReadonlyWorld<G>, ctx: BotContext<G>) => Some<Part<G, "input">> | undefined;
   readonly bots?: BotSettings;
@@ -186,11 +219,15 @@ export interface Rules<S extends Schema = Schema, Secret = unknown> extends Defi
 }
 
 /**
- * Shows a seat only the entities in the nine cells around its own entity in the `around` table.
+ * Shows a seat only the entities in the cells around its own entity in the `around` table: nine, or 27 with three axes.
  *
  * @example
  * defineRules(game, { interest: grid({ cellSize: 256, around: "players" }) });
  */
-export function grid<const Around extends string>(settings: Grid<Around>): Grid<Around> {
+export function grid<
+  const Around extends string,
+  const Axis extends string = never,
+  Boxes extends Bounds<Record<string, never>> = {},
+>(settings: Grid<Around, Axis, Boxes>): Grid<Around, Axis, Boxes> {
   return { ...settings };
 }

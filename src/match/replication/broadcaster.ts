@@ -1,11 +1,11 @@
-import { asJson } from "../../core/schema/json.ts";
-import { restingInput } from "../inputs/resting-input.ts";
 import type { StoredRoom, StoredUndelivered } from "../../core/formats/stored-room.ts";
 import type { Hello, LockstepCheck } from "../../core/protocol/messages.ts";
+import { asJson } from "../../core/schema/json.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import { clockRate } from "../../core/simulation/state.ts";
 import type { ConnectionRegistry } from "../connections/connection-registry.ts";
 import type { Connection } from "../connections/connection.ts";
+import { restingInput } from "../inputs/resting-input.ts";
 import type { Pacing } from "../pacing/pacing.ts";
 import type { Attachment, Effects } from "../ports.ts";
 import type { Room } from "../room/room.ts";

@@ -1,11 +1,15 @@
 // One table on an interest grid: the rows near each centre, kept up to date from what changed.
 import { type RowChange, changesBetween } from "../../core/world/change-set.ts";
 import { ID, NO_OWNER, OWNER_CELL, type Row, type Rows, findRow } from "../../core/world/frame.ts";
-import type { CellKey, Centre, Centres, Locator } from "./grid-cells.ts";
+import { type CellKey, cellsOf } from "./grid-cells.ts";
+import type { Centre, Centres } from "./grid-centres.ts";
+import type { Locator } from "./grid-locator.ts";
 import { RowPatcher } from "./row-patcher.ts";
 
 /** Past this share of a table's rows, patching each view is slower than selecting all rows again. */
 const MAX_SHARE_CHANGED = 0.25;
+/** Where the index keeps the rows that fill too many cells to list. */
+const UNLISTED: CellKey = "unlisted";
 
 interface Selection {
   readonly centre: Centre;
@@ -68,23 +72,33 @@ export class GridTable {
   #selectAll(): void {
     const [centres, { locator }] = [this.#centres, this];
     const bySlot = centres.all.map((): Row[] => []);
-    for (const row of this.#rows) for (const { slot } of centres.near(locator.cellOf(row))) bySlot[slot]!.push(row);
+    for (const row of this.#rows) for (const { slot } of centres.near(row, locator)) bySlot[slot]!.push(row);
     for (const centre of centres.all) if (centre) this.#select(centre, bySlot[centre.slot]!);
   }
 
-  #lookUp({ cells }: Centre): Rows {
+  #lookUp(centre: Centre): Rows {
+    const isSeen = (row: Row): boolean => centre.sees(row, this.locator);
+    if (!centre.cells) return this.#rows.filter(isSeen);
     if (!this.#index) {
       this.#index = new Map();
-      for (const row of this.#rows) this.#file(row[ID], undefined, this.locator.cellOf(row));
+      for (const row of this.#rows) this.#refile(undefined, row);
     }
-    const ids = [...cells].flatMap((cell) => [...(this.#index!.get(cell) ?? [])]);
-    return ids.sort((a, b) => a - b).map((id) => findRow(this.#rows, id)!);
+    const ids = [...centre.cells, UNLISTED].flatMap((cell) => [...(this.#index!.get(cell) ?? [])]);
+    const rowsOf = (some: number[]): Rows => some.sort((a, b) => a - b).map((id) => findRow(this.#rows, id)!);
+    return this.locator.hasBounds ? rowsOf([...new Set(ids)]).filter(isSeen) : rowsOf(ids);
   }
 
-  #file(id: number, from: CellKey | undefined, to: CellKey | undefined): void {
+  #filedUnder(row: Row): readonly CellKey[] {
+    const { locator } = this;
+    return locator.hasBounds ? (cellsOf(locator.boxOf(row)) ?? [UNLISTED]) : [locator.keyOf(row)];
+  }
+
+  #refile(old: Row | undefined, now: Row | undefined): void {
     const index = this.#index!;
-    if (from !== undefined && index.get(from)!.delete(id) && index.get(from)!.size === 0) index.delete(from);
-    if (to !== undefined && !index.get(to)?.add(id)) index.set(to, new Set([id]));
+    const id = (old ?? now)![ID];
+    for (const cell of old ? this.#filedUnder(old) : [])
+      if (index.get(cell)?.delete(id) && index.get(cell)!.size === 0) index.delete(cell);
+    for (const cell of now ? this.#filedUnder(now) : []) if (!index.get(cell)?.add(id)) index.set(cell, new Set([id]));
   }
 
   #patch(changes: readonly RowChange[]): void {
@@ -97,18 +111,16 @@ export class GridTable {
     for (const change of changes) {
       const { old, now } = change;
       if (ifOwned(old) ?? ifOwned(now)) this.#owned.apply({ old: ifOwned(old), now: ifOwned(now) });
-      const from = old && locator.cellOf(old);
-      const to = now && locator.cellOf(now);
-      if (from === to) {
-        const near = centres.near(from!);
+      if (old && now && locator.keyOf(old) === locator.keyOf(now)) {
+        const near = centres.near(now, locator);
         for (let index = 0; index < near.length; index++) patchers[near[index]!.slot]?.apply(change);
         continue;
       }
-      for (const { slot, cells } of from === undefined ? [] : centres.near(from))
-        patchers[slot]?.apply(cells.has(to!) ? change : { old, now: undefined });
-      for (const { slot, cells } of to === undefined ? [] : centres.near(to))
-        if (!cells.has(from!)) patchers[slot]?.apply({ old: undefined, now });
-      if (this.#index) this.#file((old ?? now)![ID], from, to);
+      for (const centre of old ? centres.near(old, locator) : [])
+        patchers[centre.slot]?.apply(now && centre.sees(now, locator) ? change : { old, now: undefined });
+      for (const centre of now ? centres.near(now, locator) : [])
+        if (!old || !centre.sees(old, locator)) patchers[centre.slot]?.apply({ old: undefined, now });
+      if (this.#index) this.#refile(old, now);
     }
     for (const patcher of patchers) patcher?.commit();
     this.#owned.commit();

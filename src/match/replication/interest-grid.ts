@@ -1,8 +1,9 @@
-// Interest management on a grid: each seat sees the rows in the nine cells around its own entity.
-import type { Grid } from "../../core/game/rules.ts";
+// Interest management on a grid: each seat sees the rows in the cells around its own entity.
+import type { AnyGrid } from "../../core/game/rules.ts";
 import type { TableLayout } from "../../core/schema/layout.ts";
 import { type Frame, ID, OWNER_CELL, type Row, type Rows } from "../../core/world/frame.ts";
-import { Centres, Locator } from "./grid-cells.ts";
+import { Centres } from "./grid-centres.ts";
+import { Locator } from "./grid-locator.ts";
 import { GridTable } from "./grid-table.ts";
 
 const NO_ROWS: Rows = [];
@@ -13,18 +14,18 @@ export class InterestGrid {
   readonly #centres = new Centres();
   readonly #tables: readonly (GridTable | undefined)[];
   #frame: Frame = [];
-  /** By table and then by seat: what it owns outside its nine cells. */
+  /** By table and then by seat: what it owns outside its cells. */
   #ownedOutside: (readonly (Rows | undefined)[] | undefined)[] = [];
 
-  constructor({ around, cellSize }: Grid, tables: readonly TableLayout[]) {
-    this.#around = tables.findIndex(({ name }) => name === around);
+  constructor(grid: AnyGrid, tables: readonly TableLayout[]) {
+    this.#around = tables.findIndex(({ name }) => name === grid.around);
     this.#tables = tables.map((table) => {
-      const locator = Locator.of(table, cellSize);
+      const locator = Locator.of(grid, table);
       return locator && new GridTable(locator, this.#centres);
     });
   }
 
-  /** Whether a table's entities have a position. `holds` and `rowsFor` are only for such tables. */
+  /** Whether a table's entities have a position or bounds. `holds` and `rowsFor` are only for such tables. */
   covers(table: number): boolean {
     return this.#tables[table] !== undefined;
   }
@@ -47,10 +48,10 @@ export class InterestGrid {
   }
 
   holds(seat: number, table: number, row: Row): boolean {
-    return this.#centres.of(seat)?.cells.has(this.#tables[table]!.locator.cellOf(row)) ?? false;
+    return this.#centres.of(seat)?.sees(row, this.#tables[table]!.locator) ?? false;
   }
 
-  /** The rows in a seat's nine cells and those that it owns. Seats that get the same rows usually get the same array. */
+  /** The rows in a seat's cells and those that it owns. Seats that get the same rows usually get the same array. */
   rowsFor(seat: number, table: number): Rows {
     const centre = this.#centres.of(seat);
     const near = centre ? this.#table(table).rowsNear(centre) : NO_ROWS;

@@ -1,9 +1,9 @@
 // The one filter between a frame and a client. Snapshots, events, births and spectators all pass through it.
 import { type Access, EVERYONE, OWNER, TEAM } from "../../core/codec/field-type.ts";
-import { isGrid } from "../../core/game/check-rules.ts";
 import type { RosterEntry } from "../../core/game/context.ts";
 import type { Hook } from "../../core/game/game.ts";
-import type { Grid, Rules } from "../../core/game/rules.ts";
+import { isGrid } from "../../core/game/grid.ts";
+import type { AnyGrid, Rules } from "../../core/game/rules.ts";
 import type { TableLayout } from "../../core/schema/layout.ts";
 import type { Plain } from "../../core/schema/pack.ts";
 import type { State } from "../../core/simulation/state.ts";
@@ -63,8 +63,8 @@ export class VisibilityFilter {
   /** The views made so far, by their viewers' place on the grid. Viewers who see the same rows get the same view. */
   readonly #alike: (Frame[] | undefined)[] = [];
   /** A grid finds its rows without a test of each, so the first one is applied before any other interest. */
-  readonly #firstGrid: Grid | undefined;
-  readonly #grids: Map<Grid, InterestGrid>;
+  readonly #firstGrid: AnyGrid | undefined;
+  readonly #grids: Map<AnyGrid, InterestGrid>;
   #teams: Map<number, string | null> | undefined;
   readonly #read: WorldReader;
   #world: Plain | undefined;
@@ -133,14 +133,14 @@ export class VisibilityFilter {
   }
 
   /** Null when this grid hides nothing from the viewer. */
-  #cellsOf(grid: Grid, viewer: Viewer): InterestGrid | null {
+  #cellsOf(grid: AnyGrid, viewer: Viewer): InterestGrid | null {
     if (!viewer && grid.spectators === "all") return null;
     let cells = this.#grids.get(grid);
     if (!cells) this.#grids.set(grid, (cells = new InterestGrid(grid, this.#tables)));
     return cells.moveTo(this.state.frame);
   }
 
-  #gridTest(grid: Grid, viewer: Viewer, index: number): Test | null {
+  #gridTest(grid: AnyGrid, viewer: Viewer, index: number): Test | null {
     const cells = this.#cellsOf(grid, viewer);
     return cells?.covers(index) ? (row): boolean => cells.holds(viewer?.seat ?? NO_OWNER, index, row) : null;
   }
