@@ -3,7 +3,7 @@ import type { Game } from "../../src/core/game/game.ts";
 import { HEARTBEAT_MS, type Header } from "../../src/core/protocol/messages.ts";
 import type { Progress, Replica } from "../../src/core/protocol/replica.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
-import { mergePredicted } from "../../src/core/world/merge-predicted.ts";
+import { mergeAsDrawn } from "../../src/core/world/merge-predicted.ts";
 import type { Uplink } from "../connection/uplink.ts";
 import { Predictor, type PredictorListener } from "../prediction/predict-and-reconcile.ts";
 import { Interpolator } from "../replication/interpolator.ts";
@@ -12,7 +12,7 @@ import { ClockRate } from "./clock-rate.ts";
 import { InputClock, InterpolationClock } from "./clocks.ts";
 
 export interface NetcodeListener extends PredictorListener {
-  confirmed(progress: Progress): void;
+  confirmed(progress: Progress, netcode: Netcode): void;
 }
 
 /** Runs the replica, the predictor and the interpolator in step with their two clocks. It does no I/O. */
@@ -126,7 +126,7 @@ export class Netcode {
       if (!jumped) predictor.extend(viewLag);
       predictor.reconcile(progress, wasAt, predicting ? ownTick : null, viewLag, nowMs);
     } else if (onTick) predictor.extend(viewLag);
-    if (progress) this.#listener.confirmed(progress);
+    if (progress) this.#listener.confirmed(progress, this);
     return this.#uplink.flush(tick, onTick, viewLag, nowMs, replica);
   }
 
@@ -140,11 +140,20 @@ export class Netcode {
     return Math.min(commandsMs, nowMs + (Math.min(toConfirm, toInput) * this.#tickMs) / this.clockRate.rate);
   }
 
+  /** Whether drawing has reached a confirmed tick. A welcome leaves one frame, and nothing before that will be drawn. */
+  isDrawn(tick: number): boolean {
+    return (
+      tick <= this.interpolator.viewTick ||
+      !this.replica.timeline.frames[1] ||
+      (this.#strategy.simulates && this.predictor.isActive)
+    );
+  }
+
   /** The frame to draw now: own entities predicted, and the others interpolated. */
   draw(nowMs: number): Frame {
     const { replica, predictor } = this;
     const others = this.interpolator.draw(nowMs);
     if (!predictor.isActive) return others;
-    return mergePredicted(replica, this.#game.layout.tables, others, predictor.draw(this.ownClock[0], nowMs));
+    return mergeAsDrawn(replica, this.#game.layout.tables, others, predictor.draw(this.ownClock[0], nowMs));
   }
 }

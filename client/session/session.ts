@@ -1,4 +1,3 @@
-import { STATE, pack, unpack } from "../../src/core/schema/pack.ts";
 import type { Packed } from "../../src/core/codec/field-type.ts";
 import { EdgetickError, fail } from "../../src/core/errors.ts";
 import type { Game } from "../../src/core/game/game.ts";
@@ -15,6 +14,7 @@ import {
   type Pass,
   type Welcome,
 } from "../../src/core/protocol/messages.ts";
+import { STATE, pack, unpack } from "../../src/core/schema/pack.ts";
 import type { SealedClient, Sealing } from "../../src/core/simulation/sealed/kit.ts";
 import { type WorldReader, createWorldReader } from "../../src/core/world/readonly-world.ts";
 import type { Timeline } from "../../src/core/world/timeline.ts";
@@ -80,7 +80,7 @@ export class Session implements MatchSource {
     this.environment = environment;
     this.pass = pass;
     this.room = new RoomState(pass);
-    this.listeners = new Listeners(environment);
+    this.listeners = new Listeners(environment, (tick) => this.netcode.isDrawn(tick));
     this.#commands = new CommandQueue(game.layout);
     this.#uplink = new Uplink(game, this.#commands);
     this.#sealed = game.sealing && new (game.sealing as Sealing).Client(game, environment);
@@ -296,7 +296,7 @@ export class Session implements MatchSource {
       this.#uplink,
       createEventDispatch(game, this.listeners, environment),
     );
-    this.netcode.predictor.reset(isNewEpoch);
+    this.netcode.predictor.reset(isNewEpoch, welcome.input);
     this.#sealed?.welcome(room);
   }
 

@@ -5,7 +5,7 @@ import { type Baseline, emptyBaseline } from "../../src/core/protocol/delta.ts";
 import type { TableLayout } from "../../src/core/schema/layout.ts";
 import { predicts } from "../../src/core/simulation/stepper.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
-import { mergePredicted } from "../../src/core/world/merge-predicted.ts";
+import { mergeAsDrawn } from "../../src/core/world/merge-predicted.ts";
 import { Timeline } from "../../src/core/world/timeline.ts";
 import type { ModeStrategy } from "../replication/mode-strategy.ts";
 import { patchFrame } from "./frame-patch.ts";
@@ -81,6 +81,13 @@ export class Playback {
     return Math.min(position, limit);
   }
 
+  /** Moves the page's clock to `nowMs`, and returns whether drawing has reached a tick, or a restart has taken it back. */
+  reaches(tick: number, nowMs: number): boolean {
+    const isInPresent = this.#strategy.simulates && this.#predicted.frames.length > 0;
+    const { frames, newest } = this.timeline;
+    return isInPresent || tick > newest.tick || tick <= Math.max(frames[0]!.tick, this.advance(nowMs));
+  }
+
   draw(seat: number, nowMs: number): Frame {
     const { layout } = this.#game;
     const others = this.timeline.at(this.advance(nowMs));
@@ -89,7 +96,7 @@ export class Playback {
     const own = this.#predicted.at(Math.min(ownTick, this.#predicted.newest.tick + OWN_OVERRUN_TICKS), true);
     if (this.#strategy.simulates) return own;
     const replica = { predicts: (table: TableLayout, owner: number) => predicts(table, owner, seat) };
-    return mergePredicted(replica, layout.tables, others, own);
+    return mergeAsDrawn(replica, layout.tables, others, own);
   }
 
   #ticksSinceClock(nowMs: number): number {

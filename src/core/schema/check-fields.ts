@@ -2,7 +2,7 @@
 import { type FieldType, isList } from "../codec/field-type.ts";
 import { fail } from "../errors.ts";
 import { compileField, specOf } from "./compile.ts";
-import { type Parts, entriesOf, sealedParts, splitByKind } from "./layout.ts";
+import { type Parts, entriesOf, sealedParts, splitByKind, tableOf } from "./layout.ts";
 import { STRICT, packAt } from "./pack.ts";
 
 /** Far above any real list or text, and low enough that a length cannot exhaust memory alone. */
@@ -46,8 +46,9 @@ function checkField(field: unknown, path: string, mayHide = false): void {
 }
 
 /** Checks a plain object of fields. One that is left out counts as empty. */
-function checkShape(shape: unknown, path: string, mayHide = false): void {
+function checkShape(shape: unknown, path: string, mayHide = false, mayHold = false): void {
   checkField(shape ?? {}, path, mayHide);
+  checkHeld(shape, path, mayHold);
   need(specOf(shape).kind === "struct", path, "must be a plain object of fields");
 }
 
@@ -57,18 +58,48 @@ export function compileStruct(shape: unknown, path: string): FieldType {
   return compileField(shape);
 }
 
+/** Whether a field is a plain number, as a coordinate must be. */
+export function isCoordinate({ kind }: FieldType): boolean {
+  return kind === "int" || kind === "fixed" || kind === "float";
+}
+
+function checkCarried(shape: unknown, carriedBy: string, path: string): void {
+  const { columns, position } = tableOf("", compileField(shape));
+  const type = columns.find(({ name, parents }) => name === carriedBy && parents.length === 0)?.type;
+  const isRef = (type?.kind === "optional" ? type.children[0] : type)?.kind === "ref";
+  need(isRef, path, `needs carriedBy to name one of its t.ref() fields, and "${carriedBy}" is not one`);
+  need(
+    position.length > 0 && position.every((column) => isCoordinate(column.type) && !column.type.access),
+    path,
+    "has carriedBy, so it needs a position that is not hidden: numbers named x, y or z, of its own or in an object such as pos",
+  );
+}
+
 function checkTable(field: unknown, path: string): void {
   const { inner, options, blend, default: initial } = specOf(field);
-  const { predict, ...unknown } = options ?? {};
+  const { predict, owner, carriedBy, ...unknown } = options ?? {};
   need(!blend, path, NOT_A_COLLECTION);
   checkShape(inner, path, true);
+  checkHeld(field, path);
   for (const column of Object.keys(inner ?? {}))
     need(!["id", "owner", "key"].includes(column), `${path}.${column}`, "is a reserved name");
   need(
     [undefined, "owner", "all"].includes(predict) && Object.keys(unknown).length === 0 && initial === undefined,
     path,
-    'takes no default, and no options but { predict: "owner" or "all" }',
+    'takes no default, and no options but { predict: "owner" or "all", owner, carriedBy }',
   );
+  need(owner === undefined || owner === "optional", path, 'takes only "optional" as its owner option');
+  if (carriedBy !== undefined) checkCarried(inner, carriedBy, path);
+}
+
+/** Refuses `.held()` on a field or inside it, unless `mayHold`. That covers the fields of nested objects, but no items. */
+function checkHeld(field: unknown, path: string, mayHold = false): void {
+  const { kind, inner, held } = specOf(field);
+  const problem = "cannot take .held(), which is for a whole field of input that is not a press";
+  need(!held || (mayHold && kind !== "press"), path, problem);
+  if (kind === "struct" || kind === "table")
+    for (const [name, child] of entriesOf(inner as object)) checkHeld(child, `${path}.${name}`, mayHold);
+  else if (kind === "list" || kind === "map" || kind === "optional") checkHeld(inner, `${path}[]`);
 }
 
 /** Checks every field of a definition. */
@@ -81,7 +112,8 @@ export function checkFields(game: string, parts: Parts): void {
   checkShape(worldFields, at("state"));
   for (const [name, field] of tables) checkTable(field, at("state", name));
   checkShape(parts.options, at("options"));
-  checkShape(heldInputs, at("input"));
+  checkShape(heldInputs, at("input"), false, true);
+  for (const [name, press] of presses) checkHeld(press, at("input", name));
   for (const [name, shape] of entriesOf(parts.commands)) {
     const sealed = sealedParts(shape);
     checkShape(sealed ? sealed.payload : shape, at("commands", name));

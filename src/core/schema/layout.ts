@@ -4,6 +4,7 @@ import { fail } from "../errors.ts";
 import { compileField, specOf } from "./compile.ts";
 import type { Sealed } from "./fields.ts";
 import type { Plain } from "./pack.ts";
+import type { TableOptions } from "./spec.ts";
 import { t } from "./t.ts";
 
 /** A leaf of an entity. Nested objects are flattened, so `pos.x` is coded and interpolated as `x` would be. */
@@ -13,12 +14,13 @@ export interface Column {
   readonly type: FieldType;
 }
 
-export interface TableLayout {
+export interface TableLayout extends TableOptions {
   /** Empty for the first table, whose one row holds the fields of the world itself. */
   readonly name: string;
   readonly type: FieldType;
   readonly columns: readonly Column[];
-  readonly predict: "owner" | "all" | null;
+  /** The `x`, `y` and `z` that `carriedBy` moves: the entity's own or those of its `pos`, and failing that the first. */
+  readonly position: readonly Column[];
   readonly access: Access;
   readonly hasHiddenColumns: boolean;
 }
@@ -59,6 +61,11 @@ export type RoomAction = (typeof ROOM_ACTIONS)[number];
 
 type Entry = [name: string, field: unknown];
 
+/** Whether a field is a coordinate. A jump in one takes the other fields of its object with it. */
+export function isAxis(name: string): boolean {
+  return /^[xyz]$/.test(name);
+}
+
 function leaves(type: FieldType, parents: string[]): Column[] {
   return type.children.flatMap((child, index) => {
     const name = type.names[index]!;
@@ -66,19 +73,25 @@ function leaves(type: FieldType, parents: string[]): Column[] {
   });
 }
 
-export function tableOf(
-  name: string,
-  type: FieldType,
-  predict: TableLayout["predict"] = null,
-  access: Access = EVERYONE,
-): TableLayout {
+export function tableOf(name: string, type: FieldType, options?: TableOptions, access: Access = EVERYONE): TableLayout {
   const columns = leaves(type, []);
-  return { name, type, columns, predict, access, hasHiddenColumns: columns.some((column) => column.type.access) };
+  const axes = columns.filter((column) => isAxis(column.name));
+  const first = axes.find(({ parents }) => /^$|^pos/.test(`${parents}`)) ?? axes[0];
+  const position = axes.filter(({ parents }) => parents === first!.parents);
+  return {
+    ...options,
+    name,
+    type,
+    columns,
+    position,
+    access,
+    hasHiddenColumns: columns.some((column) => column.type.access),
+  };
 }
 
 function compileTable([name, field]: Entry): TableLayout {
   const { inner, options, access } = specOf(field);
-  return tableOf(name, compileField(inner), options?.predict, access);
+  return tableOf(name, compileField(inner), options, access);
 }
 
 function compileMessage([name, shape]: Entry): Message {
