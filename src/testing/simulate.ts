@@ -46,6 +46,7 @@ export class Simulator {
   readonly peers = new VirtualPeerNetwork(this.clock);
   /** The client that players get. A test can put a released one here. */
   openMatch = openMatch;
+  openPeerMatch = openPeerMatch;
   readonly #authority: AuthorityFinder;
   readonly #seedKey: readonly number[];
   readonly #log: (line: string) => void;
@@ -255,12 +256,12 @@ export class Simulator {
     };
     // A page that has only the game is a plain client.
     const rules = definition as Rules;
-    const open = rules.hooks && isCarriable(rules) ? openPeerMatch : this.openMatch;
+    const open = rules.hooks && isCarriable(rules) ? this.openPeerMatch : this.openMatch;
     const match = await this.until(
       open(rules, { code: CODE, ...pass }, environment, services, page),
       () => link.bytesDown,
     );
-    const routed = open === openPeerMatch && sessionOf(match).link;
+    const routed = open === this.openPeerMatch && sessionOf(match).link;
     if (routed instanceof RoutedLink) this.#authority.add(routed.node);
     const { definition: _, ...sameLink } = options;
     return {

@@ -24,6 +24,7 @@ export class VirtualLink extends LinkConditions implements Link {
   /** For each open socket and direct link, the function that breaks it. */
   readonly #breakers = new Set<() => void>();
   #offlineUntilMs = 0;
+  #socketsStalledUntilMs = 0;
   #hasVanished = false;
 
   constructor(clock: VirtualClock, object: Server, random: () => number, settings: LinkSettings) {
@@ -52,6 +53,11 @@ export class VirtualLink extends LinkConditions implements Link {
   stall(ms: number, direction?: Direction): void {
     for (const way of direction === "up" || direction === "down" ? [direction] : (["up", "down"] as const))
       this.#stalledUntilMs[way] = Math.max(this.#stalledUntilMs[way], this.#clock.nowMs + ms);
+  }
+
+  /** Keeps the page from the edge for that long. Its direct links go on. */
+  stallSockets(ms: number): void {
+    this.#socketsStalledUntilMs = Math.max(this.#socketsStalledUntilMs, this.#clock.nowMs + ms);
   }
 
   cut(offlineMs = 0): void {
@@ -135,7 +141,7 @@ export class VirtualLink extends LinkConditions implements Link {
         this.departureMs(direction, bytes) + (this.rttMs / 2 + (this.jitterMs && this.jitterMs * this.random())),
       loses: () => losses.loses(this.#clock.nowMs, this.loss, this.lossBurstMs),
       hidesLoss: () => losses.hidesLoss(this.loss),
-      stalledUntilMs: () => this.#stalledUntilMs[direction],
+      stalledUntilMs: () => Math.max(this.#stalledUntilMs[direction], this.#socketsStalledUntilMs),
     });
   }
 }

@@ -52,7 +52,7 @@ function asSeenBy(json, seat, mode) {
   return canonical(world);
 }
 
-function canonical(value) {
+export function canonical(value) {
   const sorted = (_key, part) =>
     part?.constructor === Object ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part;
   return JSON.stringify(value, sorted);

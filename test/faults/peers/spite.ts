@@ -1,0 +1,100 @@
+// One page that means harm. It may spoil play on pages, but not run up the anchor's bill or stop the others playing.
+import { encodeHello } from "../../../src/core/protocol/client-codec.ts";
+import { HELLO } from "../../../src/core/protocol/messages.ts";
+import * as wire from "../../../src/core/protocol/peer/anchor-messages.ts";
+import { decodeHello } from "../../../src/core/protocol/server-codec.ts";
+import { PONG } from "../../../client/peer/links/frames.ts";
+
+export const SPITE_MS = 30_000;
+/** A player may cause two writes a second, each of which is a row and an alarm. Play on the edge takes as many again. */
+const MAX_ROWS_A_SECOND = 8;
+/** Besides snapshots: a route for each write, and the pongs and signals of honest play. */
+const MAX_NOTICES_A_SECOND = 12;
+const MAX_TERMS = 16;
+/** The time that it takes to see that an authority is silent, to recall the match, and to say hello to the edge. */
+const MAX_ANSWER_MS = 10_000;
+
+/** Each starts one kind of mischief. It may return a function that gives the next message of a flood. */
+function mischiefOf(run, page) {
+  const { random, sim } = run;
+  const term = () => page.route.term;
+  const ids = () => page.route.peers.map(({ id }) => id).filter((id) => id !== page.self);
+  const flood = (message) => () => () => wire.encodeToAnchor(message());
+  const report = (fitness, peers) => ({ type: "report", fitness, links: peers.map((id) => [id, random.int(0, 300)]) });
+  /** Keeps the last message that began with that byte. */
+  const keeping = (first) => {
+    let kept = null;
+    page.tamper = (bytes) => void (bytes[0] === first && (kept = bytes));
+    return () => kept;
+  };
+  return {
+    reports: flood(() => report(random.int(0, 2), ids().filter(() => random() < 0.7))),
+    "lost messages": flood(() => ({ type: "lost", term: term() })),
+    claims: flood(() => ({ type: "claim", term: term(), silent: random() < 0.5 })),
+    fetches: flood(() => ({ type: "fetch", term: term() })),
+    signals: flood(() => ({ type: "signal", to: random.pick([...ids(), 0]), text: `${random.int(0, 1e9)} 0 offer 1` })),
+    accusations: flood(() => ({ type: "refused", peer: random.pick([...ids(), 0]), problem: "spite" })),
+    checkpoints: () => keeping(wire.CHECKPOINT_PIECE),
+    "damaged checkpoints": () => () => Uint8Array.from({ length: 40 }, (_, at) => [5, 1, 0][at] ?? random.int(0, 255)),
+    hellos() {
+      const kept = keeping(HELLO);
+      page.socket.close();
+      return () => kept() && encodeHello({ ...decodeHello(kept()), term: term() - random.int(0, 1) });
+    },
+    "false links"() {
+      page.link.direct = false;
+      page.tamper = (_, message) => (message?.type === "report" ? wire.encodeToAnchor(report(2, ids())) : undefined);
+    },
+    "false fitness"() {
+      run.setHidden(page, true);
+      page.tamper = (_, message) => (message?.type === "report" ? wire.encodeToAnchor(report(2, ids())) : undefined);
+    },
+    "only heartbeats"() {
+      sim.peers.intercept(page.link, ({ kind, bytes }) => (kind === "datagram" && bytes[0] <= PONG ? bytes : []));
+    },
+  };
+}
+
+export async function playSpite(run) {
+  const { sim, random, terms, promises } = run;
+  const players = run.players.filter(({ isPlain }) => !isPlain);
+  const holders = players.filter((one) => one.holdsUnder(terms.route));
+  if (players.length < 2) return;
+  const page = random.pick(random() < 0.8 && holders.length > 0 ? holders : players);
+  const honest = run.present.filter((one) => one !== page);
+  const [kind, begin] = random.pick(Object.entries(mischiefOf(run, page)));
+  const everyMs = random.pick([10, 60, 400]);
+  page.person.isSpiteful = true;
+  promises.out(page, SPITE_MS);
+  run.note(`spite: ${kind}`, `${page.name}, every ${everyMs} ms`);
+
+  const next = begin();
+  const endMs = sim.now + SPITE_MS;
+  const send = () => {
+    const bytes = page.isOpen && next();
+    if (bytes) page.socket.sendRaw(bytes);
+    if (sim.now < endMs) sim.clock.at(sim.now + everyMs, send);
+  };
+  if (next) send();
+  const measure = () => [sim.usage.rowsWritten, terms.route.term, ...honest.map(({ messagesDown }) => messagesDown)];
+  const before = measure();
+  const commands = [];
+  while (sim.now < endMs) {
+    const sender = random.pick(players.filter((one) => one !== page));
+    if (sender.isOpen) commands.push(promises.command(sender, false));
+    await run.run(2000);
+  }
+
+  const [rows, moves, ...messages] = measure().map((count, at) => count - before[at]);
+  const seconds = SPITE_MS / 1000;
+  const mostMessages = (run.settings.tickRate + MAX_NOTICES_A_SECOND) * seconds;
+  run.tell(`that cost ${rows} rows and ${moves} moves, and sent the others ${messages.join()} messages`);
+  run.check("bounds", rows <= MAX_ROWS_A_SECOND * seconds, () => `${kind} cost ${rows} rows in ${seconds} s.`);
+  run.check("bounds", moves <= MAX_TERMS, () => `${kind} moved the match ${moves} times in ${seconds} s.`);
+  run.check("bounds", Math.max(...messages) <= mostMessages, () => `${kind} sent others ${messages.join()} messages.`);
+  for (const { code, sentAtMs, answeredAtMs } of commands) {
+    const ms = Math.round((answeredAtMs ?? sim.now) - sentAtMs);
+    run.check("spite", ms <= MAX_ANSWER_MS, () => `Amid ${kind}, command ${code} waited ${ms} ms.`);
+  }
+  run.vanish(page);
+}
