@@ -150,7 +150,7 @@ export class PeerNode {
       const copy = isPromoted && old instanceof StandbyRole ? old.takeCopy(tick) : null;
       old?.close();
       this.#role = null;
-      if (copy) this.#begin(new AuthorityRole(this.#context, copy, route, true));
+      if (copy) this.#begin(new AuthorityRole(this.#context, copy, route));
     } else {
       old?.routed(route);
       if (isSocketNew) old?.reconnected();
@@ -205,7 +205,7 @@ export class PeerNode {
     const copy = new MatchCopy(context, handover);
     this.#begin(
       placement.authority === this.#self
-        ? new AuthorityRole(context, copy, route, false)
+        ? new AuthorityRole(context, copy, route)
         : new StandbyRole(context, copy, route, placement.authority),
     );
   }

@@ -32,12 +32,12 @@ export class AuthorityRole implements Role {
   #polledTick = -1;
   #timer: { readonly atMs: number; cancel(): void } | null = null;
 
-  constructor(context: RoleContext, copy: MatchCopy, route: Route, isPromoted: boolean) {
+  constructor(context: RoleContext, copy: MatchCopy, route: Route) {
     this.#context = context;
     this.#copy = copy;
     this.#route = route;
     this.#pace = new PaceWatch(context.rules.game);
-    this.#safekeeping = new Safekeeping(context, copy, isPromoted, () => this.#giveToAnchor());
+    this.#safekeeping = new Safekeeping(context, copy, copy.carry.tick > route.tick, () => this.#giveToAnchor());
     copy.carry.anchorHas(route.tick);
     copy.owner = {
       write: (bytes, onStored) => {
@@ -71,7 +71,7 @@ export class AuthorityRole implements Role {
     if (route.recalled) return this.#giveToAnchor();
     if (this.#state !== "running" || route.placement.kind !== "player") return;
     this.#copy.change((carry, nowMs) => carry.showRoom(route.room!, nowMs));
-    this.#safekeeping.setStandby(route.placement.standby);
+    this.#safekeeping.setStandby(route.placement.standby, route.placement.relieving === true);
     this.#pollAt(this.#context.clock.now());
   }
 

@@ -36,6 +36,7 @@ export class Safekeeping {
   readonly #copy: MatchCopy;
   readonly #onTooLarge: () => void;
   #feed: StandbyFeed | null = null;
+  #relieved: PeerId | undefined;
   #lastNumber = 0;
   #write: PendingWrite | null = null;
   /** The commands and streams that the last write held. */
@@ -47,18 +48,23 @@ export class Safekeeping {
   #unanswered: { readonly number: number; readonly untilMs: number } | null = null;
   #sentAtMs: number;
 
-  constructor(context: RoleContext, copy: MatchCopy, isPromoted: boolean, onTooLarge: () => void) {
+  constructor(context: RoleContext, copy: MatchCopy, isAhead: boolean, onTooLarge: () => void) {
     this.#context = context;
     this.#copy = copy;
     this.#onTooLarge = onTooLarge;
     this.#writtenJson = this.#commandsJson;
     this.#toldJson = this.#roomJson;
     this.#sentAtMs = context.clock.now();
-    // A promoted standby is the only one who has the last authority's play.
-    this.#anchorDueMs = this.#sentAtMs + (isPromoted ? 0 : CHECKPOINT_EVERY_MS);
+    // A promoted standby may have had more of the last authority's play since its claim.
+    this.#anchorDueMs = this.#sentAtMs + (isAhead ? 0 : CHECKPOINT_EVERY_MS);
   }
 
-  setStandby(peer: PeerId | null): void {
+  /** A standby that `isRelieved` gets no more, and the anchor is told so. */
+  setStandby(standby: PeerId | null, isRelieved: boolean): void {
+    const peer = isRelieved ? null : standby;
+    const relieved = (isRelieved && standby) || undefined;
+    if (relieved && relieved !== this.#relieved) this.#anchorDueMs = 0;
+    this.#relieved = relieved;
     if (peer === (this.#feed?.peer ?? null)) return;
     // What only the last standby had must not depend on this page alone.
     if (this.#feed) this.#anchorDueMs = 0;
@@ -109,7 +115,14 @@ export class Safekeeping {
     // An endless match's replay may begin at any checkpoint, and its first ticks may rewind.
     const checkpoint = carry.checkpoint({ state: true, room: true, earlier: rules.hooks.endless === true });
     const number = ++this.#lastNumber;
-    const bytes = encodeDispatch({ term, number, isFinal, anchorTick: carry.anchorTick, checkpoint });
+    const bytes = encodeDispatch({
+      term,
+      number,
+      isFinal,
+      anchorTick: carry.anchorTick,
+      relieved: this.#relieved,
+      checkpoint,
+    });
     this.#sentAtMs = clock.now();
     this.#anchorDueMs = this.#sentAtMs + CHECKPOINT_EVERY_MS;
     this.#unanswered = { number, untilMs: this.#sentAtMs + ANCHOR_WAIT_MS };

@@ -63,15 +63,17 @@ export class StandbyRole implements Role {
     this.#watch();
   }
 
+  /** A claim goes with this page's copy, so that the match does not rest on this page alone while it takes over. */
   reconnected(): void {
     const { anchor, term } = this.#context;
-    const state = this.#state;
-    if (state.is === "claiming") anchor.send({ type: "claim", term, silent: state.silent });
-    if (state.is !== "given to anchor" || !this.#isSound) return;
     const { carry } = this.#copy;
+    const state = this.#state;
+    const claim = state.is === "claiming" ? { silent: state.silent } : undefined;
+    if (!claim && state.is !== "given to anchor") return;
     const checkpoint = carry.checkpoint({ state: true, room: true });
-    const bytes = encodeDispatch({ term, number: 1, isFinal: true, anchorTick: carry.anchorTick, checkpoint });
-    if (bytes.length <= MAX_CHECKPOINT_BYTES) anchor.sendCheckpoint(bytes);
+    const bytes = encodeDispatch({ term, number: 1, isFinal: !claim, anchorTick: carry.anchorTick, claim, checkpoint });
+    if (this.#isSound && bytes.length <= MAX_CHECKPOINT_BYTES) anchor.sendCheckpoint(bytes);
+    else if (claim) anchor.send({ type: "claim", term, ...claim });
   }
 
   stored(): void {}
@@ -117,6 +119,8 @@ export class StandbyRole implements Role {
     }
     if (number && this.#isSound && this.#state.is === "following") channel.send(encodeAnswer(number));
     if (isFinal) this.#claim(false);
+    // A hidden page's timers are too slow for a recall.
+    if (this.#route.recalled) this.#watch();
   }
 
   #claim(silent: boolean): void {
@@ -135,7 +139,9 @@ export class StandbyRole implements Role {
     const silentMs = nowMs - Math.max(links.heardAtMs(this.#authority), this.#listeningSinceMs);
     const { recallMs = Infinity, leaveMs = Infinity } = this.#noticed;
     if (recallMs < Infinity) {
-      const isDue = this.#state.is === "claiming" || silentMs >= RECALL_WAIT_MS || nowMs >= recallMs + RECALL_WAIT_MS;
+      // Answering too soon costs only a few ticks, so the silence counts even if this page was frozen.
+      const sinceMs = Math.min(recallMs, links.heardAtMs(this.#authority));
+      const isDue = this.#state.is === "claiming" || nowMs >= sinceMs + RECALL_WAIT_MS;
       if (!isDue || this.#state.is === "given to anchor") return;
       this.#state = { is: "given to anchor" };
       return this.reconnected();

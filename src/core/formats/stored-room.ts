@@ -175,7 +175,12 @@ export interface StoredAnchor {
   readonly term: number;
   readonly placement:
     | { readonly kind: "edge" }
-    | { readonly kind: "player"; readonly authority: number; readonly standby: number | null }
+    | {
+        readonly kind: "player";
+        readonly authority: number;
+        readonly standby: number | null;
+        readonly relieving?: true;
+      }
     | { readonly kind: "mesh"; readonly members: readonly number[] };
   /** When the term began, and the stored tick then. */
   readonly sinceMs: number;

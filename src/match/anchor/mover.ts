@@ -12,7 +12,7 @@ import type { IntakeContext } from "./checkpoint-intake.ts";
 import { type Peer, type PeerDirectory, areLinked } from "./peer-directory.ts";
 import { choosePlacement, chooseStandby, holdersOf, hubsAmong, reachesAll } from "./placement.ts";
 import type { RoutePublisher } from "./route-publisher.ts";
-import type { RecallCause, Tenure } from "./tenure.ts";
+import { RECALL_MS, type RecallCause, type Tenure } from "./tenure.ts";
 
 /** An authority's socket may drop while its links hold. Play goes on for this long, while it reconnects. */
 const AUTHORITY_AWAY_MS = 5000;
@@ -22,6 +22,8 @@ const CLAIM_MS = 2000;
 const REJOIN_MS = 2500;
 /** A page that is alive says that it is lost well within this time of losing the authority. */
 const UNLINKED_MS = 5000;
+/** Extending a recall costs a write, which is not worth it for a shorter delay than this. */
+const SLOW_WRITE_MS = 200;
 /** A state that was too large to hand over is measured again after this long. */
 const MEASURE_AGAIN_MS = 60_000;
 
@@ -43,6 +45,7 @@ export class Mover {
   readonly mesh: MeshIntake;
   readonly #context: MoverContext;
   readonly #topology: Placement["kind"];
+  #isRecallUntold = false;
 
   constructor(context: MoverContext) {
     this.#context = context;
@@ -78,7 +81,7 @@ export class Mover {
     const mayAnswer = holders.some(({ participant }) => participant.isConnected);
     // Pages that the anchor's own crash cut off may have answered commands that it has not heard of.
     if (holders.length > 0 && !mayAnswer && room.recovery.hasStranded) tenure.extendRecall(room.recovery.untilMs);
-    if (holders.length === 0 || deadlines.reachedOrWake(tenure.recallEndMs)) this.takeBack("failure", nowMs);
+    if (holders.length === 0 || this.#isRecallOver(deadlines)) this.takeBack("failure", nowMs);
     else if (!mayAnswer && !room.recovery.hasStranded) this.takeBack("failure", nowMs);
   }
 
@@ -148,6 +151,17 @@ export class Mover {
     this.#context.tookBack();
   }
 
+  /** Pages hear of a recall only once it is stored, so a slow write must not use up their time to answer. */
+  #isRecallOver(deadlines: Deadlines): boolean {
+    const { tenure, routes } = this.#context;
+    const wasUntold = this.#isRecallUntold;
+    const fullEndMs = deadlines.nowMs + RECALL_MS;
+    this.#isRecallUntold = !routes.isRecallStored(tenure.term);
+    if (this.#isRecallUntold) return false;
+    if (wasUntold && fullEndMs - tenure.recallEndMs! > SLOW_WRITE_MS) tenure.extendRecall(fullEndMs);
+    return deadlines.reachedOrWake(tenure.recallEndMs!);
+  }
+
   #supervisePlayer(placement: Extract<Placement, { kind: "player" }>, deadlines: Deadlines): void {
     const { tenure, peers, room } = this.#context;
     const { nowMs } = deadlines;
@@ -164,7 +178,8 @@ export class Mover {
     const isAtHand = standby && authority!.links.has(standby.id) && standby.participant.isConnected;
     const next = isAtHand && standby.fitness > FITNESS.unfit ? standby.id : chooseStandby(authority!, this.hubs);
     const isBetter = !isAtHand || (peers.withId(next)?.fitness ?? -1) > standby.fitness;
-    if (isBetter && (next !== null || !standby || !authority!.links.has(standby.id))) tenure.setStandby(next);
+    if (!standby) tenure.setStandby(next);
+    else if (isBetter && (next !== null || !authority!.links.has(standby.id))) tenure.relieveStandby();
     for (const peer of peers.all) if (peer !== authority) this.#closeIfVanished(peer, authority!, deadlines);
   }
 

@@ -103,14 +103,14 @@ export class PeerRequests {
     const { tenure, simulation, room, writes } = this.#context;
     const whole = this.#pieces.add(connection, piece, this.#holds(peer));
     if (!whole) return;
-    const { term, number, isFinal, checkpoint } = decodeDispatch(simulation.rules, whole);
+    const { term, number, isFinal, relieved, claim, checkpoint } = decodeDispatch(simulation.rules, whole);
     const { placement } = tenure;
     if (placement.kind === "mesh" && term === tenure.term) {
       if (this.#mover.mesh.take(peer, checkpoint, isFinal, nowMs)) this.#answerMesh(peer, nowMs);
       return;
     }
     const isAuthority = placement.kind !== "player" || placement.authority === peer.id;
-    if (term !== tenure.term || !(isAuthority || isFinal)) return;
+    if (term !== tenure.term || !(isAuthority || isFinal || claim)) return;
     const sender = nameOf(peer.participant);
     const problem = this.#intake.take(checkpoint, sender, nowMs);
     if (problem) {
@@ -121,6 +121,9 @@ export class PeerRequests {
     this.#unwritten = [...this.#unwritten.filter(([other]) => other !== connection), [connection, answer]];
     writes.requestFor(peer.participant.player!, URGENT, nowMs);
     if (isFinal || room.lifecycle.ended) this.#mover.takeBack("unfit", nowMs);
+    else if (claim) this.#mover.promote(peer, claim.silent, nowMs);
+    else if (placement.kind === "player" && placement.relieving && placement.standby === relieved)
+      tenure.setStandby(null);
   }
 
   /** A spectator's word cannot keep the match on the edge for good. */

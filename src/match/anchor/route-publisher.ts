@@ -25,6 +25,10 @@ export class RoutePublisher {
     return JSON.stringify([route, lastPeer]) !== this.#writtenJson;
   }
 
+  isRecallStored(term: number): boolean {
+    return this.#stored?.route.term === term && this.#stored.route.recalled;
+  }
+
   /** Call it when a write starts. Returns the function to call when that write is stored. */
   beginWrite(route: Route, lastPeer: number): () => void {
     if (!this.isNew(route, lastPeer)) return () => {};

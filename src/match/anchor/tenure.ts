@@ -3,7 +3,7 @@ import type { Placement } from "../../core/protocol/peer/anchor-messages.ts";
 import { EDGE } from "./placement.ts";
 
 /** Time for a final checkpoint to arrive from a slow phone. After it, the edge plays on from what it has. */
-const RECALL_MS = 2000;
+export const RECALL_MS = 2000;
 /** The pause before pages may try again after they have failed. It is longer than a dead link takes to show. */
 const FIRST_RETRY_MS = 6000;
 /** The same after they gave the match back in good order, as when every tab is hidden. */
@@ -87,7 +87,14 @@ export class Tenure {
   /** The standby changes within a term, since it does not decide whose play counts. */
   setStandby(standby: number | null): void {
     const { placement } = this;
-    if (placement.kind === "player") this.#change({ placement: { ...placement, standby } });
+    if (placement.kind === "player")
+      this.#change({ placement: { kind: "player", authority: placement.authority, standby } });
+  }
+
+  /** Asks the authority to do without its standby, which keeps its place until then. */
+  relieveStandby(): void {
+    const { placement } = this;
+    if (placement.kind === "player") this.#change({ placement: { ...placement, relieving: true } });
   }
 
   recall(cause: RecallCause, nowMs: number): void {
@@ -95,7 +102,7 @@ export class Tenure {
     if (!recall || cause === "distrust") this.#change({ recall: { cause, endMs: recall?.endMs ?? nowMs + RECALL_MS } });
   }
 
-  /** Gives the pages their whole time again, after the anchor itself was down. */
+  /** Gives the pages their whole time again, after the anchor itself was down or slow. */
   extendRecall(untilMs: number): void {
     const { recall } = this.#stored;
     if (recall && recall.endMs < untilMs) this.#change({ recall: { ...recall, endMs: untilMs } });

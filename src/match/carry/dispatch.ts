@@ -1,10 +1,11 @@
 // A checkpoint as bytes.
-import { BitReader, BitWriter } from "../../core/codec/bits.ts";
+import { BitReader, BitWriter, malformed } from "../../core/codec/bits.ts";
 import { readTree, writeTree } from "../../core/codec/tree.ts";
 import { fail, messageOf } from "../../core/errors.ts";
 import { encodeChunk, recordsOf } from "../../core/formats/segment.ts";
+import * as is from "../../core/formats/shapes.ts";
 import type { Rules } from "../../core/game/rules.ts";
-import { MAX_CHECKPOINT_BYTES } from "../../core/protocol/peer/anchor-messages.ts";
+import { MAX_CHECKPOINT_BYTES, type PeerId } from "../../core/protocol/peer/anchor-messages.ts";
 import { stateToV1 } from "../../core/protocol/v1-conversions.ts";
 import { checkCheckpoint } from "./check-checkpoint.ts";
 import type { Checkpoint } from "./checkpoint.ts";
@@ -18,15 +19,29 @@ export interface Dispatch {
   readonly isFinal: boolean;
   /** The last tick that the sender knows the anchor to have. */
   readonly anchorTick: number;
+  /** From the authority: the standby whose answers it no longer counts. This checkpoint has all that they covered. */
+  readonly relieved?: PeerId | undefined;
+  /** From the standby: it asks to be the authority, as with the message `claim`. */
+  readonly claim?: { readonly silent: boolean } | undefined;
   readonly checkpoint: Checkpoint;
 }
 
-export function encodeDispatch({ term, number, isFinal, anchorTick, checkpoint }: Dispatch): Uint8Array {
+const isRequest = is.objectOf({ relieved: is.part(is.count), claim: is.part(is.objectOf({ silent: is.flag })) });
+
+export function encodeDispatch({
+  term,
+  number,
+  isFinal,
+  anchorTick,
+  relieved,
+  claim,
+  checkpoint,
+}: Dispatch): Uint8Array {
   const { afterTick, records, state, earlier, room, parting, ending } = checkpoint;
   const out = new BitWriter();
   for (const count of [term, number, anchorTick, afterTick]) out.unsigned(count, 6);
   out.flag(isFinal);
-  writeTree(out, { state: state && stateToV1(state), earlier, room, parting, ending });
+  writeTree(out, { state: state && stateToV1(state), earlier, room, parting, ending, relieved, claim });
   out.append(encodeChunk(records));
   return out.finish();
 }
@@ -39,10 +54,13 @@ export function decodeDispatch(rules: Rules, bytes: Uint8Array): Dispatch {
     const input = new BitReader(bytes);
     const count = (): number => input.unsigned(6);
     const [term, number, anchorTick, afterTick, isFinal] = [count(), count(), count(), count(), input.flag()];
-    const { state, earlier, room, parting, ending } = readTree(input) as Partial<Checkpoint>;
+    const { state, earlier, room, parting, ending, relieved, claim } = readTree(input) as Partial<
+      Checkpoint & Dispatch
+    >;
+    if (!isRequest({ relieved, claim })) malformed("What it asks of the anchor is damaged.");
     const records = recordsOf({ chunks: [input.take(input.remainingBits >> 3)] });
     const checkpoint = checkCheckpoint(rules, { afterTick, records, state, earlier, room, parting, ending });
-    return { term, number, isFinal, anchorTick, checkpoint };
+    return { term, number, isFinal, anchorTick, relieved, claim, checkpoint };
   } catch (error) {
     return fail("bad_message", `A checkpoint is malformed: ${messageOf(error).replace("The replay is corrupt. ", "")}`);
   }

@@ -126,7 +126,8 @@ export class CommandInbox {
   beginWrite(): () => void {
     const [stream, lastRun] = [this.#stream, this.#lastRun];
     return () => {
-      if (this.#stream === stream) this.#lastStored = Math.max(this.#lastStored, lastRun);
+      // A standby may have adopted older numbers meanwhile.
+      if (this.#stream === stream) this.#lastStored = Math.max(this.#lastStored, Math.min(lastRun, this.#lastRun));
     };
   }
 

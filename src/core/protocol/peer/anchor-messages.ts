@@ -31,7 +31,8 @@ export type Fitness = (typeof FITNESS)[keyof typeof FITNESS];
 
 export type Placement =
   | { readonly kind: "edge" }
-  | { readonly kind: "player"; readonly authority: PeerId; readonly standby: PeerId | null }
+  /** With `relieving`, the standby is to be replaced, once the authority has given the anchor what only those two hold. */
+  | { readonly kind: "player"; readonly authority: PeerId; readonly standby: PeerId | null; readonly relieving?: true }
   | { readonly kind: "mesh"; readonly members: readonly PeerId[] };
 
 export interface RoutePeer {
