@@ -91,7 +91,10 @@ export function faultsOf(run, mayLose) {
   };
   return {
     ...anchorFaults(run),
-    ...mildFaults(run, among(() => run.present)),
+    ...mildFaults(
+      run,
+      among(() => run.present),
+    ),
     ...Object.fromEntries(losses.map(([name, [weight, act]]) => [name, [weight, among(mayLose)(act)]])),
     "two holders lost together": [3, together],
   };

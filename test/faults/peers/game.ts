@@ -4,6 +4,7 @@ import { defineGame, defineRules, t } from "edgetick";
 export const SHAPES = [
   { topology: "player", mode: "realtime" },
   { topology: "player", mode: "lockstep" },
+  { topology: "mesh", mode: "lockstep" },
 ];
 export const GRACE_SECONDS = 60;
 

@@ -85,9 +85,9 @@ export class WatchedPage {
     return { send, sendRaw: (data) => socket.send(data), close: (code) => socket.close(code) };
   }
 
-  #sent({ type, term, peer, problem }) {
+  #sent({ type, term, peer, problem, cause }) {
     const run = this.#run;
-    if (type === "lost" || type === "claim") run.tell(`${this.name} sends "${type}" in term ${term}`);
+    if (type === "lost") run.tell(`${this.name} is lost in term ${term}${cause ? `: ${cause}` : ""}`);
     if (type !== "refused" || this.person.isSpiteful) return;
     const accused = run.pages.find(({ self }) => self === peer);
     run.check("honest", accused?.person.isSpiteful, () => `${this.name} refused ${accused?.name}: ${problem}`);

@@ -117,7 +117,9 @@ export class Promises {
   #broken(name, command, atMs, what) {
     const near = this.#outages.filter((one) => one.held && one.untilMs >= command.sentAtMs);
     const isTwo = near.some((a) =>
-      near.some((b) => a.page !== b.page && a.fromMs <= b.fromMs && b.fromMs <= Math.min(a.untilMs, atMs + UNSTORED_MS)),
+      near.some(
+        (b) => a.page !== b.page && a.fromMs <= b.fromMs && b.fromMs <= Math.min(a.untilMs, atMs + UNSTORED_MS),
+      ),
     );
     const wasStored = name === "survival" && command.outcome === "answered" && this.#stored.has(command.code);
     const why = wasStored ? "the anchor had stored it" : "no two holders were out at once";

@@ -112,7 +112,11 @@ export class RunState {
     const person = { name: String.fromCharCode(0x41 + this.people.length), isSpectator, isSpiteful: false, pages: [] };
     // A lockstep client needs the rules, so a plain one has those of the edge.
     const plain = rules.game.mode === "lockstep" ? relayRules({ ...this.settings, topology: "edge" }) : rules.game;
-    const link = { rttMs: random.pick([10, 80, 250]), peerRttMs: random.pick([10, 60, 150]), jitterMs: random.pick([0, 20]) };
+    const link = {
+      rttMs: random.pick([10, 80, 250]),
+      peerRttMs: random.pick([10, 60, 150]),
+      jitterMs: random.pick([0, 20]),
+    };
     const options = { name: person.name, ...link, definition: isPlain ? plain : rules };
     this.people.push(person);
     const what = isPlain ? "plain client" : isSpectator ? "watch" : "join";
@@ -156,12 +160,18 @@ export class RunState {
     };
     changed();
     match.onStatus(changed);
-    match.onDesync(({ tick, field }) => this.check("converge", false, () => `${name} desynced at ${tick} in ${field}.`));
+    match.onDesync(({ tick, field }) =>
+      this.check("converge", false, () => `${name} desynced at ${tick} in ${field}.`),
+    );
     this.promises.watch(page);
   }
 
   #logged(line) {
     this.tell(`log: ${line}`);
-    this.check("honest", this.people.some(({ isSpiteful }) => isSpiteful), () => `The log says: ${line}`);
+    this.check(
+      "honest",
+      this.people.some(({ isSpiteful }) => isSpiteful),
+      () => `The log says: ${line}`,
+    );
   }
 }

@@ -29,11 +29,15 @@ class PeerRun extends RunState {
     const kick = ({ name, match: { seat } }) => {
       const host = players.find(({ match }) => match.isHost && match.seat !== seat);
       this.unwanted.add(seat);
-      (host && random() < 0.5 ? host.match.kick(seat) : random.pick(players).match.command("expel", { seat })).catch(() => {});
+      (host && random() < 0.5 ? host.match.kick(seat) : random.pick(players).match.command("expel", { seat })).catch(
+        () => {},
+      );
       return name;
     };
     const command = (commits) => (page) => `${page.name} ${promises.command(page, commits).code}`;
-    const gone = this.people.map(({ pages }) => pages.at(-1)).filter((page) => page.hasVanished && !page.person.isSpiteful);
+    const gone = this.people
+      .map(({ pages }) => pages.at(-1))
+      .filter((page) => page.hasVanished && !page.person.isSpiteful);
     const isRoomy = this.present.length < 6;
     return {
       command: [12, withOneOf(players, command(false))],
@@ -42,8 +46,20 @@ class PeerRun extends RunState {
       join: [players.length < 3 ? 6 : 0.5, () => isRoomy && this.enter()],
       watch: [0.3, () => isRoomy && this.enter({ isSpectator: true })],
       "plain client": [0.15, () => isRoomy && this.enter({ isPlain: true })],
-      reload: [0.7, withOneOf([...mayLose(), ...gone].filter(({ isPlain }) => !isPlain), (page) => this.reload(page))],
-      kick: [0.3, withOneOf(mayLose().filter((page) => players.includes(page)), kick)],
+      reload: [
+        0.7,
+        withOneOf(
+          [...mayLose(), ...gone].filter(({ isPlain }) => !isPlain),
+          (page) => this.reload(page),
+        ),
+      ],
+      kick: [
+        0.3,
+        withOneOf(
+          mayLose().filter((page) => players.includes(page)),
+          kick,
+        ),
+      ],
     };
   }
 
@@ -106,7 +122,7 @@ class PeerRun extends RunState {
     for (const page of this.players) promises.command(page, false);
     await this.waitUntil("answers", CATCH_UP_MS, () => promises.unanswered);
     const endMs = sim.now + CATCH_UP_MS;
-    for (let problem = true; problem; ) {
+    for (let problem = true; problem;) {
       const firstTick = sim.tick;
       worlds.clear();
       for (let step = 0; step < 3 * this.settings.tickRate; step++) {
@@ -153,13 +169,18 @@ class PeerRun extends RunState {
     const open = this.pages.filter(({ hasVanished }) => !hasVanished);
     for (const { match } of open) match?.leave();
     await this.run(WIND_DOWN_MS);
-    for (const { name, timers } of open) this.check("clean-up", timers === 0, () => `${name} has closed, and has ${timers} timers.`);
+    for (const { name, timers } of open)
+      this.check("clean-up", timers === 0, () => `${name} has closed, and has ${timers} timers.`);
     await this.run(WEEK_MS / 2);
     const { reports } = sim.object;
     checkResults(sim.result, this.announced, reports);
     // Only an anchor that has left memory can have forgotten that it delivered the report.
     const isOnce = reports.length > 0 && reports.length <= 1 + this.terms.boots - crashes;
-    this.check("result", isOnce && !reports[0].trusted, () => `The match made ${reports.length} reports: ${canonical(reports)}`);
+    this.check(
+      "result",
+      isOnce && !reports[0].trusted,
+      () => `The match made ${reports.length} reports: ${canonical(reports)}`,
+    );
     this.count(`outcome: ${sim.result.outcome}`);
     await this.run(WEEK_MS);
     this.check("clean-up", sim.storedBytes === 0 && sim.alarmAt === null, () => "The match has not deleted itself.");
@@ -170,7 +191,7 @@ class PeerRun extends RunState {
     const { random } = this;
     for (let count = random.pick([1, 2, 3, 3, 4, 4]); count > 0; count--) await this.enter();
     await this.run(random.pick([0, 2000, 2000, 2000]));
-    const isSpiteful = random() < 0.2;
+    const isSpiteful = random() < 0.25;
     for (let spells = isSpiteful ? 1 : 2; spells > 0 && !this.sim.result; spells--) {
       if (isSpiteful) await this.returnToPages().then(() => playSpite(this));
       else await this.spell(random.int(2000, 7000), random.pick([300, 700, 1500]), random() < 0.3);

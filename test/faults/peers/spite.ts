@@ -3,7 +3,10 @@ import { encodeHello } from "../../../src/core/protocol/client-codec.ts";
 import { HELLO } from "../../../src/core/protocol/messages.ts";
 import * as wire from "../../../src/core/protocol/peer/anchor-messages.ts";
 import { decodeHello } from "../../../src/core/protocol/server-codec.ts";
-import { PONG } from "../../../client/peer/links/frames.ts";
+import { INPUT, pack } from "../../../src/core/schema/pack.ts";
+import { PONG, withHeader } from "../../../client/peer/links/frames.ts";
+import { decodeDatagram, encodeDatagram } from "../../../client/peer/mesh/mesh-codec.ts";
+import { decodePart, encodePart } from "../../../client/peer/mesh/part-codec.ts";
 
 export const SPITE_MS = 30_000;
 /** A player may cause two writes a second, each of which is a row and an alarm. Play on the edge takes as many again. */
@@ -13,6 +16,39 @@ const MAX_NOTICES_A_SECOND = 12;
 const MAX_TERMS = 16;
 /** The time that it takes to see that an authority is silent, to recall the match, and to say hello to the edge. */
 const MAX_ANSWER_MS = 10_000;
+
+/** Tells one member of a mesh that this page holds another input, and tells the others the truth. */
+function equivocate(run, page) {
+  const { sim, random, rules } = run;
+  const victim = random.pick(run.players.filter((one) => one !== page));
+  const { layout } = rules.game;
+  sim.peers.intercept(page.link, ({ to, kind, bytes }) => {
+    if (to !== victim.link || kind !== "datagram" || bytes[0] <= PONG) return undefined;
+    const { peers, placement } = page.route;
+    const players = peers.filter(({ id, seat }) => seat !== null && placement.members?.includes(id));
+    const place = players.sort((a, b) => a.seat - b.seat).findIndex(({ id }) => id === page.self);
+    const forge = (part) => {
+      const moves = [1, 2, 3].map((seats) => attempt(() => decodePart(layout, part, seats))).find(Boolean);
+      return encodePart(layout, moves.with(0, { ...moves[0], values: lie, presses: 0 }));
+    };
+    const lie = pack(layout.input, { move: { x: 0.5, y: 0.5 }, code: 0 }, INPUT);
+    return attempt(() => {
+      const { status, runs } = decodeDatagram(bytes.subarray(1), players.length);
+      const forged = runs.map((one) => (one.author === place ? { ...one, parts: one.parts.map(forge) } : one));
+      run.count("forged datagrams");
+      return withHeader([bytes[0]], encodeDatagram(status, forged));
+    });
+  });
+}
+
+/** Undefined if it throws, as for a datagram of an earlier term. */
+function attempt(work) {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
 
 /** Each starts one kind of mischief. It may return a function that gives the next message of a flood. */
 function mischiefOf(run, page) {
@@ -28,7 +64,12 @@ function mischiefOf(run, page) {
     return () => kept;
   };
   return {
-    reports: flood(() => report(random.int(0, 2), ids().filter(() => random() < 0.7))),
+    reports: flood(() =>
+      report(
+        random.int(0, 2),
+        ids().filter(() => random() < 0.7),
+      ),
+    ),
     "lost messages": flood(() => ({ type: "lost", term: term() })),
     claims: flood(() => ({ type: "claim", term: term(), silent: random() < 0.5 })),
     fetches: flood(() => ({ type: "fetch", term: term() })),
@@ -49,6 +90,7 @@ function mischiefOf(run, page) {
       run.setHidden(page, true);
       page.tamper = (_, message) => (message?.type === "report" ? wire.encodeToAnchor(report(2, ids())) : undefined);
     },
+    ...(run.settings.topology === "mesh" && { "different inputs": () => equivocate(run, page) }),
     "only heartbeats"() {
       sim.peers.intercept(page.link, ({ kind, bytes }) => (kind === "datagram" && bytes[0] <= PONG ? bytes : []));
     },
@@ -62,13 +104,15 @@ export async function playSpite(run) {
   if (players.length < 2) return;
   const page = random.pick(random() < 0.8 && holders.length > 0 ? holders : players);
   const honest = run.present.filter((one) => one !== page);
-  const [kind, begin] = random.pick(Object.entries(mischiefOf(run, page)));
+  const kinds = mischiefOf(run, page);
+  const kind =
+    run.settings.topology === "mesh" && random() < 0.4 ? "different inputs" : random.pick(Object.keys(kinds));
   const everyMs = random.pick([10, 60, 400]);
   page.person.isSpiteful = true;
   promises.out(page, SPITE_MS);
   run.note(`spite: ${kind}`, `${page.name}, every ${everyMs} ms`);
 
-  const next = begin();
+  const next = kinds[kind]();
   const endMs = sim.now + SPITE_MS;
   const send = () => {
     const bytes = page.isOpen && next();

@@ -60,7 +60,7 @@ export class Terms {
     const run = this.#run;
     const { route } = page;
     const { term, placement, recalled } = route;
-    const given = JSON.stringify({ ...placement, standby: undefined });
+    const given = JSON.stringify({ ...placement, standby: undefined, relieving: undefined });
     const known = this.#placements.get(term) ?? given;
     run.check("one authority", given === known, () => `Term ${term} is both ${known} and ${given}.`);
     this.#placements.set(term, given);
@@ -68,7 +68,7 @@ export class Terms {
     run.promises.noteHolders();
     const nameOf = (id) => run.pages.find(({ self }) => self === id)?.name ?? id;
     const who = { edge: [], player: [placement.authority, placement.standby], mesh: placement.members }[placement.kind];
-    const line = `term ${term}: ${placement.kind} ${who.map(nameOf).join()}${recalled ? ", recalled" : ""}`;
+    const line = `term ${term}: ${placement.kind} ${who.map(nameOf).join()}${recalled ? ", recalled" : placement.relieving ? ", relieving" : ""}`;
     if (route !== this.route || line === this.#told) return;
     run.tell(`${page.name} hears of ${(this.#told = line)}`);
     this.onMove();
