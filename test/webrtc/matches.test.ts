@@ -88,6 +88,20 @@ describe.runIf(hasNetwork)("a match in Chromium", () => {
     await expectDirectPlay(pages, 4);
   });
 
+  test("three pages play as a mesh, and closing one leaves two in a new mesh", async ({ annotate }) => {
+    const { pages } = await play("in-mesh", [0, 1, 0]);
+    await agreeOn("mesh", pages);
+    await expectDirectPlay(pages);
+
+    await pages.shift().close();
+    await eventually(pages[0], "match.roster.filter(({ connected }) => connected).length").toBe(2);
+    await agreeOn("mesh", pages);
+    await annotate(
+      `The moves: ${await pages[0].evaluate("moves.map(({ kind, atMs }) => `${kind} at ${atMs - moves[0].atMs} ms`).join(', ')")}`,
+    );
+    await expectDirectPlay(pages, 3);
+  });
+
   test("a newcomer whose UDP is blocked moves the match to the edge, with its state", async ({ annotate }) => {
     await hosts[1].shell.drop("meta l4proto udp");
     const { pages, code } = await play("on-player", [0, 0]);
