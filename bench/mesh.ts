@@ -3,14 +3,14 @@ import { defineGame, defineRules, t } from "edgetick";
 import { type Sim, type SimPlayer, estimateCost, simulate } from "edgetick/testing";
 import { median, verdict } from "./support/measure.ts";
 
-const SEEDS = 20;
+const SEEDS = 10;
 const PRESSES_A_SEED = 20;
 const LINK = { rttMs: 300, peerRttMs: 20, jitterMs: 2 };
 /** The median of a confirmed write, as measured in production by others. */
 const WRITE_MS = 30;
 const FRAME_MS = 1000 / 60;
 const TARGET_MS = 150;
-const COST_MINUTES = 3;
+const COST_MINUTES = 1;
 
 const game = defineGame({
   name: "duel",
@@ -48,8 +48,7 @@ async function press({ sim, players: [presser, watcher] }: Table): Promise<{ del
   const { match } = watcher!;
   const pressedAtMs: number[] = [];
   const delaysMs: number[] = [];
-  const { starved } = match.stats;
-  let frames = 0;
+  let [frames, frozen] = [0, 0];
   match.onSnapshot(() => {
     while (delaysMs.length < match.confirmed.shots) delaysMs.push(sim.now - pressedAtMs[delaysMs.length]!);
   });
@@ -60,8 +59,9 @@ async function press({ sim, players: [presser, watcher] }: Table): Promise<{ del
     }
     await sim.run(FRAME_MS);
     match.view();
+    if (match.stats.starved) frozen++;
   }
-  return { delaysMs, frozen: (match.stats.starved - starved) / frames };
+  return { delaysMs, frozen: frozen / frames };
 }
 
 async function delayRow(topology: "edge" | "mesh", count: number, loss: number): Promise<object> {

@@ -29,6 +29,8 @@ export interface ExchangeListener {
   /** Something has come that may let a tick run, or a write count as stored. */
   received(): void;
   differs(peer: number, problem: string): void;
+  /** That player is leaving. Stopping now saves the round trip to the anchor that its recall would take. */
+  parted(peer: number): void;
   /** The channel to that member has closed. */
   lost(peer: number): void;
 }
@@ -107,7 +109,12 @@ export class Exchange {
     neighbour.use(channel);
     this.#sendAtMs = 0;
     channel.listen({
-      message: (bytes) => this.#receive(neighbour, channel, () => this.#keep(neighbour, decodeRuns(bytes, players))),
+      message: (bytes) =>
+        this.#receive(neighbour, channel, () => {
+          const runs = decodeRuns(bytes, players);
+          if (runs.length === 0 && neighbour.place >= 0 && this.#place >= 0) this.#listener.parted(peer);
+          this.#keep(neighbour, runs);
+        }),
       datagram: (bytes) =>
         this.#receive(neighbour, channel, () => {
           const { status, runs } = decodeDatagram(bytes, players);
@@ -149,8 +156,11 @@ export class Exchange {
     for (const neighbour of this.#neighbours) neighbour.send(status, this.#logs, this.#place);
   }
 
-  close(): void {
-    for (const neighbour of this.#neighbours) neighbour.use(null);
+  close(isParting: boolean): void {
+    for (const neighbour of this.#neighbours) {
+      if (isParting) neighbour.sayGoodbye();
+      neighbour.use(null);
+    }
   }
 
   #receive(sender: Neighbour, channel: Channel, read: () => void): void {

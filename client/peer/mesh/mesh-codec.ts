@@ -76,7 +76,7 @@ export function decodeDatagram(bytes: Uint8Array, players: number): { status: St
   return { status, runs: readRuns(input, confirmedTick, players) };
 }
 
-/** A message on the reliable side holds only parts. */
+/** A message on the reliable side holds only parts. With none, it says that its sender is leaving. */
 export function encodeRuns(runs: readonly Run[]): Uint8Array {
   const out = new BitWriter();
   writeRuns(out, runs, 0);

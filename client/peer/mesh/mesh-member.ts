@@ -38,7 +38,7 @@ export interface MeshSetup {
  *
  * - `silent`: a player's parts, or their agreement, have not come.
  * - `differs`: a player ran other ticks than this page or sent nonsense, or a rule threw. A new mesh would do no better.
- * - `room`: a command or a rule changes the room.
+ * - `room`: a command or a rule changes the room, or a player is leaving.
  * - `ended`: the rules have ended the match.
  * - `full`: the anchor lacks as many records as a checkpoint can hold.
  */
@@ -156,11 +156,11 @@ export class MeshMember {
     return this.#pacing.own?.takeUnconfirmed() ?? [];
   }
 
-  stop(): void {
+  stop(isParting = false): void {
     this.#isStopped = true;
     this.#timer?.cancel();
     this.#pacing.halt();
-    this.#exchange.close();
+    this.#exchange.close(isParting);
     this.#socket.hangUp();
   }
 
@@ -189,6 +189,7 @@ export class MeshMember {
       {
         received: () => this.#poll(),
         differs: (peer, problem) => this.#differs(peer, problem),
+        parted: (peer) => this.#halt("room", peer),
         lost: (peer) => this.#listener.lost?.(peer),
       },
     );

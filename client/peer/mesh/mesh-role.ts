@@ -107,7 +107,8 @@ export class MeshRole implements Role {
     const { anchor, term } = this.#context;
     const member = this.#member;
     const lost = { type: "lost", term, cause: CAUSES[trouble ?? "room"], peer: member.awaitedPeer } as const;
-    this.close();
+    this.#isStopped = true;
+    member.stop(isParting);
     const parting = isParting ? member.takeUnconfirmed() : undefined;
     const bytes = this.#isPlayer ? this.#encode({ ...member.checkpoint(), parting }, true) : null;
     this.#sendUntilAnswered(() => {

@@ -65,6 +65,10 @@ export class Neighbour {
     for (const { sentReliably } of this.#holdings) sentReliably.clear();
   }
 
+  sayGoodbye(): void {
+    this.#channel?.send(encodeRuns([]));
+  }
+
   /** Forgets a channel that has closed. */
   lost(channel: Channel): void {
     if (this.#channel === channel) this.#channel = null;

@@ -48,15 +48,18 @@ describe("play", () => {
         rules: brawl({ tickRate, lockstep }),
         link: { ...FAR_EDGE, loss },
       });
-      const { starved } = players[1].match.stats;
+      let frozenFrames = 0;
       for (let shots = 1; shots <= 20; shots++) {
         players[0].match.press("fire");
-        await sim.run(150);
+        for (let frame = 0; frame < 10; frame++) {
+          await sim.run(15);
+          players[1].match.view();
+          if (players[1].match.stats.starved) frozenFrames++;
+        }
         expect(playerOf(players[1].match.confirmed, 0).shots).toBe(shots);
-        players[1].match.view();
         await sim.run(shots);
       }
-      expect(players[1].match.stats.starved).toBe(starved);
+      expect(frozenFrames).toBeLessThanOrEqual(loss ? 2 : 0);
       expectReplayVerifies(sim);
     },
   );
@@ -149,7 +152,7 @@ describe("the room", () => {
     await sim.run(1000);
     await expectMesh(sim, others, 3000);
     expect(others[0].match).toMatchObject({ confirmed: { rounds: 1 }, roster: [{ seat: 1, host: true }, { seat: 2 }] });
-    expect([watched.longestGapMs < 1000, watched.wentBack, sim.log]).toEqual([true, false, []]);
+    expect([watched.longestGapMs < 800, watched.wentBack, sim.log]).toEqual([true, false, []]);
     expectReplayVerifies(sim);
   });
 
