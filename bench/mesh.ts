@@ -117,7 +117,10 @@ async function dollarsAnHour(): Promise<number> {
     players.forEach(({ match }, index) => match.setInput({ move: ((step + index) % 3) - 1 }));
     await sim.run(200);
   }
-  const used = Object.entries(sim.usage).map(([key, value]) => [key, value - before[key as keyof typeof before]]);
+  const used = Object.entries(sim.usage).map(([key, value]) => [
+    key,
+    value - (before[key as keyof typeof before] ?? 0),
+  ]);
   return estimateCost(Object.fromEntries(used)).dollarsPerMatchHour;
 }
 
