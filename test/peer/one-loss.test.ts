@@ -1,6 +1,7 @@
 // An answered command survives the loss of one page, whatever else is going on at that moment.
 import { expect, test } from "vitest";
-import { carriedMatch, expectReplayVerifies } from "./support.ts";
+import { brawl, playerOf } from "./mesh/games.ts";
+import { carriedMatch, expectReplayVerifies, watchedSim } from "./support.ts";
 
 /** Four players, and a command that only the authority in seat 0 and its standby in seat 1 have. */
 async function matchWithAnswer() {
@@ -62,4 +63,18 @@ test("the authority vanishes, and the recall takes longer to store than pages ha
   await sim.run(5000);
   sim.faults.writeMs = 0;
   await expectKept(sim, players[3]);
+});
+
+test("a mesh player vanishes, and the anchor would hibernate between the others' last checkpoints", async () => {
+  const sim = watchedSim(brawl());
+  const players = [await sim.join({ rttMs: 20 }), await sim.join({ rttMs: 20 }), await sim.join({ rttMs: 20 })];
+  await sim.run(3000);
+  expect(players[0].match.topology).toEqual({ kind: "mesh" });
+  await sim.until(players[0].match.command("say", { text: "kept" }));
+  players[2].crash();
+  sim.object.call(({ inside }) => inside.anchor.recall(0, sim.now));
+  await sim.run(200);
+  if (sim.object.canHibernate) sim.object.hibernate();
+  await sim.run(5000);
+  expect(playerOf(players[1].match.confirmed, 0).said).toBe(1);
 });

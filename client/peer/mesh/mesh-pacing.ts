@@ -58,7 +58,7 @@ export class MeshPacing implements Pacing {
   }
 
   get clock(): MeshClock | null {
-    return this.timing.originMs === null ? null : this.timing;
+    return this.timing.originMs === null || this.#context.room.lifecycle.ended ? null : this.timing;
   }
 
   /** True once no more ticks will run in this term: the match has ended, a seat was freed, or `halt` was called. */

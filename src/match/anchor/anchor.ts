@@ -18,16 +18,18 @@ import { Tenure } from "./tenure.ts";
 /** Who pays for the writes that store a route. No player has this id. */
 const ROUTES = "\0routes";
 
-/** While pages run the match, no tick runs here, so the object can hibernate. */
-const NO_TICKS: Pacing = {
-  clock: null,
-  minInputEvery: 1,
-  clockSinceLastTick: () => 0,
-  startClock() {},
-  tickBeforeSending: () => false,
-  tickAfterSending: () => false,
-  plan: () => ({ clock: "none", nextTickMs: Infinity, timerMs: Infinity }),
-};
+/** While pages run the match, no tick runs here. The object can hibernate, unless `timerMs` asks for a timer. */
+function noTicks(timerMs: () => number): Pacing {
+  return {
+    clock: null,
+    minInputEvery: 1,
+    clockSinceLastTick: () => 0,
+    startClock() {},
+    tickBeforeSending: () => false,
+    tickAfterSending: () => false,
+    plan: () => ({ clock: "none", nextTickMs: Infinity, timerMs: timerMs() }),
+  };
+}
 
 export type AnchorContext = Omit<MoverContext, "peers" | "tenure" | "routes" | "tookBack">;
 
@@ -41,6 +43,8 @@ export class Anchor {
   readonly #mover: Mover;
   /** How to serve each plain client that came while pages ran the match. */
   readonly #waiting = new Map<Connection, () => void>();
+  /** The answers to a recall are only in memory until the last has come, so the object must not hibernate in one. */
+  readonly #noTicks = noTicks(() => (this.#context.tenure.recallEndMs === null ? Infinity : this.#dueMs));
   /** When `update` next has something to do by itself. */
   #dueMs = 0;
   #next: Placement | null = null;
@@ -71,7 +75,7 @@ export class Anchor {
 
   /** Null unless pages run the match. */
   get pacing(): Pacing | null {
-    return this.isCarried ? NO_TICKS : null;
+    return this.isCarried ? this.#noTicks : null;
   }
 
   /** Whether `handOver` is to follow this poll's sends, which must then bring every client up to date. */

@@ -15,6 +15,8 @@ export class WatchedPage {
   self = null;
   socket = null;
   timers = 0;
+  /** What the anchor has sent it: signals, and everything else. */
+  signalBytesDown = 0;
   messagesDown = 0;
   hasVanished = false;
   isHidden = false;
@@ -63,8 +65,9 @@ export class WatchedPage {
     const socket = connect({
       open: () => listener.open(),
       message: (data) => {
-        this.messagesDown++;
         const message = data[0] === wire.FROM_ANCHOR && wire.decodeFromAnchor(data);
+        if (message?.type === "signal") this.signalBytesDown += data.length;
+        else this.messagesDown++;
         if (message?.type === "route") {
           [this.route, this.self] = [message.route, message.self];
           this.#run.terms.routed(this);

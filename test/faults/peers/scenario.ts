@@ -187,11 +187,11 @@ class PeerRun extends RunState {
     await this.run(0);
   }
 
-  async play() {
+  async play(seed) {
     const { random } = this;
     for (let count = random.pick([1, 2, 3, 3, 4, 4]); count > 0; count--) await this.enter();
     await this.run(random.pick([0, 2000, 2000, 2000]));
-    const isSpiteful = random() < 0.25;
+    const isSpiteful = seed % 4 === 3;
     for (let spells = isSpiteful ? 1 : 2; spells > 0 && !this.sim.result; spells--) {
       if (isSpiteful) await this.returnToPages().then(() => playSpite(this));
       else await this.spell(random.int(2000, 7000), random.pick([300, 700, 1500]), random() < 0.3);
@@ -207,7 +207,7 @@ export async function playPeerSeed(seed, tally = {}, narrate = undefined) {
   const run = new PeerRun(seed, narrate);
   const stopWatching = watchCopies(run);
   try {
-    await run.play();
+    await run.play(seed);
   } catch (error) {
     const { topology, mode } = run.settings;
     const where = `Seed ${seed} (${topology}, ${mode}) failed at ${Math.round(run.sim.now)} ms`;

@@ -11,8 +11,10 @@ import { decodePart, encodePart } from "../../../client/peer/mesh/part-codec.ts"
 export const SPITE_MS = 30_000;
 /** A player may cause two writes a second, each of which is a row and an alarm. Play on the edge takes as many again. */
 const MAX_ROWS_A_SECOND = 8;
-/** Besides snapshots: a route for each write, and the pongs and signals of honest play. */
+/** Besides snapshots: a route for each write, and pongs. */
 const MAX_NOTICES_A_SECOND = 12;
+/** One sender's limit, from docs/peer-protocol.md. */
+const MAX_SIGNAL_BYTES = 256 * 1024 + (4096 * SPITE_MS) / 1000;
 const MAX_TERMS = 16;
 /** The time that it takes to see that an authority is silent, to recall the match, and to say hello to the edge. */
 const MAX_ANSWER_MS = 10_000;
@@ -120,7 +122,12 @@ export async function playSpite(run) {
     if (sim.now < endMs) sim.clock.at(sim.now + everyMs, send);
   };
   if (next) send();
-  const measure = () => [sim.usage.rowsWritten, terms.route.term, ...honest.map(({ messagesDown }) => messagesDown)];
+  const measure = () => [
+    sim.usage.rowsWritten,
+    terms.route.term,
+    honest.reduce((total, one) => total + one.signalBytesDown, 0),
+    ...honest.map(({ messagesDown }) => messagesDown),
+  ];
   const before = measure();
   const commands = [];
   while (sim.now < endMs) {
@@ -129,13 +136,14 @@ export async function playSpite(run) {
     await run.run(2000);
   }
 
-  const [rows, moves, ...messages] = measure().map((count, at) => count - before[at]);
+  const [rows, moves, signalBytes, ...messages] = measure().map((count, at) => count - before[at]);
   const seconds = SPITE_MS / 1000;
   const mostMessages = (run.settings.tickRate + MAX_NOTICES_A_SECOND) * seconds;
   run.tell(`that cost ${rows} rows and ${moves} moves, and sent the others ${messages.join()} messages`);
   run.check("bounds", rows <= MAX_ROWS_A_SECOND * seconds, () => `${kind} cost ${rows} rows in ${seconds} s.`);
   run.check("bounds", moves <= MAX_TERMS, () => `${kind} moved the match ${moves} times in ${seconds} s.`);
   run.check("bounds", Math.max(...messages) <= mostMessages, () => `${kind} sent others ${messages.join()} messages.`);
+  run.check("bounds", signalBytes <= MAX_SIGNAL_BYTES, () => `${kind} sent others ${signalBytes} bytes of signals.`);
   for (const { code, sentAtMs, answeredAtMs } of commands) {
     const ms = Math.round((answeredAtMs ?? sim.now) - sentAtMs);
     run.check("spite", ms <= MAX_ANSWER_MS, () => `Amid ${kind}, command ${code} waited ${ms} ms.`);
