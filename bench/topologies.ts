@@ -67,7 +67,7 @@ async function joinWithNoLink(table: Table): Promise<Outcome> {
   return { pauseMs: sim.now - startMs, lostTicks: Math.max(0, startTick - match.tick) };
 }
 
-const EVENTS: Record<string, { play(table: Table): Promise<Outcome>; readonly limits?: Outcome }> = {
+const EVENTS: Record<string, { readonly play: (table: Table) => Promise<Outcome>; readonly limits?: Outcome }> = {
   "The authority vanishes": {
     play: (table) => watch(table, table.players.slice(1), () => table.players[0]!.crash()),
     limits: { pauseMs: 2000, lostTicks: 6 },

@@ -166,7 +166,7 @@ test("play goes on without a pause while the anchor crashes", async () => {
 test("a deploy that drops the topology takes the match back, and its result stays untrusted", async () => {
   const { sim, players } = await carriedMatch(2);
   await sim.until(players[1].match.command("say", { text: "kept" }));
-  await sim.restart(tagRules({}, { step: (world, ctx) => void (world.shots && ctx.end({})) }));
+  await sim.restart(tagRules({}, { step: (world, ctx) => (world.shots ? ctx.end({}) : undefined) }));
   await sim.run(3000);
   expect(players[1].match).toMatchObject({ topology: { kind: "edge" }, confirmed: { said: ["kept"] } });
   players[1].match.press("fire");
@@ -186,12 +186,10 @@ test("a deploy of a new version takes the match from its last checkpoint", async
 });
 
 test("a state that outgrows what a page may carry moves to the edge, whole", async () => {
-  const step = (world) =>
-    void (
-      world.shots > 0 &&
-      world.said.length < 2000 &&
-      world.said.push("é".repeat(80), "ü".repeat(80), "ö".repeat(80), "ä".repeat(80))
-    );
+  const step = (world) => {
+    if (world.shots > 0 && world.said.length < 2000)
+      world.said.push("é".repeat(80), "ü".repeat(80), "ö".repeat(80), "ä".repeat(80));
+  };
   const { sim, players } = await carriedMatch(2, { rules: carriedRules({}, { step }) });
   const watched = watchSnapshots(sim, players[1]);
   players[1].match.press("fire");

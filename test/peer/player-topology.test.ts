@@ -115,7 +115,9 @@ test("a spectator watches over a direct link, and a shared screen locks and kick
 });
 
 test("the rules can kick the authority itself", async () => {
-  const step = (world, ctx) => void (world.shots === 1 && world.shots++ && ctx.kick(0, "Out."));
+  const step = (world, ctx) => {
+    if (world.shots === 1 && world.shots++) ctx.kick(0, "Out.");
+  };
   const { sim, players } = await carriedMatch(3, { rules: carriedRules({}, { step }) });
   players[1].match.press("fire");
   await sim.run(2000);

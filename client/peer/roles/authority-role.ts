@@ -102,7 +102,7 @@ export class AuthorityRole implements Role {
   connect(own: PlayListener): PlayEnd {
     const { self, clock } = this.#context;
     const listener = this.#serve(self, () => endToward(own, clock));
-    return { send: listener.message, close: listener.close };
+    return { send: (data) => listener.message(data), close: (code, reason) => listener.close(code, reason) };
   }
 
   checkpoint(): Checkpoint {
@@ -143,11 +143,16 @@ export class AuthorityRole implements Role {
         }
         runner.receive(id, data);
       },
-      close: () => void (ends.delete(id) && runner.closed(id)),
+      close: () => {
+        if (ends.delete(id)) runner.closed(id);
+      },
     };
     // A channel that has been waiting delivers its hello as soon as it is listened to, before the end exists.
     let early: (() => void)[] | null = [];
-    const whenOpen = (call: () => void): void => void (early ? early.push(call) : call());
+    const whenOpen = (call: () => void): void => {
+      if (early) early.push(call);
+      else call();
+    };
     const end = openEnd({
       message: (data) => whenOpen(() => listener.message(data)),
       close: (code, reason) => whenOpen(() => listener.close(code, reason)),

@@ -35,7 +35,7 @@ export class MatchCopy {
     const ports: RunnerPorts = {
       clock,
       scheduler: {
-        permit: TIMER_SCHEDULER.permit,
+        ...TIMER_SCHEDULER,
         plan: (schedule, nowMs) => {
           this.owner?.polled();
           return TIMER_SCHEDULER.plan(schedule, nowMs);

@@ -22,11 +22,11 @@ export interface RoleContext {
   readonly term: number;
   readonly links: PeerLinks;
   readonly anchor: AnchorLine;
-  entropy(): number;
+  readonly entropy: () => number;
   /** Shows the author a line that the Worker would have logged. */
-  log(line: string): void;
+  readonly log: (line: string) => void;
   /** This page cannot keep the tick rate. */
-  tooSlow(): void;
+  readonly tooSlow: () => void;
 }
 
 export interface Role {

@@ -24,7 +24,7 @@ interface PendingWrite {
   /** Whether anything waits for it: the answer to a command, a newcomer's welcome, or a committed tick. */
   readonly matters: boolean;
   readonly standbyUntilMs: number;
-  onStored(): void;
+  readonly onStored: () => void;
 }
 
 /**

@@ -28,7 +28,7 @@ export class Handshake {
   /** Throws `"update_needed"`, `"bad_token"`, `"banned"` or `"replaced"`. */
   accept(connection: Connection, hello: Hello, nowMs: number): void {
     this.#checkVersions(hello);
-    const { token, stream, resume, capabilities } = hello;
+    const { token, stream, capabilities } = hello;
     const agreed = capabilities ? { token, capabilities: agreeOn(capabilities, this.#capabilities) } : { token };
     connection.noteCapabilities(agreed.capabilities);
     const ban = this.#room.banOf(token);
