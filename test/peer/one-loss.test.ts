@@ -78,3 +78,13 @@ test("a mesh player vanishes, and the anchor would hibernate between the others'
   await sim.run(5000);
   expect(playerOf(players[1].match.confirmed, 0).said).toBe(1);
 });
+
+test("the standby vanishes while the authority is still finding its way back to an anchor that crashed", async () => {
+  const { sim, players } = await matchWithAnswer();
+  players[0].link.stallSockets(4000);
+  await sim.restart();
+  await sim.run(1000);
+  players[1].crash();
+  sim.object.call(({ inside }) => inside.anchor.recall(0, sim.now));
+  await expectKept(sim, players[3]);
+});

@@ -189,6 +189,8 @@ export interface StoredAnchor {
   readonly vacantSinceMs: number | null;
   readonly retryAtMs: number;
   readonly setbacks: number;
+  /** When the budget of terms on pages will be full again. */
+  readonly spentUntilMs: number;
   readonly lastPeer: number;
   readonly peers: readonly {
     readonly id: number;

@@ -80,7 +80,8 @@ export class Mover {
     const holders = holdersOf(placement).flatMap((id) => peers.withId(id) ?? []);
     const mayAnswer = holders.some(({ participant }) => participant.isConnected);
     // Pages that the anchor's own crash cut off may have answered commands that it has not heard of.
-    if (holders.length > 0 && !mayAnswer && room.recovery.hasStranded) tenure.extendRecall(room.recovery.untilMs);
+    const isCutOff = holders.some(({ participant }) => room.recovery.awaitsUntilMs(participant.token) > nowMs);
+    if (isCutOff) tenure.extendRecall(room.recovery.untilMs);
     if (holders.length === 0 || this.#isRecallOver(deadlines)) this.takeBack("failure", nowMs);
     else if (!mayAnswer && !room.recovery.hasStranded) this.takeBack("failure", nowMs);
   }
@@ -133,7 +134,7 @@ export class Mover {
     if (old && isOldSilent) old.links = new Map();
     // A newcomer's first link may still be opening. One who cannot get it will say so.
     const others = peers.connected.filter((peer) => peer !== old && peer.links.size > 0);
-    if (claimant.fitness === FITNESS.unfit || !reachesAll(claimant, others))
+    if (claimant.fitness === FITNESS.unfit || !reachesAll(claimant, others) || nowMs < tenure.affordsTermAtMs)
       return tenure.recall(isOldSilent ? "failure" : "unfit", nowMs);
     tenure.moveTo({ kind: "player", authority: claimant.id, standby: null }, simulation.state.tick, nowMs);
   }

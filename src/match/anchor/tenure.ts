@@ -12,6 +12,13 @@ const MAX_RETRY_MS = 300_000;
 /** Each move is a hiccup for every player, so the pause doubles with each term that was shorter than this. */
 const STEADY_MS = 60_000;
 
+/**
+ * Any player can end a term, and a mesh's change of room or a standby's claim has no pause. So terms on pages also have a
+ * budget: one in this time, after a burst that lets eight players join a mesh one by one.
+ */
+const TERM_COST_MS = 10_000;
+const TERM_BURST_MS = 7 * TERM_COST_MS;
+
 /** Why the edge wants the match back. `"room"` is a change that a mesh needs the anchor for, and `"distrust"` is for good. */
 export type RecallCause = "room" | "unfit" | "failure" | "distrust";
 
@@ -30,6 +37,7 @@ export class Tenure {
       recall = null,
       retryAtMs = 0,
       setbacks = 0,
+      spentUntilMs = 0,
     } = stored ?? {};
     this.#stored = {
       term,
@@ -39,6 +47,7 @@ export class Tenure {
       recall,
       retryAtMs,
       setbacks,
+      spentUntilMs,
       vacantSinceMs: stored?.vacantSinceMs ?? null,
     };
   }
@@ -67,7 +76,12 @@ export class Tenure {
 
   /** The match stays on the edge until then. */
   get retryAtMs(): number {
-    return this.#stored.retryAtMs;
+    return Math.max(this.#stored.retryAtMs, this.affordsTermAtMs);
+  }
+
+  /** From when the budget allows another term on pages. */
+  get affordsTermAtMs(): number {
+    return this.#stored.spentUntilMs - TERM_BURST_MS;
   }
 
   /** Since when the authority has had no socket. */
@@ -82,6 +96,7 @@ export class Tenure {
   /** Begins a term on pages. */
   moveTo(placement: Placement, tick: number, nowMs: number): void {
     this.#change({ term: this.term + 1, placement, sinceMs: nowMs, tick, recall: null, vacantSinceMs: null });
+    if (this.isCarried) this.#change({ spentUntilMs: Math.max(this.#stored.spentUntilMs, nowMs) + TERM_COST_MS });
   }
 
   /** The standby changes within a term, since it does not decide whose play counts. */

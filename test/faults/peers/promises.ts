@@ -9,8 +9,8 @@
 export const REPAIR_MS = 5000;
 /** A checkpoint is due this soon after any tick. It is late only while the anchor or the authority is in trouble. */
 const UNSTORED_MS = 15_000 + 15_000;
-/** The longest that a message is held up on its way. */
-const LATE_MS = 15_000;
+/** After a move, a page may go on hearing from the last authority for this long. */
+const DRAIN_MS = 1000;
 
 export class Promises {
   commands = [];
@@ -90,7 +90,7 @@ export class Promises {
       if (!first) return;
       // A tick that was not committed can be taken back, and then its command runs again.
       const ranAgain = run.terms.beginnings.some(
-        (one) => one.tick < first.tick && (one.term > first.term || one.atMs > first.atMs - LATE_MS),
+        (one) => one.tick < first.tick && (one.term > first.term || one.atMs > command.sentAtMs - DRAIN_MS),
       );
       run.check("events", ranAgain, () => `${page.name} heard mark ${code} of tick ${first.tick} twice.`);
     });

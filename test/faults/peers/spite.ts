@@ -1,4 +1,5 @@
 // One page that means harm. It may spoil play on pages, but not run up the anchor's bill or stop the others playing.
+import { sessionOf } from "../../../client/session/internals.ts";
 import { encodeHello } from "../../../src/core/protocol/client-codec.ts";
 import { HELLO } from "../../../src/core/protocol/messages.ts";
 import * as wire from "../../../src/core/protocol/peer/anchor-messages.ts";
@@ -15,7 +16,8 @@ const MAX_ROWS_A_SECOND = 8;
 const MAX_NOTICES_A_SECOND = 12;
 /** One sender's limit, from docs/peer-protocol.md. */
 const MAX_SIGNAL_BYTES = 256 * 1024 + (4096 * SPITE_MS) / 1000;
-const MAX_TERMS = 16;
+/** Eight terms on pages and then one in 10 s, with a term on the edge before each and after the last. */
+const MAX_TERMS = 2 * (8 + SPITE_MS / 10_000) + 1;
 /** The time that it takes to see that an authority is silent, to recall the match, and to say hello to the edge. */
 const MAX_ANSWER_MS = 10_000;
 
@@ -73,6 +75,11 @@ function mischiefOf(run, page) {
       ),
     ),
     "lost messages": flood(() => ({ type: "lost", term: term() })),
+    "needless recalls": flood(() => ({ type: "lost", term: term(), cause: "room" })),
+    "claims and resignations": () => () => {
+      if (page.route.placement.authority === page.self) sessionOf(page.match).link.node.resign();
+      return wire.encodeToAnchor({ type: "claim", term: term(), silent: false });
+    },
     claims: flood(() => ({ type: "claim", term: term(), silent: random() < 0.5 })),
     fetches: flood(() => ({ type: "fetch", term: term() })),
     signals: flood(() => ({ type: "signal", to: random.pick([...ids(), 0]), text: `${random.int(0, 1e9)} 0 offer 1` })),
