@@ -32,12 +32,12 @@ export class AuthorityRole implements Role {
   #polledTick = -1;
   #timer: { readonly atMs: number; cancel(): void } | null = null;
 
-  constructor(context: RoleContext, copy: MatchCopy, route: Route, isPromoted: boolean) {
+  constructor(context: RoleContext, copy: MatchCopy, route: Route) {
     this.#context = context;
     this.#copy = copy;
     this.#route = route;
     this.#pace = new PaceWatch(context.rules.game);
-    this.#safekeeping = new Safekeeping(context, copy, isPromoted, () => this.#giveToAnchor());
+    this.#safekeeping = new Safekeeping(context, copy, copy.carry.tick > route.tick, () => this.#giveToAnchor());
     copy.carry.anchorHas(route.tick);
     copy.owner = {
       write: (bytes, onStored) => {
@@ -71,7 +71,7 @@ export class AuthorityRole implements Role {
     if (route.recalled) return this.#giveToAnchor();
     if (this.#state !== "running" || route.placement.kind !== "player") return;
     this.#copy.change((carry, nowMs) => carry.showRoom(route.room!, nowMs));
-    this.#safekeeping.setStandby(route.placement.standby);
+    this.#safekeeping.setStandby(route.placement.standby, route.placement.relieving === true);
     this.#pollAt(this.#context.clock.now());
   }
 
@@ -102,7 +102,7 @@ export class AuthorityRole implements Role {
   connect(own: PlayListener): PlayEnd {
     const { self, clock } = this.#context;
     const listener = this.#serve(self, () => endToward(own, clock));
-    return { send: listener.message, close: listener.close };
+    return { send: (data) => listener.message(data), close: (code, reason) => listener.close(code, reason) };
   }
 
   checkpoint(): Checkpoint {
@@ -143,11 +143,16 @@ export class AuthorityRole implements Role {
         }
         runner.receive(id, data);
       },
-      close: () => void (ends.delete(id) && runner.closed(id)),
+      close: () => {
+        if (ends.delete(id)) runner.closed(id);
+      },
     };
     // A channel that has been waiting delivers its hello as soon as it is listened to, before the end exists.
     let early: (() => void)[] | null = [];
-    const whenOpen = (call: () => void): void => void (early ? early.push(call) : call());
+    const whenOpen = (call: () => void): void => {
+      if (early) early.push(call);
+      else call();
+    };
     const end = openEnd({
       message: (data) => whenOpen(() => listener.message(data)),
       close: (code, reason) => whenOpen(() => listener.close(code, reason)),

@@ -3,7 +3,7 @@ import type { Placement } from "../../core/protocol/peer/anchor-messages.ts";
 import { EDGE } from "./placement.ts";
 
 /** Time for a final checkpoint to arrive from a slow phone. After it, the edge plays on from what it has. */
-const RECALL_MS = 2000;
+export const RECALL_MS = 2000;
 /** The pause before pages may try again after they have failed. It is longer than a dead link takes to show. */
 const FIRST_RETRY_MS = 6000;
 /** The same after they gave the match back in good order, as when every tab is hidden. */
@@ -11,6 +11,13 @@ const FIRST_PAUSE_MS = 500;
 const MAX_RETRY_MS = 300_000;
 /** Each move is a hiccup for every player, so the pause doubles with each term that was shorter than this. */
 const STEADY_MS = 60_000;
+
+/**
+ * Any player can end a term, and a mesh's change of room or a standby's claim has no pause. So terms on pages also have a
+ * budget: one in this time, after a burst that lets eight players join a mesh one by one.
+ */
+const TERM_COST_MS = 10_000;
+const TERM_BURST_MS = 7 * TERM_COST_MS;
 
 /** Why the edge wants the match back. `"room"` is a change that a mesh needs the anchor for, and `"distrust"` is for good. */
 export type RecallCause = "room" | "unfit" | "failure" | "distrust";
@@ -30,6 +37,7 @@ export class Tenure {
       recall = null,
       retryAtMs = 0,
       setbacks = 0,
+      spentUntilMs = 0,
     } = stored ?? {};
     this.#stored = {
       term,
@@ -39,6 +47,7 @@ export class Tenure {
       recall,
       retryAtMs,
       setbacks,
+      spentUntilMs,
       vacantSinceMs: stored?.vacantSinceMs ?? null,
     };
   }
@@ -67,7 +76,12 @@ export class Tenure {
 
   /** The match stays on the edge until then. */
   get retryAtMs(): number {
-    return this.#stored.retryAtMs;
+    return Math.max(this.#stored.retryAtMs, this.affordsTermAtMs);
+  }
+
+  /** From when the budget allows another term on pages. */
+  get affordsTermAtMs(): number {
+    return this.#stored.spentUntilMs - TERM_BURST_MS;
   }
 
   /** Since when the authority has had no socket. */
@@ -82,12 +96,20 @@ export class Tenure {
   /** Begins a term on pages. */
   moveTo(placement: Placement, tick: number, nowMs: number): void {
     this.#change({ term: this.term + 1, placement, sinceMs: nowMs, tick, recall: null, vacantSinceMs: null });
+    if (this.isCarried) this.#change({ spentUntilMs: Math.max(this.#stored.spentUntilMs, nowMs) + TERM_COST_MS });
   }
 
   /** The standby changes within a term, since it does not decide whose play counts. */
   setStandby(standby: number | null): void {
     const { placement } = this;
-    if (placement.kind === "player") this.#change({ placement: { ...placement, standby } });
+    if (placement.kind === "player")
+      this.#change({ placement: { kind: "player", authority: placement.authority, standby } });
+  }
+
+  /** Asks the authority to do without its standby, which keeps its place until then. */
+  relieveStandby(): void {
+    const { placement } = this;
+    if (placement.kind === "player") this.#change({ placement: { ...placement, relieving: true } });
   }
 
   recall(cause: RecallCause, nowMs: number): void {
@@ -95,7 +117,7 @@ export class Tenure {
     if (!recall || cause === "distrust") this.#change({ recall: { cause, endMs: recall?.endMs ?? nowMs + RECALL_MS } });
   }
 
-  /** Gives the pages their whole time again, after the anchor itself was down. */
+  /** Gives the pages their whole time again, after the anchor itself was down or slow. */
   extendRecall(untilMs: number): void {
     const { recall } = this.#stored;
     if (recall && recall.endMs < untilMs) this.#change({ recall: { ...recall, endMs: untilMs } });
