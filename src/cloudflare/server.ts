@@ -4,8 +4,9 @@ import type { AdminExtension } from "../admin/extension.ts";
 import type { DeclaredEnv } from "../core/game/backend.ts";
 import { createApp } from "../http/app.ts";
 import { configure } from "../http/config.ts";
+import { Identities } from "../http/identity.ts";
 import { type Operations, createOperations } from "../http/operations/operations.ts";
-import type { ServerOptions } from "../http/options.ts";
+import type { Account, ServerOptions } from "../http/options.ts";
 import type { HttpPorts } from "../http/ports.ts";
 import { type Whereabouts, nearestRegion } from "../matchmaking/regions.ts";
 import { entropy } from "./entropy.ts";
@@ -29,6 +30,14 @@ type ObjectClass<Env> = new (ctx: DurableObjectState, env: Env) => DurableObject
 export interface Server<Env extends object = any> extends Operations {
   /** Serves `/health` and `/v1/*`. Export it, add routes to it, or mount it in your own app. */
   readonly app: Hono<{ Bindings: Env }>;
+  /**
+   * The guest or account whose token a request to one of your own routes carries, as `Authorization: Bearer`.
+   * Null if it has no valid token. The page gets its token from `client.token()`.
+   *
+   * @example
+   * const player = await server.identify(c.req.raw, c.env);
+   */
+  identify(request: Request, env: Env): Promise<Account | null>;
   readonly Match: ObjectClass<Env>;
   readonly Lobby: ObjectClass<Env>;
   readonly Ledger: ObjectClass<Env>;
@@ -52,8 +61,10 @@ export function createServer<Env extends object = DeclaredEnv<object>>(options: 
     { ...HTTP_PORTS, consoleAt },
     operations,
   );
+  const identities = new Identities(config, services);
   return {
     ...operations,
+    identify: (request, env) => identities.find(request, env),
     app: createApp<Env>(config, HTTP_PORTS, admin),
     Match: class Match extends MatchObject<Env> {
       constructor(ctx: DurableObjectState, env: Env) {

@@ -14,8 +14,8 @@ export const MAX_ID_LENGTH = 128;
 /** The name of the Ledger that holds the signing key. No game can have this name. */
 const IDENTITY_LEDGER = "/identity";
 
-function bearerOf(c: Context): string | undefined {
-  return /^Bearer +(\S.*)$/i.exec(c.req.header("authorization") ?? "")?.[1];
+function bearerOf(request: Request): string | undefined {
+  return /^Bearer +(\S.*)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
 }
 
 export class Identities {
@@ -32,24 +32,32 @@ export class Identities {
   async issueGuest(c: Context): Promise<string> {
     if (!this.#config.guests)
       fail("unauthorized", "This server takes no guests. Give createClient your account's token.");
-    const sub = (await this.#guestOf(bearerOf(c) ?? "")) ?? crypto.randomUUID();
+    const sub = (await this.#guestOf(bearerOf(c.req.raw) ?? "")) ?? crypto.randomUUID();
     const exp = Math.floor(Date.now() / 1000) + GUEST_LIFETIME_SECONDS;
     return GUEST + (await sign({ sub, exp }, await this.#signingKey(), "HS256"));
   }
 
   /** Throws "unauthorized". No message or log line repeats the token. */
   async identify(c: Context): Promise<Account> {
-    const token =
-      bearerOf(c) ?? fail("unauthorized", "Send a token, as Authorization: Bearer. POST /v1/guests gives one.");
-    const guest = this.#config.guests ? await this.#guestOf(token) : null;
-    const account = guest ? { id: GUEST + guest } : token.startsWith(GUEST) ? null : await this.#accountOf(token, c);
+    if (!bearerOf(c.req.raw))
+      fail("unauthorized", "Send a token, as Authorization: Bearer. POST /v1/guests gives one.");
+    const account = await this.find(c.req.raw, c.env);
     return account ?? fail("unauthorized", "That token is forged, expired or from another server. Sign in again.");
   }
 
-  async #accountOf(token: string, c: Context): Promise<Account | null> {
+  /** The player whose token the request carries, or null. */
+  async find(request: Request, env: object): Promise<Account | null> {
+    const token = bearerOf(request);
+    if (!token) return null;
+    if (!token.startsWith(GUEST)) return this.#accountOf(token, request, env);
+    const guest = this.#config.guests ? await this.#guestOf(token) : null;
+    return guest ? { id: GUEST + guest } : null;
+  }
+
+  async #accountOf(token: string, request: Request, env: object): Promise<Account | null> {
     let account: Account | null | undefined;
     try {
-      account = await this.#config.authenticate?.(token, { request: c.req.raw, env: c.env });
+      account = await this.#config.authenticate?.(token, { request, env });
     } catch (error) {
       // JWT libraries refuse a token by throwing, and some put the token in the message, so it is removed.
       console.warn(`authenticate refused a token by throwing: ${String(error).replaceAll(token, "(the token)")}`);

@@ -159,6 +159,7 @@ export interface BackendCall {
   /** The same on every attempt. */
   readonly id: string;
   readonly matchId: string;
+  readonly code: string;
   readonly name: string;
   readonly payload: Plain;
   readonly player: string | null;

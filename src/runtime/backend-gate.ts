@@ -172,13 +172,13 @@ export class BackendGate {
   }
 
   /** One attempt. It never rejects, and the match decides when it has taken too long. */
-  async call({ name, payload, id, player, matchId }: BackendCall): Promise<CallOutcome> {
+  async call({ name, payload, id, player, matchId, code }: BackendCall): Promise<CallOutcome> {
     if (!this.#hooks && this.#rules.backendLayout.calls.some((call) => call.name === name)) return { value: null };
     try {
       const { calls = {} } = this.#hooks ?? {};
       if (!Object.hasOwn(calls, name))
         throw new Error("A deploy has removed its handler. Put it back until this is delivered.");
-      return { value: await calls[name]!(payload, { id, player, matchId, env: this.#ports.env }) };
+      return { value: await calls[name]!(payload, { id, player, matchId, code, env: this.#ports.env }) };
     } catch (error) {
       return { error };
     }

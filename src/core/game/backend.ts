@@ -45,6 +45,8 @@ export interface CallContext<Env> extends HookContext<Env> {
   readonly id: string;
   /** The id of the player in the seat that the call named. Null if it named none, or a bot's. */
   readonly player: string | null;
+  /** The match's join code, for a link or for `server.match`. */
+  readonly code: string;
 }
 
 export interface BackendHooks<G extends Definition, Secret, Env> {

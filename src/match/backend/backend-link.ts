@@ -184,13 +184,13 @@ export class BackendLink {
   /** Begins the attempts that are due. */
   takeDue(deadlines: Deadlines): BackendCall[] {
     const { lifecycle, recovery } = this.#context.room;
-    const matchId = lifecycle.init.id;
+    const { id: matchId, code } = lifecycle.init;
     return this.#outbox.takeDue(deadlines, recovery.untilMs).map(({ number, name, payload, player }) => {
       const declared = this.#layout.calls.find((one) => one.name === name);
       const sent = declared ? fitted(declared.type, payload) : payload;
       // A rematch that never started is soon deleted, and can then be made again under the same id.
       const id = `${matchId}:${Math.floor(lifecycle.createdAtMs)}:${number}`;
-      return { number, startedMs: deadlines.nowMs, id, matchId, name, payload: sent, player };
+      return { number, startedMs: deadlines.nowMs, id, matchId, code, name, payload: sent, player };
     });
   }
 
