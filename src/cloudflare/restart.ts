@@ -1,4 +1,4 @@
-// Restarts an object that has kept its old code through a deploy, as a busy one does under the "deferred" strategy.
+// Restarts an object that has kept its old code: through a "deferred" deploy, or through an edit under Vite.
 
 /** Holds the last deploy that the object restarted for, and when. */
 const RESTARTED_KEY = "restarted";
@@ -14,4 +14,16 @@ export async function restartFor(ctx: DurableObjectState, deploy: string): Promi
     await ctx.storage.sync();
     ctx.abort("Restarting to take the code of a new deploy.");
   });
+}
+
+/** Not a WeakSet, since a reload may evaluate this module again. */
+const HAS_INSTANCE = Symbol.for("edgetick.hasInstance");
+
+/**
+ * Resets the object if it already has an instance. After an edit, Cloudflare's Vite plugin makes a new instance and
+ * leaves the old one running. Both would tick the same match, and write to the same storage.
+ */
+export function restartIfReloaded(ctx: DurableObjectState): DurableObjectState {
+  if (HAS_INSTANCE in ctx) ctx.abort("Restarting to take the edited code.");
+  return Object.defineProperty(ctx, HAS_INSTANCE, { value: true });
 }

@@ -13,6 +13,7 @@ import { entropy } from "./entropy.ts";
 import { LedgerObject } from "./ledger-object.ts";
 import { LobbyObject } from "./lobby-object.ts";
 import { MatchObject } from "./match-object.ts";
+import { restartIfReloaded } from "./restart.ts";
 import { checkExports, consoleAt, services } from "./stubs.ts";
 
 const HTTP_PORTS: HttpPorts = {
@@ -68,17 +69,17 @@ export function createServer<Env extends object = DeclaredEnv<object>>(options: 
     app: createApp<Env>(config, HTTP_PORTS, admin),
     Match: class Match extends MatchObject<Env> {
       constructor(ctx: DurableObjectState, env: Env) {
-        super(ctx, env, config, admin);
+        super(restartIfReloaded(ctx), env, config, admin);
       }
     },
     Lobby: class Lobby extends LobbyObject<Env> {
       constructor(ctx: DurableObjectState, env: Env) {
-        super(ctx, env, config);
+        super(restartIfReloaded(ctx), env, config);
       }
     },
     Ledger: class Ledger extends LedgerObject<Env> {
       constructor(ctx: DurableObjectState, env: Env) {
-        super(ctx, env, config, admin);
+        super(restartIfReloaded(ctx), env, config, admin);
       }
     },
   };
