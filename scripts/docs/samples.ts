@@ -17,14 +17,18 @@ export interface Sample {
 }
 
 const SHARED_NAMES = ["game.ts", "rules.ts"];
-const TEMPLATE_FILES = ["templates/common/src/page.ts", "templates/ticking/src/stick.ts"];
+const TEMPLATE_FILES = [
+  "templates/common/src/page.ts",
+  "templates/common/src/edits.ts",
+  "templates/ticking/src/stick.ts",
+];
 const FILE_NAME = /^\s*\/\/ *((?:[\w-]+\/)*[\w.-]+\.tsx?)(?![\w.])/;
 const WORKER_IMPORT = /from "(edgetick\/(server|admin)|cloudflare:\w+|[./\w]*\/worker\.ts)"/;
 
 /** A page's globals clash with a Worker's, so a sample gets one set: a Worker's if it imports a Worker-only module. */
 const PLATFORMS = {
   worker: { lib: ["ES2023"], types: ["@cloudflare/workers-types"] },
-  page: { lib: ["ES2023", "DOM"], types: ["node"], jsx: "react-jsx" },
+  page: { lib: ["ES2023", "DOM"], types: ["node", "vite/client"], jsx: "react-jsx" },
 };
 
 /** A page's TypeScript blocks in order, each with its file's name. */

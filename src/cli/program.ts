@@ -33,8 +33,8 @@ function addProjectCommands(program: Command): void {
 
   program
     .command("dev")
-    .description("serve the project in this folder on loopback, and reload its page on every edit")
-    .argument("[wrangler-flags...]", "passed on to `wrangler dev`")
+    .description("serve the project in this folder on loopback, and apply every edit")
+    .argument("[flags...]", "passed on to `vite dev`, or to `wrangler dev` in a project without Vite")
     .option("--port <number>", "the port to serve on", integerUpTo(65_535), DEFAULT_PORT)
     .allowUnknownOption()
     .action(async (flags: string[], { port }: { port: number }) => {

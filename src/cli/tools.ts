@@ -9,6 +9,7 @@ import { localConsole } from "./launcher/local-console.js";
 import { run } from "./launcher/run.js";
 import { WINDOWS, useToolchain } from "./launcher/toolchain.js";
 import { migrateLocalDatabases } from "./local-databases.ts";
+import { isViteProject, viteLaunch } from "./vite-project.ts";
 
 function projectRoot(): string {
   for (let folder = process.cwd(); ; folder = dirname(folder)) {
@@ -17,11 +18,11 @@ function projectRoot(): string {
   }
 }
 
-function findWrangler(root: string): string {
+function findTool(root: string, name: "wrangler" | "vite"): string {
   try {
-    return join(createRequire(join(root, "package.json")).resolve("wrangler/package.json"), "../bin/wrangler.js");
+    return join(createRequire(join(root, "package.json")).resolve(`${name}/package.json`), `../bin/${name}.js`);
   } catch {
-    return fail("no_tool", `wrangler is not installed in ${root}. Run \`npm install --save-dev wrangler\` there.`);
+    return fail("no_tool", `${name} is not installed in ${root}. Run \`npm install --save-dev ${name}\` there.`);
   }
 }
 
@@ -29,9 +30,19 @@ function nodeFor(root: string): Promise<string> {
   return useToolchain(root).catch((error: unknown) => fail("no_tool", messageOf(error)));
 }
 
-export async function dev(port: number, flags: string[]): Promise<number> {
-  const root = projectRoot();
-  const wrangler = findWrangler(root);
+async function devOnVite(root: string, port: number, flags: string[]): Promise<number> {
+  const [vite, wrangler] = [findTool(root, "vite"), findTool(root, "wrangler")];
+  await checkWorker(root);
+  const node = await nodeFor(root);
+  console.log(`Starting the game at http://localhost:${port}`);
+  const { args, env, notice } = viteLaunch(port, flags, await hasConsole(root, []));
+  if (notice) console.log(notice);
+  await migrateLocalDatabases(root, [node, wrangler], devFlags(port, []));
+  return run(node, [vite, ...args], { cwd: root, env: { ...process.env, ...env } });
+}
+
+async function devOnWrangler(root: string, port: number, flags: string[]): Promise<number> {
+  const wrangler = findTool(root, "wrangler");
   await checkWorker(root, flags);
   const node = await nodeFor(root);
   console.log(`Starting the game at http://localhost:${port}`);
@@ -40,6 +51,11 @@ export async function dev(port: number, flags: string[]): Promise<number> {
   const allFlags = [...devFlags(port, flags), ...(local?.flags ?? [])];
   await migrateLocalDatabases(root, [node, wrangler], allFlags);
   return run(node, [wrangler, "dev", "--live-reload", ...allFlags], { cwd: root });
+}
+
+export function dev(port: number, flags: string[]): Promise<number> {
+  const root = projectRoot();
+  return (isViteProject(root) ? devOnVite : devOnWrangler)(root, port, flags);
 }
 
 export async function exec(tool: string, args: string[]): Promise<number> {

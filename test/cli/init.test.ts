@@ -27,7 +27,7 @@ test("a project takes its folder's name, holds its tarball, and leaves other fil
   expect(read("notes.txt")).toBe("mine");
 });
 
-test.each(["src/rules.ts", "public"])("with %s in the way, nothing is written", async (path) => {
+test.each(["src/rules.ts", "src"])("with %s in the way, nothing is written", async (path) => {
   const cwd = folderWith({ ...TARBALL, [`game/${path}`]: "mine" });
   const before = readdirSync(cwd, { recursive: true });
   const { status, stderr } = await init(cwd, "game");

@@ -205,7 +205,7 @@ test.runIf(hasChromium)("`npm start` serves a game from workerd that plays, and 
   expect((await fetch(`${url}/v1/admin/matches`)).status).toBe(401);
 
   const title = () => page.title().catch(() => "reloading");
-  appendFileSync(join(projects.tarball, "public/index.html"), `<script>document.title = "new page";</script>`);
+  appendFileSync(join(projects.tarball, "index.html"), `<script>document.title = "new page";</script>`);
   await expect.poll(title, patiently).toBe("new page");
   appendFileSync(join(projects.tarball, "src/main.ts"), `document.title = "new script";`);
   await expect.poll(title, patiently).toBe("new script");

@@ -1,7 +1,15 @@
 import { MANIFEST } from "../package.ts";
 import { GIT_URL } from "./source.ts";
 
-const TOOLS = ["@cloudflare/workers-types", "esbuild", "typescript", "vitest", "wrangler"];
+const TOOLS = [
+  "@cloudflare/vite-plugin",
+  "@cloudflare/workers-types",
+  "@types/node",
+  "typescript",
+  "vite",
+  "vitest",
+  "wrangler",
+];
 
 /** A new project's package.json. Its tools have the versions that edgetick itself is tested with. */
 export function manifestOf(name: string, edgetick: string): object {
@@ -12,9 +20,10 @@ export function manifestOf(name: string, edgetick: string): object {
     type: "module",
     scripts: {
       start: "edgetick dev",
-      test: "edgetick exec vitest run --testTimeout=60000",
+      test: "edgetick exec vitest run",
       typecheck: "tsc && tsc -p tsconfig.worker.json",
-      deploy: "edgetick exec wrangler deploy",
+      build: "edgetick exec vite build",
+      deploy: "edgetick exec vite build && edgetick exec wrangler deploy",
     },
     dependencies: { edgetick },
     devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, versions[tool]])),

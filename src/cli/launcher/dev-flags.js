@@ -4,6 +4,14 @@ import { parseArgs } from "node:util";
 export const DEFAULT_PORT = 8787;
 
 /**
+ * Where a local server keeps its matches and databases, relative to the project. Each port has its own folder.
+ * @param {number} port
+ */
+export function storageFolder(port) {
+  return join(".wrangler", port === DEFAULT_PORT ? "state" : `state-${port}`);
+}
+
+/**
  * The arguments for `wrangler dev` on a port: those given, and loopback defaults for what they leave out.
  * @param {number} port
  * @param {string[]} given
@@ -16,7 +24,7 @@ export function devFlags(port, given) {
     port: String(port),
     // A free inspector port and storage of its own let a second server run beside the first.
     "inspector-port": "0",
-    "persist-to": join(".wrangler", port === DEFAULT_PORT ? "state" : `state-${port}`),
+    "persist-to": storageFolder(port),
   };
   return [
     ...Object.entries(defaults).flatMap(([name, value]) => (name in values ? [] : [`--${name}`, value])),

@@ -1,6 +1,7 @@
 // What any game's page needs: a match, a status line and a canvas.
-import type { Definition } from "edgetick";
+import type { Definition, Game, Rules } from "edgetick";
 import { type Match, createClient } from "edgetick/client";
+import { showEdits } from "./edits.ts";
 
 /** The canvas is this many units wide and high, whatever its size on the screen. */
 const SIZE = 600;
@@ -12,10 +13,15 @@ const status = document.querySelector("#status")!;
 const again = document.querySelector("button")!;
 again.onclick = () => location.reload();
 
-/** Takes a seat in an open match, or in a new one. A reload returns to the same seat. */
-export async function join<G extends Definition>(definition: G): Promise<Match<G>> {
+/** Takes a seat in an open match, or in a new one. A reload returns to the same seat, and so does a reopened tab. */
+export async function join<G extends Game | Rules>(definition: G): Promise<Match<G>> {
   try {
-    return await createClient(location.origin).quickPlay(definition);
+    const match = await createClient(location.origin, { identity: "auto" }).quickPlay(definition);
+    // After a deploy that changes the game, this page is out of date.
+    match.onStatus(() => match.error?.code === "update_needed" && location.reload());
+    // `import.meta.hot` exists only under `npm start`.
+    if (import.meta.hot) showEdits(match.code, definition);
+    return match;
   } catch (error) {
     status.textContent = (error as Error).message;
     again.hidden = false;

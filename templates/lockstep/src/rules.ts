@@ -26,6 +26,9 @@ function collide(a: Wrestler, b: Wrestler): void {
 }
 
 export const rules = defineRules(game, {
+  // The host of a public match is a stranger, so may not kick players or lock the match.
+  policy: { kick: "private", lock: "private" },
+
   // What a seat owns is despawned when its player leaves.
   join(world, ctx) {
     world.wrestlers.spawn(corner(ctx.seat), { owner: ctx.seat });

@@ -12,6 +12,9 @@ const anywhere = (random: Random): Point => ({ x: random.range(40, SIZE - 40), y
 const distance = (a: Point, b: Point): number => math.hypot(a.x - b.x, a.y - b.y);
 
 export const rules = defineRules(game, {
+  // The host of a public match is a stranger, so may not kick players or lock the match.
+  policy: { kick: "private", lock: "private" },
+
   setup(world, ctx) {
     for (let count = 0; count < COINS; count++) world.coins.spawn(anywhere(ctx.random));
   },

@@ -24,6 +24,9 @@ function giveTurn(world: World<typeof game>, seat: number, ctx: Context<typeof g
 }
 
 export const rules = defineRules(game, {
+  // The host of a public match is a stranger, so may not kick players or lock the match.
+  policy: { kick: "private", lock: "private" },
+
   setup(world) {
     world.columns = Array.from({ length: COLUMNS }, () => []);
   },
