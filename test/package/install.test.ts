@@ -99,7 +99,7 @@ test.each(["tarball", "git"] as const)(
   (source) => {
     const folder = join(projects[source], "node_modules/edgetick");
     const besideDocs = readdirSync(folder).filter((name) => !["README.md", "node_modules"].includes(name));
-    expect(besideDocs.sort()).toEqual(["LICENSE", "dist", "package.json", "templates"]);
+    expect(besideDocs.sort()).toEqual(["LICENSE", "dist", "docs", "llms.txt", "package.json", "templates"]);
     const built = readdirSync(join(folder, "dist"), { recursive: true, encoding: "utf8" });
     expect(built.filter((path) => /^(examples|test|bench|scripts)|\.test\.|(?<!\.d)\.tsx?$/.test(path))).toEqual([]);
     const entryPoints = Object.values(ENTRY_POINTS).map((path) => path.slice(ROOT.length + 1).replace(/ts$/, "js"));
