@@ -124,7 +124,9 @@ async function sizes(dimensions: number): Promise<Record<string, string>> {
 }
 
 export async function run(): Promise<void> {
-  const cases = [flat as unknown as AnySpace, solid].flatMap((space) => [false, true].map((isAsleep) => ({ space, isAsleep })));
+  const cases = [flat as unknown as AnySpace, solid].flatMap((space) =>
+    [false, true].map((isAsleep) => ({ space, isAsleep })),
+  );
   console.table(
     cases.map(({ space, isAsleep }) => {
       const rounds = Array.from({ length: (isAsleep ? 2 : ROUNDS) + 1 }, () => round(space, isAsleep)).slice(1);

@@ -102,7 +102,8 @@ function nodesIn(node) {
 }
 
 function parseFile(path: string, code: string) {
-  const nodes = nodesIn(parseAst(code, { lang: path.endsWith("x") ? "tsx" : "ts" }, path));
+  const lang = path.endsWith(".d.ts") ? "dts" : path.endsWith("x") ? "tsx" : "ts";
+  const nodes = nodesIn(parseAst(code, { lang }, path));
   // Static, dynamic and type-only imports and re-exports all name their module in a `source`.
   const specifiers: string[] = nodes.map(({ source }) => source?.value).filter((value) => typeof value === "string");
   return { path, nodes, specifiers };

@@ -7,7 +7,7 @@ const SIZES = ["radius", "halfHeight", "borderRadius", "halfExtents", "density",
 /** The path of the first number that is missing, not finite, or a negative size. */
 function findBadNumber(value: unknown, isSize: boolean): string | null {
   if (typeof value === "number" || (isSize && typeof value !== "object"))
-    return isFinite32(value) && !(isSize && (value as number) < 0) ? null : ` is ${String(value)}`;
+    return isFinite32(value) && !(isSize && (value as number) < 0) ? null : ` is ${value as number}`;
   if (!value || typeof value !== "object") return null;
   if (value instanceof Float32Array) return value.every(Number.isFinite) ? null : " has a number that is not finite";
   if (ArrayBuffer.isView(value)) return null;

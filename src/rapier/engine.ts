@@ -45,7 +45,8 @@ export class BoundWorld {
     const { world, links, pairs } = this.#scene;
     this.#bodies.syncAll();
     const enabled: Link[] = [];
-    for (const link of links.values()) if ((link.isAwake || link.isDisturbed) && link.body.isEnabled()) enabled.push(link);
+    for (const link of links.values())
+      if ((link.isAwake || link.isDisturbed) && link.body.isEnabled()) enabled.push(link);
     if (dt > 0) this.#stepWorld(dt);
     this.#events.drainCollisionEvents((first, second, hasStarted) => {
       const [a, b] = [this.#queries.thingOf(first), this.#queries.thingOf(second)];

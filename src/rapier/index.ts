@@ -1,5 +1,5 @@
 // edgetick/rapier: binds tables to Rapier's bodies. The package itself comes in with `space`, from ./2d or ./3d.
-import type { EngineHooks } from "../core/game/engine.ts";
+import type { BindingHooks, EngineHooks } from "../core/game/engine.ts";
 import type { Shape, StateShape } from "../core/schema/fields.ts";
 import { BoundWorld } from "./engine.ts";
 import { checkFits, compilePlan } from "./plan.ts";
@@ -31,7 +31,7 @@ export function rapier<
   Part extends string = never,
 >(definition: RapierDefinition<T, State, Settings, Bound, Part>): EngineHooks<RapierEngine<T, State, Bound, Part>> {
   const plan = compilePlan(definition);
-  const hooks: EngineHooks<BoundWorld> = {
+  const hooks: BindingHooks<BoundWorld> = {
     create: ({ options }, slots) => new BoundWorld(plan, createScene(plan, options), slots!, options),
     restore: (bytes, { options }, slots) =>
       new BoundWorld(plan, restoreScene(plan, bytes) ?? createScene(plan, options), slots!, options),

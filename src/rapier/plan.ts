@@ -78,7 +78,10 @@ function compileChannel(table: TableLayout, quantity: Quantity, given: unknown, 
   }
   if ([...fields, ...types].some((type) => type.access))
     refuse(`${where} is hidden, but a client sets its bodies from it. Hide the whole table, or use interest.`);
-  const cells = types.map((type) => ({ type, index: FIRST_CELL + table.columns.findIndex((one) => one.type === type) }));
+  const cells = types.map((type) => ({
+    type,
+    index: FIRST_CELL + table.columns.findIndex((one) => one.type === type),
+  }));
   return new Channel(quantity, names, cells, size);
 }
 

@@ -127,7 +127,7 @@ export class Queries {
     const touch = { point: null as Vector | null, normal: null as Vector | null, impulse: 0 };
     for (const own of this.#collidersOf(id)) {
       const neighbours: Collider[] = [];
-      world.contactPairsWith(own, (collider) => void (collider && neighbours.push(collider)));
+      world.contactPairsWith(own, (collider) => collider && neighbours.push(collider));
       for (const collider of neighbours.filter(({ handle }) => this.thingOf(handle) === other)) {
         world.contactPair(own, collider, (manifold, isFlipped) => {
           for (let index = 0; index < manifold.numContacts(); index++) touch.impulse += manifold.contactImpulse(index);

@@ -110,7 +110,9 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
     let taken = 0;
     const { run } = play({
       state: { coins: t.table({ position: space.fields().position }) },
-      bodies: { coins: { body: (api) => api.RigidBodyDesc.fixed(), colliders: (api) => box(api, 3, 1).setSensor(true) } },
+      bodies: {
+        coins: { body: (api) => api.RigidBodyDesc.fixed(), colliders: (api) => box(api, 3, 1).setSensor(true) },
+      },
       rules: {
         setup(world) {
           for (const x of [-1, 1]) world.boxes.spawn({ position: v(x, 3) });

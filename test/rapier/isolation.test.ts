@@ -21,13 +21,23 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
     "a position of NaN": (engine, one) => engine.body(one).setTranslation(at(space, NaN, 0), true),
   };
   const faulty = (fault) =>
-    boxes(space, { rules: { setup, step: (world, ctx) => void (ctx.tick === 5 && fault(ctx.engine, [...world.boxes][0])) } });
+    boxes(space, {
+      rules: {
+        setup,
+        step: (world, ctx) => {
+          if (ctx.tick === 5) fault(ctx.engine, [...world.boxes][0]);
+        },
+      },
+    });
 
   test.each(Object.keys(FAULTS))("%s ends its match with an error", async (name) => {
     const sim = simulate(faulty(FAULTS[name]), { log() {} });
     await sim.join();
     await sim.run(1000);
-    expect(sim.result).toMatchObject({ outcome: "error", reason: expect.stringMatching(/WebAssembly panicked|boxes\[1\] is NaN or infinite in Rapier/) });
+    expect(sim.result).toMatchObject({
+      outcome: "error",
+      reason: expect.stringMatching(/WebAssembly panicked|boxes\[1\] is NaN or infinite in Rapier/),
+    });
   });
 
   test("a match plays on exactly while others in its instance panic", () => {

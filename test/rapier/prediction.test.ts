@@ -59,7 +59,11 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
   test("a body that the client does not predict stops its own, and is not moved", async () => {
     const walls = { body: (api) => api.RigidBodyDesc.dynamic(), colliders: (api) => box(api, 0.5, 0.5).setMass(1e4) };
     const setup = (world) => void world.crates.spawn({ position: v(1.5, 0.5) });
-    const { sim } = driving({ state: { crates: t.table(space.fields()) }, bodies: { crates: walls }, rules: { setup } });
+    const { sim } = driving({
+      state: { crates: t.table(space.fields()) },
+      bodies: { crates: walls },
+      rules: { setup },
+    });
     const { match } = await sim.join({ rttMs: 600 });
     await sim.run(3000);
     match.setInput({ drive: 3 });
@@ -90,7 +94,11 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
     const setup = (world) => void world.boxes.spawn({ position: v(2, 0.5) });
     const { sim, seen } = driving({ predict: "all", rules: { setup, interest } });
     await sim.join({ rttMs: 50 });
-    for (const [x, bodies] of [[2, 2], [90, 1], [3, 2]]) {
+    for (const [x, bodies] of [
+      [2, 2],
+      [90, 1],
+      [3, 2],
+    ]) {
       [...sim.world.boxes][0].position.x = x;
       await sim.run(1000);
       expect(seen.bodies).toBe(bodies);

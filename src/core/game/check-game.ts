@@ -1,6 +1,6 @@
 import { checkFields, need as needAt } from "../schema/check-fields.ts";
 import type { Layout, Parts } from "../schema/layout.ts";
-import type { EngineHooks } from "./engine.ts";
+import type { BindingHooks } from "./engine.ts";
 import { refuseUnknownSettings } from "./unknown-settings.ts";
 
 /** Each player costs about 60 µs a send, so one object cannot feed many more. */
@@ -84,7 +84,7 @@ export function checkGame(game: UncheckedGame): void {
   need(typeof (definition.shareInputs ?? false) === "boolean", "shareInputs must be true or false");
   if (definition.engine !== undefined) checkEngine(name, definition.engine);
   checkFields(name, definition);
-  (definition.engine as EngineHooks | undefined)?.check?.(definition);
+  (definition.engine as BindingHooks | undefined)?.check?.(definition);
   for (const key in definition.move)
     need(
       layout.tables.find((table) => table.name === key),

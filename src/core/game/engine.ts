@@ -13,21 +13,24 @@ export interface EngineClient {
  */
 export interface EngineHooks<Engine = unknown, Options = unknown, World = unknown> {
   /** Makes the engine when a rule first asks for it. It may depend only on the options. */
-  create(ctx: { readonly options: Options }, /** @internal */ tables?: readonly Slots[]): Engine;
+  create(ctx: { readonly options: Options }): Engine;
   /** Gives all of its state. Restoring that and stepping must be identical with carrying on. */
   save?(engine: NoInfer<Engine>): Uint8Array;
   /** After a deploy that changes the definition, it may throw for bytes that no longer fit. `create` then starts afresh. */
-  restore?(
-    bytes: Uint8Array,
-    ctx: { readonly options: Options },
-    /** @internal */ tables?: readonly Slots[],
-  ): NoInfer<Engine>;
+  restore?(bytes: Uint8Array, ctx: { readonly options: Options }): NoInfer<Engine>;
   /** Frees what the garbage collector cannot, such as WebAssembly memory. */
   dispose?(engine: NoInfer<Engine>): void;
   /** Runs only on a realtime client, whose engine is its own: sets it from the confirmed world that prediction starts from. */
-  reset?(engine: NoInfer<Engine>, world: World, /** @internal */ client?: EngineClient): void;
-  /** @internal Whether a deploy that changes the definition always starts a new engine. */
+  reset?(engine: NoInfer<Engine>, world: World): void;
+}
+
+/** @internal The hooks as the library calls them. Only its own bindings use what this adds. */
+export interface BindingHooks<Engine = unknown> extends EngineHooks<Engine> {
+  create(ctx: { readonly options: unknown }, tables?: readonly Slots[]): Engine;
+  restore?(bytes: Uint8Array, ctx: { readonly options: unknown }, tables?: readonly Slots[]): Engine;
+  reset?(engine: Engine, world: unknown, client?: EngineClient): void;
+  /** Whether a deploy that changes the definition always starts a new engine. */
   readonly isRemadeByDeploy?: boolean;
-  /** @internal Throws if the engine cannot serve this game. */
+  /** Throws if the engine cannot serve this game. */
   check?(definition: Parts): void;
 }

@@ -4,7 +4,7 @@ import { type Layout, type Parts, type SealedKit, compileLayout } from "../schem
 import { checkEarly } from "./check-early.ts";
 import type { ControlContext, MoveContext } from "./context.ts";
 import type { Definition, Entity, Input, Schema, TableName, World } from "./definition.ts";
-import type { EngineHooks } from "./engine.ts";
+import type { BindingHooks, EngineHooks } from "./engine.ts";
 
 export type Mode = "realtime" | "lockstep" | "turns";
 
@@ -72,7 +72,7 @@ export interface Game<S extends Schema = Schema> extends Definition<S> {
     BackendParts & {
       readonly move?: object;
       readonly physics?: Hook | undefined;
-      readonly engine?: EngineHooks;
+      readonly engine?: BindingHooks;
       readonly shareInputs?: boolean;
     };
   /** @internal */

@@ -4,7 +4,7 @@ import { EdgetickError } from "../errors.ts";
 import { INPUT, type Leniency, RAW_INPUT, STATE, STRICT } from "./leniency.ts";
 import { type Quat, packQuat, unit } from "./quat.ts";
 
-export * from "./leniency.ts";
+export { INPUT, type Leniency, PAYLOAD, RAW_INPUT, STATE, STRICT } from "./leniency.ts";
 
 export type Plain = Record<string, unknown>;
 

@@ -1,5 +1,5 @@
 import { fail } from "../errors.ts";
-import type { EngineHooks } from "../game/engine.ts";
+import type { BindingHooks } from "../game/engine.ts";
 import type { Slots } from "../world/slots.ts";
 
 /** Each write stores all of an engine's bytes, and each segment of the replay keeps them. */
@@ -33,7 +33,7 @@ class LazyState implements EngineState {
 
 /** Holds the engine, apart from its keeper, so that it can still be freed once that has been collected. */
 interface Box {
-  readonly hooks: EngineHooks;
+  readonly hooks: BindingHooks;
   held: { readonly engine: unknown } | null;
 }
 
@@ -64,7 +64,7 @@ export class EngineKeeper {
   /** Whether a rule that may be undone is running, and has yet to ask for the engine. */
   #onFirstUse: (() => void) | null = null;
 
-  constructor(hooks: EngineHooks, options: unknown, tables: readonly Slots[]) {
+  constructor(hooks: BindingHooks, options: unknown, tables: readonly Slots[]) {
     this.#tables = tables;
     this.#box = { hooks, held: null };
     this.#context = { options };
