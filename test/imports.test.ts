@@ -88,7 +88,7 @@ const ALLOWED: Record<string, { parts: string[]; packages?: string[] }> = {
   "client/local/": { parts: [...CORE, "src/match/", "src/runtime/", ...CLIENT] },
   "client/peer/": { parts: [...CORE, "src/match/", "src/runtime/", ...CLIENT, "client/local/"] },
   "client/index.ts": { parts: [...CORE, ...CLIENT] },
-  "examples/": { parts: [], packages: [...Object.keys(ENTRY_POINTS), "react", "react-dom", "uqr"] },
+  "examples/": { parts: [], packages: [...Object.keys(ENTRY_POINTS), "react", "react-dom", "three", "uqr"] },
 };
 
 /** A mode is chosen once, as a pacing and a replicator, and the code further in does not ask again. */

@@ -1,5 +1,5 @@
 // The example games, for the front page and the playground. Each one's pages are in the folder of its name.
-import type { Game } from "edgetick";
+import { type Game, defineGame } from "edgetick";
 import { game as arena } from "../arena/game.ts";
 import { game as cards } from "../cards/game.ts";
 import { game as flag } from "../flag/game.ts";
@@ -27,6 +27,12 @@ export const EXAMPLES: readonly Example[] = [
     alsoOn: "player",
   },
   { game: arena, title: "Arena", about: "A shooter, with lag compensation and a limited view." },
+  {
+    // Lists need only a game's name. Importing the real definition would bring Rapier into the front page.
+    game: defineGame({ name: "pitch", seats: { min: 1, max: 6 }, state: {} }),
+    title: "Pitch",
+    about: "Car football in 3D, with Rapier's physics predicted on every page.",
+  },
   { game: cards, title: "Cards", about: "A card game in turns, with hidden hands, drawn with React." },
   {
     game: skirmish,

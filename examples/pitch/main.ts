@@ -1,0 +1,15 @@
+// The page: it sends input, and draws what the match gives it.
+import { mountDevtools } from "edgetick/devtools";
+import { everyFrame } from "../common/canvas.ts";
+import { play } from "../common/shell.ts";
+import { game } from "./game.ts";
+import { sendInput } from "./input.ts";
+import { createView } from "./view.ts";
+
+play(game, (match) => {
+  const { camera, draw } = createView(document.querySelector("canvas")!, match);
+  if (match.seat >= 0) sendInput(match, () => (camera.followsBall = !camera.followsBall));
+  everyFrame(() => draw(match.view()));
+  // Add 100 ms of lag there, and hit the ball.
+  mountDevtools(match);
+});
