@@ -5,19 +5,21 @@
  * test/package/short-names.test.ts checks what it can of that. Taking a name off the list is always safe.
  */
 const LONG_NAMES = {
-  e: `area ask children columns corrected criteria envelope environment facts gone hasUnsent isUp keyOf mover newest
+  e: `area ask children corrected criteria envelope environment facts gone hasUnsent isUp keyOf mover newest
     objects old parents piecesBytes quietMs receivedTick removals replica sentAtMs spec timeoutMs undo unsigned
     viewLag`,
   i: `audience bits cell earliestTick effects emitOrHold eventDriven handOut high netcode pings pingSoon
     predictedKeys predictor predicts releaseIfDue sealing steer takeDenied threw`,
   s: `absorb awaitedSinceMs cancelPending delayMs drain initial interpolator isShared pressesWaiting simulates slots
     takeBatch timeline wire`,
-  n: "advance canPredict checkIdentity hasHiddenColumns isActive listeners low pongs settle signed viewTick",
+  n: "advance canPredict checkOwner isActive listeners low pongs settle signed viewTick",
   r: "addInput confirm counted make ownClock queuePress remainingBits stamp suffix tickOnScreen word",
   o: "divisor extraLeadTicks interrupt markStale placeOwnedBy reconcile rollBack tickMs",
   h: "capture extrapolated isSmooth nextMs opened sendAgain",
   l: "flush frames hasPressFrom omissible overdueAtMs rejectAll",
   D: "ponged",
+  Z: "columns",
+  H: "hasHiddenColumns",
   F: "runTicks",
   G: "births",
   I: "lateTicks",

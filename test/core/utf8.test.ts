@@ -2,7 +2,8 @@ import { defineRules, playReplay } from "edgetick";
 import { simulate, verifyReplay } from "edgetick/testing";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeUtf8, encodeUtf8 } from "../../src/core/codec/utf8.ts";
+import { BitReader, BitWriter } from "../../src/core/codec/bits.ts";
+import { decodeWtf8, encodeWtf8 } from "../../src/core/codec/wtf8.ts";
 import { encodeHello } from "../../src/core/protocol/client-codec.ts";
 import { decodeHello } from "../../src/core/protocol/server-codec.ts";
 import { MAX_REASON_LENGTH } from "../../src/core/simulation/ranks.ts";
@@ -11,8 +12,8 @@ import { tagGame } from "../support/tag.ts";
 test("well-formed text has TextEncoder's bytes, and is read back", async () => {
   await fc.assert(
     fc.asyncProperty(fc.string({ unit: "binary" }), async (text) => {
-      expect(encodeUtf8(text)).toEqual(new TextEncoder().encode(text));
-      expect(decodeUtf8(encodeUtf8(text))).toBe(text);
+      expect(encodeWtf8(text)).toEqual([...new TextEncoder().encode(text)]);
+      expect(decodeWtf8(new TextEncoder().encode(text))).toBe(text);
     }),
   );
 });
@@ -22,8 +23,8 @@ test.each([
   ["a lone low surrogate", "\ude00", [0xed, 0xb8, 0x80]],
   ["a leading byte order mark", "\ufeffa", [0xef, 0xbb, 0xbf, 0x61]],
 ])("%s keeps its released bytes, which TextDecoder would not read back", (_, text, bytes) => {
-  expect([...encodeUtf8(text)]).toEqual(bytes);
-  expect(decodeUtf8(Uint8Array.from(bytes))).toBe(text);
+  expect(encodeWtf8(text)).toEqual(bytes);
+  expect(decodeWtf8(Uint8Array.from(bytes))).toBe(text);
   expect(new TextDecoder().decode(Uint8Array.from(bytes))).not.toBe(text);
 });
 
@@ -31,9 +32,9 @@ test("a slice that ends in half an emoji has the same bytes after the engine has
   const endings = new Set();
   for (let run = 0; run < 5000; run++) {
     // A whole pair too, so that the optimised code handles pairs itself.
-    encodeUtf8(`é😀${run}`);
+    encodeWtf8(`é😀${run}`);
     const cut = `${"x".repeat(499)}😀${run}`.slice(0, 500);
-    endings.add(encodeUtf8(cut).slice(499).join());
+    endings.add(encodeWtf8(cut).slice(499).join());
   }
   expect([...endings]).toEqual([[0xed, 0xa0, 0xbd].join()]);
 });
@@ -52,4 +53,10 @@ test("a hello is well-formed UTF-8 whatever its stream holds, since JSON escapes
   const hello = { protocol: 1, game: "tag", version: 1, fingerprint: 7, token: "t", stream: "é😀\ud83d" };
   expect(encodeHello(hello).subarray(1)).toEqual(new TextEncoder().encode(JSON.stringify(hello)));
   expect(decodeHello(encodeHello(hello))).toEqual(hello);
+});
+
+test("a field's text keeps a leading byte order mark", () => {
+  const out = new BitWriter();
+  out.text("\ufeffa");
+  expect(new BitReader(out.finish()).text()).toBe("\ufeffa");
 });

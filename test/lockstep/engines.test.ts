@@ -12,6 +12,15 @@ import { findProgram } from "../support/programs.ts";
 import { rerun, rules } from "./orbits.ts";
 
 const TICKS = 10_000;
+/** The text coders that these engines have in a browser, and lack in their shells. */
+const TEXT_CODERS = `
+  globalThis.TextEncoder = class {
+    encode = (text) => Uint8Array.from(unescape(encodeURIComponent(text)), (byte) => byte.charCodeAt(0));
+  };
+  globalThis.TextDecoder = class {
+    decode = (bytes) => decodeURIComponent(escape(String.fromCharCode(...bytes)));
+  };
+`;
 
 async function record() {
   const sim = simulate(rules, { seed: 7 });
@@ -72,7 +81,7 @@ describe("one recorded match of 10,000 ticks gives the same hashes", () => {
   for (const [engine, program] of Object.entries({ JavaScriptCore: "jsc", SpiderMonkey: "js102" })) {
     const shell = findProgram(program);
     test.runIf(shell)(`in ${engine}`, () => {
-      const file = fileOf(`${program}.js`, "print(summary());");
+      const file = fileOf(`${program}.js`, `${TEXT_CODERS} print(summary());`);
       expect(JSON.parse(execFileSync(shell, [file], { encoding: "utf8", timeout: 50_000 }))).toEqual(inNode);
     });
   }

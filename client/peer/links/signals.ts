@@ -1,5 +1,5 @@
 // Signals between two pages, as the anchor passes them on.
-import { utf8Bytes } from "../../../src/core/codec/utf8.ts";
+import { encodeUtf8 } from "../../../src/core/codec/utf8.ts";
 
 /** The most that the anchor passes on at once. */
 export const MAX_SIGNAL_BYTES = 8192;
@@ -21,7 +21,7 @@ export interface Signal {
 }
 
 export function fitsSignal(text: string): boolean {
-  return text.length <= MAX_SIGNAL_BYTES && utf8Bytes(text).length <= MAX_SIGNAL_BYTES;
+  return text.length <= MAX_SIGNAL_BYTES && encodeUtf8(text).length <= MAX_SIGNAL_BYTES;
 }
 
 export function encodeSignal({ attempt, index, text }: Signal): string {

@@ -1,7 +1,7 @@
 // Reads and writes bits, most significant first. Numbers go up to 2^53, so wide ones use arithmetic and not shifts.
 import { fail } from "../errors.ts";
 import { MAX_COUNTED } from "./field-type.ts";
-import { decodeUtf8, utf8Bytes } from "./utf8.ts";
+import { decodeUtf8, encodeUtf8 } from "./utf8.ts";
 
 const scratch = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
 const CHUNK_BITS = 24;
@@ -80,8 +80,8 @@ export class BitWriter {
     this.bits(scratch.getUint32(4), 32);
   }
 
-  text(value: string): void {
-    const bytes = utf8Bytes(value);
+  text(value: string, encode: (text: string) => Uint8Array | number[] = encodeUtf8): void {
+    const bytes = encode(value);
     this.unsigned(bytes.length, 3);
     for (const byte of bytes) this.bits(byte, 8);
   }
@@ -159,9 +159,9 @@ export class BitReader {
     return scratch.getFloat64(0);
   }
 
-  text(length = this.unsigned(3)): string {
+  text(length = this.unsigned(3), decode = decodeUtf8): string {
     if (length * 8 > this.remainingBits) malformed("The data ends too soon.");
-    return decodeUtf8(new Uint8Array(length).map(() => this.bits(8)));
+    return decode(new Uint8Array(length).map(() => this.bits(8)));
   }
 
   /** `max` defaults to what could fit, given that an item takes at least a bit. */

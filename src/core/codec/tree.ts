@@ -1,5 +1,6 @@
 // Codes any plain data without loss and without a schema, so that a stored match can open under a later definition.
 import { type BitReader, BitWriter, malformed } from "./bits.ts";
+import { decodeWtf8, encodeWtf8 } from "./wtf8.ts";
 
 const NUMBER = 0;
 const ARRAY = 1;
@@ -25,7 +26,7 @@ export function writeTree(out: BitWriter, value: unknown): void {
     for (const item of value) writeTree(out, item);
   } else if (typeof value === "string") {
     out.unsigned(TEXT);
-    out.text(value);
+    out.text(value, encodeWtf8);
   } else if (typeof value === "boolean") {
     out.unsigned(BOOLEAN);
     out.flag(value);
@@ -38,7 +39,7 @@ export function writeTree(out: BitWriter, value: unknown): void {
     out.unsigned(OBJECT);
     const entries = Object.entries(value).filter(([, item]) => item !== undefined);
     out.list(entries, ([key, item]) => {
-      out.text(key);
+      out.text(key, encodeWtf8);
       writeTree(out, item);
     });
   } else out.unsigned(NULL);
@@ -52,11 +53,11 @@ export function readTree(input: BitReader, depth = 0): unknown {
     case ARRAY:
       return input.list(() => readTree(input, depth + 1));
     case TEXT:
-      return input.text();
+      return input.text(undefined, decodeWtf8);
     case NULL:
       return null;
     case OBJECT:
-      return Object.fromEntries(input.list(() => [input.text(), readTree(input, depth + 1)]));
+      return Object.fromEntries(input.list(() => [input.text(undefined, decodeWtf8), readTree(input, depth + 1)]));
     case BOOLEAN:
       return input.flag();
     case BYTES:

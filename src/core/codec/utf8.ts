@@ -1,34 +1,12 @@
-// The coding of text in stored formats and in binary messages: UTF-8, except that a lone surrogate keeps its own three
-// bytes (WTF-8). TextEncoder and TextDecoder cannot do this job, because they turn a lone surrogate into U+FFFD.
-// Stored matches hold them, as when the length limit cuts a result's reason in the middle of an emoji, and a replay
-// verifies only if that reason is read back exactly.
-
-/** Returns a plain array, which for a short text is much quicker to make than a buffer. */
-export function utf8Bytes(text: string): number[] {
-  const bytes: number[] = [];
-  // Not `text.codePointAt(index)`: once V8 has optimised it, it reads past the end of a slice that ends in half a pair.
-  for (const character of text) {
-    const point = character.codePointAt(0)!;
-    let extra = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    bytes.push(extra ? ((0xff80 >> extra) | (point >> (6 * extra))) & 0xff : point);
-    while (extra-- > 0) bytes.push(0x80 | ((point >> (6 * extra)) & 0x3f));
-  }
-  return bytes;
-}
+// Text as bytes, by the platform's coder. The core is compiled with no platform's types, so the classes are declared here.
+declare const TextEncoder: new () => { encode(text: string): Uint8Array };
+declare const TextDecoder: new (label: string, options: object) => { decode(bytes: Uint8Array): string };
 
 export function encodeUtf8(text: string): Uint8Array {
-  return new Uint8Array(utf8Bytes(text));
+  return new TextEncoder().encode(text);
 }
 
-/** Bytes that are not UTF-8 give some other text, never an error. */
+/** A leading byte order mark is part of the text. Bytes that are not UTF-8 give U+FFFD, never an error. */
 export function decodeUtf8(bytes: Uint8Array): string {
-  const characters: string[] = [];
-  for (let index = 0; index < bytes.length;) {
-    const first = bytes[index++]!;
-    let extra = first < 0xc0 ? 0 : first < 0xe0 ? 1 : first < 0xf0 ? 2 : 3;
-    let point = extra ? first & (0x3f >> extra) : first;
-    while (extra-- > 0) point = (point << 6) | (bytes[index++]! & 0x3f);
-    characters.push(String.fromCodePoint(point > 0x10ffff ? 0xfffd : point));
-  }
-  return characters.join("");
+  return new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
 }

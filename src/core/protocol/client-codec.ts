@@ -1,6 +1,6 @@
 // What a client writes and reads. server-codec.ts is its mirror.
 import { BitReader, BitWriter } from "../codec/bits.ts";
-import { utf8Bytes } from "../codec/utf8.ts";
+import { encodeUtf8 } from "../codec/utf8.ts";
 import { readValue, writeValue } from "../codec/value.ts";
 import type { Layout } from "../schema/layout.ts";
 import { VIEW_STEPS } from "../simulation/state.ts";
@@ -11,8 +11,7 @@ export type CheckWriter = (out: BitWriter) => void;
 export type OutgoingPacket = Omit<wire.Packet, "check"> & { readonly check?: CheckWriter | null | undefined };
 
 export function encodeHello(hello: wire.Hello): Uint8Array {
-  // TextEncoder would give the same bytes, but a client already bundles this coder, so this is smaller.
-  return Uint8Array.of(wire.HELLO, ...utf8Bytes(JSON.stringify(hello)));
+  return Uint8Array.of(wire.HELLO, ...encodeUtf8(JSON.stringify(hello)));
 }
 
 export function encodePacket(layout: Layout, packet: OutgoingPacket): Uint8Array {

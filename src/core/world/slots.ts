@@ -1,8 +1,7 @@
-import { fail } from "../errors.ts";
 import type { TableLayout } from "../schema/layout.ts";
 import type { Plain } from "../schema/pack.ts";
 import { captureRow, fill, identityOf, writableCell } from "./entity.ts";
-import { ID, NO_OWNER, OWNER_CELL, type Row, type Rows, pathOf } from "./frame.ts";
+import { OWNER_CELL, type Row, type Rows } from "./frame.ts";
 
 /**
  * What a table holds between two captures. It is apart from the table so that authors cannot reach it.
@@ -21,6 +20,9 @@ export class Slots {
   constructor(table: TableLayout) {
     this.table = table;
   }
+
+  /** Throws if a rule misuses `spawn` or `give`. A predicting client has no such checks, since the server makes them. */
+  checkOwner?(seat: number | null, spawn?: [values: unknown, options: unknown]): void;
 
   load(rows: Rows): void {
     this.rows = rows;
@@ -64,7 +66,6 @@ export class Slots {
     this.entities.forEach((entity, place) => {
       if (!entity || this.gone.has(place)) return;
       const before = this.rows[place]!;
-      this.checkIdentity(entity, before);
       const row = captureRow(this.table, entity, before);
       if (row !== before) this.put(place, row);
     });
@@ -74,10 +75,5 @@ export class Slots {
   protected make(place: number): Plain {
     const row = this.rows[place]!;
     return fill(this.table, row, identityOf(row), writableCell);
-  }
-
-  protected checkIdentity(entity: Plain, row: Row): void {
-    if (entity.id !== row[ID] || (entity.owner ?? NO_OWNER) !== row[OWNER_CELL])
-      fail("bad_value", `The id and owner of ${pathOf(this.table, row[ID])} are read-only. Use give(entity, seat).`);
   }
 }

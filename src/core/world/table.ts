@@ -48,13 +48,9 @@ export class EntityTable implements Iterable<Plain> {
     const place = slots.rows.length;
     // The limit counts entities despawned in this tick. Otherwise a loop that replaces each entity would never end.
     if (place >= MAX_TABLE_ENTITIES) fail("too_large", `${name} is at its limit of ${MAX_TABLE_ENTITIES} entities.`);
-    // An `owner` among the values is a mistake, unless they are a copy of an entity (with an `id`).
-    // Then both are ignored.
-    const { id: copied, owner: misplaced } = (values ?? {}) as Plain;
-    if (typeof options === "number" || (!options && misplaced !== undefined && !copied))
-      fail("bad_value", `${name} takes an owner as in spawn(values, { owner: ctx.seat }).`);
-    const owner = this.#checkOwner(options?.owner);
-    slots.put(place, initialRow(slots.table, this.#nextId(), owner));
+    const owner = options?.owner ?? null;
+    slots.checkOwner?.(owner, [values, options]);
+    slots.put(place, initialRow(slots.table, this.#nextId(), owner ?? NO_OWNER));
     return naming(name, "bad_value", () => overlay(type, slots.handOut(place)!, values, IDENTITY));
   }
 
@@ -68,7 +64,8 @@ export class EntityTable implements Iterable<Plain> {
     const live = this.#slots.handOut(place);
     if (!live) return;
     const row = this.#slots.rows[place]!.slice() as MutableRow;
-    row[OWNER_CELL] = this.#checkOwner(seat);
+    this.#slots.checkOwner?.(seat ?? null);
+    row[OWNER_CELL] = seat ?? NO_OWNER;
     this.#slots.put(place, row);
     Object.assign(live, identityOf(row));
   }
@@ -85,14 +82,6 @@ export class EntityTable implements Iterable<Plain> {
       rows,
       entity?.id ?? fail("bad_value", `${table.name} needs an entity, not ${JSON.stringify(entity)}.`),
     );
-  }
-
-  #checkOwner(seat: number | null = null): number {
-    const { name, predict, owner } = this.#slots.table;
-    if (seat === null && (owner || predict !== "owner")) return NO_OWNER;
-    if (seat === null || (seat & 255) !== seat)
-      fail("bad_value", `${name} needs a seat as owner, as in { owner: ctx.seat }, not ${seat}.`);
-    return seat;
   }
 }
 

@@ -5,6 +5,7 @@ import { identityOf } from "../entity.ts";
 import { ID, OWNER_CELL, type Row, type Rows, rowDifference } from "../frame.ts";
 import { Slots } from "../slots.ts";
 import { CHANGED, type ChangeTest, EntityTracker, type FieldVisitor, type Nested } from "./entity-tracker.ts";
+import { checkIdentity, checkOwner, checkSpawn } from "./misuse.ts";
 import type { Tracking } from "./tracking.ts";
 import type { UndoLog } from "./undo-log.ts";
 
@@ -57,6 +58,11 @@ export class TrackedSlots extends Slots {
     super(table);
     this.#tracking = tracking;
     this.#tracker = new EntityTracker(table, tracking);
+  }
+
+  override checkOwner(seat: number | null, spawn?: [values: unknown, options: unknown]): void {
+    if (spawn) checkSpawn(this.table, ...spawn);
+    checkOwner(this.table, seat);
   }
 
   override load(rows: Rows): void {
@@ -182,7 +188,7 @@ export class TrackedSlots extends Slots {
     const tracker = this.#tracker;
     let row = tracker.isFlat ? tracker.captureFlat(entity, before) : null;
     if (!row) {
-      this.checkIdentity(entity, before);
+      checkIdentity(this.table, entity, before);
       row = tracker.capture(entity, before, this.#nested[place] ?? NONE_NESTED);
     }
     if (row === before) return false;
