@@ -7,7 +7,7 @@ const MAX_SEEDS = 150;
 
 test.each(BUGS)(
   "the peer simulation's check of %s can fail",
-  async (check, firstSeed, ...bug) => {
+  async (check: string, firstSeed, ...bug) => {
     onTestFinished(plant(...bug));
     const failed = ` ms: ${check}: `;
     let message = "";

@@ -13,7 +13,7 @@ const UNSTORED_MS = 15_000 + 15_000;
 const DRAIN_MS = 1000;
 
 export class Promises {
-  commands = [];
+  commands = new Array();
   #run;
   #outages = [];
   #stored = new Set();

@@ -13,8 +13,8 @@ const FAIR_REFUSALS = ["full", "ended", "unreachable", "kicked", "replaced"];
 export class RunState {
   /** How often each thing happened, so that a test can tell that the faults were really injected. */
   tally = {};
-  people = [];
-  pages = [];
+  people = new Array();
+  pages = new Array();
   announced = [];
   /** The seats that somebody has asked to have kicked. */
   unwanted = new Set();

@@ -77,7 +77,7 @@ class PeerRun extends RunState {
     // These run on the clock, so they also strike in the middle of a join.
     const strike = () => {
       if (sim.now >= endMs) return;
-      this.draw(faults);
+      void this.draw(faults);
       sim.clock.at(sim.now + random() * 2 * faultEveryMs, strike);
     };
     this.note(isStorm ? "storm" : "spell that may lose one page", isStorm ? undefined : victim?.name);
@@ -203,7 +203,7 @@ class PeerRun extends RunState {
 }
 
 /** Plays one seed, and adds what happened to `tally`. `narrate` gets each line of its story. */
-export async function playPeerSeed(seed, tally = {}, narrate = undefined) {
+export async function playPeerSeed(seed, tally = {}, narrate?) {
   const run = new PeerRun(seed, narrate);
   const stopWatching = watchCopies(run);
   try {

@@ -64,7 +64,9 @@ function mischiefOf(run, page) {
   /** Keeps the last message that began with that byte. */
   const keeping = (first) => {
     let kept = null;
-    page.tamper = (bytes) => void (bytes[0] === first && (kept = bytes));
+    page.tamper = (bytes) => {
+      if (bytes[0] === first) kept = bytes;
+    };
     return () => kept;
   };
   return {
