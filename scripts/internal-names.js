@@ -5,14 +5,14 @@
  * test/package/short-names.test.ts checks what it can of that. Taking a name off the list is always safe.
  */
 const LONG_NAMES = {
-  e: `area ask children columns corrected criteria envelope environment facts gone hasUnsent isUp keyOf mover newest
+  e: `area ask children corrected criteria envelope environment facts gone hasUnsent isUp keyOf mover newest
     objects old parents piecesBytes quietMs receivedTick removals replica sentAtMs spec timeoutMs undo unsigned
     viewLag`,
   i: `audience bits cell earliestTick effects emitOrHold eventDriven handOut high netcode pings pingSoon
     predictedKeys predictor predicts releaseIfDue sealing steer takeDenied threw`,
   s: `absorb awaitedSinceMs cancelPending delayMs drain initial interpolator isShared pressesWaiting simulates slots
     takeBatch timeline wire`,
-  n: "advance canPredict checkIdentity hasHiddenColumns isActive listeners low pongs settle signed viewTick",
+  n: "advance canPredict isActive listeners low pongs settle signed viewTick",
   r: "addInput confirm counted make ownClock queuePress remainingBits stamp suffix tickOnScreen word",
   o: "divisor extraLeadTicks interrupt markStale placeOwnedBy reconcile rollBack tickMs",
   h: "capture extrapolated isSmooth nextMs opened sendAgain",
@@ -27,6 +27,9 @@ const LONG_NAMES = {
   V: "upAtMs",
   W: "createLink",
   _: "LockstepReplica",
+  ce: "columns",
+  co: "checkOwner",
+  he: "hasHiddenColumns",
   ee: "returned",
   en: "sourceAbove",
   er: "takeCheck",

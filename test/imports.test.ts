@@ -88,7 +88,7 @@ const ALLOWED: Record<string, { parts: string[]; packages?: string[] }> = {
   "client/local/": { parts: [...CORE, "src/match/", "src/runtime/", ...CLIENT] },
   "client/peer/": { parts: [...CORE, "src/match/", "src/runtime/", ...CLIENT, "client/local/"] },
   "client/index.ts": { parts: [...CORE, ...CLIENT] },
-  "examples/": { parts: [], packages: [...Object.keys(ENTRY_POINTS), "react", "react-dom", "uqr"] },
+  "examples/": { parts: [], packages: [...Object.keys(ENTRY_POINTS), "react", "react-dom", "three", "uqr"] },
 };
 
 /** A mode is chosen once, as a pacing and a replicator, and the code further in does not ask again. */
@@ -102,7 +102,8 @@ function nodesIn(node) {
 }
 
 function parseFile(path: string, code: string) {
-  const nodes = nodesIn(parseAst(code, { lang: path.endsWith("x") ? "tsx" : "ts" }, path));
+  const lang = path.endsWith(".d.ts") ? "dts" : path.endsWith("x") ? "tsx" : "ts";
+  const nodes = nodesIn(parseAst(code, { lang }, path));
   // Static, dynamic and type-only imports and re-exports all name their module in a `source`.
   const specifiers: string[] = nodes.map(({ source }) => source?.value).filter((value) => typeof value === "string");
   return { path, nodes, specifiers };
