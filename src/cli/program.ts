@@ -2,7 +2,8 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { DEFAULT_PORT } from "./launcher/dev-flags.js";
 import { EXIT } from "./exit-codes.ts";
-import { type InitOptions, MODES, init } from "./init/init.ts";
+import { type InitOptions, init } from "./init/init.ts";
+import { TEMPLATES } from "./init/templates.ts";
 import type { LoadOptions } from "./load/load.ts";
 import { MANIFEST } from "./package.ts";
 
@@ -27,7 +28,8 @@ function addProjectCommands(program: Command): void {
     .command("init")
     .description("write a small working game into a folder, overwriting nothing")
     .argument("<dir>", "the project's folder, which is made if need be")
-    .addOption(new Option("--mode <mode>", "the kind of game").choices(MODES).default("realtime"))
+    .addOption(new Option("--template <name>", "the kind of game").choices(Object.keys(TEMPLATES)).default("realtime"))
+    .addOption(new Option("--mode <mode>").choices(["realtime", "lockstep", "turns"]).conflicts("template").hideHelp())
     .option("--edgetick <source>", "a tarball or git URL to install edgetick from (default: where this one came from)")
     .action((dir: string, options: InitOptions) => init(dir, options));
 

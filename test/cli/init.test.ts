@@ -2,6 +2,7 @@ import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { ROOT } from "../../scripts/entry-points.js";
 import { givenSource } from "../../src/cli/init/source.ts";
 import { edgetick } from "../support/command.ts";
 import { folderWith } from "../support/folders.ts";
@@ -54,4 +55,22 @@ test("a git repository may be given as a URL or a path, with or without a ref", 
     "https://example.com/edgetick.tgz": "https://example.com/edgetick.tgz",
   };
   for (const [given, specifier] of Object.entries(specifiers)) expect(givenSource(given)).toEqual({ specifier });
+});
+
+test("a template's layers add to the README, the instructions for agents and wrangler.toml", async () => {
+  const cwd = folderWith(TARBALL);
+  await init(cwd, "words", "--template", "backend");
+  const read = (path: string) => readFileSync(join(cwd, "words", path), "utf8");
+  expect(read("wrangler.toml")).toMatch(/^name = "words".*database_name = "words"/s);
+  expect(read("README.md")).toMatch(/^# words.*d1 create words/s);
+  expect(read("AGENTS.md")).toMatch(/llms\.txt.*## The backend/s);
+});
+
+test("every page of the docs that a template names is there", () => {
+  const folder = join(ROOT, "templates");
+  const named = readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((path) => path.endsWith(".md"))
+    .flatMap((path) => readFileSync(join(folder, path), "utf8").match(/docs\/[\w/-]+\.md/g) ?? []);
+  expect(named).toContain("docs/physics.md");
+  expect(named.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
 });

@@ -12,6 +12,8 @@ test.each([
   ["", "Usage: edgetick"],
   ["lod", "Did you mean load?"],
   ["init game --mode chess", "realtime, lockstep, turns"],
+  ["init game --template chess", "realtime, lockstep, turns, physics, backend"],
+  ["init game --template physics --mode turns", "cannot be used with"],
   ["replay verify match.replay", "--rules"],
   ["load --rules rules.ts", "missing required argument 'url'"],
   ["load nowhere --rules rules.ts", `"nowhere" is not an address`],

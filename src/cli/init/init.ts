@@ -5,19 +5,14 @@ import type { Mode } from "../../core/game/game.ts";
 import { PACKAGE_ROOT } from "../package.ts";
 import { manifestOf } from "./manifest.ts";
 import { type Source, givenSource, ownSource } from "./source.ts";
+import { TEMPLATES, type Template, type TemplateName } from "./templates.ts";
 
 export interface InitOptions {
-  readonly mode: Mode;
+  readonly template: TemplateName;
+  /** The first release's name for `template`. */
+  readonly mode?: Mode;
   readonly edgetick?: string;
 }
-
-/** The folders of templates/ that make up each mode's project. */
-const LAYERS: Record<Mode, readonly string[]> = {
-  realtime: ["common", "ticking", "realtime"],
-  lockstep: ["common", "ticking", "lockstep"],
-  turns: ["common", "turns"],
-};
-export const MODES = Object.keys(LAYERS);
 
 /**
  * Template files that are renamed when written.
@@ -25,9 +20,13 @@ export const MODES = Object.keys(LAYERS);
  */
 const REAL_NAMES: Readonly<Record<string, string>> = {
   gitignore: ".gitignore",
+  "for-agents.md": "AGENTS.md",
   "tsconfig.page.json": "tsconfig.json",
   "src/checks.ts": "src/game.test.ts",
 };
+
+/** A later layer adds to the end of these files. It replaces any other. */
+const APPENDED = ["README.md", "AGENTS.md", "wrangler.toml"];
 
 /** The longest name that Cloudflare takes for a Worker with preview addresses. */
 const MAX_NAME_LENGTH = 54;
@@ -45,18 +44,21 @@ function nameOf(dir: string): string {
   return name === "" || name === "edgetick" ? "my-game" : name;
 }
 
-function filesOf(mode: Mode, name: string, source: Source): Files {
-  const files: Files = new Map(source.files);
-  files.set("package.json", `${JSON.stringify(manifestOf(name, source.specifier), null, 2)}\n`);
-  for (const layer of LAYERS[mode]) {
+function filesOf(template: Template, name: string, source: Source): Files {
+  const texts = new Map([
+    ["package.json", `${JSON.stringify(manifestOf(name, source.specifier, template), null, 2)}\n`],
+  ]);
+  for (const layer of template.layers) {
     const folder = join(PACKAGE_ROOT, "templates", layer);
     for (const entry of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
       if (!statSync(join(folder, entry)).isFile()) continue;
-      const path = entry.replaceAll("\\", "/");
-      files.set(REAL_NAMES[path] ?? path, readFileSync(join(folder, path), "utf8").replaceAll("PROJECT_NAME", name));
+      const given = entry.replaceAll("\\", "/");
+      const path = REAL_NAMES[given] ?? given;
+      const text = readFileSync(join(folder, given), "utf8").replaceAll("PROJECT_NAME", name);
+      texts.set(path, APPENDED.includes(path) && texts.has(path) ? `${texts.get(path)}\n${text}` : text);
     }
   }
-  return files;
+  return new Map<string, string | Uint8Array>([...(source.files ?? []), ...texts]);
 }
 
 /** The path that prevents writing this file, if any: something at its own path, or a file in place of its folder. */
@@ -79,14 +81,15 @@ function write(dir: string, files: Files): void {
   }
 }
 
-export function init(dir: string, { mode, edgetick }: InitOptions): void {
+export function init(dir: string, { mode, template, edgetick }: InitOptions): void {
   if (dir === "") fail("bad_usage", "Name a folder, or . for this one.");
-  const files = filesOf(mode, nameOf(dir), edgetick === undefined ? ownSource() : givenSource(edgetick));
+  const chosen = mode ?? template;
+  const files = filesOf(TEMPLATES[chosen], nameOf(dir), edgetick === undefined ? ownSource() : givenSource(edgetick));
   try {
     write(dir, files);
   } catch (error) {
     fail("cannot_write", `Could not make the project: ${messageOf(error)}`);
   }
   const quoted = /^[\w./-]+$/.test(dir) ? dir : JSON.stringify(dir);
-  console.log(`Wrote a ${mode} game to ${dir}. To play it:\n\n  cd ${quoted}\n  npm install\n  npm start`);
+  console.log(`Wrote a ${chosen} game to ${dir}. To play it:\n\n  cd ${quoted}\n  npm install\n  npm start`);
 }

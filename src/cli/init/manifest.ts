@@ -1,5 +1,6 @@
 import { MANIFEST } from "../package.ts";
 import { GIT_URL } from "./source.ts";
+import type { Template } from "./templates.ts";
 
 const TOOLS = [
   "@cloudflare/vite-plugin",
@@ -12,8 +13,9 @@ const TOOLS = [
 ];
 
 /** A new project's package.json. Its tools have the versions that edgetick itself is tested with. */
-export function manifestOf(name: string, edgetick: string): object {
+export function manifestOf(name: string, edgetick: string, { packages = [], scripts }: Template): object {
   const versions = { ...MANIFEST.dependencies, ...MANIFEST.devDependencies };
+  const pinned = (names: readonly string[]): object => Object.fromEntries(names.map((each) => [each, versions[each]]));
   return {
     name,
     private: true,
@@ -24,9 +26,10 @@ export function manifestOf(name: string, edgetick: string): object {
       typecheck: "tsc && tsc -p tsconfig.worker.json",
       build: "edgetick exec vite build",
       deploy: "edgetick exec vite build && edgetick exec wrangler deploy",
+      ...scripts,
     },
-    dependencies: { edgetick },
-    devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, versions[tool]])),
+    dependencies: { ...pinned(packages), edgetick },
+    devDependencies: pinned(TOOLS),
     // npm runs only the install scripts that are allowed here. edgetick needs its own only to build a git checkout.
     allowScripts: { esbuild: true, workerd: true, ...(GIT_URL.test(edgetick) && { [edgetick]: true }) },
   };

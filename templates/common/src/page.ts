@@ -48,6 +48,10 @@ function describe<G extends Definition>({ status, result, error, seat }: Match<G
   if (status === "closed") return error?.message ?? "You left.";
   if (!result) return undefined;
   const winners = result.ranks.filter(({ rank }) => rank === 1);
+  if (result.reason && winners.length === result.ranks.length) return result.reason;
+  if (winners.length > 1 && winners.length < result.ranks.length) {
+    return winners.some((winner) => winner.seat === seat) ? "Your team wins!" : "Your team lost.";
+  }
   if (winners.length !== 1) return result.reason || "The match is over.";
   return winners[0]!.seat === seat ? "You win!" : `${winners[0]!.name} wins.`;
 }
@@ -68,8 +72,8 @@ export function disc(x: number, y: number, radius: number, color: string): void 
   pen.fill();
 }
 
-export function label(text: string, x: number, y: number, color = "#e6ebf5"): void {
-  pen.font = "bold 16px system-ui";
+export function label(text: string, x: number, y: number, color = "#e6ebf5", size = 16): void {
+  pen.font = `bold ${size}px system-ui`;
   pen.textAlign = "center";
   pen.textBaseline = "middle";
   pen.fillStyle = color;
