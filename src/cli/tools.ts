@@ -11,14 +11,14 @@ import { WINDOWS, useToolchain } from "./launcher/toolchain.js";
 import { migrateLocalDatabases } from "./local-databases.ts";
 import { isViteProject, viteLaunch } from "./vite-project.ts";
 
-function projectRoot(): string {
+export function projectRoot(): string {
   for (let folder = process.cwd(); ; folder = dirname(folder)) {
     if (existsSync(join(folder, "package.json"))) return folder;
     if (folder === dirname(folder)) fail("no_project", "This folder is in no project. `edgetick init DIR` makes one.");
   }
 }
 
-function findTool(root: string, name: "wrangler" | "vite"): string {
+export function findTool(root: string, name: "wrangler" | "vite"): string {
   try {
     return join(createRequire(join(root, "package.json")).resolve(`${name}/package.json`), `../bin/${name}.js`);
   } catch {
@@ -26,7 +26,7 @@ function findTool(root: string, name: "wrangler" | "vite"): string {
   }
 }
 
-function nodeFor(root: string): Promise<string> {
+export function nodeFor(root: string): Promise<string> {
   return useToolchain(root).catch((error: unknown) => fail("no_tool", messageOf(error)));
 }
 

@@ -42,7 +42,7 @@ function findUpwards(folder: string, name: string): string | undefined {
   return folder === dirname(folder) ? undefined : findUpwards(dirname(folder), name);
 }
 
-function findConfig(folder: string, args: string[]): string | undefined {
+export function findConfig(folder: string, args: string[]): string | undefined {
   const options = { config: { type: "string", short: "c", multiple: true } } as const;
   const [given] = parseArgs({ args, options, strict: false }).values.config ?? [];
   if (typeof given === "string") return resolve(folder, given);
@@ -57,7 +57,7 @@ function migratedDatabasesOf(path: string, settings: Settings, args: string[]): 
     .map(({ binding }) => binding);
 }
 
-function parseConfig(path: string): Settings {
+export function parseConfig(path: string): Settings {
   // TextDecoder drops a byte order mark, as wrangler does.
   const text = new TextDecoder().decode(readFileSync(path));
   if (path.endsWith(".toml")) return parseToml(text);
