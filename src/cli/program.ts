@@ -6,7 +6,7 @@ import { type InitOptions, init } from "./init/init.ts";
 import { TEMPLATES } from "./init/templates.ts";
 import type { LoadOptions } from "./load/load.ts";
 import { MANIFEST } from "./package.ts";
-import { addServeCommand } from "./serve/options.ts";
+import { type ServeOptions, declareServe } from "./serve/options.ts";
 
 /** One process cannot keep time for more clients than this. */
 const MAX_PLAYERS = 1000;
@@ -105,7 +105,9 @@ export function createProgram(): Command {
     .showHelpAfterError("Add --help to see how it is used.")
     .addHelpText("after", `\nExit codes (dev and exec pass on their tool's):\n${exitCodes.join("\n")}`);
   addProjectCommands(program);
-  addServeCommand(program, integerUpTo(65_535));
+  declareServe(program, integerUpTo(65_535)).action(async (options: ServeOptions) => {
+    process.exitCode = await (await import("./serve/serve.ts")).serve(options);
+  });
   addReplayCommands(program);
   addLoadCommand(program);
   return program;

@@ -36,8 +36,8 @@ function addVariable(text: string, earlier: Record<string, string> = {}): Record
   return { ...earlier, [name]: value };
 }
 
-export function addServeCommand(program: Command, parsePort: (text: string) => number): void {
-  program
+export function declareServe(program: Command, parsePort: (text: string) => number): Command {
+  return program
     .command("serve")
     .description("build the project in this folder, and run it on this machine with no Cloudflare account")
     .option("--port <number>", "the port to listen on", parsePort, DEFAULT_PORT)
@@ -46,8 +46,5 @@ export function addServeCommand(program: Command, parsePort: (text: string) => n
     .option("--trust-proxy <addresses>", "believe X-Forwarded-For from these addresses or ranges", addProxies)
     .option("--secrets <file>", "a file of NAME=VALUE lines, for the Worker's env", notEmpty)
     .option("--var <name=value>", "a variable for the Worker's env; repeat it for more", addVariable)
-    .option("--env <name>", "an environment of the wrangler configuration", notEmpty)
-    .action(async (options: ServeOptions) => {
-      process.exitCode = await (await import("./serve.ts")).serve(options);
-    });
+    .option("--env <name>", "an environment of the wrangler configuration", notEmpty);
 }

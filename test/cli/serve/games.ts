@@ -21,7 +21,11 @@ export const falling = defineRules(
   }),
   {
     join: (world, ctx) => void world.balls.spawn({ position: { x: 3 * ctx.seat, y: 2 } }, { owner: ctx.seat }),
-    commands: { score: (world, _command, ctx) => void world.balls.of(ctx.seat).score++ },
+    commands: {
+      score: (world, _command, ctx) => {
+        world.balls.of(ctx.seat).score++;
+      },
+    },
   },
 );
 

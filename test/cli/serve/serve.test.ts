@@ -7,9 +7,13 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { projectOf } from "../../docs/pages.ts";
 import { edgetick } from "../../support/command.ts";
 import { writeFiles } from "../../support/folders.ts";
+import { findProgram } from "../../support/programs.ts";
 import { freePort } from "../../worker/workerd.ts";
 import { falling, sleeping } from "./games.ts";
 import { PATIENCE, SOURCES, WRANGLER_TOML, processes, read, send, startServe, workerdOf } from "./support.ts";
+
+/** Linux has `ss`, from the same package, and a whole range of loopback addresses. */
+const onLinux = test.runIf(findProgram("ip"));
 
 const ADMIN_SECRET = "0123456789abcdef0123456789abcdef";
 const LOCAL_SECRET = "fedcba9876543210fedcba9876543210";
@@ -113,13 +117,13 @@ test.each([
   expect((await send(server, path)).status).toBe(404);
 });
 
-test("it listens on one loopback port, and on nothing else", () => {
+onLinux("it listens on one loopback port, and on nothing else", () => {
   const own = new RegExp(`pid=(${server.pid}|${workerdOf(server)}),`);
   const sockets = execFileSync("ss", ["-Hltuxnp"], { encoding: "utf8" }).split("\n");
   expect(sockets.filter((row) => own.test(row)).map((row) => row.split(/\s+/)[4])).toEqual([`127.0.0.1:${port}`]);
 });
 
-test("a client is limited by its socket's address, whatever its headers say", async () => {
+onLinux("a client is limited by its socket's address, whatever its headers say", async () => {
   const { url, headers } = await read(server, "/echo", { from: "127.0.0.2", headers: FORGED });
   expect([url, headers["cf-connecting-ip"]]).toEqual([`${server.url}/echo`, "127.0.0.2"]);
   expect(JSON.stringify(headers)).not.toMatch(/203\.0|https|NZ/);
@@ -131,8 +135,9 @@ test("a client is limited by its socket's address, whatever its headers say", as
 
 test("a second server is refused the data folder, and the port", async () => {
   const second = (...args) => edgetick(folder, "serve", "--var", "V_REQUIRED:1", ...args);
+  const otherPort = await freePort();
   const [sameData, samePort] = await Promise.all([
-    second("--port", String(await freePort())),
+    second("--port", String(otherPort)),
     second("--port", String(port), "--data", "other"),
   ]);
   expect(sameData).toMatchObject({ status: 3, stderr: expect.stringContaining("Another edgetick serve is using it") });
@@ -175,7 +180,7 @@ test("after SIGKILL no process is left, and at the next start players resume and
   await expectToResume([1, 4]);
 }, 360_000);
 
-test("a trusted proxy gives the client's address and scheme, and nobody else does", async () => {
+onLinux("a trusted proxy gives the client's address and scheme, and nobody else does", async () => {
   const seen = async (from) => {
     const { url, headers } = await read(server, "/echo", { from, headers: FORGED });
     return [new URL(url).protocol, headers["cf-connecting-ip"]];

@@ -11,6 +11,8 @@ test("links that lead in a circle, nowhere or to a neighbour with a longer name 
 
   const leftOut = copyStaticFiles(join(folder, "site"), join(folder, "copy"));
   expect(leftOut).toEqual(["a/b/a", "b/a/b", "broken", "near", "self", "up"]);
-  const files = readdirSync(join(folder, "copy"), { recursive: true }).filter((path) => path.endsWith(".txt"));
+  const files = readdirSync(join(folder, "copy"), { recursive: true, encoding: "utf8" }).filter((path) =>
+    path.endsWith(".txt"),
+  );
   expect(files.sort()).toEqual(["a/b/two.txt", "a/one.txt", "b/a/one.txt", "b/two.txt"]);
 });

@@ -64,7 +64,7 @@ export const workerdOf = (server) =>
   processes().find(({ pid, parent, group }) => parent === server.pid && group === pid).pid;
 
 /** A request whose path is sent exactly as it is written, from the loopback address `from`. */
-export async function send(server, path, { from = "127.0.0.1", body = undefined, ...options } = {}) {
+export async function send(server, path, { from = "127.0.0.1", body = "", ...options } = {}) {
   const sent = request(server.url, { path, localAddress: from, agent: false, ...options }).end(body);
   const [response] = await once(sent, "response");
   return { status: response.statusCode, headers: response.headers, text: await text(response) };

@@ -27,7 +27,7 @@ test("a Vite project is served in its chosen environment, with its page, its dat
   });
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   const server = await startServe(folder, await freePort(), ["--env", "vps"]);
-  onTestFinished(async () => void (await server.stop()));
+  onTestFinished(() => server.stop());
 
   const [, script] = /src="(.+?)"/.exec((await send(server, "/")).text);
   expect((await send(server, script)).text).toContain("The game");
