@@ -32,6 +32,7 @@ const SECTIONS: Record<string, string> = {
   recovery: "Recovery",
   lockstep: "Lockstep",
   rapier: "A tick on Rapier: 100 bodies and 300 static colliders",
+  "rapier-hashes": "Rapier's hashes in Node, workerd and Chromium",
 };
 const NEED_DATA = ["sizes", "cellular"];
 /** The page that holds a section's table. */

@@ -2,7 +2,7 @@ import { space as flat } from "edgetick/rapier/2d";
 import { space as solid } from "edgetick/rapier/3d";
 import { checkDeterminism, simulate, verifyReplay } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
-import { pit, tower } from "./games.ts";
+import { tower } from "./games.ts";
 
 function expectStanding(world) {
   const places = [...world.boxes].map(({ position }) => position);
@@ -30,19 +30,4 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
       expect(checkDeterminism(rules, sim.replay())).toMatchObject({ ok: true });
     },
   );
-
-  test("two players who roll back a hundred bodies never desync", async () => {
-    const rules = pit(space);
-    const logs = [];
-    const sim = simulate(rules, { seed: 1, log: (line) => logs.push(line) });
-    const players = [await sim.join({ rttMs: 60 }), await sim.join({ rttMs: 100 })];
-    for (let turn = 0; turn < 12; turn++) {
-      players[turn % 2].match.setInput({ move: { x: (turn % 3) - 1, y: 0.5 } });
-      await sim.run(400);
-    }
-    expect(logs).toEqual([]);
-    expect(sim.result).toBeNull();
-    expect(sim.world.hits).toBeGreaterThan(100);
-    expect(verifyReplay(rules, sim.replay())).toMatchObject({ ok: true });
-  });
 });

@@ -40,7 +40,7 @@ export function tower(space, game = {}) {
 }
 
 /** A hundred boxes in a pit, which the players and the rules keep throwing about, replacing and counting contacts of. */
-export function pit(space, game = { mode: "lockstep", lockstep: { rollback: true } }) {
+export function pit(space, game = { mode: "lockstep", lockstep: { rollback: true } }, rules = {}) {
   const drop = (world, place) =>
     world.boxes.spawn({
       position: at(space, (place % 10) * 1.3 - 6, 1 + Math.floor(place / 10) * 1.3, (place % 3) - 1),
@@ -80,6 +80,7 @@ export function pit(space, game = { mode: "lockstep", lockstep: { rollback: true
           drop(world, 90 + (ctx.tick % 9));
         }
       },
+      ...rules,
     },
   });
 }
