@@ -17,6 +17,8 @@ const BODIES = 100;
 const STATIC_COLLIDERS = 300;
 const TICK_RATE = 60;
 const ROUNDS = 7;
+/** The compiler works on other threads, whose time would count against whichever was running. */
+const WARM_UP_ROUNDS = 5;
 const TICKS = 300;
 /** The two take turns this often, so that other load on the machine falls on both alike. */
 const RUN_LENGTH = 50;
@@ -93,7 +95,8 @@ function bound(space: AnySpace, canSleep: boolean): [tick: () => void, free: () 
 /** Microseconds of CPU for a bare step, and for a tick. */
 function round(space: AnySpace, isAsleep: boolean): number[] {
   const contestants = [bare(space, isAsleep), bound(space, isAsleep)];
-  if (isAsleep) for (const [step] of contestants) for (let tick = 0; tick < 20 * TICK_RATE; tick++) step();
+  // The first tick makes the engine and its bodies, as `bare` has already.
+  for (const [step] of contestants) for (let tick = 0; tick < (isAsleep ? 20 * TICK_RATE : 1); tick++) step();
   const totals = contestants.map(() => 0);
   for (let done = 0; done < TICKS; done += RUN_LENGTH)
     contestants.forEach(([step], index) => {
@@ -129,7 +132,8 @@ export async function run(): Promise<void> {
   );
   console.table(
     cases.map(({ space, isAsleep }) => {
-      const rounds = Array.from({ length: (isAsleep ? 2 : ROUNDS) + 1 }, () => round(space, isAsleep)).slice(1);
+      const [skipped, counted] = isAsleep ? [1, 3] : [WARM_UP_ROUNDS, ROUNDS];
+      const rounds = Array.from({ length: skipped + counted }, () => round(space, isAsleep)).slice(skipped);
       const [bareStep, tick] = [0, 1].map((index) => median(rounds.map((one) => one[index]!))) as [number, number];
       return {
         Bodies: `${space.dimensions}D, ${isAsleep ? "asleep" : "awake"}`,

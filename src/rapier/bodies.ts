@@ -15,6 +15,15 @@ function shapeOf({ reshapeOn }: TablePlan, entity: Plain): number {
   return reshapeOn.length === 0 ? 0 : hashText(JSON.stringify(reshapeOn.map((field) => entity[field])));
 }
 
+const handleBits = new Float64Array(1);
+const handleHalves = new Uint32Array(handleBits.buffer);
+
+/** A handle is a slot and a generation, as the two halves of a float. */
+function slotOf(handle: number): number {
+  handleBits[0] = handle;
+  return handleHalves[0]!;
+}
+
 export function failOnNaN({ id, table }: Link): never {
   return fail("bad_value", `${table.name}[${id}] is NaN or infinite in Rapier. Check what was done to its body.`);
 }
@@ -26,7 +35,8 @@ export class Bodies {
   readonly #scene: Scene;
   readonly #slots: readonly Slots[];
   readonly #options: unknown;
-  readonly #byHandle = new Map<number, Link>();
+  /** By the slot in a body's handle. */
+  readonly #bySlot: (Link | undefined)[] = [];
   readonly #hasJoints: boolean;
 
   constructor(plan: Plan, scene: Scene, slots: readonly Slots[], options: unknown) {
@@ -35,11 +45,12 @@ export class Bodies {
     this.#slots = slots;
     this.#options = options;
     this.#hasJoints = plan.tables.some((table) => table.joints.length > 0);
-    for (const link of scene.links.values()) this.#byHandle.set(link.body.handle, link);
+    for (const link of scene.links.values()) this.#bySlot[slotOf(link.body.handle)] = link;
   }
 
   withHandle(handle: number): Link | undefined {
-    return this.#byHandle.get(handle);
+    const link = this.#bySlot[slotOf(handle)];
+    return link?.body.handle === handle ? link : undefined;
   }
 
   /** Undefined if it has despawned. */
@@ -151,11 +162,12 @@ export class Bodies {
       joints: table.joints.map(() => null),
       isDisturbed: true,
       isAwake: false,
+      step: "idle",
       row: null,
       declaredType: null,
     };
     links.set(link.id, link);
-    this.#byHandle.set(link.body.handle, link);
+    this.#bySlot[slotOf(link.body.handle)] = link;
     this.place(link, entity);
     this.#reshape(link, entity);
     if (description.sleeping) link.body.sleep();
@@ -200,7 +212,7 @@ export class Bodies {
     const ids = new Set(removed.map(({ id }) => id));
     for (const { id, body } of removed) {
       links.delete(id);
-      this.#byHandle.delete(body.handle);
+      this.#bySlot[slotOf(body.handle)] = undefined;
       world.removeRigidBody(body);
     }
     pairs.clear(ids);

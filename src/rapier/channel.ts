@@ -1,9 +1,9 @@
 // Carries one quantity of a body, such as its position, between Rapier and an entity's fields.
 import type { FieldType, Packed } from "../core/codec/field-type.ts";
-import { type Plain, STATE, pack, unpack } from "../core/schema/pack.ts";
-import { type Quat, packQuat, unit } from "../core/schema/quat.ts";
+import type { Plain } from "../core/schema/pack.ts";
 import type { MutableRow } from "../core/world/frame.ts";
 import type { RigidBody, Rotation } from "./native.ts";
+import { packScalar, roundQuat } from "./rounding.ts";
 
 export const QUANTITIES = ["position", "rotation", "velocity", "angularVelocity"] as const;
 export type Quantity = (typeof QUANTITIES)[number];
@@ -27,7 +27,9 @@ export interface Cell {
 }
 
 function round({ type }: Cell, value: number, axis: number): number {
-  return unpack(type, (packed[axis] = pack(type, value, STATE))) as number;
+  const steps = packScalar(type, value);
+  packed[axis] = steps;
+  return (steps * type.step) / type.divisor;
 }
 
 export class Channel {
@@ -100,13 +102,7 @@ export class Channel {
     const size = this.#size;
     if (!Number.isFinite(value.x + value.y + value.z + value.w)) return "invalid";
     if (size === 4) {
-      const quat = (packed[0] = packQuat([value.x, value.y, value.z, value.w]));
-      if (!quat) return "invalid";
-      const parts = unit(quat) as Quat & Record<0 | 1 | 2 | 3, number>;
-      value.x = parts[0];
-      value.y = parts[1];
-      value.z = parts[2];
-      value.w = parts[3];
+      if (!(packed[0] = roundQuat(value))) return "invalid";
     } else {
       value.x = round(cells[0]!, value.x, 0);
       if (size > 1) value.y = round(cells[1]!, value.y, 1);

@@ -21,6 +21,12 @@ export class BoundWorld {
   readonly #queries: Queries;
   readonly #events: EventQueue;
   #client: ClientReset | null = null;
+  /** Since the last step. It starts true, because it is not saved. */
+  #wasWorldHandedOut = true;
+  readonly #noteMoved = (handle: number): void => {
+    const link = this.#bodies.withHandle(handle);
+    if (link) link.step = "moved";
+  };
 
   constructor(plan: Plan, scene: Scene, slots: readonly Slots[], options: unknown) {
     this.#plan = plan;
@@ -37,6 +43,7 @@ export class BoundWorld {
 
   get world(): World {
     this.#bodies.syncAll();
+    this.#wasWorldHandedOut = true;
     return this.#scene.world;
   }
 
@@ -44,21 +51,23 @@ export class BoundWorld {
     if (!isFinite32(dt) || dt < 0) fail("bad_value", "step takes the seconds to move on by: ctx.engine.step(ctx.dt).");
     const { world, links, pairs } = this.#scene;
     this.#bodies.syncAll();
-    const enabled: Link[] = [];
-    for (const link of links.values())
-      if ((link.isAwake || link.isDisturbed) && link.body.isEnabled()) enabled.push(link);
+    for (const link of links.values()) {
+      // The last step would not have moved a disabled body, so only one that a rule could reach since needs asking.
+      const isInDoubt = link.isDisturbed || (link.isAwake && this.#wasWorldHandedOut);
+      link.step = (isInDoubt ? link.body.isEnabled() : link.isAwake) ? "expected" : "idle";
+    }
+    this.#wasWorldHandedOut = false;
     if (dt > 0) this.#stepWorld(dt);
     this.#events.drainCollisionEvents((first, second, hasStarted) => {
       const [a, b] = [this.#queries.thingOf(first), this.#queries.thingOf(second)];
       if (a !== undefined && b !== undefined) pairs.count(a, b, hasStarted);
     });
     pairs.settle();
-    const awake = new Set<Link | undefined>();
-    world.islands.forEachActiveRigidBodyHandle((handle) => void awake.add(this.#bodies.withHandle(handle)));
-    // Rapier silently disables a body whose numbers are not finite.
-    for (const link of enabled) if (!awake.has(link) && !link.body.isEnabled()) failOnNaN(link);
+    world.islands.forEachActiveRigidBodyHandle(this.#noteMoved);
     for (const link of links.values()) {
-      const isAwake = awake.has(link);
+      // Rapier silently disables a body whose numbers are not finite.
+      if (link.step === "expected" && !link.body.isEnabled()) failOnNaN(link);
+      const isAwake = link.step === "moved";
       if (isAwake || link.isAwake || link.isDisturbed) this.#bodies.writeFields(link);
       link.isAwake = isAwake;
       if (!link.isDisturbed || dt === 0) continue;

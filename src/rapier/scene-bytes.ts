@@ -76,7 +76,10 @@ export function restoreScene(plan: Plan, bytes: Uint8Array): Scene | null {
     const [isDisturbed, isAwake, picture] = [next() > 0, next() > 0, new Float64Array(PICTURE_LENGTH)];
     for (let index = 0; index < PICTURE_LENGTH; index++) picture[index] = next();
     const joints = table.joints.map(() => [next(), next()] as const).map((joint) => (joint[0] ? joint : null));
-    return [id, { id, table, body, picture, shape, joints, isDisturbed, isAwake, row: null, declaredType: null }];
+    return [
+      id,
+      { id, table, body, picture, shape, joints, isDisturbed, isAwake, step: "idle", row: null, declaredType: null },
+    ];
   };
   try {
     const links = new Map(list(readLink));

@@ -21,6 +21,8 @@ export interface Link {
   isDisturbed: boolean;
   /** Whether the last step moved it. The step that puts it to sleep changes it once more. */
   isAwake: boolean;
+  /** Not saved, and used only within a step: whether it was enabled and due to move, and then whether it did. */
+  step: "idle" | "expected" | "moved";
   /** Not saved: a row that is known to match the picture. */
   row: Row | null;
   /** Not saved, and only on a realtime client: if it is an obstacle, the type of body that was declared. */
