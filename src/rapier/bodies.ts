@@ -11,6 +11,9 @@ import { checkDescription, colliderDescriptions } from "./descriptions.ts";
 import { type Plan, type TablePlan, refuse } from "./plan.ts";
 import type { Link, Scene } from "./scene.ts";
 
+/** An engine is measured only when it is saved. This ends a runaway match sooner: so many bodies could not be saved. */
+const MAX_BODIES = 10_000;
+
 function shapeOf({ reshapeOn }: TablePlan, entity: Plain): number {
   return reshapeOn.length === 0 ? 0 : hashText(JSON.stringify(reshapeOn.map((field) => entity[field])));
 }
@@ -148,6 +151,7 @@ export class Bodies {
   #make(table: TablePlan, entity: Plain): Link {
     const { instance, world, links } = this.#scene;
     const { api } = instance;
+    if (links.size >= MAX_BODIES) fail("too_large", `rapier: ${table.name} takes the match over ${MAX_BODIES} bodies.`);
     const given = table.body ? table.body(api, entity, this.#options) : api.RigidBodyDesc.dynamic();
     const description = checkDescription(api, "RigidBodyDesc", given, `bodies.${table.name}.body`);
     const hasVelocity = table.channels.some(({ quantity }) => quantity === "velocity");

@@ -12,6 +12,9 @@ import { saveScene } from "./scene-bytes.ts";
 import type { Link, Scene } from "./scene.ts";
 import type { Identified, RayFilter } from "./types.ts";
 
+/** Pairs grow with the square of the bodies in one place, and could fill the memory before the next save measures it. */
+const MAX_TOUCHING_PAIRS = 10_000;
+
 /** `RapierEngine` documents the methods that authors call. */
 export class BoundWorld {
   readonly #plan: Plan;
@@ -63,6 +66,8 @@ export class BoundWorld {
       if (a !== undefined && b !== undefined) pairs.count(a, b, hasStarted);
     });
     pairs.settle();
+    if (pairs.size > MAX_TOUCHING_PAIRS)
+      fail("too_large", `rapier: over ${MAX_TOUCHING_PAIRS} pairs touch. Check for bodies that spawn in one place.`);
     world.islands.forEachActiveRigidBodyHandle(this.#noteMoved);
     for (const link of links.values()) {
       // Rapier silently disables a body whose numbers are not finite.

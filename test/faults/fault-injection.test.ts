@@ -8,7 +8,9 @@ test("through injected faults, clients converge and no command, seat, result, se
   for (let seed = 0; seed < SEEDS; seed++) await playSeed(seed, tally);
 
   // The checks mean little unless all of this really happened.
-  const modes = ["realtime", "lockstep", "turns"].flatMap((mode) => [`${mode}, lease`, `${mode}, alarm per tick`]);
+  const modes = ["realtime", "lockstep", "turns"].flatMap((mode) =>
+    ["lease", "alarm per tick", "engine"].map((kind) => `${mode}, ${kind}`),
+  );
   const faults = ["restart", "failed write", "slow writes", "late alarms", "repeated alarms", "eviction", "deploy"];
   const people = ["stall", "loss", "cut", "join", "watch", "reload", "leave", "vanish", "grace period passed"];
   const checked = ["commands answered", "commands refused", "results announced", "own hidden texts seen"];

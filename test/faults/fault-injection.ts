@@ -40,6 +40,8 @@ class FaultRun {
     this.random = withConveniences(() => stream.fraction());
     this.mode = MODES[seed % MODES.length];
     this.withBots = this.random() < 0.3;
+    this.withEngine = seed % 5 === 4;
+    if (this.withEngine) this.count(`${this.mode}, engine`);
     const alarmPerTick = Math.floor(seed / MODES.length) % 2 === 1;
     const log = (line) => check("log", line.includes("commands.spill() was refused"), () => line);
     this.sim = new Simulator(this.rules(1), { seed, alarmPerTick, log });
@@ -51,7 +53,7 @@ class FaultRun {
   }
 
   rules(version) {
-    return faultRules(this.mode, version, this.withBots);
+    return faultRules(this.mode, version, this.withBots, this.withEngine);
   }
 
   count(what, times = 1) {

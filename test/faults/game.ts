@@ -1,5 +1,6 @@
 // The game that the fault simulation plays: one set of rules for each mode, in three versions to deploy.
 import { defineGame, defineRules, t } from "edgetick";
+import { kickCrate, withCrates } from "./engine.ts";
 
 export const MODES = ["realtime", "lockstep", "turns"];
 export const VERSIONS = [1, 2, 3];
@@ -27,7 +28,7 @@ function stateOf(mode, version) {
   return { marks, mural, players, [version === 2 ? "score" : "points"]: count() };
 }
 
-function build(mode, version, withBots) {
+function build(mode, version, withBots, withEngine) {
   const score = version === 3 ? "points" : "score";
   const moving = {
     input: { move: t.stick(), fire: t.press() },
@@ -38,7 +39,7 @@ function build(mode, version, withBots) {
       if (input.fire) for (const other of ctx.rewind(ctx.seat).players) me.x += other.x % 7;
     },
   };
-  const game = defineGame({
+  const definition = {
     name: "storm",
     version,
     mode,
@@ -50,7 +51,8 @@ function build(mode, version, withBots) {
     events: { whisper: { text: t.string(8) }, marked: { code: count() } },
     timers: { bell: {} },
     ...(mode === "turns" ? {} : moving),
-  });
+  };
+  const game = defineGame(withEngine ? withCrates(definition) : definition);
   const bots = {
     bot: (_world, ctx) => (mode === "turns" ? undefined : { move: { x: ctx.random.range(-1, 1), y: 0 } }),
     bots: { fillTo: 3, afterSeconds: 1, takeOver: true },
@@ -72,6 +74,7 @@ function build(mode, version, withBots) {
       // Whether it is refused depends on the tick, so a second run after a restart could come out the other way.
       mark(world, { code }, ctx) {
         world.marks.spawn({ code });
+        kickCrate(world, ctx, version);
         // A refusal must also undo edits to a large list, and to the timers.
         world.mural.strokes.unshift(code % 256);
         world.mural.strokes.splice(200);
@@ -104,8 +107,8 @@ function build(mode, version, withBots) {
 
 const built = new Map();
 
-export function faultRules(mode, version, withBots) {
-  const key = `${mode} ${version} ${withBots}`;
-  if (!built.has(key)) built.set(key, build(mode, version, withBots));
+export function faultRules(mode, version, withBots, withEngine = false) {
+  const key = `${mode} ${version} ${withBots} ${withEngine}`;
+  if (!built.has(key)) built.set(key, build(mode, version, withBots, withEngine));
   return built.get(key);
 }

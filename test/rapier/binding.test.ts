@@ -3,7 +3,8 @@ import { t } from "edgetick";
 import { space as flat } from "edgetick/rapier/2d";
 import { space as solid } from "edgetick/rapier/3d";
 import { describe, expect, test } from "vitest";
-import { advance, at, box, boxes, floor, started } from "./games.ts";
+import { advance, started } from "./bare.ts";
+import { at, box, boxes, floor } from "./games.ts";
 
 const first = (table) => [...table][0];
 

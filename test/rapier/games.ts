@@ -1,7 +1,6 @@
 // Games on Rapier, each written once for both spaces. Node, workerd and Chromium all load this file.
 import { defineGame, defineRules, t } from "edgetick";
 import { rapier } from "edgetick/rapier";
-import { newSimulation } from "../../src/match/persistence/opening.ts";
 
 /** A vector of that space. */
 export const at = (space, x, y, z = 0) => (space.dimensions === 2 ? { x, y } : { x, y, z });
@@ -85,15 +84,60 @@ export function pit(space, game = { mode: "lockstep", lockstep: { rollback: true
   });
 }
 
-/** A simulation after its `setup` and the start of play, with no network. */
-export function started(rules) {
-  const simulation = newSimulation(rules, { id: "rapier", code: "RAPIER", key: [1, 2, 3, 4, 5, 6, 7, 8], options: {} });
-  simulation.setUp();
-  simulation.advance({ elapsed: 0, start: true });
-  return simulation;
-}
-
-export function advance(simulation, ticks) {
-  for (let tick = 0; tick < ticks; tick++) simulation.advance({ elapsed: 1 });
-  return simulation.live.objects;
+/**
+ * A pendulum, a ball that bounces through a sensor for ever, and a box for each player. The rules keep count of what
+ * the joint, the sensor, the contacts and a ray tell them.
+ */
+export function yard(space, game = {}, rules = {}) {
+  const count = () => t.int(0, 1e6);
+  const v = (x, y) => at(space, x, y);
+  return boxes(space, {
+    columns: { hook: t.ref() },
+    state: {
+      hooks: t.table({ position: space.fields().position }),
+      balls: t.table(space.fields(), { predict: "all" }),
+      counts: { entered: count(), left: count(), bounced: count(), swungPast: count() },
+      longestRope: t.float(),
+    },
+    boxes: { joints: { hook: ({ JointData }) => JointData.rope(2, v(0, 0), v(0, 0)) } },
+    bodies: {
+      hooks: { body: (api) => api.RigidBodyDesc.fixed(), colliders: () => [] },
+      balls: { colliders: (api) => api.ColliderDesc.ball(0.25) },
+    },
+    engine: {
+      level: (api) => ({ floor: floor(api), zone: box(api, 1, 0.1).setTranslation(-9, 1.5, 0).setSensor(true) }),
+    },
+    game: {
+      name: `yard${space.dimensions}`,
+      input: { drive: t.int(-9, 9) },
+      control(world, { drive }, ctx) {
+        const me = world.boxes.of(ctx.seat);
+        if (me && drive) me.velocity.x = drive;
+      },
+      ...game,
+    },
+    rules: {
+      setup(world) {
+        world.boxes.spawn({ position: v(-3, 9), hook: world.hooks.spawn({ position: v(-5, 9) }).id });
+        world.balls.spawn({ position: v(-9, 0.5) });
+      },
+      join: (world, ctx) => void world.boxes.spawn({ position: v(3 * ctx.seat, 0.5) }, { owner: ctx.seat }),
+      step(world, { engine }) {
+        const { counts } = world;
+        counts.entered += [...engine.contacts("balls", "zone")].length;
+        counts.left += [...engine.separations("balls", "zone")].length;
+        for (const { a: ball } of engine.contacts("balls", "floor")) {
+          counts.bounced++;
+          ball.velocity.y = 5;
+        }
+        if (engine.castRay(v(-5, 5), v(0, 1), 9)?.entity?.hook) counts.swungPast++;
+        const [{ position }] = world.boxes;
+        world.longestRope = Math.max(
+          world.longestRope,
+          Math.sqrt((position.x + 5) * (position.x + 5) + (position.y - 9) * (position.y - 9)),
+        );
+      },
+      ...rules,
+    },
+  });
 }

@@ -1,10 +1,11 @@
 // Many matches share one WebAssembly instance. None may harm another, or leave anything behind.
 import { space as flat } from "edgetick/rapier/2d";
 import { space as solid } from "edgetick/rapier/3d";
-import { simulate } from "edgetick/testing";
+import { simulate, verifyReplay } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
 import { hashState } from "../../src/core/simulation/state-hash.ts";
-import { advance, at, boxes, pit, started } from "./games.ts";
+import { advance, started } from "./bare.ts";
+import { at, box, boxes, pit, yard } from "./games.ts";
 
 describe.each([flat, solid])("in $dimensions dimensions", (space) => {
   const setup = (world) => {
@@ -53,6 +54,38 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
     }
     advance(among, 19 - others.length);
     expect(hashState(among.state, 2)).toBe(hashState(alone.state, 2));
+  });
+
+  const spawnEachTick = (count, place) => (world) => {
+    for (let made = 0; made < count; made++) world.boxes.spawn({ position: place(world.boxes.size) });
+  };
+  const apart = (index) => at(space, 2 * (index % 100), 9 + 2 * Math.floor(index / 100));
+
+  test.each([
+    ["bodies spawn in one place", spawnEachTick(60, () => at(space, 0, 9)), "over 10000 pairs touch"],
+    ["bodies spawn without end", spawnEachTick(10_001, apart), "over 10000 bodies"],
+    [
+      "its level is too large to save",
+      (_, { engine, tick }) => {
+        if (tick !== 5) return;
+        for (let tile = 0; tile < 20_000; tile++)
+          engine.world.createCollider(box(engine.rapier, 0.1, 0.1).setTranslation(tile, -9, 0));
+      },
+      "over the limit of 4000000",
+    ],
+  ])("a match ends alone when %s", async (_, step, cause) => {
+    const [other, runaway] = [
+      simulate(yard(space)),
+      simulate(boxes(space, { predict: false, rules: { step } }), { log() {} }),
+    ];
+    await other.join();
+    await other.run(500);
+    const { match } = await runaway.join();
+    await runaway.run(2000);
+    expect(match.result).toMatchObject({ outcome: "error", reason: expect.stringContaining(cause) });
+    await other.run(1500);
+    expect([other.result, other.world.counts.bounced]).toEqual([null, 2]);
+    expect(verifyReplay(yard(space), other.replay())).toMatchObject({ ok: true });
   });
 
   test("a thousand matches made and ended leave WebAssembly memory flat", async () => {

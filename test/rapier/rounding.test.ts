@@ -1,5 +1,5 @@
 import { t } from "edgetick";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { compileLayout } from "../../src/core/schema/layout.ts";
 import { STATE, pack } from "../../src/core/schema/pack.ts";
