@@ -9,6 +9,7 @@ import type { Pacing } from "../pacing/pacing.ts";
 import type { WriteScheduler } from "../persistence/write-scheduler.ts";
 import type { Broadcaster } from "../replication/broadcaster.ts";
 import type { IntakeContext } from "./checkpoint-intake.ts";
+import { EdgeNotices } from "./edge-notices.ts";
 import { type Peer, type PeerDirectory, areLinked } from "./peer-directory.ts";
 import { choosePlacement, chooseStandby, holdersOf, hubsAmong, reachesAll } from "./placement.ts";
 import type { RoutePublisher } from "./route-publisher.ts";
@@ -45,11 +46,13 @@ export class Mover {
   readonly mesh: MeshIntake;
   readonly #context: MoverContext;
   readonly #topology: Placement["kind"];
+  readonly #notices: EdgeNotices;
   #isRecallUntold = false;
 
   constructor(context: MoverContext) {
     this.#context = context;
     this.mesh = new MeshIntake(context);
+    this.#notices = new EdgeNotices(context);
     this.#topology = context.simulation.rules.hooks.topology ?? "edge";
   }
 
@@ -89,10 +92,14 @@ export class Mover {
   /** Where the match could move to now. Null if it must stay on the edge. */
   nextPlacement(deadlines: Deadlines): Placement | null {
     const { tenure, room, peers, writes, connections } = this.#context;
-    if (tenure.isCarried || this.#topology === "edge" || room.lifecycle.phase !== "playing" || !this.areAllPeers)
+    if (tenure.isCarried || this.#topology === "edge" || room.lifecycle.phase !== "playing") return null;
+    if (!this.areAllPeers) {
+      this.#notices.notAllPeers();
       return null;
-    const { connected } = peers;
-    const placement = choosePlacement(connected, this.hubs, this.#topology === "mesh");
+    }
+    const [{ connected }, { hubs }] = [peers, this];
+    const placement = choosePlacement(connected, hubs, this.#topology === "mesh");
+    this.#notices.watchLinks(placement.kind === "edge" ? hubs : [], deadlines);
     if (placement.kind === "edge" || !deadlines.reachedOrWake(tenure.retryAtMs)) return null;
     // Only the edge has a leaver's last commands, and only it can let the rules see who has come and gone.
     const isSettled =
@@ -112,7 +119,10 @@ export class Mover {
   handOver(placement: Placement, nowMs: number): void {
     const { tenure, simulation, room, connections, broadcaster, playPacing, routes } = this.#context;
     const bytes = encodeHandover(tenure.term + 1, simulation, room);
-    if (bytes.length > MAX_CARRIED_BYTES) return tenure.stayOnEdgeUntil(nowMs + MEASURE_AGAIN_MS);
+    if (bytes.length > MAX_CARRIED_BYTES) {
+      this.#notices.tooLarge(bytes.length);
+      return tenure.stayOnEdgeUntil(nowMs + MEASURE_AGAIN_MS);
+    }
     tenure.moveTo(placement, simulation.state.tick, nowMs);
     routes.sendWithRoute(tenure.term, holdersOf(placement), bytes);
     playPacing.tickBeforeSending("stop", nowMs);

@@ -168,6 +168,8 @@ export class RunState {
 
   #logged(line) {
     this.tell(`log: ${line}`);
+    // That notice accuses nobody.
+    if (line.includes("a match plays on the edge, because")) return;
     this.check(
       "honest",
       this.people.some(({ isSpiteful }) => isSpiteful),
