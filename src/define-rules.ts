@@ -5,9 +5,10 @@ import { checkTopology } from "./core/game/check-topology.ts";
 import type { Schema } from "./core/game/definition.ts";
 import { type Game, defineGame } from "./core/game/game.ts";
 import type { Hooks, RuleHooks, Rules } from "./core/game/rules.ts";
+import { refuseUnknownSettings } from "./core/game/unknown-settings.ts";
 import { LockstepReplica } from "./core/protocol/lockstep/lockstep-replica.ts";
 import { compileBackendLayout } from "./core/schema/backend-layout.ts";
-import { compileStruct } from "./core/schema/check-fields.ts";
+import { compileStruct, need } from "./core/schema/check-fields.ts";
 import type { Shape, Value } from "./core/schema/fields.ts";
 import { tableOf } from "./core/schema/layout.ts";
 
@@ -44,9 +45,15 @@ export function defineRules<S extends Schema, Secret extends Shape = {}>(
  * createServer({ games: [rules, casual] });
  */
 export function defineVariant<S extends Schema, Secret>(
-  { game, hooks }: Rules<S, Secret>,
-  { name, topology }: { readonly name: string; readonly topology: "edge" | "player" | "mesh" },
+  rules: Rules<S, Secret>,
+  changes: { readonly name: string; readonly topology: "edge" | "player" | "mesh" },
 ): Rules<S, Secret> {
+  need(rules?.hooks, "defineVariant", "needs the result of defineRules as its first argument");
+  const { game, hooks } = rules;
+  const at = `${game.name}: defineVariant`;
+  need(changes?.name && changes.name !== game.name, at, `needs a name of its own, such as "${game.name}-casual"`);
+  refuseUnknownSettings("bad_definition", changes, ["name", "topology"], (key) => `${at} cannot change ${key}`);
+  const { name, topology } = changes;
   const renamed = defineGame({ ...game.definition, name } as never);
   return defineRules(renamed, { ...hooks, topology } as never) as unknown as Rules<S, Secret>;
 }

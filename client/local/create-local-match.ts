@@ -2,6 +2,7 @@ import { fail } from "../../src/core/errors.ts";
 import { decodeSave } from "../../src/core/formats/saved-match.ts";
 import type { Definition, Options, Schema, Team } from "../../src/core/game/definition.ts";
 import type { Rules } from "../../src/core/game/rules.ts";
+import { refuseUnknownSettings } from "../../src/core/game/unknown-settings.ts";
 import type { Match } from "../api/match.ts";
 import { LocalGame } from "./local-game.ts";
 import { LocalServer } from "./local-server.ts";
@@ -38,6 +39,14 @@ export interface LocalMatch<G extends Definition = Definition> {
   close(): void;
 }
 
+/** A save or a name that was passed in the wrong place must not start a new match, or take another's seat, without a word. */
+function checked<T extends object>(settings: T, what: string, keys: readonly string[]): T {
+  if (Object.prototype.toString.call(settings) !== "[object Object]")
+    fail("bad_value", `${what} must be an object: { ${keys.join(", ")} }.`);
+  refuseUnknownSettings("bad_value", settings, keys, (key) => `${what} has no "${key}"`);
+  return settings;
+}
+
 /**
  * Runs a match in this page or process, with no server and no network.
  * Throws `"bad_options"`, or `"cannot_open"` if `saved` is damaged or these rules cannot open it.
@@ -51,8 +60,9 @@ export function createLocalMatch<S extends Schema, Secret>(
   rules: Rules<S, Secret>,
   settings?: NoInfer<LocalMatchOptions<Definition<S>>>,
 ): LocalMatch<Definition<S>>;
-export function createLocalMatch(rules: Rules, { options, saved }: LocalMatchOptions = {}): LocalMatch {
+export function createLocalMatch(rules: Rules, settings: LocalMatchOptions = {}): LocalMatch {
   if (!rules?.hooks) fail("bad_definition", "A local match runs the rules, so pass the result of defineRules.");
+  const { options, saved } = checked(settings, "createLocalMatch's second argument", ["options", "saved"]);
   const save = saved === undefined || saved === null ? undefined : decodeSave(saved);
   const surroundings: Surroundings = {
     clock: new PausableClock(REAL_CLOCK, save?.nowMs ?? Date.now()),
@@ -66,7 +76,10 @@ export function createLocalMatch(rules: Rules, { options, saved }: LocalMatchOpt
     get paused() {
       return game.isPaused;
     },
-    join: async ({ name, team } = {}) => game.join(name ?? undefined, team),
+    async join(player = {}) {
+      const { name, team } = checked(player, "join's argument", ["name", "team"]);
+      return game.join(name ?? undefined, team);
+    },
     pause: () => game.setPaused(true),
     resume: () => game.setPaused(false),
     save: () => game.save(),

@@ -22,3 +22,15 @@ test("a variant is checked as any definition is", () => {
   expect(() => defineVariant(flag, { name: "no spaces", topology: "player" })).toThrow("name");
   expect(() => defineVariant(cards, { name: "cards-player", topology: "player" })).toThrow("cards-player: topology");
 });
+
+test.each([
+  [flag.game, { name: "casual", topology: "player" }, "defineVariant needs the result of defineRules"],
+  [flag, undefined, 'flag: defineVariant needs a name of its own, such as "flag-casual"'],
+  [flag, { topology: "player" }, "needs a name of its own"],
+  [flag, { name: "flag", topology: "player" }, "needs a name of its own"],
+  [flag, { name: "casual", topology: "mesh", mode: "lockstep" }, "flag: defineVariant cannot change mode"],
+])("a wrong call of defineVariant is refused with its cause (%#)", (rules, changes, message) => {
+  expect(() => defineVariant(rules, changes)).toThrow(
+    expect.objectContaining({ code: "bad_definition", message: expect.stringContaining(message) }),
+  );
+});

@@ -129,3 +129,19 @@ test.each(MODES)("the kept %s save opens, and reveals the bid that was sealed in
   await run(2000);
   expect(verifyReplay(rules, await li.replay())).toMatchObject({ ok: true });
 });
+
+test("a save or a name in the wrong place is refused, and does not start a new match or take another's seat", async () => {
+  const rules = walkers("realtime");
+  const local = open(rules);
+  await until(local.join({ name: "Ada" }));
+  const saved = local.save();
+  for (const bare of [saved, saved.buffer])
+    expect(() => createLocalMatch(rules, bare)).toThrow("second argument must be an object: { options, saved }");
+  expect(() => createLocalMatch(rules, { save: saved })).toThrow('has no "save". It has options, saved.');
+  expect(() => createLocalMatch(rules, { goal: 5 })).toThrow('has no "goal"');
+
+  const later = open(rules, { saved });
+  await expect(later.join("Bo")).rejects.toThrow("join's argument must be an object: { name, team }");
+  await expect(later.join({ player: "Bo" })).rejects.toMatchObject({ code: "bad_value" });
+  expect((await until(later.join({ name: "Ada" }))).seat).toBe(0);
+});

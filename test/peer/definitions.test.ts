@@ -13,6 +13,8 @@ test.each([
   [{ signals: { go: {} } }, { topology: "player", signals: { go() {} } }, /cannot have signals/],
   [{ profile: { level: t.int(0, 9) } }, { topology: "player" }, /cannot have a profile/],
   [{ mode: "turns" }, { topology: "player" }, /cannot run turns mode/],
+  [{ topology: "player" }, {}, /g: topology belongs in defineRules/],
+  [{}, { topology: "player", iceServers: [] }, /g: iceServers belongs in createServer/],
   [{}, { topology: "mesh" }, /needs lockstep mode/],
   [{ mode: "lockstep", seats: { min: 1, max: 9 } }, { topology: "mesh" }, /takes up to 8 players, and seats.max is 9/],
 ])("%j with %j is refused at start-up, with the reason", (game, rules, reason) => {

@@ -58,6 +58,7 @@ export function checkGame(game: UncheckedGame): void {
   whole("seats.max", seats?.max, 1, MAX_SEATS);
   whole("seats.min", seats.min, 1, seats.max);
   need(Array.isArray(teams) && new Set(teams).size === teams.length, "teams must be a list of different names");
+  need(!("topology" in definition), "topology belongs in defineRules, not in defineGame");
   refuseUnknownSettings("bad_definition", definition, KEYS, (key) => `${name}: "${key}" is not part of a game`);
   for (const key in definition)
     need(

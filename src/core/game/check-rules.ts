@@ -127,6 +127,7 @@ export function checkRules(game: Game, hooks: Hooks): void {
   // A bundler may have left this check out of `defineGame`.
   checkGame(game);
   const at = (path: string): string => `${game.name}: ${path}`;
+  need(!("iceServers" in Object(hooks)), at("iceServers"), "belongs in createServer, not in defineRules");
   refuseUnknownSettings(
     "bad_definition",
     hooks,
