@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { sessionOf } from "../../client/session/internals.ts";
 import { encodeToAnchor } from "../../src/core/protocol/peer/anchor-messages.ts";
 import { brawl } from "./mesh/games.ts";
-import { carriedRules, watchedSim } from "./support.ts";
+import { carriedRules, watchSnapshots, watchedSim } from "./support.ts";
 
 test.each([
   ["recalls every mesh", brawl({ tickRate: 5 }), { type: "lost", cause: "room" }],
@@ -22,4 +22,17 @@ test.each([
   expect(terms[120]).toBeGreaterThan(8);
   expect(terms.at(-1) - terms[120]).toBeLessThanOrEqual(6);
   await sim.until(bo.match.command("say", { text: "still playing" }));
+});
+
+test("a move does not wait for the write budget, so a run of them pauses a mesh only briefly each time", async () => {
+  const sim = watchedSim(brawl({ tickRate: 10 }));
+  const [ada, bo] = [await sim.join({ rttMs: 80 }), await sim.join({ rttMs: 80 })];
+  await sim.run(3000);
+  const watched = watchSnapshots(sim, ada);
+  for (let step = 0; step < 12; step++) {
+    await sim.until(bo.match.setReady(step % 2 === 0));
+    await sim.run(500);
+  }
+  expect(sim.object.term).toBeGreaterThan(12);
+  expect(watched.longestGapMs).toBeLessThan(500);
 });

@@ -177,7 +177,10 @@ export class Anchor {
     const { routes, peers, writes } = this.#context;
     const { lastPeer } = peers.toStored();
     if (lastPeer === 0) return;
-    if (routes.isNew(this.#route, lastPeer)) writes.requestFor(ROUTES, URGENT, nowMs);
+    const route = this.#route;
+    // Everyone is paused until a move is stored. Terms have a budget of their own, which bounds these writes.
+    if (routes.isNewMove(route)) writes.request(URGENT);
+    else if (routes.isNew(route, lastPeer)) writes.requestFor(ROUTES, URGENT, nowMs);
     else if (JSON.stringify(this.toStored()) !== this.#writtenJson) writes.requestFor(ROUTES, ROUTINE, nowMs);
     routes.publish();
   }

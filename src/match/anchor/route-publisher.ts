@@ -14,6 +14,7 @@ export class RoutePublisher {
   #parcels: { readonly term: number; readonly to: readonly number[]; readonly bytes: Uint8Array } | null = null;
   #stored: { readonly route: Route; readonly lastPeer: number } | null = null;
   #writtenJson = "";
+  #written: Route | null = null;
 
   constructor(connections: ConnectionRegistry, peers: PeerDirectory) {
     this.#connections = connections;
@@ -25,6 +26,11 @@ export class RoutePublisher {
     return JSON.stringify([route, lastPeer]) !== this.#writtenJson;
   }
 
+  /** Whether no write has begun that holds this route's term, or its recall. */
+  isNewMove({ term, recalled }: Route): boolean {
+    return term !== this.#written?.term || recalled !== this.#written.recalled;
+  }
+
   isRecallStored(term: number): boolean {
     return this.#stored?.route.term === term && this.#stored.route.recalled;
   }
@@ -33,6 +39,7 @@ export class RoutePublisher {
   beginWrite(route: Route, lastPeer: number): () => void {
     if (!this.isNew(route, lastPeer)) return () => {};
     this.#writtenJson = JSON.stringify([route, lastPeer]);
+    this.#written = route;
     return () => void (this.#stored = { route, lastPeer });
   }
 
