@@ -1,5 +1,5 @@
 // Everything around a game: joining, the top bar, the waiting room, the notice of a lost server, and the result.
-import type { Definition, Game, Rules } from "edgetick";
+import type { Definition, EdgetickError, Game, Rules } from "edgetick";
 import type { Client, Match, QueueStatus } from "edgetick/client";
 import { mountDevtools } from "edgetick/devtools";
 import { button, dialog, element, link, messageOf, row, topBar } from "./dom.ts";
@@ -68,14 +68,23 @@ function showJoining(): Joining {
     },
     fail(error) {
       if (cancel.signal.aborted) location.assign("/");
-      else overlay.replaceChildren(problemDialog("Could not join", messageOf(error)));
+      else overlay.replaceChildren(problemDialog("Could not join", messageOf(error), otherPlaceLink(error)));
     },
     close: () => shell.remove(),
   };
 }
 
-function problemDialog(title: string, message: string): HTMLElement {
+/** When a code is not found, offers the game's other place, which the front page names in the URL's `or`. */
+function otherPlaceLink(error: unknown): HTMLElement | false {
+  const { code, or } = Object.fromEntries(new URLSearchParams(location.search));
+  if (!code || !or || (error as EdgetickError).code !== "not_found") return false;
+  const label = or === "edge" ? "Look on the edge" : or === "mesh" ? "Look for a mesh" : "Look on a player";
+  return link(label, hrefOf("", { code }, or === "edge" ? null : or), "button");
+}
+
+function problemDialog(title: string, message: string, otherWay: HTMLElement | false = false): HTMLElement {
   const ways = row(
+    otherWay,
     link("Find a match", hrefOf("./"), "button primary"),
     button("Try again", () => location.reload()),
   );

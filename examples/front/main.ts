@@ -14,6 +14,8 @@ const PLACES = {
   mesh: { label: "As a mesh", about: "Players send their orders straight to each other." },
 };
 
+const ADDRESS_NOTICE = " Players learn each other's IP addresses.";
+
 const client = makeClient();
 const byId = (id: string): HTMLElement => document.getElementById(id)!;
 const chosen = (): Example => exampleNamed(location.hash.slice(1).split("/")[0]!);
@@ -42,7 +44,8 @@ function placeChoices({ game, alsoOn }: Example): HTMLElement[] {
   const current = chosenOn() ?? "edge";
   const choice = (place: keyof typeof PLACES, href: string): HTMLElement =>
     element("a", { className: "button small", href, ariaCurrent: String(place === current) }, PLACES[place].label);
-  return [choice("edge", `#${game.name}`), choice(alsoOn, `#${game.name}/${alsoOn}`), note(PLACES[current].about)];
+  const about = PLACES[current].about + (current === "edge" ? "" : ADDRESS_NOTICE);
+  return [choice("edge", `#${game.name}`), choice(alsoOn, `#${game.name}/${alsoOn}`), note(about)];
 }
 
 function matchRow(game: Game, { code, hostName, players, openSeats, phase }: ListedMatch): HTMLElement {
@@ -94,7 +97,7 @@ async function refreshLists(): Promise<void> {
 }
 
 function showChosenGame(): void {
-  const { game, lacks = [], hasPractice } = chosen();
+  const { game, lacks = [], hasPractice, alsoOn } = chosen();
   const on = chosenOn();
   // A player's page could forge a result, so only the edge rates matches.
   const hidden = on ? [...lacks, "ranked", "standings"] : lacks;
@@ -113,6 +116,8 @@ function showChosenGame(): void {
   // The form goes to NAME/?code=..., and the server reads a code however it was typed.
   byId("join").setAttribute("action", `${game.name}/`);
   Object.assign(byId("on"), { value: on, disabled: !on });
+  // Each place has codes of its own, and a friend who was told only the code may have chosen the wrong one.
+  Object.assign(byId("or"), { value: on ? "edge" : alsoOn, disabled: !alsoOn });
   byId("places").replaceChildren(...placeChoices(chosen()));
   byId("games").replaceChildren(...EXAMPLES.map(gameTile));
   for (const id of ["matches", "leaderboard"]) byId(id).replaceChildren();

@@ -2,6 +2,7 @@ import { createClient } from "edgetick/client";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { game as cards } from "../../examples/cards/game.ts";
 import { game as flag } from "../../examples/flag/game.ts";
+import { rulesOnPlayer } from "../../examples/flag/rules.ts";
 import { rules as skirmish } from "../../examples/skirmish/rules.ts";
 import { hasChromium } from "../support/browser.ts";
 import { eventually, playing, useExamplePages } from "../support/example-pages.ts";
@@ -53,6 +54,18 @@ describe.runIf(hasChromium)("the front page", () => {
     await type(` ${code.slice(0, 3)}-${code.slice(3)} `.toLowerCase());
     expect((await playing(friend)).code).toBe(code);
     expect(friend.url()).toBe(`${url()}/flag/?code=${code}`);
+  });
+
+  test("a code that is typed under the wrong place leads to the right one, which warns of addresses", async () => {
+    const { code } = await leaving(createClient(url()).create(rulesOnPlayer.game));
+    const friend = await open("/#flag/player");
+    await friend.getByText("Players learn each other's IP addresses.").waitFor();
+    await click(friend, "On the edge");
+    await friend.getByText("The server runs the match").waitFor();
+    await friend.getByLabel("Join code").fill(code);
+    await friend.keyboard.press("Enter");
+    await click(friend, "Look on a player");
+    expect((await playing(friend)).code).toBe(code);
   });
 
   test("the ranked queue shows its search, can be cancelled, and puts the winner on the leaderboard", async () => {
