@@ -104,7 +104,7 @@ test.each([
   await expect(control("create", game, plan)).rejects.toThrow(message);
 });
 
-test("a result that the first release stored has no options, and is not public", () => {
+test("a result that the first release stored has no options, is not public, and is trusted", () => {
   const { options: _options, public: _public, ...old } = report("ABCDEF", "ada");
-  expect(REPORT_CODEC.decode(JSON.stringify(old))).toEqual({ ...old, options: {}, public: false });
+  expect(REPORT_CODEC.decode(JSON.stringify(old))).toEqual({ ...old, options: {}, public: false, trusted: true });
 });
