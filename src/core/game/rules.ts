@@ -169,8 +169,8 @@ export interface Hooks {
 }
 
 /** Whether players' pages may run these rules. */
-export function isCarriable({ hooks: { topology = "edge" } }: Rules): boolean {
-  return topology !== "edge";
+export function isCarriable(rules: Rules): boolean {
+  return (rules.hooks.topology ?? "edge") !== "edge";
 }
 
 export interface Rules<S extends Schema = Schema, Secret = unknown> extends Definition<S> {
