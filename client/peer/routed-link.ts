@@ -125,7 +125,7 @@ export class RoutedLink implements Link {
     } else if (bytes[0] === LEAVE) {
       end?.send(bytes);
       this.node.resign();
-      this.#anchor.send(bytes);
+      if (this.#isSocketGreeted) this.#anchor.send(bytes);
     } else if (this.#play === "up") (this.#onPage ? end : this.#anchor)?.send(bytes);
   }
 

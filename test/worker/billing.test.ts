@@ -148,17 +148,20 @@ test("a database's size falls when its rows are deleted, which pruning relies on
 });
 
 test("a full Lobby wakes and sweeps in few rows", async () => {
+  // However slow the machine, the passes are fresh when one is asked for. A stale one is checked with its match.
+  const settledAtMs = Date.now() + 30 * 86_400_000;
   const lobby = await load(
     "Lobby",
     "four/weur",
     "lobby-1.sql",
-    `${counting(49_000)} INSERT INTO entries SELECT i, json_set(json, '$.player', '' || i) FROM n, entries WHERE key = 'c';
+    `${counting(49_000)} INSERT INTO entries SELECT i, json_set(json, '$.player', '' || i, '$.settledAtMs', ${settledAtMs}) FROM n, entries WHERE key = 'c';
      ${counting(19_000)} INSERT INTO listings SELECT i, json_set(json, '$.notice.code', '' || i) FROM n, listings WHERE key = 'ABC123';
      ${counting(50_000)} INSERT INTO notes SELECT i, 'CODE', 4e12 FROM n;
      DELETE FROM entries WHERE key IN ('a', 'b')`,
   );
   await lobby.call("inspect");
   await lobby.crash();
+  await control("skip", 6000);
   const woken = await metered(() => lobby.call("queueNews", "48000", false));
   expect(woken.value.value.state).toBe("matched");
   expect(woken.rowsRead).toBeLessThan(MAX_ROWS_READ);

@@ -12,6 +12,7 @@ import { type Participant, Seat, Spectator } from "../room/seat.ts";
 import { Mover, type MoverContext } from "./mover.ts";
 import { PeerDirectory } from "./peer-directory.ts";
 import { PeerRequests } from "./peer-requests.ts";
+import { holdersOf } from "./placement.ts";
 import { RoutePublisher } from "./route-publisher.ts";
 import { Tenure } from "./tenure.ts";
 
@@ -152,7 +153,9 @@ export class Anchor {
     // Links outlast a socket, so those who are reconnecting stay listed while pages run the match.
     const { connected } = peers;
     const present = isCarried ? peers.all.filter((one) => connected.includes(one) || one.links.size > 0) : connected;
-    const holders = peers.all.filter((one) => placement.kind === "player" && one.id === placement.authority);
+    // A page that runs the match must find itself in the route, even if it was away when that was stored.
+    const running = placement.kind === "player" ? [placement.authority] : holdersOf(placement);
+    const holders = peers.all.filter(({ id }) => running.includes(id));
     const isLinkable = isCarried || (connected.length <= MAX_PEERS && !room.lifecycle.ended);
     const listed = isLinkable ? [...new Set([...holders, ...connected, ...present])].slice(0, 2 * MAX_PEERS) : [];
     const { hubs } = this.#mover;

@@ -46,7 +46,7 @@ export const BUGS = [
   ["survival", 0, CheckpointIntake, "take", () => null],
   ["commit", 1, Safekeeping, "write", (_, __, onStored) => void Promise.resolve().then(onStored)],
   ["answers", 0, Safekeeping, "write", nothing],
-  ["converge", 0, Subscription, "sendNext", starveSpectators],
+  ["converge", 9, Subscription, "sendNext", starveSpectators],
   ["return", 0, Mover, "nextPlacement", () => null],
   ["result", 0, Lifecycle, "reportDelivered", nothing],
   ["replay", 0, Journal, "append", (real, record, ...rest) => real({ ...record, inputs: undefined }, ...rest)],

@@ -17,6 +17,10 @@ test("on a player's page and in a mesh, faults double nothing, and one lost page
     expect(tally[what], what).toBeGreaterThan(0);
 }, 180_000);
 
+test("a mesh's only player is away while its term is stored, and comes back", () => playPeerSeed(101));
+
+test("a page that leaves while it reconnects sends the anchor nothing before its hello", () => playPeerSeed(242));
+
 test("a seed tells the same story every time", async () => {
   const stories = [[], []];
   for (const story of stories) await playPeerSeed(1, {}, (line) => story.push(line));

@@ -109,7 +109,10 @@ class PeerRun extends RunState {
       this.setHidden(page, false);
     }
     const worlds = new Map();
+    const ticksSeen = new Map();
     const strayOf = ({ name, match }) => {
+      // One current frame is not enough, since a page that is sent nothing gets one each time that it reconnects.
+      if (this.players.length > 0 && (ticksSeen.get(match)?.size ?? 0) < 4) return `${name} stands still.`;
       if (match.status === "reconnecting") return `${name} is reconnecting.`;
       if (!worlds.has(match.tick)) return `${name} is at tick ${match.tick}, and the match is at ${sim.tick}.`;
       const [seen, world] = [canonical(match.confirmed), worlds.get(match.tick)];
@@ -125,9 +128,11 @@ class PeerRun extends RunState {
     for (let problem = true; problem;) {
       const firstTick = sim.tick;
       worlds.clear();
+      ticksSeen.clear();
       for (let step = 0; step < 3 * this.settings.tickRate; step++) {
         await this.run(500 / this.settings.tickRate);
         if (!worlds.has(sim.tick)) worlds.set(sim.tick, canonical(JSON.parse(JSON.stringify(sim.world))));
+        for (const { match } of this.present) ticksSeen.set(match, (ticksSeen.get(match) ?? new Set()).add(match.tick));
       }
       problem = problemOf(firstTick);
       this.check("converge", !problem || sim.now < endMs, () => problem);
