@@ -102,7 +102,7 @@ export class Predictor {
   }
 
   /** Predicts on to `this.tick`. */
-  extend(viewLag: number): void {
+  predictOn(viewLag: number): void {
     if (this.#active) this.#predict(viewLag);
   }
 
@@ -164,13 +164,13 @@ export class Predictor {
   }
 
   #confirm({ effects, removals }: Progress): void {
-    for (const [, row] of removals) this.keys.delete(row[ID]);
     this.#pendingPredictions.confirm(effects).forEach((prediction, index) => {
       const effect = effects[index]!;
       if (effect.kind >= 0 && !prediction) this.#listener.event(effect);
       // A spawn with id 0 has already despawned. It is sent only so that later spawns pair with the right predictions.
       if (effect.kind < 0 && prediction && effect.value) this.keys.set(effect.value as number, prediction.key);
     });
+    for (const [, row] of removals) this.keys.delete(row[ID]);
   }
 
   #predict(viewLag: number): void {

@@ -92,7 +92,9 @@ export class SnapshotReplica implements Replica {
     this.#inputs = Object.assign(notice?.welcome ? [] : this.#inputs, notice?.inputs);
     if (!body) return;
     const { layout, tickRate, sendRate } = this.#game;
-    const progress: Progress = (this.#progress = { effects: [], removals: [], pressesDone });
+    // Several snapshots of a backlog may be confirmed together.
+    const progress: Progress = (this.#progress ??= { effects: [], removals: [] });
+    progress.pressesDone = pressesDone ?? progress.pressesDone;
     const before = this.#baseline;
     const start = notice?.welcome ? emptyBaseline(layout.tables.length) : before;
     const { tick, frame } = (this.#baseline = decodeDelta(layout.tables, start, body, (...removal) =>

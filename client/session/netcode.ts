@@ -84,7 +84,7 @@ export class Netcode {
       clockRate.interrupt();
       this.#mustRestate = true;
     }
-    if (body && this.ticking) clock.arrived(tick, clockRate.scale(nowMs));
+    if (body && this.ticking) clock.addArrival(tick, clockRate.scale(nowMs));
     const sentAtMs = report && this.#uplink.sentAtMs[report[0]];
     if (sentAtMs === undefined) return;
     const rttMs = Math.max(0, (nowMs - sentAtMs) * clockRate.rate - report![1]);
@@ -123,9 +123,9 @@ export class Netcode {
     const predicting = isTimed && predictor.enabled;
     if (progress || (isTimed && jumped) || (predictor.isActive && !predicting)) {
       // The old prediction is carried to the same moment first, so that only a real difference is smoothed.
-      if (!jumped) predictor.extend(viewLag);
+      if (!jumped) predictor.predictOn(viewLag);
       predictor.reconcile(progress, wasAt, predicting ? ownTick : null, viewLag, nowMs);
-    } else if (onTick) predictor.extend(viewLag);
+    } else if (onTick) predictor.predictOn(viewLag);
     if (progress) this.#listener.confirmed(progress, this);
     return this.#uplink.flush(tick, onTick, viewLag, nowMs, replica);
   }
@@ -136,7 +136,7 @@ export class Netcode {
     const isTimed = !Number.isNaN(position);
     const toConfirm = this.replica.ticksUntilDue?.(this.#interpolationClock.position) ?? Infinity;
     const toInput = isTimed ? this.predictor.tick + 1 - position : Infinity;
-    const commandsMs = isTimed && this.#uplink.inputEvery > 1 ? Infinity : this.#uplink.dueMs;
+    const commandsMs = isTimed && this.#uplink.inputEvery > 1 ? Infinity : this.#uplink.nextMs;
     return Math.min(commandsMs, nowMs + (Math.min(toConfirm, toInput) * this.#tickMs) / this.clockRate.rate);
   }
 

@@ -64,6 +64,8 @@ export class Session implements MatchSource {
   /** Answers to commands, each held until `confirmed` has reached the tick that it came with. Only lockstep lags. */
   #answers: [tick: number, notice: Notice][] = [];
   #timerAtMs = Infinity;
+  /** Until then, messages are only decoded. After a reconciliation, this is as far off as that took. */
+  #catchUpUntilMs = 0;
   #cancelTimer: (() => void) | undefined;
 
   constructor(
@@ -276,7 +278,11 @@ export class Session implements MatchSource {
       this.environment.reportError(error);
       return this.link.drop(error);
     }
+    // Reconciling for each snapshot of a backlog can take longer than they took to come, and the page never catches up.
+    // The next tick's timer does it once. A change of phase cannot wait for that, since the socket may close first.
+    if (nowMs < this.#catchUpUntilMs && this.netcode.predictor.isActive && this.status === this.room.phase) return;
     this.poll();
+    this.#catchUpUntilMs = 2 * this.environment.now() - nowMs;
   }
 
   #welcome(welcome: Welcome): void {
