@@ -33,6 +33,7 @@ const SECTIONS: Record<string, string> = {
   lockstep: "Lockstep",
   rapier: "A tick on Rapier: 100 bodies and 300 static colliders",
   "rapier-hashes": "Rapier's hashes in Node, workerd and Chromium",
+  pitch: "Pitch: what a page draws, and what predicting costs",
 };
 const NEED_DATA = ["sizes", "cellular"];
 /** The page that holds a section's table. */

@@ -1,5 +1,5 @@
 // The arena's shape, in metres. Rapier's colliders and the page's meshes are both made from these panels.
-import type { Vector } from "./vectors.ts";
+import { type Vector, cross, dot, subtract, unit } from "./vectors.ts";
 
 export const HALF_LENGTH = 42;
 export const HALF_WIDTH = 28;
@@ -18,6 +18,15 @@ export const ATTACKS = { red: 1, blue: -1 };
 /** Four corners, in order around a flat face. */
 export type Panel = readonly Vector[];
 
+/** The way that a panel faces: its corners run anticlockwise when seen from that side. */
+export function normalOf([a, b, c, d]: Panel): Vector {
+  return unit(cross(subtract(c!, a!), subtract(d!, b!)));
+}
+
+function facingIn(panel: Panel): Panel {
+  return dot(normalOf(panel), subtract({ x: 0, y: 3, z: 0 }, panel[0]!)) > 0 ? panel : panel.toReversed();
+}
+
 const CORNER = 9;
 /** The ramp at the foot of the walls, as steps of [distance from the wall, height]. Cars drive up it. */
 const RAMP = [[4, 0], [2.4, 0.3], [1.1, 1.1], [0.3, 2.4], [0, 4]] as const; // oxfmt-ignore
@@ -35,7 +44,7 @@ function contour(side: number, inset: number, y: number): Vector[] {
 }
 
 function between(low: Vector[], high: Vector[]): Panel[] {
-  return low.slice(1).map((next, at) => [low[at]!, next, high[at + 1]!, high[at]!]);
+  return low.slice(1).map((next, at) => facingIn([low[at]!, next, high[at + 1]!, high[at]!]));
 }
 
 /** A goal's left side, back and right side, at one height. */
@@ -58,5 +67,5 @@ export const WALLS: Panel[] = [1, -1].flatMap((sign) => [
 
 export const NETS: Panel[] = [1, -1].flatMap((end) => [
   ...between(goalContour(end, 0), goalContour(end, GOAL.height)),
-  goalContour(end, GOAL.height),
+  facingIn(goalContour(end, GOAL.height)),
 ]);

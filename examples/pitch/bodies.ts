@@ -2,8 +2,8 @@
 import { t } from "edgetick";
 import { rapier } from "edgetick/rapier";
 import { space } from "edgetick/rapier/3d";
-import { BALL_RADIUS, CAR, GOAL, HALF_LENGTH, HEIGHT, NETS, type Panel, RAMPS, WALLS } from "./arena.ts";
-import { add, cross, dot, subtract, unit } from "./vectors.ts";
+import { BALL_RADIUS, CAR, GOAL, HALF_LENGTH, HEIGHT, NETS, type Panel, RAMPS, WALLS, normalOf } from "./arena.ts";
+import { subtract } from "./vectors.ts";
 
 /** A body's position, rotation, velocity and angularVelocity. Rapier writes them, and writing one moves the body. */
 const body = space.fields({ extent: 64, maxSpeed: 64 });
@@ -34,9 +34,7 @@ export const state = {
 
 /** A panel's corners, and the same again a metre further out, since a collider needs some thickness. */
 function slab(panel: Panel): Float32Array {
-  const normal = unit(cross(subtract(panel[2]!, panel[0]!), subtract(panel[3]!, panel[1]!)));
-  const outwards = Math.sign(dot(normal, subtract(panel[0]!, { x: 0, y: 3, z: 0 })));
-  const corners = [...panel, ...panel.map((corner) => add(corner, normal, outwards))];
+  const corners = [...panel, ...panel.map((corner) => subtract(corner, normalOf(panel)))];
   return new Float32Array(corners.flatMap(({ x, y, z }) => [x, y, z]));
 }
 
@@ -68,7 +66,7 @@ export const engine = rapier({
   },
   level: ({ ColliderDesc }) => {
     // The ball touches a sensor once all of it is over the line.
-    const sensor = (end: number) =>
+    const sensor = (end: number): InstanceType<typeof ColliderDesc> =>
       ColliderDesc.cuboid(2, GOAL.height, GOAL.halfWidth)
         .setTranslation(end * (HALF_LENGTH + 2 * BALL_RADIUS + 2), 0, 0)
         .setSensor(true);

@@ -5,7 +5,7 @@ import type { Car } from "./models.ts";
 import { type Vector, axesOf, subtract } from "./vectors.ts";
 
 const { clamp, damp } = THREE.MathUtils;
-const CHASE = { behind: 9, above: 3.8 };
+const CHASE = { behind: 7.5, above: 3.4 };
 
 export class Camera extends THREE.PerspectiveCamera {
   /** Whether it looks past the car at the ball, or the way that the car points. */
@@ -25,9 +25,9 @@ export class Camera extends THREE.PerspectiveCamera {
     // It stays inside the walls, and climbs by as much as they push it in.
     const [x, z] = [clamp(place.x, -HALF_LENGTH - 5, HALF_LENGTH + 5), clamp(place.z, -HALF_WIDTH - 3, HALF_WIDTH + 3)];
     place.set(x, place.y + CHASE.above + Math.hypot(place.x - x, place.z - z) / 2, z);
-    // Looking halfway between the car and the ball keeps both on the screen.
+    // Looking between the car and the ball keeps both on the screen.
     const towards = (point: Vector): THREE.Vector3 => new THREE.Vector3().subVectors(point, place).normalize();
-    const look = towards(car.position).add(target ? towards(target).multiplyScalar(1.4) : ahead.multiplyScalar(1.4));
+    const look = towards(car.position).addScaledVector(target ? towards(target) : ahead, 1.8);
     this.#aim.lerp(look.normalize(), damp(0, 1, 14, seconds));
     this.lookAt(place.clone().add(this.#aim));
     this.#zoom(car.boosting ? 72 : 64, seconds);
@@ -39,6 +39,11 @@ export class Camera extends THREE.PerspectiveCamera {
     this.#aim.lerp(new THREE.Vector3().subVectors(ball, this.position).normalize(), damp(0, 1, 7, seconds));
     this.lookAt(this.position.clone().add(this.#aim));
     this.#zoom(48, seconds);
+  }
+
+  /** Call this after `chase` or `watch`, which put it straight again. */
+  shake(radians: number): void {
+    this.rotateX((Math.random() - 0.5) * radians).rotateY((Math.random() - 0.5) * radians);
   }
 
   #zoom(degrees: number, seconds: number): void {

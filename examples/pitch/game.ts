@@ -4,6 +4,9 @@ import { engine, state } from "./bodies.ts";
 import { drive, suspend } from "./car.ts";
 
 export const TICK_RATE = 60;
+/** The rules hold up play for the goal replay, and the page shows it. */
+export const REPLAY = { afterSeconds: 2, seconds: 4.5 };
+
 const point = { x: t.fixed(-64, 64, 1 / 16), y: t.fixed(-64, 64, 1 / 16), z: t.fixed(-64, 64, 1 / 16) };
 const team = t.enum(["red", "blue"]);
 

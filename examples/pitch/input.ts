@@ -40,9 +40,10 @@ export function sendInput(match: Match<Pitch>, switchCamera: () => void): void {
 
   function onKey(event: KeyboardEvent): void {
     const action = KEYS[event.code];
-    if (!action || match.status !== "playing" || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    set("key", action, event.type === "keydown");
+    const isDown = event.type === "keydown" && match.status === "playing" && !event.ctrlKey && !event.metaKey;
+    if (!action) return;
+    if (isDown) event.preventDefault();
+    set("key", action, isDown);
     send();
   }
 

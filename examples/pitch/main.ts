@@ -9,7 +9,7 @@ import { createView } from "./view.ts";
 play(game, (match) => {
   const { camera, draw } = createView(document.querySelector("canvas")!, match);
   if (match.seat >= 0) sendInput(match, () => (camera.followsBall = !camera.followsBall));
-  everyFrame(() => draw(match.view()));
+  everyFrame((nowMs) => draw(match.view(), nowMs / 1000));
   // Add 100 ms of lag there, and hit the ball.
   mountDevtools(match);
 });

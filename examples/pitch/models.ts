@@ -84,21 +84,20 @@ export function carModel(team: Team, name?: string): Model<Car> {
   };
 }
 
+/** The faces around each of an icosahedron's twelve points are dark, which makes a football. */
+function football(): THREE.BufferGeometry {
+  const cornersOf = ({ attributes: { position } }: THREE.BufferGeometry): THREE.Vector3[] =>
+    Array.from({ length: position!.count }, (_, at) => new THREE.Vector3().fromBufferAttribute(position!, at));
+  const geometry = new THREE.IcosahedronGeometry(BALL_RADIUS, 2);
+  const points = cornersOf(new THREE.IcosahedronGeometry(BALL_RADIUS));
+  const isPoint = cornersOf(geometry).map((corner) => points.some((point) => point.distanceTo(corner) < 0.01));
+  const shades = isPoint.map((_, at) => (isPoint.slice(at - (at % 3), at - (at % 3) + 3).includes(true) ? 0.02 : 1.5));
+  const colours = shades.flatMap((shade) => [shade, shade, shade]);
+  return geometry.setAttribute("color", new THREE.Float32BufferAttribute(colours, 3));
+}
+
 export function ballModel(): Model<Ball> {
-  const skin = new THREE.MeshLambertMaterial({ color: "#fff", emissive: "#4a4f60", flatShading: true });
-  const ball = new THREE.Mesh(new THREE.IcosahedronGeometry(BALL_RADIUS, 2), skin);
-  // An icosahedron's twelve points poke through as the dark patches.
-  const patch = new THREE.CircleGeometry(0.3 * BALL_RADIUS, 5).translate(0, 0, BALL_RADIUS);
-  const golden = (1 + Math.sqrt(5)) / 2;
-  for (const [a, b] of [
-    [1, golden],
-    [1, -golden],
-    [-1, golden],
-    [-1, -golden],
-  ] as const)
-    // oxfmt-ignore
-    for (const towards of [[a, b, 0], [0, a, b], [b, 0, a]]) // oxfmt-ignore
-      ball.add(new THREE.Mesh(patch.clone().lookAt(new THREE.Vector3(...towards)), matte("#20263a")));
+  const ball = new THREE.Mesh(football(), new THREE.MeshLambertMaterial({ vertexColors: true, emissive: "#1c1f2b" }));
   ball.castShadow = true;
   // A ring on the grass tells where a high ball is.
   const ring = new THREE.Mesh(new THREE.RingGeometry(1.3, 1.45, 32).rotateX(-Math.PI / 2), glowing("#e9fff0"));

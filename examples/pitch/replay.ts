@@ -3,4 +3,7 @@ import { showReplay } from "../common/viewer.ts";
 import { rules } from "./rules.ts";
 import { createView } from "./view.ts";
 
-showReplay(rules, (player) => createView(document.querySelector("canvas")!, player).draw);
+showReplay(rules, (player) => {
+  const { draw } = createView(document.querySelector("canvas")!, player);
+  return (view) => draw(view, player.time);
+});

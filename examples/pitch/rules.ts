@@ -1,15 +1,21 @@
 // What only the server decides: kick-offs, goals, the clock and who wins.
 import { type Context, type Entity, type World, defineRules } from "edgetick";
-import { ATTACKS, BALL_RADIUS, RIDE_HEIGHT } from "./arena.ts";
+import { ATTACKS, BALL_RADIUS, RIDE_HEIGHT, type Team } from "./arena.ts";
 import { bot } from "./bot.ts";
-import { type Pitch, TICK_RATE, game } from "./game.ts";
-import { REPLAY } from "./timing.ts";
-import { UP, ZERO, add, distance, length, subtract, unit } from "./vectors.ts";
+import { type Pitch, REPLAY, TICK_RATE, game } from "./game.ts";
+import { UP, type Vector, ZERO, add, distance, length, subtract, unit } from "./vectors.ts";
 
 const COUNTDOWN_SECONDS = 3;
 const BLAST_METRES = 22;
-/** Where the red cars start. Blue's places are opposite. */
-const PLACES = [{ x: -20, z: -9 }, { x: -26, z: 10 }, { x: -35, z: 0 }]; // oxfmt-ignore
+/** Where the red cars start. Blue's places are opposite. They are over 8 m apart, so a car is near one at most. */
+const PLACES = [
+  { x: -20, z: -9 },
+  { x: -26, z: 10 },
+  { x: -35, z: 0 },
+  { x: -18, z: 18 },
+  { x: -30, z: -17 },
+  { x: -26, z: -1 },
+];
 
 export const rules = defineRules(game, {
   start(world, ctx) {
@@ -19,7 +25,9 @@ export const rules = defineRules(game, {
 
   join(world, ctx) {
     // The car gets its body from the table's declaration, and loses it when the player leaves.
-    lineUp(world, world.cars.spawn({ team: ctx.team! }, { owner: ctx.seat }));
+    const isFree = (place: Vector): boolean => [...world.cars].every((car) => distance(car.position, place) > 4);
+    const place = placesOf(ctx.team!).find(isFree)!;
+    lineUp(world, world.cars.spawn({ team: ctx.team! }, { owner: ctx.seat }), place);
   },
 
   step(world, ctx) {
@@ -47,15 +55,17 @@ function kickOff(world: World<Pitch>, ctx: Context<Pitch>): undefined {
   world.phase = "play";
   world.kickOffTick = ctx.tick + COUNTDOWN_SECONDS * TICK_RATE;
   world.balls.spawn({ position: { x: 0, y: BALL_RADIUS, z: 0 } });
-  for (const car of world.cars) lineUp(world, car);
+  const places = { red: placesOf("red"), blue: placesOf("blue") };
+  for (const car of world.cars) lineUp(world, car, places[car.team].shift()!);
 }
 
-function lineUp(world: World<Pitch>, car: Entity<Pitch, "cars">): void {
-  const place = [...world.cars].filter(({ team }) => team === car.team).indexOf(car);
-  const { x, z } = PLACES[place % PLACES.length]!;
-  const way = ATTACKS[car.team];
-  car.position = { x: way * x, y: RIDE_HEIGHT, z: way * (place < PLACES.length ? z : z + 4) };
-  car.rotation = way > 0 ? { x: 0, y: 0, z: 0, w: 1 } : { x: 0, y: 1, z: 0, w: 0 };
+function placesOf(team: Team): Vector[] {
+  return PLACES.map(({ x, z }) => ({ x: ATTACKS[team] * x, y: RIDE_HEIGHT, z: ATTACKS[team] * z }));
+}
+
+function lineUp(world: World<Pitch>, car: Entity<Pitch, "cars">, place: Vector): void {
+  car.position = place;
+  car.rotation = ATTACKS[car.team] > 0 ? { x: 0, y: 0, z: 0, w: 1 } : { x: 0, y: 1, z: 0, w: 0 };
   Object.assign(car, { velocity: ZERO, angularVelocity: ZERO, fuel: 0.6, steer: 0, boosting: false, flipTicks: 0 });
   // However near it was, no page draws it sliding there.
   world.cars.teleport(car);

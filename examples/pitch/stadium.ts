@@ -28,19 +28,11 @@ function grass(): THREE.Mesh {
       pen.fillRect(stripe, -z, 6, 2 * z);
     }
     Object.assign(pen, { strokeStyle: "#e9fff0cc", lineWidth: 0.3 });
-    for (const [end, tint] of [
-      [-1, "#ff4d5e70"],
-      [1, "#3d9bff70"],
-    ] as const) {
-      // oxfmt-ignore
-      pen.fillStyle = tint;
-      pen.fillRect(end * (HALF_LENGTH - 6), -GOAL.halfWidth - 2, end * 12, 2 * GOAL.halfWidth + 4);
-      for (const [depth, half] of [
-        [6, 10],
-        [14, 16],
-      ] as const)
-        // oxfmt-ignore
-        pen.strokeRect(end * HALF_LENGTH, -half, -end * depth, 2 * half);
+    for (const end of [-1, 1]) {
+      pen.fillStyle = end < 0 ? "#c2384a" : "#2a72c4";
+      pen.fillRect(end * (HALF_LENGTH - 6), -10, end * 12, 20);
+      pen.strokeRect(end * HALF_LENGTH, -10, -end * 6, 20);
+      pen.strokeRect(end * HALF_LENGTH, -16, -end * 14, 32);
     }
     pen.stroke(new Path2D(`M0 ${-z}V${z} M8 0A8 8 0 0 0 -8 0A8 8 0 0 0 8 0`));
   });
@@ -137,8 +129,8 @@ function floodlight(corner: number): THREE.Object3D {
 function sky(): THREE.Texture {
   const texture = paint(512, 256, (pen) => {
     const gradient = pen.createLinearGradient(0, 0, 0, 256);
-    const stops = [[0.1, "#0a0f2c"], [0.3, "#232a6b"], [0.41, "#7b4596"], [0.47, "#ff9a6b"], [0.5, SKY]] as const; // oxfmt-ignore
-    for (const [at, colour] of stops) gradient.addColorStop(at, colour);
+    const stops = { "#0a0f2c": 0.1, "#232a6b": 0.3, "#7b4596": 0.41, "#ff9a6b": 0.47, [SKY]: 0.5 };
+    for (const [colour, at] of Object.entries(stops)) gradient.addColorStop(at, colour);
     pen.fillStyle = gradient;
     pen.fillRect(0, 0, 512, 256);
   });
@@ -154,7 +146,9 @@ export function createStadium(): THREE.Scene {
     sun,
     new THREE.HemisphereLight("#c5d2ff", "#4a4468", 1.7),
     grass(),
-    faces(RAMPS, { color: "#8d93b5" }),
+    box([200, 1, 200], [0, -0.6, 0], new THREE.MeshBasicMaterial({ color: "#17322c" })),
+    // From behind, a ramp is not drawn, so it never hides a car from the camera.
+    faces(RAMPS, { color: "#b4b9d6", emissive: "#0e1126", side: THREE.FrontSide }),
     lattice(RAMPS, 99, 0.9),
     lattice(WALLS, 5, 0.35),
     faces(NETS, { transparent: true, opacity: 0.3, depthWrite: false }),

@@ -32,6 +32,14 @@ test("flag's page holds no rules and no server code, and its replay viewer holds
   const viewer = filesIn("examples/flag/replay.ts");
   expect(viewer).toEqual(expect.arrayContaining(["examples/flag/rules.ts", "client/api/create-client.ts"]));
   expect(viewer.filter((path) => path.includes("devtools"))).toEqual([]);
+
+  // Rapier and three.js are large, so only the pages that use them may hold them.
+  const entries = Object.values(outputs).flatMap(({ entryPoint }) => entryPoint ?? []);
+  for (const library of [/rapier/, /node_modules\/three\//])
+    expect(entries.filter((entry) => filesIn(entry).some((path) => library.test(path))).sort()).toEqual([
+      "examples/pitch/main.ts",
+      "examples/pitch/replay.ts",
+    ]);
 });
 
 test("wrangler deploy --dry-run passes", async () => {
