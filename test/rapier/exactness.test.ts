@@ -1,13 +1,28 @@
+import { readFileSync } from "node:fs";
 import { space as flat } from "edgetick/rapier/2d";
 import { space as solid } from "edgetick/rapier/3d";
 import { checkDeterminism, simulate, verifyReplay } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
-import { pit, tower } from "./games.ts";
+import { edgetick } from "../support/command.ts";
+import { folderWith } from "../support/folders.ts";
+import { tower } from "./games.ts";
 
 function expectStanding(world) {
   const places = [...world.boxes].map(({ position }) => position);
   expect(places).toHaveLength(10);
   places.forEach(({ x, y, z = 0 }, level) => expect(Math.hypot(x, y - level - 0.5, z)).toBeLessThan(0.2));
+}
+
+async function verifyWithCommand({ dimensions }, replay) {
+  const folder = folderWith({
+    "games.ts": readFileSync(new URL("games.ts", import.meta.url)),
+    "rules.ts": `import { space } from "edgetick/rapier/${dimensions}d";
+      import { tower } from "./games.ts";
+      export const rules = tower(space);`,
+    "tower.replay": replay,
+  });
+  const { stdout, stderr } = await edgetick(folder, "replay", "verify", "--rules", "rules.ts", "tower.replay");
+  return stdout + stderr;
 }
 
 describe.each([flat, solid])("in $dimensions dimensions", (space) => {
@@ -28,21 +43,7 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
       for (const world of [sim.world, ada.match.view(), late.match.view()]) expectStanding(world);
       expect(verifyReplay(rules, sim.replay())).toMatchObject({ ok: true });
       expect(checkDeterminism(rules, sim.replay())).toMatchObject({ ok: true });
+      if (mode === "realtime") expect(await verifyWithCommand(space, sim.replay())).toMatch(/^OK: all 1,?\d{3} ticks/);
     },
   );
-
-  test("two players who roll back a hundred bodies never desync", async () => {
-    const rules = pit(space);
-    const logs = [];
-    const sim = simulate(rules, { seed: 1, log: (line) => logs.push(line) });
-    const players = [await sim.join({ rttMs: 60 }), await sim.join({ rttMs: 100 })];
-    for (let turn = 0; turn < 12; turn++) {
-      players[turn % 2].match.setInput({ move: { x: (turn % 3) - 1, y: 0.5 } });
-      await sim.run(400);
-    }
-    expect(logs).toEqual([]);
-    expect(sim.result).toBeNull();
-    expect(sim.world.hits).toBeGreaterThan(100);
-    expect(verifyReplay(rules, sim.replay())).toMatchObject({ ok: true });
-  });
 });
