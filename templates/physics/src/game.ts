@@ -5,9 +5,6 @@ import { space } from "edgetick/rapier/2d";
 
 /** The pitch is a square around (0, 0). This is the distance from there to each wall. */
 export const WALL = 9;
-/** A square on its tip cuts off each corner, so that the ball does not stick there. This is half of its side. */
-export const CORNER = 2;
-export const CORNERS = [-WALL, WALL].flatMap((x) => [-WALL, WALL].map((y) => ({ x, y })));
 export const GOAL_WIDTH = 7;
 export const PLAYER_RADIUS = 0.9;
 export const BALL_RADIUS = 0.6;
@@ -51,11 +48,6 @@ const engine = rapier({
         .setTranslation(0, side * 2 * WALL)
         .setRestitution(0.6),
     ]),
-    corners: CORNERS.map(({ x, y }) =>
-      ColliderDesc.cuboid(CORNER, CORNER)
-        .setTranslation(x, y)
-        .setRotation(Math.PI / 4),
-    ),
     // A sensor reports a touch, and stops nothing.
     redGoal: ColliderDesc.cuboid(0.5, GOAL_WIDTH / 2 - BALL_RADIUS)
       .setTranslation(-WALL, 0)
@@ -85,7 +77,9 @@ export const game = defineGame({
   },
 
   // Runs after every seat's `control`, and is predicted too.
-  physics(_world, ctx) {
+  physics(world, ctx) {
+    // A gentle pull to the middle, so that the ball never rests in a corner.
+    for (const ball of world.balls) ctx.engine.applyForce(ball, { x: -ball.position.x, y: -ball.position.y });
     ctx.engine.step(ctx.dt);
   },
 });

@@ -1,4 +1,4 @@
-import { BALL_RADIUS, CORNER, CORNERS, GOALS_TO_WIN, GOAL_WIDTH, PLAYER_RADIUS, WALL, game } from "./game.ts";
+import { BALL_RADIUS, GOALS_TO_WIN, GOAL_WIDTH, PLAYER_RADIUS, WALL, game } from "./game.ts";
 import { colorOf, disc, everyFrame, join, label, pen } from "./page.ts";
 import { onStick } from "./stick.ts";
 
@@ -15,14 +15,6 @@ everyFrame(match, () => {
   const { players, balls, score } = match.view();
   pen.translate(300, 300);
   disc(0, 0, 90, "#202a41");
-  pen.fillStyle = "#0f1420";
-  for (const { x, y } of CORNERS) {
-    pen.save();
-    pen.translate(x * SCALE, y * SCALE);
-    pen.rotate(Math.PI / 4);
-    pen.fillRect(-CORNER * SCALE, -CORNER * SCALE, 2 * CORNER * SCALE, 2 * CORNER * SCALE);
-    pen.restore();
-  }
   for (const [index, team] of game.teams.entries()) {
     const side = 2 * index - 1;
     pen.fillStyle = COLORS[team];

@@ -1,6 +1,6 @@
 // Only the Worker runs these rules, so no player can bend them.
 import { defineRules, math } from "edgetick";
-import { BALL_RADIUS, GOALS_TO_WIN, PLAYER_RADIUS, WALL, game } from "./game.ts";
+import { GOALS_TO_WIN, WALL, game } from "./game.ts";
 
 /** The direction along x in which a team attacks. */
 const forwardOf = (team: string | null | undefined): number => (team === "red" ? 1 : -1);
@@ -38,12 +38,9 @@ export const rules = defineRules(game, {
     if (!me || !ball) return;
     const toGoal = math.atan2(-ball.y, WALL * forwardOf(ctx.team) - ball.x);
     const toBall = math.atan2(ball.y - me.y, ball.x - me.x);
-    const gap = PLAYER_RADIUS + BALL_RADIUS + 0.5;
-    const behind = { x: ball.x - gap * math.cos(toGoal), y: ball.y - gap * math.sin(toGoal) };
-    const hasRoom = Math.max(Math.abs(behind.x), Math.abs(behind.y)) < WALL - PLAYER_RADIUS;
-    const isLinedUp = math.cos(toGoal - toBall) > 0.85;
-    const aim = isLinedUp || !hasRoom ? toBall : math.atan2(behind.y - me.y, behind.x - me.x);
-    const heading = aim + ctx.random.range(-0.5, 0.5);
+    // The further it is from the line to the goal, the wider it circles around the ball.
+    const offLine = math.atan2(math.sin(toBall - toGoal), math.cos(toBall - toGoal));
+    const heading = toBall + Math.max(-1.2, Math.min(1.2, offLine)) + ctx.random.range(-0.5, 0.5);
     return { move: { x: 0.45 * math.cos(heading), y: 0.45 * math.sin(heading) } };
   },
 });
