@@ -91,7 +91,8 @@ function build(mode, version, withBots, withEngine) {
         mural.strokes = [...mural.strokes, ...Array.from({ length: 60 }, () => ctx.random.int(0, 255))].slice(-200);
       },
       spill: ({ mural }) => void mural.strokes.push(...Array(201).fill(0)),
-      finish: (world, _command, ctx) => ctx.end({ winner: ctx.seat, reason: `${world[score]} at tick ${ctx.tick}` }),
+      finish: (world, _command, ctx) =>
+        ctx.end({ winner: ctx.seat, reason: `${String(world[score])} at tick ${ctx.tick}` }),
     },
     timers: {
       bell(world, _payload, ctx) {

@@ -98,7 +98,10 @@ describe.runIf(hasChromium)("workerd, a page and a Web Worker play as Node does"
       stdio: ["pipe", "pipe", "inherit"],
     });
     const closed = once(vite, "close");
-    onTestFinished(async () => void (vite.kill(), await closed));
+    onTestFinished(async () => {
+      vite.kill();
+      await closed;
+    });
     let printed = "";
     vite.stdout.on("data", (text) => (printed += text));
     await vi.waitUntil(() => vite.exitCode !== null || printed.includes(String(port)), PATIENTLY);

@@ -59,6 +59,15 @@ test("no internal name is public, a key of the HTTP API, or a key of a stored ty
   expect(find(ROOT, "src/**/{stored*,v1-types,anchor-messages}.ts", member)).toEqual([]);
 });
 
+test("no internal name is one that the Rapier binding could use on Rapier or on its loaders", () => {
+  const withoutComments = (code: string) => code.replace(/\/\*[^]*?\*\/|\/\/.*/g, "");
+  const word = `\\b${NAME}\\b`;
+  expect(find(ROOT, "node_modules/@dimforge/rapier*-deterministic/**/*.d.ts", word, withoutComments)).toEqual([]);
+  expect(find(ROOT, "src/rapier/builds/build.d.ts", word, withoutComments)).toEqual([]);
+  for (const path of globSync("src/rapier/builds/**/*.js", { cwd: ROOT }))
+    expect(readFileSync(join(built, "dist", path)).equals(readFileSync(join(ROOT, path))), path).toBe(true);
+});
+
 test("the build sends and stores the same bytes as the sources, in every mode", async () => {
   const outfile = join(built, "scenario.js");
   const inBuild = ({ path, resolveDir }) => ({

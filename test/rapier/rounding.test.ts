@@ -13,19 +13,22 @@ const number = fc.oneof(
   fc.integer({ min: -9, max: 9 }).map((steps) => steps / 2048),
 );
 
-test("the binding packs a number as every other field is packed", () => {
+test("the binding packs a number as every other field is packed", async () => {
   const state = { a: t.fixed(-9, 9, 1 / 1024), b: t.fixed(-1e9, 1e9, 0.01), c: t.angle(), d: t.float() };
   for (const type of compileLayout({ state }, null).tables[0].type.children) {
     const packsAlike = (value) => Object.is(packScalar(type, value), pack(type, value, STATE));
-    fc.assert(fc.property(number, packsAlike), { numRuns: 2000 });
+    await fc.assert(fc.property(number, packsAlike), { numRuns: 2000 });
   }
 });
 
-test("the binding rounds a quaternion as every other field is rounded", () => {
+test("the binding rounds a quaternion as every other field is rounded", async () => {
   const roundsAlike = (x, y, z, w) => {
     const [quat, expected] = [{ x, y, z, w }, packQuat([x, y, z, w])];
     expect(roundQuat(quat)).toEqual(expected);
     if (expected) expect(Object.values(quat)).toEqual(unit(expected));
   };
-  fc.assert(fc.property(number, number, number, number, roundsAlike), { numRuns: 2000, examples: [[0, 0, 0, 0]] });
+  await fc.assert(fc.property(number, number, number, number, roundsAlike), {
+    numRuns: 2000,
+    examples: [[0, 0, 0, 0]],
+  });
 });

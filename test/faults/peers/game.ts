@@ -1,5 +1,6 @@
 // The game that the peer simulation plays. Every command and press has a code, and leaves it in the world when it runs.
 import { defineGame, defineRules, t } from "edgetick";
+import { kickCrate, withCrates } from "../engine.ts";
 
 export const SHAPES = [
   { topology: "player", mode: "realtime" },
@@ -10,9 +11,9 @@ export const GRACE_SECONDS = 60;
 
 const code = () => t.int(0, 1e6);
 
-function build({ topology, mode, tickRate, withBots }) {
+function build({ topology, mode, tickRate, withBots, withEngine }) {
   const isLockstep = mode === "lockstep";
-  const game = defineGame({
+  const definition = {
     name: "relay",
     mode,
     tickRate,
@@ -32,7 +33,8 @@ function build({ topology, mode, tickRate, withBots }) {
       me.x = (me.x + input.move.x * 100 * ctx.dt) % 1000;
       if (input.fire) me.shots.push(input.code);
     },
-  });
+  };
+  const game = defineGame(withEngine ? withCrates(definition) : definition);
   const bots = {
     bot: (_world, ctx) => ({ move: { x: ctx.random.range(-1, 1), y: 0 } }),
     bots: { fillTo: 3, afterSeconds: 1, takeOver: true },
@@ -47,6 +49,7 @@ function build({ topology, mode, tickRate, withBots }) {
     commands: {
       // Whether it is refused depends on the tick, so a second run could come out the other way.
       mark(world, { code, commits }, ctx) {
+        kickCrate(world, ctx);
         if ((code + ctx.tick) % 5 === 0) return ctx.refuse("Unlucky.");
         world.marks.spawn({ code, commits, tick: ctx.tick });
         ctx.emit("marked", { code, tick: ctx.tick });
@@ -56,7 +59,8 @@ function build({ topology, mode, tickRate, withBots }) {
       expel(_world, { seat }, ctx) {
         if (ctx.roster.some((one) => one.seat === seat)) ctx.kick(seat, "Out.");
       },
-      finish: (world, _command, ctx) => ctx.end({ winner: ctx.seat, reason: `${world.bells} at tick ${ctx.tick}` }),
+      finish: (world, _command, ctx) =>
+        ctx.end({ winner: ctx.seat, reason: `${String(world.bells)} at tick ${ctx.tick}` }),
     },
     timers: {
       bell(world, _payload, ctx) {

@@ -29,6 +29,7 @@ export class RunState {
     const random = (this.random = withConveniences(() => stream.fraction()));
     // A seed's cost is its ticks, and every time limit of a match is in seconds.
     this.settings = { ...SHAPES[seed % SHAPES.length], tickRate: random() < 0.08 ? 20 : 5, withBots: random() < 0.3 };
+    this.settings.withEngine = seed % 5 === 4;
     this.rules = relayRules(this.settings);
     this.#narrate = narrate;
     const sim = (this.sim = new Simulator(this.rules, { seed, log: (line) => this.#logged(line) }));
