@@ -22,8 +22,9 @@ const UNPUBLISHED = [
 ];
 // Its `browser` field leaves the checks of a definition out of bundles. The root's cannot name both sources and dist/.
 const BROWSER_SWAPS = "src/core/game/package.json";
-// Rapier's loaders are plain JavaScript, and the `imports` of that package.json choose among them.
-const COPIED = ["src/rapier/package.json", "src/rapier/builds"];
+// Rapier's loaders are plain JavaScript, and keep their names. The `imports` of the root's package.json choose among the
+// copies, as those of src/rapier/package.json do among the sources.
+const RAPIER_LOADERS = "src/rapier/builds";
 
 /**
  * Goes on after a failure, so that one run shows every error.
@@ -50,7 +51,7 @@ if (mode === "check") {
   await shortenNames(dist);
   const swaps = readFileSync(join(ROOT, BROWSER_SWAPS), "utf8");
   writeFileSync(join(dist, BROWSER_SWAPS), swaps.replaceAll('.ts"', '.js"'));
-  for (const path of COPIED) cpSync(join(ROOT, path), join(dist, path), { recursive: true });
+  cpSync(join(ROOT, RAPIER_LOADERS), join(dist, RAPIER_LOADERS), { recursive: true });
   const command = join(dist, "src/cli/main.js");
   if (existsSync(command)) chmodSync(command, 0o755);
 } else {

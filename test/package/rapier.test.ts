@@ -37,6 +37,7 @@ async function install() {
   mkdirSync(modules);
   await run("npm", "pkg", "delete", "scripts", "--prefix", built);
   const tarball = (await run("npm", "pack", "--silent", built)).trim();
+  await run(join(ROOT, "node_modules/.bin/publint"), "--strict", tarball);
   await run("tar", "-xzf", tarball);
   renameSync(join(project, "package"), join(modules, "edgetick"));
   for (const name of readdirSync(join(ROOT, "node_modules")).filter((one) => !one.startsWith("."))) {

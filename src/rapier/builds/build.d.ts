@@ -1,4 +1,4 @@
-// What each loader in this folder exports. The `imports` of ../package.json choose one for the platform.
+// What each loader in this folder exports. The `imports` of a package.json choose one for the platform.
 import type { Build } from "../instances.ts";
 
 export const version: Build["version"];
