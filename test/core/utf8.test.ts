@@ -3,7 +3,7 @@ import { simulate, verifyReplay } from "edgetick/testing";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { BitReader, BitWriter } from "../../src/core/codec/bits.ts";
-import { decodeWtf8, encodeWtf8 } from "../../src/core/codec/wtf8.ts";
+import { decodeWtf8, encodeWtf8, writeWtf8 } from "../../src/core/codec/wtf8.ts";
 import { encodeHello } from "../../src/core/protocol/client-codec.ts";
 import { decodeHello } from "../../src/core/protocol/server-codec.ts";
 import { MAX_REASON_LENGTH } from "../../src/core/simulation/ranks.ts";
@@ -59,4 +59,16 @@ test("a field's text keeps a leading byte order mark", () => {
   const out = new BitWriter();
   out.text("\ufeffa");
   expect(new BitReader(out.finish()).text()).toBe("\ufeffa");
+});
+
+test("a tree's text has the bits of a field's", async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.oneof(fc.string({ unit: "binary-ascii" }), fc.string({ unit: "binary" })), async (text) => {
+      const [tree, field] = [new BitWriter(), new BitWriter()];
+      writeWtf8(tree, text);
+      field.text(text);
+      expect(tree.finish()).toEqual(field.finish());
+    }),
+    { seed: 1 },
+  );
 });

@@ -80,8 +80,8 @@ export class BitWriter {
     this.bits(scratch.getUint32(4), 32);
   }
 
-  text(value: string, encode: (text: string) => Uint8Array | number[] = encodeUtf8): void {
-    const bytes = encode(value);
+  text(value: string): void {
+    const bytes = encodeUtf8(value);
     this.unsigned(bytes.length, 3);
     for (const byte of bytes) this.bits(byte, 8);
   }

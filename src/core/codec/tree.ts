@@ -1,6 +1,6 @@
 // Codes any plain data without loss and without a schema, so that a stored match can open under a later definition.
 import { type BitReader, BitWriter, malformed } from "./bits.ts";
-import { decodeWtf8, encodeWtf8 } from "./wtf8.ts";
+import { decodeWtf8, writeWtf8 } from "./wtf8.ts";
 
 const NUMBER = 0;
 const ARRAY = 1;
@@ -26,7 +26,7 @@ export function writeTree(out: BitWriter, value: unknown): void {
     for (const item of value) writeTree(out, item);
   } else if (typeof value === "string") {
     out.unsigned(TEXT);
-    out.text(value, encodeWtf8);
+    writeWtf8(out, value);
   } else if (typeof value === "boolean") {
     out.unsigned(BOOLEAN);
     out.flag(value);
@@ -39,7 +39,7 @@ export function writeTree(out: BitWriter, value: unknown): void {
     out.unsigned(OBJECT);
     const entries = Object.entries(value).filter(([, item]) => item !== undefined);
     out.list(entries, ([key, item]) => {
-      out.text(key, encodeWtf8);
+      writeWtf8(out, key);
       writeTree(out, item);
     });
   } else out.unsigned(NULL);

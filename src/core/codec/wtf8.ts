@@ -2,6 +2,9 @@
 // TextEncoder and TextDecoder cannot do this job, because they turn a lone surrogate into U+FFFD.
 // Stored matches hold them, as when the length limit cuts a result's reason in the middle of an emoji, and a replay
 // verifies only if that reason is read back exactly.
+import type { BitWriter } from "./bits.ts";
+
+const NOT_ASCII = /[^\0-\x7f]/;
 
 export function encodeWtf8(text: string): number[] {
   const bytes: number[] = [];
@@ -13,6 +16,21 @@ export function encodeWtf8(text: string): number[] {
     while (extra-- > 0) bytes.push(0x80 | ((point >> (6 * extra)) & 0x3f));
   }
   return bytes;
+}
+
+/** Writes text as `BitWriter.text` does. A room is mostly ASCII keys and ids, which go three bytes at a time. */
+export function writeWtf8(out: BitWriter, text: string): void {
+  if (NOT_ASCII.test(text)) {
+    const bytes = encodeWtf8(text);
+    out.unsigned(bytes.length, 3);
+    for (const byte of bytes) out.bits(byte, 8);
+    return;
+  }
+  out.unsigned(text.length, 3);
+  let at = 0;
+  for (; at + 3 <= text.length; at += 3)
+    out.bits((text.charCodeAt(at) << 16) | (text.charCodeAt(at + 1) << 8) | text.charCodeAt(at + 2), 24);
+  for (; at < text.length; at++) out.bits(text.charCodeAt(at), 8);
 }
 
 /** Bytes that are not UTF-8 give some other text, never an error. */
