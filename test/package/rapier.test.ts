@@ -37,6 +37,7 @@ async function install() {
   mkdirSync(modules);
   await run("npm", "pkg", "delete", "scripts", "--prefix", built);
   const tarball = (await run("npm", "pack", "--silent", built)).trim();
+  await run(join(ROOT, "node_modules/.bin/publint"), "--strict", tarball);
   await run("tar", "-xzf", tarball);
   renameSync(join(project, "package"), join(modules, "edgetick"));
   for (const name of readdirSync(join(ROOT, "node_modules")).filter((one) => !one.startsWith("."))) {
@@ -98,7 +99,10 @@ describe.runIf(hasChromium)("workerd, a page and a Web Worker play as Node does"
       stdio: ["pipe", "pipe", "inherit"],
     });
     const closed = once(vite, "close");
-    onTestFinished(async () => void (vite.kill(), await closed));
+    onTestFinished(async () => {
+      vite.kill();
+      await closed;
+    });
     let printed = "";
     vite.stdout.on("data", (text) => (printed += text));
     await vi.waitUntil(() => vite.exitCode !== null || printed.includes(String(port)), PATIENTLY);
