@@ -46,6 +46,8 @@ export interface CreateOptions<G extends Definition = Definition> extends JoinOp
   readonly public?: boolean | undefined;
   /** False makes a shared screen, which hosts and watches. After a reload, `watch` returns to it. Default true. */
   readonly seat?: boolean | undefined;
+  /** `"host"` gives this match and its rematches a waiting room, even in a game that starts by itself. */
+  readonly start?: "host" | undefined;
 }
 
 export interface QueueStatus {

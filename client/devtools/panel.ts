@@ -44,6 +44,8 @@ export function mountDevtools<G extends Definition>(match: Match<G>, options: De
     element("summary", {}, "Dev tools"),
     ...sections.map((rows) => element("section", {}, ...rows)),
   );
+  panel.part.add("panel");
+  panel.firstElementChild!.part.add("heading");
   void controls.tune("latency", 0).then((served) => {
     tunable.disabled = !served;
     if (!served) tunable.before("For these controls, call serveDevtools() in the Web Worker.");

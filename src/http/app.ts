@@ -17,7 +17,7 @@ import { healthAnswer } from "./schemas.ts";
 
 const DOCUMENT = "/v1/openapi.json";
 /** Middleware applies only to these paths, so an author's own routes are left alone, even under /v1. */
-const OWN_PATHS = [DOCUMENT, "/v1/guests", "/v1/games/*"];
+const OWN_PATHS = [DOCUMENT, "/v1/guests", "/v1/codes/*", "/v1/games/*"];
 
 const health = createRoute({
   method: "get",
@@ -78,7 +78,7 @@ function createApi(config: Config, ports: HttpPorts, extra?: ExtraRoutes): OpenA
     return c.json({ ok: true as const, status: "ok" as const }, 200);
   });
   addPlayerRoutes(api, guard, ports);
-  addMatchRoutes(api, guard, ports);
+  addMatchRoutes(api, guard, ports, [...config.games.keys()]);
   addQueueRoutes(api, guard, ports);
   addPeerRoutes(api, guard, ports, config.iceServers);
   api.get(DOCUMENT, (c) => {

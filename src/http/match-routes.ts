@@ -102,6 +102,15 @@ const socket = createRoute({
   responses: { 101: { description: "The first binary message must carry a pass's token." }, default: REFUSED },
 });
 
+const findCode = createRoute({
+  method: "get",
+  path: "/v1/codes/{code}",
+  operationId: "findCode",
+  summary: "Find which game has a match with this code",
+  request: { params: schemas.codeParams },
+  responses: answers("The game's name, and the code in its normal form.", schemas.codeAnswer),
+});
+
 function codeOf(c: Context): string {
   const code = normaliseCode(c.req.param("code")!);
   return code ?? fail("not_found", `There is no match with that code. A code has ${CODE_LENGTH} letters and digits.`);
@@ -109,7 +118,12 @@ function codeOf(c: Context): string {
 
 const passOf = (code: string, answer: Admitted): Pass => ({ code, ...valueOf(answer)[0]! });
 
-export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard, ports: HttpPorts): void {
+export function addMatchRoutes(
+  api: OpenAPIHono,
+  guard: RequestGuard,
+  ports: HttpPorts,
+  games: readonly string[],
+): void {
   const { matchAt, lobbyAt } = ports.services;
   const nameOf = (c: Context): string => guard.game(c).rules.game.name;
   const matchOf = (c: Context): Caller<HttpMatchService> => matchAt(nameOf(c), codeOf(c));
@@ -153,9 +167,19 @@ export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
     const options = wholeOptions(guard.game(c).rules.game, asked.options);
     guard.countCreate(c);
     const [game, region] = [nameOf(c), guard.region(c, asked.region)];
+    const start = asked.start && { start: asked.start };
     for (;;) {
       const code = newCode(ports.entropy);
-      const made = { game, id: crypto.randomUUID(), code, options, public: asked.public, region, queue: null };
+      const made = {
+        game,
+        id: crypto.randomUUID(),
+        code,
+        options,
+        public: asked.public,
+        region,
+        queue: null,
+        ...start,
+      };
       const admission = asked.seat
         ? { entrants: [entrant], create: made }
         : { entrants: [], create: { ...made, screen: player }, creator: player };
@@ -174,6 +198,21 @@ export function addMatchRoutes(api: OpenAPIHono, guard: RequestGuard, ports: Htt
     const { rules, edition } = guard.game(c);
     const filter = { phase, open: open && open === "true", options: wantedOptions(rules.game, options), edition };
     return c.json(await lobbyAt(nameOf(c), guard.region(c, region))((lobby) => lobby.list(filter, cursor, limit)), 200);
+  });
+
+  api.openapi(findCode, async (c) => {
+    const code = codeOf(c);
+    // Each game that is asked counts as a request, so this is no faster a way to guess codes than `join`.
+    for (let extra = 1; extra < games.length; extra++) guard.countRequest(c);
+    const asked = await Promise.all(
+      games.map(async (game) => ({ game, answer: await matchAt(game, code)((match) => match.summary()) })),
+    );
+    const known = asked.filter(({ answer }) => answer.refusal?.code !== "not_found");
+    // Two games may have drawn the same code. A live match is the likelier one to be meant.
+    const { game, answer } =
+      known.find((one) => !one.answer.refusal && valueOf(one.answer).phase !== "ended") ?? known[0] ?? asked[0]!;
+    valueOf(answer);
+    return c.json({ game, code }, 200);
   });
 
   api.openapi(join, async (c) => {

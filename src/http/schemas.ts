@@ -13,7 +13,8 @@ const limit = z.coerce.number().int().min(1).max(100).default(20);
 const cursor = z.string().nullable().describe("Gives the next page. Null on the last.");
 
 export const gameParams = z.object({ game: z.string() });
-export const matchParams = gameParams.extend({ code: z.string().max(200).describe("A join code, as it was typed.") });
+export const codeParams = z.object({ code: z.string().max(200).describe("A join code, as it was typed.") });
+export const matchParams = gameParams.extend(codeParams.shape);
 
 // Bodies refuse unknown keys. Otherwise a misspelt `public`, or an option outside `options`, would give the wrong
 // match.
@@ -36,6 +37,7 @@ export const quickPlayBody = joinBody.extend({ options: options.default({}) });
 export const createBody = quickPlayBody.extend({
   public: z.boolean().default(false),
   seat: z.boolean().default(true).describe("False makes a shared screen, which hosts and watches."),
+  start: z.literal("host").optional().describe("Waits for the host, even in a game that starts by itself."),
 });
 export const queueBody = playerBody.extend({
   queue: z.string().max(64).optional().describe("Defaults to the game's first queue."),
@@ -96,6 +98,7 @@ export const listQuery = z.object({
 // `satisfies` checks that an answer's schema fits matchmaking's type for it. Each route's `c.json` checks the reverse.
 export const errorAnswer = z.object({ error: z.object({ code: z.string(), message: z.string() }) }).openapi("Error");
 export const healthAnswer = z.object({ ok: z.literal(true), status: z.literal("ok") });
+export const codeAnswer = z.object({ game: z.string(), code: z.string() });
 export const guestAnswer = z.object({ token: z.string() });
 
 export const pass = z

@@ -45,6 +45,8 @@ export interface MatchInit {
   readonly options: unknown;
   /** Whether the match is listed and takes `quickPlay` players. */
   readonly public: boolean;
+  /** Set when this match waits for its host, whatever the game's `start` says. */
+  readonly start?: "host" | undefined;
   /** The region whose Lobby hears of this match. */
   readonly region: string;
   /** Set when a queue made the match: it starts by itself, and its teams are fixed. */
@@ -113,6 +115,8 @@ export interface Listing {
   readonly deserted?: true;
   /** Present while a match with no players is kept open for them, by a shared screen or a hold. It is then listed. */
   readonly standby?: true;
+  /** Present if the match was made to wait for its host. */
+  readonly start?: "host";
   readonly hostName: string | null;
   readonly options: Readonly<Record<string, unknown>>;
   /** The edition of the game that the match runs. A match on edgetick 0.1.0 gives none. */

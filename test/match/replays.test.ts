@@ -73,6 +73,7 @@ describe("a replay of several segments, a restart and a deploy", () => {
         `From tick ${deployTick}, this replay needs the rules of chase version 2`,
       );
       expect(codeOf(() => open(tagRules(), bytes))).toBe("wrong_rules");
+      expect(() => open(tagRules(), bytes)).toThrow(expect.objectContaining({ cause: { game: "chase", version: 1 } }));
     }
   });
 

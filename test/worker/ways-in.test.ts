@@ -149,3 +149,26 @@ test("a party alone in a match is not rated, and with strangers is rated only ag
   const changes = await Promise.all(clients.map(async (client) => (await lastResultOf(client, melee)).ratingChange!));
   expect(changes.map((change) => change > 0)).toEqual([true, false, false, false]);
 });
+
+test("a match that is made to wait for its host does so, in its rematch too, and traps no quickPlay player", async () => {
+  const [hostClient, stranger] = [player("afr"), player("afr")];
+  const host = await keep(hostClient.create(open, { start: "host", public: true }));
+  const passing = await stranger.quickPlay(open);
+  expect([passing.code, passing.status]).toEqual([host.code, "waiting"]);
+  passing.leave();
+  const elsewhere = await keep(stranger.quickPlay(open));
+  expect(elsewhere.code).not.toBe(host.code);
+  expect(host.status).toBe("waiting");
+  await host.start();
+  await finish([host]);
+  const next = await keep(host.rematch());
+  await next.setReady(true);
+  expect(next.status).toBe("waiting");
+});
+
+test("a code finds its game, however it was typed", async () => {
+  const { code } = await keep(player().create(melee));
+  const find = async (typed) => (await fetch(`${server.url}/v1/codes/${encodeURIComponent(typed)}`)).json();
+  expect(await find(` ${code.slice(0, 3)}-${code.slice(3)}`.toLowerCase())).toEqual({ game: melee.name, code });
+  for (const typed of ["ZZZZZZ", "no"]) expect(await find(typed)).toMatchObject({ error: { code: "not_found" } });
+});

@@ -32,6 +32,8 @@ export interface StoredInit {
   } | null;
   /** From format 2. */
   readonly parties?: readonly (readonly string[])[];
+  /** From format 2. */
+  readonly start?: "host" | undefined;
   readonly expected?: number;
   /** From format 2. */
   readonly heldFor?: readonly string[];

@@ -25,6 +25,8 @@ export interface ReplayPlayer<G extends Definition = Definition> {
   speed: number;
   readonly tick: number;
   readonly firstTick: number;
+  /** The tick at which play started, after the waiting room. It is `firstTick` if the replay does not hold that tick. */
+  readonly startTick: number;
   readonly lastTick: number;
   /** Why the play before `firstTick` is gone: the match is endless, or a player was forgotten. Null if none is. */
   readonly cut: "endless" | "forgotten" | null;
@@ -54,10 +56,19 @@ interface LoadedSegment {
 
 type Listener = (event: unknown, info: { tick: number }) => void;
 
+function startTickOf(segments: readonly LoadedSegment[]): number | undefined {
+  for (const { segment, entries } of segments) {
+    const index = entries.findIndex(([record]) => record.start);
+    if (index >= 0) return segment.startTick + index + 1;
+  }
+  return undefined;
+}
+
 class Player {
   paused = false;
   speed = 1;
   readonly firstTick: number;
+  readonly startTick: number;
   readonly lastTick: number;
   readonly cut: ReplayPlayer["cut"];
   readonly result: Result | null;
@@ -81,6 +92,7 @@ class Player {
       return { segment, rules: own, entries: recordsFor(own, segment) };
     });
     this.firstTick = segments[0]!.startTick;
+    this.startTick = startTickOf(this.#segments) ?? this.firstTick;
     this.lastTick = segments.at(-1)!.state.tick;
     this.cut = segments[0]!.cut?.reason ?? null;
     this.result = segments.at(-1)!.result;

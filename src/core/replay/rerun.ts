@@ -1,5 +1,5 @@
 // What verifying and playing a replay have in common.
-import { fail } from "../errors.ts";
+import { EdgetickError, fail } from "../errors.ts";
 import { wasWrittenBy } from "../formats/definition.ts";
 import { reading } from "../formats/envelope.ts";
 import { REPLAY_FORMAT, replayRecordsOf } from "../formats/replay-file.ts";
@@ -21,10 +21,11 @@ export function rulesFor(given: Rules | readonly Rules[], { definition, startTic
   const offered = sameNumber
     ? "rules of that version with other fields"
     : all.map(({ game }) => `${game.name} version ${game.version}`).join(", ");
-  return fail(
+  throw new EdgetickError(
     "wrong_rules",
     `From tick ${startTick}, this replay needs the rules of ${definition.game} version ${definition.version}, and was given ${offered}. ` +
       "Pass a list with the rules of every version that it was played under.",
+    { cause: { game: definition.game, version: definition.version } },
   );
 }
 

@@ -33,8 +33,8 @@ function replaceAbsentHost(room: Room, deadlines: Deadlines): void {
   room.setHost(heir ?? room.people[0]);
 }
 
-function awaitsPublicHost({ game, lifecycle, isStartRequested }: Room): boolean {
-  return lifecycle.init.public && game.start === "host" && !lifecycle.hasStarted && !isStartRequested;
+function awaitsPublicHost({ hostStarts, lifecycle, isStartRequested }: Room): boolean {
+  return lifecycle.init.public && hostStarts && !lifecycle.hasStarted && !isStartRequested;
 }
 
 /** The search starts after the host's seat, so that two idle players cannot keep the role between them. */

@@ -51,6 +51,7 @@ export class ListingPublisher {
       ),
       ...(!hasOrExpectsPlayers && !lifecycle.ended && { deserted: true }),
       ...(isOnStandby && people.length === 0 && { standby: true }),
+      ...(lifecycle.init.start && { start: lifecycle.init.start }),
       hostName: host?.name ?? null,
       options: this.#options,
       edition: editionOf(game),

@@ -23,7 +23,7 @@ export interface RematchOffer {
 
 /** The match that a rematch is played in. It is private, so that strangers cannot take the seats of those yet to ask. */
 export function successorOf(
-  { id, options, region }: MatchInit,
+  { id, options, region, start }: MatchInit,
   { code, expected, heldFor, screen }: RematchOffer,
 ): Omit<MatchInit, "key"> {
   const nextId = hex(sha256(encodeUtf8(id)).subarray(0, 16));
@@ -36,6 +36,7 @@ export function successorOf(
     queue: null,
     expected,
     heldFor,
+    ...(start && { start }),
     ...(screen && { screen }),
   };
 }

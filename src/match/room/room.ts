@@ -130,6 +130,11 @@ export class Room {
     return this.#isLocked;
   }
 
+  /** Whether play waits for the host's `start()`, because the game or this match's creator says so. */
+  get hostStarts(): boolean {
+    return (this.lifecycle.init.start ?? this.game.start) === "host";
+  }
+
   get isStartRequested(): boolean {
     return this.#isStartRequested;
   }

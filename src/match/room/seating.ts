@@ -162,11 +162,11 @@ export class Seating {
   /** Whether there are enough players, and nobody is left to wait for. */
   #isStartDue(nowMs: number): boolean {
     const { presentPeople } = this;
-    const { seats, start } = this.#rules.game;
+    const { seats } = this.#rules.game;
     if (presentPeople === 0 || presentPeople + this.botCount < seats.min) return false;
     if (seats.dropIn === false && this.#awaitsRematchers(nowMs)) return false;
     const { isArranged, holdEndMs } = this.#room.lifecycle;
-    const isWanted = start === "auto" || this.#room.isStartRequested;
+    const isWanted = !this.#room.hostStarts || this.#room.isStartRequested;
     // A queue has no hold, so its match never waits for the host.
     return isArranged ? this.hasSettled(nowMs) && (isWanted || nowMs >= holdEndMs) : isWanted;
   }
@@ -204,7 +204,7 @@ export class Seating {
     const isLastChance = game.seats.dropIn === false && this.#canStart(nowMs);
     const isDue = room.lifecycle.isArranged
       ? this.hasSettled(nowMs)
-      : isLastChance || room.isStartRequested || (game.start === "auto" && deadlines.reachedOrWake(fillAtMs));
+      : isLastChance || room.isStartRequested || (!room.hostStarts && deadlines.reachedOrWake(fillAtMs));
     while (isDue && this.#keptSeats(nowMs).length < this.botTarget) {
       if (room.seats.length >= this.capacity) this.#passes.revoke(this.#overdueSeats(nowMs)[0]!);
       room.addSeat(null, this.smallestTeam(this.#keptSeats(nowMs)), nowMs);

@@ -92,7 +92,7 @@ export class QuickPlay {
   #isStuck(code: string): boolean {
     const { start, seats } = this.#hosted.rules.game;
     const listing = this.#directory.get(code);
-    return listing?.phase === "waiting" && (start === "host" || listing.players + 1 < seats.min);
+    return listing?.phase === "waiting" && ((listing.start ?? start) === "host" || listing.players + 1 < seats.min);
   }
 
   #claimNew(wanted: Plain, edition: string): string {

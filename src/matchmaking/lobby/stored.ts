@@ -76,6 +76,7 @@ interface StoredDirectoryEntry {
     openSeatsByTeam: Record<string, number>;
     deserted?: true;
     standby?: true;
+    start?: "host";
     hostName: string | null;
     options: Record<string, unknown>;
     edition?: string;
