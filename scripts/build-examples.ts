@@ -2,10 +2,11 @@
 //   NAME.html and NAME.css are copied;
 //   a page's <script type="module" src="X.js"> is bundled from X.ts or X.tsx;
 //   such a script's import("./Y.ts") loads Y.js, which is bundled on its own;
+//   an import() of a package, such as the dev tools, loads a file in chunks/;
 //   NAME.worker.ts is bundled to NAME.worker.js.
 import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { type Metafile, type Plugin, build } from "esbuild";
+import { type BuildOptions, type Metafile, type Plugin, build } from "esbuild";
 import { ROOT } from "./entry-points.js";
 
 const EXAMPLES = join(ROOT, "examples");
@@ -13,41 +14,56 @@ const PUBLIC = join(EXAMPLES, "public");
 
 /**
  * Builds the pages into `outputFolder`. The metafile's inputs are relative to the repository, and so is each output's
- * `entryPoint` ("examples/flag/main.ts"), which is the easiest way to find a bundle in it.
+ * `entryPoint` ("examples/flag/main.ts"), which is the easiest way to find a bundle in it. Given `folders`, it
+ * builds only their pages and the front page.
  */
-export async function buildExamples(outputFolder: string, sourceFolder: string = EXAMPLES): Promise<Metafile> {
-  const { files, metafile } = await bundle(resolve(outputFolder), sourceFolder);
+export async function buildExamples(
+  outputFolder: string,
+  sourceFolder: string = EXAMPLES,
+  folders?: readonly string[],
+): Promise<Metafile> {
+  const { files, metafile } = await bundle(resolve(outputFolder), sourceFolder, folders);
   writeChanged(files);
   return metafile;
 }
 
 type Files = Map<string, Uint8Array>;
 
-async function bundle(outputFolder: string, sourceFolder: string): Promise<{ files: Files; metafile: Metafile }> {
-  const sources = filesUnder(sourceFolder);
+async function bundle(
+  outputFolder: string,
+  sourceFolder: string,
+  folders?: readonly string[],
+): Promise<{ files: Files; metafile: Metafile }> {
+  const isWanted = (folder: string): boolean => !folders || folder === "." || folders.includes(folder);
+  const sources = filesUnder(sourceFolder).filter(
+    (path) => path.endsWith(".css") || isWanted(dirname(relative(sourceFolder, path))),
+  );
   const scripts = sources.filter((path) => path.endsWith(".html")).flatMap((page) => scriptsOf(page, sourceFolder));
-  const { outputFiles, metafile } = await build({
+  const workers = sources.filter((path) => path.endsWith(".worker.ts"));
+  const entries = new Set([...scripts, ...scripts.flatMap(dynamicImportsOf), ...workers]);
+  const options = {
     absWorkingDir: ROOT,
-    entryPoints: [
-      ...new Set([
-        ...scripts,
-        ...scripts.flatMap(dynamicImportsOf),
-        ...sources.filter((path) => path.endsWith(".worker.ts")),
-      ]),
-    ],
     outbase: sourceFolder,
     outdir: outputFolder,
     tsconfig: join(EXAMPLES, "tsconfig.json"),
     bundle: true,
     format: "esm",
+    splitting: true,
+    chunkNames: "chunks/[name]-[hash]",
     target: "es2022",
     minify: true,
     sourcemap: true,
     metafile: true,
     write: false,
     plugins: [leavingDynamicImportsOf(scripts)],
-  });
-  const files: Files = new Map(outputFiles.map((file) => [file.path, file.contents]));
+  } satisfies BuildOptions;
+  // Each is built alone, so that its chunks hold nothing that only another page uses.
+  const builds = await Promise.all([...entries].map((entry) => build({ ...options, entryPoints: [entry] })));
+  const files: Files = new Map(builds.flatMap(({ outputFiles }) => outputFiles.map((one) => [one.path, one.contents])));
+  const metafile: Metafile = {
+    inputs: Object.assign({}, ...builds.map((one) => one.metafile.inputs)),
+    outputs: Object.assign({}, ...builds.map((one) => one.metafile.outputs)),
+  };
   for (const path of sources.filter((source) => /\.(html|css)$/.test(source))) {
     files.set(join(outputFolder, relative(sourceFolder, path)), readFileSync(path));
   }

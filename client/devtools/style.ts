@@ -6,7 +6,7 @@ export const STYLE = `
   background: #101724eb; color: #e9eef8; font: 12px/1.5 system-ui, sans-serif; accent-color: #5ee0b0; }
 .panel[open] { width: 260px; }
 summary { cursor: pointer; font-weight: 600; user-select: none; }
-section { display: grid; grid-template-columns: minmax(0, 1fr); gap: 4px; margin-top: 6px; padding-top: 6px; border-top: 1px solid #2e3b55; }
+section { display: grid; break-inside: avoid; grid-template-columns: minmax(0, 1fr); gap: 4px; margin-top: 6px; padding-top: 6px; border-top: 1px solid #2e3b55; }
 fieldset { display: contents; }
 .row { display: flex; justify-content: space-between; gap: 6px; }
 .row:empty { display: none; }

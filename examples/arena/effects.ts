@@ -1,7 +1,7 @@
 // Beams, sparks and explosions. They come from events, and are no part of the world.
 import type { EventInfo } from "edgetick/client";
 import { DAMAGE } from "./game.ts";
-import { PICKUP_COLOURS, type Pen, type Source, circle, colourOf, streak } from "./look.ts";
+import { DRAWN, PICKUP_COLOURS, type Pen, type Source, circle, colourOf, streak } from "./look.ts";
 import type { Point } from "./map.ts";
 
 /** A hidden tab hears events and draws nothing, so the oldest effects make way. */
@@ -29,18 +29,26 @@ export function createEffects(source: Source, followed: () => number): Effects {
     info.onCancel?.(() => effects.delete(effect));
   }
 
-  source.on("beam", (shot, info) => add(450, beam(shot, colourOf(shot.seat)), info));
-  source.on("collected", (at, info) => add(400, ring(at, PICKUP_COLOURS[at.kind], 60), info));
-  source.on("explosion", (at, info) => {
-    add(500, ring(at, "#fff", 110), info);
-    add(900, sparks(at, colourOf(at.seat), 36, 170), info);
-  });
-  source.on("hit", (hit, info) => {
-    add(300, sparks(hit, colourOf(hit.victim, 75), 8, 50), info);
-    // Only the rail is lag-compensated, so only its predicted hits are sure enough to announce.
-    if (hit.by === followed() && hit.weapon === "rail") add(700, risingText(hit, String(DAMAGE.rail)), info);
-    if (hit.victim === followed()) hurtAtMs = performance.now();
-  });
+  source.on("beam", (shot, info) => add(450, beam(shot, colourOf(shot.seat)), info), DRAWN);
+  source.on("collected", (at, info) => add(400, ring(at, PICKUP_COLOURS[at.kind], 60), info), DRAWN);
+  source.on(
+    "explosion",
+    (at, info) => {
+      add(500, ring(at, "#fff", 110), info);
+      add(900, sparks(at, colourOf(at.seat), 36, 170), info);
+    },
+    DRAWN,
+  );
+  source.on(
+    "hit",
+    (hit, info) => {
+      add(300, sparks(hit, colourOf(hit.victim, 75), 8, 50), info);
+      // Only the rail is lag-compensated, so only its predicted hits are sure enough to announce.
+      if (hit.by === followed() && hit.weapon === "rail") add(700, risingText(hit, String(DAMAGE.rail)), info);
+      if (hit.victim === followed()) hurtAtMs = performance.now();
+    },
+    DRAWN,
+  );
 
   return {
     pain: () => Math.max(0, 1 - (performance.now() - hurtAtMs) / 300),

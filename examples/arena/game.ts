@@ -25,6 +25,7 @@ const pickupKind = t.enum(["health", "rail", "spread"]);
 
 export const game = defineGame({
   name: "arena",
+  version: 2,
   seats: { min: 1, max: 64 },
   options: { roundSeconds: t.int(5, 900).default(180) },
   state: {
@@ -40,6 +41,8 @@ export const game = defineGame({
         // Nobody else is sent these, so no changed client can tell whether a ship has a rail shot left.
         charges: t.int(0, MAX_CHARGES).ownerOnly(),
         reload: { blaster: ticks.ownerOnly(), rail: ticks.ownerOnly(), dash: ticks.ownerOnly() },
+        /** A click that is waiting for the blaster to reload. */
+        triggered: t.bool().ownerOnly(),
         vx: speed.ownerOnly(),
         vy: speed.ownerOnly(),
         lastHit: t.optional({ by: t.seat(), weapon }).ownerOnly(),
@@ -49,9 +52,15 @@ export const game = defineGame({
     bullets: t.table({ x: coordinate, y: coordinate, heading: t.angle(), age: ticks }, { predict: "owner" }),
     pickups: t.table({ x: coordinate, y: coordinate, kind: pickupKind, ready: t.bool() }),
     // A table with no x and y is outside the grid, so everyone gets the whole scoreboard.
-    scores: t.table({ kills: t.int(0, 9999), deaths: t.int(0, 9999), streak: t.int(0, 9999) }),
+    scores: t.table({
+      kills: t.int(0, 9999),
+      deaths: t.int(0, 9999),
+      streak: t.int(0, 9999),
+      respawnsAt: t.fixed(0, 1024, 1 / 8),
+    }),
   },
-  input: { move: t.stick(), aim: t.angle(), fire: t.bool(), rail: t.press(), dash: t.press() },
+  // `fire` is held, and a quick click can fall between two ticks. So a click also presses `shoot`, which always counts.
+  input: { move: t.stick(), aim: t.angle(), fire: t.bool(), shoot: t.press(), rail: t.press(), dash: t.press() },
   events: {
     beam: { seat: t.seat(), x: coordinate, y: coordinate, heading: t.angle(), length: t.int(0, SIZE) },
     hit: { by: t.seat(), victim: t.seat(), x: coordinate, y: coordinate, weapon },
@@ -71,7 +80,8 @@ export const game = defineGame({
     me.aim = input.aim;
 
     // Weapons go before movement, so that a shot leaves from where the ship was drawn.
-    if (input.fire && reload.blaster === 0) fireBlaster(me, world, ctx);
+    me.triggered ||= input.shoot;
+    if ((input.fire || me.triggered) && reload.blaster === 0) fireBlaster(me, world, ctx);
     if (input.rail && reload.rail === 0 && me.charges > 0) fireRail(me, world, ctx);
     if (input.dash && reload.dash === 0) dash(me, input.move);
     fly(me, input.move, ctx.dt);
@@ -119,6 +129,7 @@ function dash(me: Ship, stick: Point): void {
 
 function fireBlaster(me: Ship, world: World<Arena>, ctx: ControlContext<Arena>): void {
   me.reload.blaster = BLASTER_TICKS;
+  me.triggered = false;
   me.shield = 0;
   for (const offset of me.spread > 0 ? [-0.13, 0, 0.13] : [0]) {
     // A predicted spawn shows at once, and `ctx.random` gives the page the same scatter as the server.

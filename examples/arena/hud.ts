@@ -1,10 +1,11 @@
 // The clock, the scoreboard, the kill feed and the ship's gauges.
-import type { View } from "edgetick";
-import { element, nameTag } from "../common/dom.ts";
+import type { ConfirmedWorld, View } from "edgetick";
+import { clockText, element, nameTag } from "../common/dom.ts";
 import { type Arena, DASH_TICKS, FULL_HEALTH, MAX_CHARGES } from "./game.ts";
-import { type Source, colourOf, nameOf } from "./look.ts";
+import { DRAWN, type Source, colourOf, nameOf } from "./look.ts";
 
 const BOARD_ROWS = 6;
+const HEADINGS = ["", "Pilot", "Kills", "Deaths"];
 const FEED_LINES = 5;
 const FEED_MS = 6000;
 const REFRESH_MS = 100;
@@ -17,8 +18,10 @@ export interface Hud {
 export function createHud(source: Source, followed: () => number): Hud {
   const clock = element("div", { className: "clock" });
   const board = element("ol", { className: "board", ariaLabel: "Scoreboard" });
+  const headings = element("li", { className: "headings" }, ...HEADINGS.map((text) => element("span", {}, text)));
   const feed = element("ul", { className: "feed", ariaLabel: "Kill feed" });
   const banner = element("div", { className: "banner" });
+  const respawn = element("p", { className: "respawn", role: "timer" });
   const gauges = element("div", { className: "gauges" });
   let refreshedAtMs = -Infinity;
 
@@ -28,17 +31,22 @@ export function createHud(source: Source, followed: () => number): Hud {
     return name;
   }
 
-  source.on("kill", ({ by, victim, weapon, streak }) => {
-    const line = element("li", {}, tag(by), weapon === "rail" ? "railed" : "blasted", tag(victim));
-    line.classList.toggle("mine", by === followed() || victim === followed());
-    feed.append(line);
-    if (feed.children.length > FEED_LINES) feed.firstChild!.remove();
-    setTimeout(() => line.remove(), FEED_MS);
-    // A new element starts the fade again.
-    const announce = (...parts: (string | Node | false)[]): void => banner.replaceChildren(element("p", {}, ...parts));
-    if (victim === followed()) announce("Shot down by ", tag(by));
-    if (by === followed()) announce("Shot down ", tag(victim), streak > 1 && ` · ${streak} in a row`);
-  });
+  source.on(
+    "kill",
+    ({ by, victim, weapon, streak }) => {
+      const line = element("li", {}, tag(by), weapon === "rail" ? "railed" : "blasted", tag(victim));
+      line.classList.toggle("mine", by === followed() || victim === followed());
+      feed.append(line);
+      if (feed.children.length > FEED_LINES) feed.firstChild!.remove();
+      setTimeout(() => line.remove(), FEED_MS);
+      // A new element starts the fade again.
+      const announce = (...parts: (string | Node | false)[]): void =>
+        banner.replaceChildren(element("p", {}, ...parts));
+      if (victim === followed()) announce("Shot down by ", tag(by));
+      if (by === followed()) announce("Shot down ", tag(victim), streak > 1 && ` · ${streak} in a row`);
+    },
+    DRAWN,
+  );
 
   function boardRows(world: View<Arena>): HTMLElement[] {
     const order = [...world.scores].sort((a, b) => b.kills - a.kills || a.deaths - b.deaths);
@@ -60,17 +68,27 @@ export function createHud(source: Source, followed: () => number): Hud {
   }
 
   return {
-    root: element("div", { className: "hud" }, clock, board, feed, banner, gauges),
+    root: element("div", { className: "hud" }, clock, board, feed, banner, respawn, gauges),
     update(world) {
       if (performance.now() - refreshedAtMs < REFRESH_MS) return;
       refreshedAtMs = performance.now();
       const seconds = Math.max(0, Math.ceil(world.endsAt - source.time));
-      clock.textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+      clock.textContent = clockText(seconds);
       clock.classList.toggle("urgent", seconds <= 15);
-      board.replaceChildren(...boardRows(world));
+      board.replaceChildren(headings, ...boardRows(world));
+      const wait = (world.scores.of(followed())?.respawnsAt ?? 0) - source.time;
+      const isDown = world.ships.of(followed())?.health === 0 && seconds > 0;
+      respawn.textContent = isDown ? `Back in ${Math.max(1, Math.ceil(wait))}` : "";
       gauges.replaceChildren(...gaugeRows(world));
     },
   };
+}
+
+/** A seat's line in the result. */
+export function scoreOf({ scores }: ConfirmedWorld<Arena> | View<Arena>, seat: number): string | undefined {
+  const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+  const score = scores.of(seat);
+  return score && `${count(score.kills, "kill")} · ${count(score.deaths, "death")}`;
 }
 
 function gauge(label: string, share: number): HTMLElement {

@@ -12,10 +12,11 @@ export function sendInput(canvas: HTMLCanvasElement, match: Match<Arena>): () =>
   const stopStick = onStick((move) => match.setInput({ move }));
 
   /** The camera keeps the ship in the middle of the canvas, so one sum serves the mouse and the touch pad. */
-  function aimFrom(centre: HTMLElement, { clientX, clientY, buttons }: PointerEvent): void {
+  function aimFrom(centre: HTMLElement, { type, clientX, clientY, buttons }: PointerEvent): void {
     const { left, top, width, height } = centre.getBoundingClientRect();
     const aim = Math.atan2(clientY - top - height / 2, clientX - left - width / 2);
     match.setInput({ aim, fire: (buttons & 1) === 1 });
+    if (type === "pointerdown" && buttons === 1) match.press("shoot");
   }
 
   const pad = document.getElementById("aim")!;

@@ -7,6 +7,9 @@ import type { Arena } from "./game.ts";
 export type Source = Pick<ReplayPlayer<Arena>, "roster" | "time" | "on"> | Match<Arena>;
 export type Pen = CanvasRenderingContext2D;
 
+/** An event arrives before the view has reached its tick. With this option its listener waits until then. */
+export const DRAWN = { when: "drawn" } as const;
+
 export const PICKUP_COLOURS = { health: "#5ee0b0", rail: "#c792ff", spread: "#ffc857" };
 
 /** Steps of the golden angle keep neighbouring seats far apart in hue. */

@@ -73,9 +73,11 @@ function destroy(ship: Ship, world: World<Arena>, ctx: Context<Arena>): void {
   if (!ship.lastHit) return;
   const { by, weapon } = ship.lastHit;
   ship.lastHit = null;
+  ship.triggered = false;
   const loser = world.scores.of(ship.owner)!;
   loser.deaths++;
   loser.streak = 0;
+  loser.respawnsAt = ctx.time + RESPAWN_SECONDS;
   const winner = world.scores.of(by)!;
   winner.kills++;
   winner.streak++;

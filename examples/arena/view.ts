@@ -6,6 +6,7 @@ import { type Arena, FULL_HEALTH, RADIUS } from "./game.ts";
 import { createHud } from "./hud.ts";
 import { PICKUP_COLOURS, type Pen, type Source, circle, colourOf, nameOf, streak } from "./look.ts";
 import { type Point, SIGHT, SIZE, WALLS } from "./map.ts";
+import { createSound, muteButton } from "./sound.ts";
 
 const TILE = 100;
 const HULL = new Path2D("M24 0 L-14 17 L-7 0 L-14 -17 Z");
@@ -27,6 +28,8 @@ export function createView(canvas: HTMLCanvasElement, source: Source, seat: numb
   const followed = (): number => (seat >= 0 ? seat : (source.roster[clicks % source.roster.length]?.seat ?? -1));
   const effects = createEffects(source, followed);
   const hud = createHud(source, followed);
+  const hear = createSound(source);
+  hud.root.append(muteButton);
   canvas.onclick = () => clicks++;
   canvas.after(hud.root);
 
@@ -59,6 +62,7 @@ export function createView(canvas: HTMLCanvasElement, source: Source, seat: numb
     if (pain > 0) pen.fillRect(0, 0, width, height);
     drawRadar(surface, world, camera);
     hud.update(world);
+    hear(world, camera);
   }
 
   return { draw, remove: () => hud.root.remove() };

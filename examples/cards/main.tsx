@@ -1,36 +1,18 @@
 import type { Match } from "edgetick/client";
-import { mountDevtools } from "edgetick/devtools";
 import { useEvent, useJoin, useRoster, useStatus, useWorld } from "edgetick/react";
 import { type ReactNode, StrictMode, useEffect, useState } from "react";
 import { createRoot } from "react-dom/client";
 import { messageOf } from "../common/dom.ts";
-import { enterMatch } from "../common/enter.ts";
-import { inPlayground, makeClient } from "../common/player.ts";
+import { enter } from "../common/enter.ts";
 import { mountShell } from "../common/shell.ts";
 import { type Cards, game } from "./game.ts";
 import { type News, addNews } from "./news.ts";
-import { Table, selectTable } from "./view.tsx";
-
-const client = makeClient();
+import { Table, scoreOf, selectTable } from "./view.tsx";
 
 function App(): ReactNode {
-  const [searching, setSearching] = useState(false);
-  // One seat, however often StrictMode mounts this.
-  const { match, error } = useJoin((signal) => enterMatch(client, game, signal, () => setSearching(true)));
-  if (match) return <Game match={match} />;
-  return (
-    <div className="overlay">
-      <section className="dialog">
-        <h2>{error ? "Could not join" : "Joining…"}</h2>
-        <p role="status">{error?.message ?? (searching ? "Looking for an opponent." : "Looking for a seat.")}</p>
-        <div className="row">
-          <a className="button" href={error ? "./" : "/"}>
-            {error ? "Find a match" : "Cancel"}
-          </a>
-        </div>
-      </section>
-    </div>
-  );
+  // One seat, however often StrictMode mounts this. `enter` joins as the URL says, and shows the wait or the failure.
+  const { match } = useJoin((signal) => enter(game, { signal }));
+  return match && <Game match={match} />;
 }
 
 function Game({ match }: { match: Match<Cards> }): ReactNode {
@@ -39,17 +21,19 @@ function Game({ match }: { match: Match<Cards> }): ReactNode {
   const table = useWorld(match, selectTable);
   const [news, setNews] = useState<readonly News[]>([]);
   const [refusal, setRefusal] = useState("");
+  // After a queen it can be the same player's turn again, so a move that is on its way must block the next.
+  const [isMoving, setMoving] = useState(false);
 
   useEvent(match, "played", (played) => setNews(addNews(match.roster, played)));
   useEvent(match, "drew", (drew) => setNews(addNews(match.roster, drew)));
   useEvent(match, "skipped", (skipped) => setNews(addNews(match.roster, skipped)));
   // The top bar, the waiting room and the result are the ones that all the examples share.
-  useEffect(() => mountShell(match, game), [match]);
-  useEffect(() => (inPlayground ? mountDevtools(match) : undefined), [match]);
+  useEffect(() => mountShell(game, match, { scoreOf: (seat) => scoreOf(match.confirmed, seat) }), [match]);
 
   function report(move: Promise<void>): void {
     setRefusal("");
-    move.catch((error: unknown) => setRefusal(messageOf(error)));
+    setMoving(true);
+    void move.catch((error: unknown) => setRefusal(messageOf(error))).then(() => setMoving(false));
   }
 
   if (table.hands.length === 0) return null;
@@ -62,7 +46,7 @@ function Game({ match }: { match: Match<Cards> }): ReactNode {
       refusal={refusal}
       countdown={status === "playing" && <Countdown key={table.deadline} match={match} deadline={table.deadline} />}
       moves={
-        status === "playing" && table.turn === match.seat
+        status === "playing" && table.turn === match.seat && !isMoving
           ? {
               play: (card, suit) => report(match.command("play", { card, suit })),
               draw: () => report(match.command("draw")),

@@ -23,6 +23,12 @@ export function selectTable({ turn, deadline, top, suit, deckCount, hands }: Con
   return { turn, deadline, top, suit, deckCount, hands: [...hands] };
 }
 
+/** A seat's line in the result. */
+export function scoreOf({ hands }: ConfirmedWorld<Cards>, seat: number): string | undefined {
+  const count = hands.of(seat)?.count;
+  return count ? `${count} ${count === 1 ? "card" : "cards"}` : undefined;
+}
+
 interface Moves {
   readonly play: (card: number, suit: Suit | null) => void;
   readonly draw: () => void;
@@ -76,7 +82,12 @@ export function Table({ table, roster, seat, news, refusal, countdown, moves }: 
 
       <div className="middle">
         <div className="piles">
-          <button className={`card back deck ${mustDraw ? "playable" : ""}`} disabled={!moves} onClick={moves?.draw}>
+          {/* A button that is `disabled` would lose the keyboard's focus on every turn. */}
+          <button
+            className={`card back deck ${mustDraw ? "playable" : ""}`}
+            aria-disabled={!moves}
+            onClick={moves?.draw}
+          >
             <b>Draw</b>
             {table.deckCount} left
           </button>
@@ -114,7 +125,7 @@ export function Table({ table, roster, seat, news, refusal, countdown, moves }: 
 
 function Fan({ hand: { cards, count } }: { hand: Hand }): ReactNode {
   return (
-    <div className="fan">
+    <div className={cards ? "fan" : "fan face-down"}>
       {cards?.map((card) => <Card key={card} card={card} />) ??
         Array.from({ length: count }, (_, index) => <div key={index} className="card back" />)}
     </div>
@@ -142,7 +153,7 @@ function OwnHand({ cards, table, moves }: { cards: readonly number[]; table: Tab
           ))}
         </div>
       )}
-      <div className={moves ? "fan choosing" : "fan"}>
+      <div className={moves ? "fan own choosing" : "fan own"}>
         {cards.map((card) => (
           <Card key={card} card={card} onPlay={moves && fits(card, table) ? () => choose(card) : undefined} />
         ))}

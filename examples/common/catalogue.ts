@@ -44,11 +44,16 @@ export const EXAMPLES: readonly Example[] = [
     game: quiz,
     title: "Quiz",
     about: "A party game for a television and phones, with its questions and coins in D1.",
-    lacks: ["invite", "ranked", "replay", "standings"],
+    lacks: ["invite", "ranked", "replay", "standings", "history"],
   },
 ];
 
 /** The example of that name, or else the first. */
 export function exampleNamed(name: string | null): Example {
   return EXAMPLES.find(({ game }) => game.name === name) ?? EXAMPLES[0]!;
+}
+
+/** The game under the name that the Worker serves it by, when it runs in that place. */
+export function servedGame({ game, alsoOn }: Example, on: string | null): Game {
+  return on === alsoOn ? { ...game, name: `${game.name}-${on}` } : game;
 }

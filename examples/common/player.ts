@@ -1,3 +1,4 @@
+// Who is playing: this tab's name and its client.
 import { type Client, createClient } from "edgetick/client";
 
 const NAME_KEY = "edgetick-examples:name";
@@ -5,26 +6,34 @@ const NAME_KEY = "edgetick-examples:name";
 /** Whether this page is one of the playground's frames. */
 export const inPlayground = window.frameElement !== null;
 
-/** The name that was typed on the front page, or one made up for this tab. */
+/** Whether this tab has had a name already, so that there is no need to ask for one. */
+export const hasName = (): boolean => inPlayground || sessionStorage.getItem(NAME_KEY) !== null;
+
+/** This tab's name, or else the last that was typed in this browser, or else one that is made up. */
+export function suggestedName(): string {
+  const saved = sessionStorage.getItem(NAME_KEY) || localStorage.getItem(NAME_KEY);
+  return saved || `Guest ${100 + Math.floor(Math.random() * 900)}`;
+}
+
+/** The name to play under. The tab keeps it from now on. */
 export function playerName(): string {
   if (inPlayground) return window.name;
-  const name = localStorage.getItem(NAME_KEY) || sessionStorage.getItem(NAME_KEY);
-  if (name) return name;
-  const madeUp = `Guest ${100 + Math.floor(Math.random() * 900)}`;
-  sessionStorage.setItem(NAME_KEY, madeUp);
-  return madeUp;
+  const name = suggestedName();
+  sessionStorage.setItem(NAME_KEY, name);
+  return name;
 }
 
 export function savePlayerName(name: string): void {
-  localStorage.setItem(NAME_KEY, name.trim());
+  for (const storage of [sessionStorage, localStorage]) storage.setItem(NAME_KEY, name.trim());
 }
 
-export function makeClient(create = createClient): Client {
+/** `connect` is `createClient`, or one of its kin that take the same arguments. */
+export function makeClient(connect = createClient): Client {
   const name = playerName();
-  // By default a tab is one player, and stays that player across reloads.
-  if (!inPlayground) return create(location.origin, { name });
+  // With "auto", two tabs are two players, and one who closes a tab keeps their seat, rating and replays.
+  if (!inPlayground) return connect(location.origin, { name, identity: "auto" });
   let token: Promise<string> | undefined;
-  return create(location.origin, { name, identity: "client", token: () => (token ??= frameToken()) });
+  return connect(location.origin, { name, identity: "client", token: () => (token ??= frameToken()) });
 }
 
 /** Frames share their tab's storage, so each keeps a player of its own on its <iframe> element. */

@@ -1,7 +1,7 @@
 // Drawing only. The live match and the replay viewer both come through here.
 import type { ReplayPlayer, View } from "edgetick";
 import { type Surface, fitCanvas } from "../common/canvas.ts";
-import { element, nameTag } from "../common/dom.ts";
+import { clockText, element, nameTag } from "../common/dom.ts";
 import { BASES, HEIGHT, PLAYER_RADIUS, type Point, WIDTH, rivalOf } from "./field.ts";
 import type { Flag } from "./game.ts";
 import { COLOURS, disc, drawFlag, drawGround, label, ring } from "./shapes.ts";
@@ -9,14 +9,16 @@ import { COLOURS, disc, drawFlag, drawGround, label, ring } from "./shapes.ts";
 /** What a match and a replay have in common. */
 type Source = Pick<ReplayPlayer<Flag>, "roster" | "options" | "time" | "on"> & { readonly seat?: number };
 
-const SCOREBOARD_PX = 56;
-const FOOTER_PX = 36;
 const RIPPLE_MS = 500;
 const NEWS_LINES = 5;
 const HELP = `${matchMedia("(pointer: coarse)").matches ? "Drag" : "WASD or arrows"} to move. Bring their flag to your base.`;
 
 /** On a phone held upright, the field is turned a quarter so that it fills the screen. */
-const isTurned = (canvas: HTMLCanvasElement): boolean => canvas.clientHeight > canvas.clientWidth * 1.4;
+const isTurned = (canvas: HTMLCanvasElement): boolean => canvas.clientHeight > canvas.clientWidth * 1.2;
+
+/** The heights of the scoreboard and of the help. A phone on its side has little to spare. */
+const marginsOf = ({ height }: Surface): { top: number; bottom: number } =>
+  height < 400 ? { top: 32, bottom: 20 } : { top: 56, bottom: 36 };
 
 /** Turns a direction on the screen into one on the field. */
 export function toField(canvas: HTMLCanvasElement, { x, y }: Point): Point {
@@ -48,7 +50,7 @@ export function createView(
     drawn = view;
     context.clearRect(0, 0, width, height);
     drawScoreboard(surface, view, source.options.seconds - source.time);
-    const footer = { x: width / 2, y: height - FOOTER_PX / 2 };
+    const footer = { x: width / 2, y: height - marginsOf(surface).bottom / 2 };
     if ((source.seat ?? -1) >= 0) label(context, footer, HELP, { colour: "#97a5bf", maxWidth: width - 16 });
 
     placeField(surface, isTurned(canvas));
@@ -69,22 +71,24 @@ function announce(...parts: string[]): void {
   if (news.children.length > NEWS_LINES) news.firstElementChild!.remove();
 }
 
-function placeField({ context, width, height }: Surface, turned: boolean): void {
-  const room = { width: width - 16, height: height - SCOREBOARD_PX - FOOTER_PX };
+function placeField(surface: Surface, turned: boolean): void {
+  const { context, width, height } = surface;
+  const { top, bottom } = marginsOf(surface);
+  const room = { width: width - 16, height: height - top - bottom };
   const scale = Math.min(room.width / (turned ? HEIGHT : WIDTH), room.height / (turned ? WIDTH : HEIGHT));
-  context.translate(width / 2, SCOREBOARD_PX + room.height / 2);
+  context.translate(width / 2, top + room.height / 2);
   context.scale(scale, scale);
   if (turned) context.rotate(Math.PI / 2);
   context.translate(-WIDTH / 2, -HEIGHT / 2);
 }
 
-function drawScoreboard({ context, width }: Surface, { score }: View<Flag>, secondsLeft: number): void {
-  const seconds = Math.max(0, Math.ceil(secondsLeft));
-  const clock = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
-  const at = (offset: number): Point => ({ x: width / 2 + offset, y: SCOREBOARD_PX / 2 + 2 });
-  label(context, at(-70), String(score.red), { size: 34, colour: COLOURS.red });
+function drawScoreboard(surface: Surface, { score }: View<Flag>, secondsLeft: number): void {
+  const { context, width } = surface;
+  const clock = clockText(Math.max(0, Math.ceil(secondsLeft)));
+  const at = (offset: number): Point => ({ x: width / 2 + offset, y: marginsOf(surface).top / 2 + 2 });
+  label(context, at(-70), String(score.red), { size: 30, colour: COLOURS.red });
   label(context, at(0), clock, { size: 20 });
-  label(context, at(70), String(score.blue), { size: 34, colour: COLOURS.blue });
+  label(context, at(70), String(score.blue), { size: 30, colour: COLOURS.blue });
 }
 
 function drawPlayers(

@@ -1,9 +1,9 @@
-// The front page. It only reads lists: each way into a match is a link, which the game's own page follows.
+// The front page. It joins nothing: each way into a match is a link, which the game's own page follows.
 import type { Game } from "edgetick";
 import type { ListedMatch, Standing } from "edgetick/client";
-import { EXAMPLES, type Example, exampleNamed } from "../common/catalogue.ts";
-import { element, link, messageOf, nameTag } from "../common/dom.ts";
-import { hrefOf } from "../common/enter.ts";
+import { EXAMPLES, type Example, exampleNamed, servedGame } from "../common/catalogue.ts";
+import { element, keyed, link, messageOf, nameTag, patch } from "../common/dom.ts";
+import { ADDRESS_NOTICE, findCode, hrefOf, hrefOfGame } from "../common/links.ts";
 import { makeClient, playerName, savePlayerName } from "../common/player.ts";
 
 const REFRESH_EVERY_MS = 3000;
@@ -13,8 +13,6 @@ const PLACES = {
   player: { label: "On a player", about: "One player's page runs it, and another takes over when they go." },
   mesh: { label: "As a mesh", about: "Players send their orders straight to each other." },
 };
-
-const ADDRESS_NOTICE = " Players learn each other's IP addresses.";
 
 const client = makeClient();
 const byId = (id: string): HTMLElement => document.getElementById(id)!;
@@ -44,82 +42,96 @@ function placeChoices({ game, alsoOn }: Example): HTMLElement[] {
   const current = chosenOn() ?? "edge";
   const choice = (place: keyof typeof PLACES, href: string): HTMLElement =>
     element("a", { className: "button small", href, ariaCurrent: String(place === current) }, PLACES[place].label);
-  const about = PLACES[current].about + (current === "edge" ? "" : ADDRESS_NOTICE);
+  const about = PLACES[current].about + (current === "edge" ? "" : ` ${ADDRESS_NOTICE}`);
   return [choice("edge", `#${game.name}`), choice(alsoOn, `#${game.name}/${alsoOn}`), note(about)];
 }
 
 function matchRow(game: Game, { code, hostName, players, openSeats, phase }: ListedMatch): HTMLElement {
-  return element(
+  const item = element(
     "li",
     {},
     nameTag(hostName ?? code),
     note(`${players} of ${game.seats.max} · ${phase}`),
-    openSeats > 0 && link("Join", pageOf("", { code }), "button small"),
+    openSeats > 0 && keyed("join", link("Join", pageOf("", { code }), "button small")),
     link("Watch", pageOf("", { watch: code }), "button small"),
   );
+  return keyed(code, item);
 }
 
-function standingRow({ rank, name, rating, wins, matches }: Standing): HTMLElement {
+function standingRow({ rank, name, rating, wins, matches }: Standing, isMe: boolean): HTMLElement {
   return element(
     "li",
-    {},
+    { className: isMe ? "mine" : "" },
     `${rank}.`,
     nameTag(name),
-    note(`won ${wins} of ${matches}`),
+    note(`${isMe ? "you · " : ""}won ${wins} of ${matches}`),
     element("b", {}, rating.toFixed(1)),
   );
 }
 
-/** Leaves an unchanged list alone, so that a refresh does not take the focus or a click. */
-function fill(list: HTMLElement, rows: HTMLElement[]): void {
-  const isSame = rows.length === list.children.length && rows.every((row, at) => row.isEqualNode(list.children[at]!));
-  if (!isSame) list.replaceChildren(...rows);
+/** The best players, and then this player if they are not among them. A row holds no id, so it is known by its figures. */
+function leaderboardRows(best: readonly Standing[], own: Standing | null): HTMLElement[] {
+  const mine = best.find(
+    ({ rank, name, matches }) => rank === own?.rank && name === own.name && matches === own.matches,
+  );
+  const rows = best.map((standing) => standingRow(standing, standing === mine));
+  return own && !mine ? [...rows, standingRow(own, true)] : rows;
 }
 
 async function refreshLists(): Promise<void> {
-  const [{ game }, on, { hash }] = [chosen(), chosenOn(), location];
-  const served = on ? { ...game, name: `${game.name}-${on}` } : game;
+  const [example, { hash }] = [chosen(), location];
+  const { game } = example;
   try {
-    const [matches, standings] = await Promise.all([
-      client.list(served, { limit: LIST_LENGTH }),
+    const [matches, best] = await Promise.all([
+      client.list(servedGame(example, chosenOn()), { limit: LIST_LENGTH }),
       client.leaderboard(game, { limit: LIST_LENGTH }),
     ]);
+    const own = best.items.length > 0 ? (await client.history(game, { limit: 1 })).standing : null;
     if (hash !== location.hash) return;
-    fill(
+    patch(
       byId("matches"),
       matches.items.map((match) => matchRow(game, match)),
     );
-    fill(byId("leaderboard"), standings.items.map(standingRow));
+    patch(byId("leaderboard"), leaderboardRows(best.items, own));
     byId("problem").textContent = "";
   } catch (error) {
     byId("problem").textContent = messageOf(error);
   }
 }
 
+/** A code finds its own game, whichever is chosen here. The server reads it however it was typed. */
+async function joinByCode(event: Event): Promise<void> {
+  event.preventDefault();
+  byId("code-problem").textContent = "";
+  try {
+    const { game, code } = await findCode((byId("code") as HTMLInputElement).value);
+    location.assign(hrefOfGame(game, "", { code }));
+  } catch (error) {
+    byId("code-problem").textContent = messageOf(error);
+  }
+}
+
 function showChosenGame(): void {
-  const { game, lacks = [], hasPractice, alsoOn } = chosen();
+  const { game, about, lacks = [], hasPractice } = chosen();
   const on = chosenOn();
   // A player's page could forge a result, so only the edge rates matches.
   const hidden = on ? [...lacks, "ranked", "standings"] : lacks;
   const links = {
     play: pageOf(""),
-    invite: pageOf("", { create: "" }),
+    invite: pageOf("", { create: "", start: "host" }),
     host: pageOf("", { create: "public" }),
     ranked: pageOf("", { queue: "ranked" }),
     practice: `${game.name}/?practice`,
     replay: pageOf("replay.html"),
+    history: hrefOf("history/", { game: game.name }, on),
     playground: hrefOf("playground/", { game: game.name }, on),
   };
   for (const [id, href] of Object.entries(links)) byId(id).setAttribute("href", href);
   for (const id of [...Object.keys(links), "standings"]) byId(id).hidden = hidden.includes(id);
   byId("practice").hidden = !hasPractice;
-  // The form goes to NAME/?code=..., and the server reads a code however it was typed.
-  byId("join").setAttribute("action", `${game.name}/`);
-  Object.assign(byId("on"), { value: on, disabled: !on });
-  // Each place has codes of its own, and a friend who was told only the code may have chosen the wrong one.
-  Object.assign(byId("or"), { value: on ? "edge" : alsoOn, disabled: !alsoOn });
-  byId("places").replaceChildren(...placeChoices(chosen()));
-  byId("games").replaceChildren(...EXAMPLES.map(gameTile));
+  byId("about").textContent = about;
+  patch(byId("places"), placeChoices(chosen()));
+  patch(byId("games"), EXAMPLES.map(gameTile));
   for (const id of ["matches", "leaderboard"]) byId(id).replaceChildren();
   void refreshLists();
 }
@@ -127,6 +139,7 @@ function showChosenGame(): void {
 const nameField = byId("name") as HTMLInputElement;
 nameField.value = playerName();
 nameField.oninput = () => savePlayerName(nameField.value);
+byId("join").onsubmit = joinByCode;
 addEventListener("hashchange", showChosenGame);
 setInterval(() => document.hidden || void refreshLists(), REFRESH_EVERY_MS);
 showChosenGame();

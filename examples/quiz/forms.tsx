@@ -1,13 +1,7 @@
-// What the page shows when it has no match.
+// What the page shows before a quiz is made.
 import type { ReactNode } from "react";
-import { playerName, savePlayerName } from "../common/player.ts";
 import { Avatar } from "./avatar.tsx";
 import { TOPICS } from "./game.ts";
-
-const NAMED_KEY = "edgetick-examples:quiz-named";
-
-/** Whether this tab has given a name, so that a reload goes straight back to its seat. */
-export const isNamed = (): boolean => sessionStorage.getItem(NAMED_KEY) !== null;
 
 function Title(): ReactNode {
   return (
@@ -17,31 +11,6 @@ function Title(): ReactNode {
       <Avatar seat={2} hat="viking" />
       <h1>Quiz night</h1>
     </header>
-  );
-}
-
-export function NameForm({ onDone }: { onDone: () => void }): ReactNode {
-  function submit(form: FormData): void {
-    savePlayerName(form.get("name") as string);
-    sessionStorage.setItem(NAMED_KEY, "");
-    onDone();
-  }
-  return (
-    <form className="card" action={submit}>
-      <Title />
-      <label>
-        Your name
-        <input
-          name="name"
-          defaultValue={playerName()}
-          dir="auto"
-          autoComplete="nickname"
-          onFocus={(event) => event.target.select()}
-          required
-        />
-      </label>
-      <button className="primary">Join</button>
-    </form>
   );
 }
 
@@ -88,23 +57,6 @@ export function TopicForm(): ReactNode {
         />
         <button>Join by code</button>
       </form>
-    </div>
-  );
-}
-
-export function Problem({ title, message }: { title: string; message: string }): ReactNode {
-  return (
-    <div className="card">
-      <h2>{title}</h2>
-      <p role="alert">{message}</p>
-      <div className="row">
-        <button className="primary" onClick={() => location.reload()}>
-          Try again
-        </button>
-        <a className="button" href="./">
-          Another quiz
-        </a>
-      </div>
     </div>
   );
 }

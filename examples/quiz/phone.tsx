@@ -19,9 +19,6 @@ export function Phone({ match, report, onRematch }: ViewProps): ReactNode {
         <Avatar seat={me.seat} hat={me.hat} mood={moodOf(me)} />
         <bdi>{me.name}</bdi>
         <Coins count={me.coins ?? 0} />
-        <a className="button small" href="./" onClick={() => match.leave()}>
-          Leave
-        </a>
       </header>
       {result ? (
         <section className="outcome">

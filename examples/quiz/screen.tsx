@@ -3,6 +3,7 @@ import type { ConfirmedWorld, Result } from "edgetick";
 import { useStatus } from "edgetick/react";
 import type { ReactNode } from "react";
 import { renderSVG } from "uqr";
+import { newMatchHref } from "../common/links.ts";
 import { Avatar, type Mood } from "./avatar.tsx";
 import type { Quiz } from "./game.ts";
 import { Coins, type Contestant, Countdown, LETTERS, type ViewProps, moodOf, roundLabel, useQuiz } from "./parts.tsx";
@@ -27,7 +28,7 @@ export function Screen({ match, report, onRematch }: ViewProps): ReactNode {
           <button className="primary" onClick={onRematch}>
             Play again
           </button>
-          <a className="button" href="./">
+          <a className="button" href={newMatchHref()} target="_top">
             Another topic
           </a>
         </div>

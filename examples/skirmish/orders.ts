@@ -14,7 +14,6 @@ export function takeOrders(canvas: HTMLCanvasElement, match: Match<typeof game>)
   const listening = new AbortController();
   const { signal } = listening;
   const hint = element("span", { className: "title", role: "status" }, HELP);
-  hint.style.cssText = "white-space: normal; font-size: 13px; line-height: 1.15";
   let order: "move" | "attack" = "attack";
   let down: PointerEvent | null = null;
 
@@ -59,9 +58,12 @@ export function takeOrders(canvas: HTMLCanvasElement, match: Match<typeof game>)
     }
   }
 
-  const choices = { attack: button("Attack", () => choose("attack")), move: button("Move", () => choose("move")) };
-  const all = button("All", () => select(WHOLE_MAP));
-  const bar = element("footer", { className: "bar bottom" }, all, choices.attack, choices.move, hint);
+  const choices = {
+    attack: button("Attack", () => choose("attack"), "small"),
+    move: button("Move", () => choose("move"), "small"),
+  };
+  const all = button("All", () => select(WHOLE_MAP), "small");
+  const bar = element("footer", { className: "bar bottom orders" }, all, choices.attack, choices.move, hint);
   choose(order);
 
   if (match.seat >= 0) {

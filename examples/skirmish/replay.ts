@@ -1,5 +1,5 @@
 // A replay holds only the orders. Playing it runs the rules on them again.
-import { chosenPlace } from "../common/enter.ts";
+import { chosenPlace } from "../common/links.ts";
 import { showReplay } from "../common/viewer.ts";
 import { rules, rulesAsMesh } from "./rules.ts";
 import { createView } from "./view.ts";

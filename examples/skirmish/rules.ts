@@ -62,7 +62,8 @@ export const rules = defineRules(game, {
       world.fallen.push(unit.owner!);
       ctx.emit("fell", { seat: unit.owner!, x: unit.x, y: unit.y });
     }
-    if (keepsOf(world).length < 2) finish(world, ctx, "The last keep stands.");
+    if (keepsOf(world).length < 2)
+      finish(world, ctx, ctx.roster.length < 2 ? "Everyone else has left." : "The last keep stands.");
   },
 
   commands: {

@@ -4,5 +4,5 @@ import { serveDevtools } from "edgetick/devtools";
 import { rules } from "./rules.ts";
 
 serveThreadedClient(rules);
-// For the playground's panel.
+// For the page's dev tools.
 serveDevtools();

@@ -1,6 +1,7 @@
 // Drawing only. A live match and a replay both give it a view.
 import type { RosterEntry, View, ViewEntity } from "edgetick";
 import { type Surface, fitCanvas } from "../common/canvas.ts";
+import { clockText } from "../common/dom.ts";
 import { HEIGHT, KINDS, MATCH_SECONDS, type WHOLE_MAP, WIDTH, type game } from "./game.ts";
 import { paintTerrain } from "./terrain.ts";
 
@@ -119,7 +120,7 @@ function drawHud({ context: pen, width }: Surface, source: Source, armies: reado
   });
   pen.fillStyle = "#e9eef8";
   pen.textAlign = "right";
-  pen.fillText(`${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`, width - 12, 25);
+  pen.fillText(clockText(left), width - 12, 25);
 }
 
 export function createView(canvas: HTMLCanvasElement, source: Source): (view: Field, gesture?: Gesture) => void {

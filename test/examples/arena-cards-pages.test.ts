@@ -10,9 +10,11 @@ import { rules as arenaRules } from "../../examples/arena/rules.ts";
 import { fits, game as cards, rankOf, suitOf } from "../../examples/cards/game.ts";
 import { buildExamples } from "../../scripts/build-examples.ts";
 import { hasChromium } from "../support/browser.ts";
-import { eventually, useExamplePages } from "../support/example-pages.ts";
+import { filesLoadedBy } from "../support/example-bundles.ts";
+import { eventually, leaving, playing, press, useExamplePages, waiting } from "../support/example-pages.ts";
+import { PHONE, expectToFitPhones } from "../support/layout.ts";
 
-const pages = useExamplePages();
+const pages = useExamplePages("arena", "cards");
 const MARKUP = "<img src=x onerror=x()>";
 
 /** Opens a page whose console errors fail the test. */
@@ -22,17 +24,16 @@ async function open(path: string, options?: Parameters<typeof pages.open>[1]) {
   page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
   onTestFinished(() => expect(errors).toEqual([]));
   await page.goto(pages.url() + path);
+  if (path.includes("?code=")) await press(page, "Join");
   return page;
 }
 
 test("the pages hold no rules and no server code, and the replay viewers hold the rules", async () => {
   const folder = mkdtempSync(join(tmpdir(), "edgetick-pages-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  const outputs = Object.values((await buildExamples(folder)).outputs);
+  const metafile = await buildExamples(folder, undefined, ["arena", "cards"]);
   const serverSideIn = (entry: string) =>
-    Object.entries(outputs.find(({ entryPoint }) => entryPoint === `examples/${entry}`)!.inputs)
-      .filter(([path, { bytesInOutput }]) => bytesInOutput > 0 && /rules\.ts|bot\.ts|src\/(match|worker)/.test(path))
-      .map(([path]) => path);
+    filesLoadedBy(metafile, `examples/${entry}`).filter((path) => /rules\.ts|bot\.ts|src\/(match|worker)/.test(path));
   expect([...serverSideIn("arena/main.ts"), ...serverSideIn("cards/main.tsx")]).toEqual([]);
   expect(serverSideIn("arena/replay.ts")).toContain("examples/arena/rules.ts");
   expect(serverSideIn("cards/replay.tsx")).toContain("examples/cards/rules.ts");
@@ -71,6 +72,7 @@ describe.runIf(hasChromium)("arena in Chromium", () => {
       isMobile: true,
     });
     const { match, railed } = await watch(page);
+    expect(await page.locator(".help").innerText()).toMatch(/^Drag anywhere to fly/);
     await eventually(() => page.tap("#rail").then(railed)).toBe(true);
     const { x, y, width, height } = (await page.locator("#aim").boundingBox())!;
     const touchPoints = [{ x: x + width / 2, y: y + height * 0.8 }];
@@ -79,22 +81,107 @@ describe.runIf(hasChromium)("arena in Chromium", () => {
     await eventually(() => firesDown(match)).toBe(true);
   });
 
-  test("the viewer plays a replay file to its final scores, with names as text", async () => {
+  test("a click between two ticks fires and is heard, until the sound is muted, which is remembered", async () => {
+    const page = await open("/arena/?create&start=host");
+    await page.evaluate(() => {
+      const start = Reflect.get(OscillatorNode.prototype, "start");
+      OscillatorNode.prototype.start = function (when) {
+        window.tones = [...(window.tones ?? []), this.type];
+        Reflect.apply(start, this, [when]);
+      };
+    });
+    await press(page, "Start");
+    await playing(page);
+    /** Presses and releases in one task, and says whether the server's ship then reloads. */
+    const click = () =>
+      page.evaluate(async () => {
+        for (const [type, buttons] of [
+          ["pointerdown", 1],
+          ["pointerup", 0],
+        ])
+          document
+            .querySelector("canvas")
+            .dispatchEvent(
+              new PointerEvent(type, { buttons, clientX: 999 * Math.random(), clientY: 999 * Math.random() }),
+            );
+        for (const until = match.tick + 30; match.tick < until; await new Promise(match.onSnapshot))
+          if (match.confirmed.ships.of(match.seat).reload.blaster > 0) return true;
+        return false;
+      });
+    // Bots are about, and a wreck cannot fire. So each is tried again.
+    await eventually(click).toBe(true);
+    await eventually(() => click().then(() => page.evaluate("window.tones"))).toContain("square");
+
+    await press(page, "Mute");
+    await page.evaluate("tones = []");
+    for (let shots = 0; shots < 3; shots++) await eventually(click).toBe(true);
+    expect(await page.evaluate("tones")).toEqual([]);
+    await page.reload();
+    await page.getByRole("button", { name: "Mute", pressed: true }).waitFor();
+  });
+
+  test("on a phone, the result has each pilot's kills, and the player's own row in sight", async () => {
+    const host = await leaving(
+      createClient(pages.url()).create(arena, { start: "host", options: { roundSeconds: 5 } }),
+    );
+    // They have nothing to their names either, and so put the page's row far down.
+    for (let count = 0; count < 6; count++) await leaving(createClient(pages.url()).join(arena, host.code));
+    const page = await open(`/arena/?code=${host.code}`, PHONE);
+    await waiting(page);
+    await host.start();
+    await eventually(() => page.locator(".board li").first().textContent()).toBe("PilotKillsDeaths");
+    const own = page.locator(".dialog ol .mine");
+    expect(await own.textContent()).toMatch(/you · 0 kills · \d deaths?$/);
+    const [row, list] = [await own.boundingBox(), await page.locator(".dialog ol").boundingBox()];
+    expect(row.y + row.height).toBeLessThanOrEqual(list.y + list.height + 1);
+    await expectToFitPhones(page);
+  });
+
+  test("the viewer counts down a respawn, and plays a replay file to its final scores, with names as text", async () => {
     const sim = simulate(arenaRules, { options: { roundSeconds: 10 } });
-    await sim.join({ name: MARKUP });
+    const { match } = await sim.join({ name: MARKUP });
+    let fall;
+    match.on("kill", ({ victim }, { tick }) => (fall ??= { victim, tick }));
     await sim.run(10_500);
     const page = await open("/arena/replay.html");
     await page.setInputFiles("input", { name: "a.replay", mimeType: "", buffer: Buffer.from(sim.replay()) });
+    await press(page, "Pause");
+    await page.getByLabel("Position").fill(String(fall.tick + 20));
+    for (let seat = 0; seat < fall.victim; seat++) await page.locator("canvas").dispatchEvent("click");
+    await eventually(() => page.getByRole("timer").textContent()).toBe("Back in 2");
+    for (let seat = fall.victim; seat < 12; seat++) await page.locator("canvas").dispatchEvent("click");
+    await press(page, "Play");
     await page.getByLabel("Speed").selectOption("8");
     await eventually(() => page.textContent(".clock")).toBe("0:00");
     const best = Math.max(...[...sim.world.scores].map(({ kills }) => kills));
     expect(best).toBeGreaterThan(0);
     await eventually(() => page.locator(".board b").first().textContent()).toBe(String(best));
     expect(await page.textContent(".board .mine bdi")).toBe(MARKUP);
+    expect(await page.locator(".dialog li").first().textContent()).toContain(`${best} kill`);
   });
 });
 
 describe.runIf(hasChromium)("cards in Chromium", () => {
+  test("a double click makes one move, and a hand of fifteen still suits a thumb", async () => {
+    const rival = await leaving(createClient(pages.url()).create(cards));
+    const page = await open(`/cards/?code=${rival.code}`, PHONE);
+    await waiting(page);
+    // This rival answers at once, so it is the page's turn again before a second click.
+    rival.onSnapshot(
+      () => rival.status === "playing" && rival.confirmed.turn === 0 && rival.command("draw").catch(() => {}),
+    );
+    await rival.start();
+    const deck = page.locator('.deck[aria-disabled="false"]');
+    const cardsHeld = () => page.locator(".own .card").count();
+    for (let held = 8; held <= 15; held++) {
+      await deck.dispatchEvent("click", { detail: 1 });
+      await eventually(cardsHeld).toBe(held);
+      await deck.dispatchEvent("click", { detail: 2 });
+    }
+    await expectToFitPhones(page);
+    expect(rival.confirmed.hands.of(1).count).toBe(15);
+  });
+
   test("a page plays on after a reload, wins when its rival leaves, and sees both hands in the replay", async () => {
     const rival = await createClient(pages.url(), { name: MARKUP }).create(cards);
     onTestFinished(() => rival.leave());

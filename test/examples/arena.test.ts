@@ -48,6 +48,21 @@ test.each([1, 2, 3])("a player who flies, dashes and fires undisturbed is never 
   expect(match.stats.corrections).toBe(before);
 });
 
+test("every click fires once, however short it is, and even while the blaster reloads", async () => {
+  const { sim, ada } = await duel(80);
+  const shots = new Set();
+  ada.match.onSnapshot(() => [...ada.match.confirmed.bullets].forEach(({ id }) => shots.add(id)));
+  for (let click = 0; click < 15; click++) {
+    ada.match.setInput({ aim: Math.PI / 2 - 1.2, fire: true });
+    ada.match.press("shoot");
+    await sim.run(5 * (click % 5));
+    ada.match.setInput({ fire: false });
+    await sim.run(click % 2 ? 307 : 90);
+  }
+  await sim.run(500);
+  expect(shots.size).toBe(15);
+});
+
 test("a bullet is drawn before the server has it, and keeps its key when confirmed", async () => {
   const { sim, ada } = await duel(150);
   ada.match.setInput({ aim: Math.PI / 2 - 1.2, fire: true });

@@ -129,7 +129,7 @@ test("the dev tools add nothing to a bundle that leaves them out", async () => {
 });
 
 describe.runIf(hasChromium)("the panel", () => {
-  const { open } = useExamplePages();
+  const { open } = useExamplePages("flag", "cards", "skirmish", "playground");
 
   test("it measures flag's match, adds latency, switches prediction off, inspects the state and disconnects", async () => {
     const page = await open("/flag/?create");
@@ -181,6 +181,7 @@ describe.runIf(hasChromium)("the panel", () => {
   test("in an idle match of cards it shows only what applies, and follows latency and an outage", async () => {
     const page = (await open("/playground/?game=cards")).frameLocator("iframe").first();
     await page.getByText("Dev tools").click();
+    await page.getByLabel("Round trip").waitFor();
     const names = page.locator("edgetick-devtools").locator(".row > span, label");
     expect(await names.allTextContents()).toEqual([
       "Round trip",

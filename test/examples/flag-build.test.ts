@@ -7,22 +7,20 @@ import { afterAll, expect, test } from "vitest";
 import { buildExamples } from "../../scripts/build-examples.ts";
 import { ROOT } from "../../scripts/entry-points.js";
 import { OFFLINE_ENV } from "../../src/cli/launcher/offline.js";
+import { filesLoadedBy } from "../support/example-bundles.ts";
 import { filesExporting } from "../support/realtime-bundle.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "edgetick-flag-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
-test("flag's page holds no rules and no server code, and its replay viewer holds the rules but no dev tools", async () => {
-  const { outputs } = await buildExamples(join(folder, "pages"));
-  const filesIn = (entry: string) =>
-    Object.entries(Object.values(outputs).find(({ entryPoint }) => entryPoint === entry)!.inputs)
-      .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
-      .map(([path]) => path);
+test("flag's page holds no rules and no server code, its replay viewer holds the rules, and no page loads the dev tools unasked", async () => {
+  const metafile = await buildExamples(join(folder, "pages"));
+  const filesIn = (entry: string) => filesLoadedBy(metafile, entry);
   const serverSide = /rules\.ts|bot\.ts|worker|src\/match|client\/(local|peer)|node_modules/;
   const serverCore = ["Authority", "Simulation", "encodeMessage", "encodeDelta"].flatMap(filesExporting);
 
   const page = filesIn("examples/flag/main.ts");
-  expect(page).toEqual(expect.arrayContaining(["examples/flag/game.ts", "client/devtools/panel.ts"]));
+  expect(page).toEqual(expect.arrayContaining(["examples/flag/game.ts", "client/session/session.ts"]));
   expect(page.filter((path) => serverSide.test(path) || serverCore.includes(path))).toEqual([]);
 
   expect(filesIn("examples/flag/practice.ts")).toContain("client/local/local-server.ts");
@@ -31,10 +29,19 @@ test("flag's page holds no rules and no server code, and its replay viewer holds
 
   const viewer = filesIn("examples/flag/replay.ts");
   expect(viewer).toEqual(expect.arrayContaining(["examples/flag/rules.ts", "client/api/create-client.ts"]));
-  expect(viewer.filter((path) => path.includes("devtools"))).toEqual([]);
+
+  for (const entry of [
+    "flag/main.ts",
+    "flag/replay.ts",
+    "arena/main.ts",
+    "cards/main.tsx",
+    "skirmish/main.ts",
+    "quiz/main.tsx",
+  ])
+    expect(filesIn(`examples/${entry}`).filter((path) => path.startsWith("client/devtools"))).toEqual([]);
 
   // Rapier and three.js are large, so only the pages that use them may hold them.
-  const entries = Object.values(outputs).flatMap(({ entryPoint }) => entryPoint ?? []);
+  const entries = Object.values(metafile.outputs).flatMap(({ entryPoint }) => entryPoint ?? []);
   for (const library of [/rapier/, /node_modules\/three\//])
     expect(entries.filter((entry) => filesIn(entry).some((path) => library.test(path))).sort()).toEqual([
       "examples/pitch/main.ts",

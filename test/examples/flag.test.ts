@@ -4,15 +4,9 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { BASES } from "../../examples/flag/field.ts";
 import { game } from "../../examples/flag/game.ts";
 import { hasChromium } from "../support/browser.ts";
-import { eventually, playing, useExamplePages } from "../support/example-pages.ts";
+import { eventually, leaving, playing, press, useExamplePages } from "../support/example-pages.ts";
 
-const { url, open } = useExamplePages();
-
-async function leaving(joining) {
-  const match = await joining;
-  onTestFinished(() => match.leave());
-  return match;
-}
+const { url, open } = useExamplePages("flag");
 
 /** A wire to the test's own server that can be pulled out. */
 async function cable() {
@@ -55,6 +49,7 @@ describe.runIf(hasChromium)("in Chromium", () => {
     const { code } = await playing(red);
     const blue = await red.context().newPage();
     await blue.goto(await red.getByRole("link", { name: "Invite" }).evaluate((a: HTMLAnchorElement) => a.href));
+    await press(blue, "Join");
     expect(await playing(blue)).toEqual({ code, seat: 1 });
     // Two more people, who stay out of the way, keep bots from joining.
     for (const name of ["Cy", "Di"]) await leaving(createClient(url(), { name }).join(game, code));
@@ -130,11 +125,13 @@ describe.runIf(hasChromium)("in Chromium", () => {
     const replay = await page
       .getByRole("link", { name: "Watch the replay" })
       .evaluate((a: HTMLAnchorElement) => a.href);
-    await page.getByRole("button", { name: "Rematch" }).click();
+    await press(page, "Dev tools");
+    await page.getByLabel("Round trip").waitFor();
+    await page.getByRole("button", { name: "Rematch" }).dblclick();
     const next = await leaving(host.rematch());
     await page.waitForURL(`**/?code=${next.code}`);
     expect((await playing(page)).code).toBe(next.code);
-    expect(await page.locator(".bar, edgetick-devtools").count()).toBe(2);
+    expect(await page.locator(".bar, edgetick-devtools").count()).toBe(1);
     await eventually(() => host.roster.find(({ name }) => name === names[2])?.rematch).toBe(true);
 
     await page.goto(replay);

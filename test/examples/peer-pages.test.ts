@@ -17,7 +17,7 @@ describe.runIf(hasNetwork)("the examples over direct links", () => {
     network.serve(join(import.meta.dirname, "../support/example-server.ts"), "startExampleServer"),
   );
 
-  /** Makes a match from the front page, and brings a friend by its invite link. */
+  /** Makes a match from the front page, brings a friend by its invite link, and starts. */
   async function invite(game, place) {
     const [host, friend] = await Promise.all([0, 1].map(() => open(0, `/#${game}`, SMALL)));
     for (const page of [host, friend]) await page.addInitScript(DRAW_SELDOM);
@@ -25,7 +25,12 @@ describe.runIf(hasNetwork)("the examples over direct links", () => {
     await click(host, place);
     await host.locator("#ranked").waitFor({ state: "hidden" });
     await click(host, "Invite friends");
+    // As if they had never seen the front page.
+    await friend.evaluate("sessionStorage.clear()");
     await friend.goto(await host.getByRole("link", { name: "Invite", exact: true }).evaluate((link) => link.href));
+    await click(friend, "Join", "button");
+    await friend.getByRole("heading", { name: "Waiting room" }).waitFor();
+    await click(host, "Start", "button");
     return [host, friend];
   }
 
@@ -57,8 +62,6 @@ describe.runIf(hasNetwork)("the examples over direct links", () => {
 
   test("skirmish plays as a mesh, and its rematch and replay keep that choice", async () => {
     const [host, friend] = await invite("skirmish", "As a mesh");
-    await friend.getByRole("heading", { name: "Waiting room" }).waitFor();
-    await click(host, "Start", "button");
     for (const page of [host, friend]) await placeOn(page).toBe("Mesh");
     await click(friend, "All", "button");
     await friend.mouse.click(280, 240);

@@ -2,7 +2,7 @@ import { test } from "vitest";
 import { hasChromium } from "../support/browser.ts";
 import { eventually, playing, useExamplePages } from "../support/example-pages.ts";
 
-const { open } = useExamplePages();
+const { open } = useExamplePages("pitch");
 
 /** Notes what the page tells the match, and plugs in a gamepad. Bots push the car about, so its speed would prove nothing. */
 function watchInput() {

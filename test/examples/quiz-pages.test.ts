@@ -7,15 +7,14 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { game } from "../../examples/quiz/game.ts";
 import { buildExamples } from "../../scripts/build-examples.ts";
 import { hasChromium } from "../support/browser.ts";
-import { eventually, useExamplePages } from "../support/example-pages.ts";
+import { eventually, press, useExamplePages } from "../support/example-pages.ts";
 import { QUESTIONS, rightChoice } from "../support/quiz.ts";
 
-const { url, open, database } = useExamplePages();
+const { url, visit: open, database } = useExamplePages("quiz", "playground");
 const TELEVISION = { viewport: { width: 1280, height: 720 } };
 const PHONE = { viewport: { width: 320, height: 568 }, hasTouch: true };
 const MARKUP = "<img src=x onerror=x()> 名前";
 
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 const codeOf = (page) => page.waitForFunction("window.match?.code").then((handle) => handle.jsonValue());
 const coinsOn = (phone) => phone.locator("header .coins").textContent();
 /** Whether the page would have to be scrolled. */

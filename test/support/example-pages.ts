@@ -1,14 +1,17 @@
 // The examples in workerd and Chromium, for a test file that plays them as a person would.
 import type { Browser, BrowserContext, BrowserContextOptions, Page } from "playwright-core";
-import { afterAll, afterEach, beforeAll, expect } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished } from "vitest";
 import { hasChromium, launchBrowser } from "./browser.ts";
 import { type ExampleServer, startExampleServer } from "./example-server.ts";
 
 /** Small, since Chromium draws in software here. */
 const VIEWPORT = { width: 640, height: 560 };
 
-/** Starts both for the calling file. After each test its pages are closed, and an uncaught error in one fails it. */
-export function useExamplePages() {
+/**
+ * Starts both for the calling file, with the pages of these folders, or of all. After each test its pages are closed,
+ * and an uncaught error in one fails it.
+ */
+export function useExamplePages(...folders: string[]) {
   let server: ExampleServer;
   let browser: Browser | undefined;
   const contexts: BrowserContext[] = [];
@@ -16,7 +19,7 @@ export function useExamplePages() {
 
   beforeAll(async () => {
     await Promise.all([
-      startExampleServer().then((started) => (server = started)),
+      startExampleServer(undefined, folders.length > 0 ? folders : undefined).then((started) => (server = started)),
       hasChromium && launchBrowser().then((launched) => (browser = launched)),
     ]);
   });
@@ -26,19 +29,44 @@ export function useExamplePages() {
   });
   afterAll(() => Promise.all([browser?.close(), server?.close()]));
 
+  /** Opens a path, or a whole URL, in a browser profile of its own. */
+  async function visit(path: string, options: BrowserContextOptions = {}): Promise<Page> {
+    const context = await browser!.newContext({ viewport: VIEWPORT, ...options });
+    contexts.push(context);
+    context.on("weberror", (thrown) => errors.push(thrown.error().message));
+    const page = await context.newPage();
+    await page.goto(new URL(path, server.url).href);
+    return page;
+  }
+
   return {
     url: () => server.url,
     database: () => server.database(),
-    /** Opens a path, or a whole URL, in a browser profile of its own. */
-    async open(path: string, options: BrowserContextOptions = {}): Promise<Page> {
-      const context = await browser!.newContext({ viewport: VIEWPORT, ...options });
-      contexts.push(context);
-      context.on("weberror", (thrown) => errors.push(thrown.error().message));
-      const page = await context.newPage();
-      await page.goto(new URL(path, server.url).href);
+    visit,
+    /** As `visit`. If the address is an invitation, it accepts the name that the page suggests. */
+    async open(path: string, options?: BrowserContextOptions): Promise<Page> {
+      const page = await visit(path, options);
+      if (/\/\?(.*&)?code=/.test(path)) await press(page, "Join");
       return page;
     },
   };
+}
+
+export const press = (page: Pick<Page, "getByRole">, name: string): Promise<void> =>
+  page.getByRole("button", { name, exact: true }).click();
+
+export const follow = (page: Pick<Page, "getByRole">, name: string): Promise<void> =>
+  page.getByRole("link", { name, exact: true }).click();
+
+/** Gives up a Node client's seat when the test ends. */
+export async function leaving<Joined extends { leave(): void }>(joining: Promise<Joined>): Promise<Joined> {
+  const match = await joining;
+  onTestFinished(() => match.leave());
+  return match;
+}
+
+export async function waiting(page: Pick<Page, "waitForFunction">): Promise<void> {
+  await page.waitForFunction("window.match?.status === 'waiting'");
 }
 
 /** Waits until a page or a frame is in play, and gives its match's code and its seat. */

@@ -16,9 +16,13 @@ export interface ExampleServer {
 
 /**
  * Serves the examples' Worker and pages from workerd, with the settings of wrangler.toml. Port, storage and build are
- * its own, so several can run at once. `folder` is any other folder that is laid out like examples/.
+ * its own, so several can run at once. `folder` is any other folder that is laid out like examples/. Given
+ * `pageFolders`, it builds only their pages, which is quicker.
  */
-export async function startExampleServer(folder = join(ROOT, "examples")): Promise<ExampleServer> {
+export async function startExampleServer(
+  folder = join(ROOT, "examples"),
+  pageFolders?: readonly string[],
+): Promise<ExampleServer> {
   Object.assign(process.env, OFFLINE_ENV);
   const root = mkdtempSync(join(tmpdir(), "edgetick-examples-"));
   const pages = join(root, "public");
@@ -41,7 +45,7 @@ export async function startExampleServer(folder = join(ROOT, "examples")): Promi
 
   try {
     mkdirSync(pages);
-    await buildExamples(pages, folder);
+    await buildExamples(pages, folder, pageFolders);
     const { url } = await harness.listen();
     const worker = harness.getWorker();
     await worker.applyD1Migrations("DB");

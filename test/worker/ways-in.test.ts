@@ -169,6 +169,6 @@ test("a match that is made to wait for its host does so, in its rematch too, and
 test("a code finds its game, however it was typed", async () => {
   const { code } = await keep(player().create(melee));
   const find = async (typed) => (await fetch(`${server.url}/v1/codes/${encodeURIComponent(typed)}`)).json();
-  expect(await find(` ${code.slice(0, 3)}-${code.slice(3)}`.toLowerCase())).toEqual({ game: melee.name, code });
+  expect(await find(` ${code.slice(0, 3)}-${code.slice(3)}`.toLowerCase())).toEqual({ game: "melee", code });
   for (const typed of ["ZZZZZZ", "no"]) expect(await find(typed)).toMatchObject({ error: { code: "not_found" } });
 });
