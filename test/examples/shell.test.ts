@@ -173,7 +173,7 @@ describe.runIf(hasChromium)("the shell", () => {
 
     await page.goto(`${url()}/arena/replay.html`);
     await choose(carried.replay());
-    await page.getByRole("heading", { name: "A draw" }).waitFor();
+    await page.getByText("Red 0, blue 0.").waitFor();
     expect(page.url()).toMatch(/\/flag\/replay.*on=player/);
   });
 });
