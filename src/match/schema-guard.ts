@@ -2,7 +2,8 @@ import { EdgetickError } from "../core/errors.ts";
 import { InvalidValue, STATE, pack } from "../core/schema/pack.ts";
 import type { Round } from "../core/simulation/sealed/round.ts";
 import { refusalOf } from "../core/simulation/sealed/steps.ts";
-import type { CommandGuard, Simulation, TickOutcome } from "../core/simulation/simulation.ts";
+import type { CommandGuard, Simulation } from "../core/simulation/simulation.ts";
+import type { TickOutcome } from "../core/simulation/tick-outcome.ts";
 import type { RecordedCommand, TickRecord } from "../core/simulation/state.ts";
 import type { Captured } from "../core/world/tracking/tracked-world.ts";
 

@@ -1,23 +1,24 @@
 import { hashText } from "../codec/hash.ts";
-import { EdgetickError, fail, messageOf } from "../errors.ts";
+import { fail } from "../errors.ts";
 import type { RosterEntry } from "../game/context.ts";
 import type { Hook } from "../game/game.ts";
 import type { OldMatch, Rules } from "../game/rules.ts";
 import { Stream, withConveniences } from "../math/random.ts";
 import { fitted } from "../schema/fit.ts";
-import { InvalidValue, type Plain, unpack } from "../schema/pack.ts";
+import { type Plain, unpack } from "../schema/pack.ts";
 import { ID, OWNER_CELL, type TickFrame } from "../world/frame.ts";
 import { deepFreeze } from "../world/readonly-world.ts";
 import type { EntityTable } from "../world/table.ts";
 import type { ChangeTest } from "../world/tracking/entity-tracker.ts";
 import { isScalar } from "../world/tracking/scalar.ts";
 import { TrackedWorld } from "../world/tracking/tracked-world.ts";
-import { type Subject, subjectOf } from "./audience.ts";
-import { BackendContext, type Requests } from "./backend-context.ts";
+import { subjectOf } from "./audience.ts";
+import { BackendContext } from "./backend-context.ts";
 import { EngineKeeper } from "./engine-keeper.ts";
 import { History } from "./history.ts";
 import { MAX_REASON_LENGTH } from "./ranks.ts";
 import { type Draft, type RuleActions, ruleActions } from "./rule-context.ts";
+import { refuseAsync, toRuleError } from "./rule-errors.ts";
 import { type Round, outcomeOf } from "./sealed/round.ts";
 import { isRefusedIn, progress, submit, withdraw } from "./sealed/steps.ts";
 import {
@@ -30,33 +31,9 @@ import {
   clockRate,
   entryOf,
 } from "./state.ts";
-import { type Cause, type Emitted, NO_SEAT, Stepper } from "./stepper.ts";
+import { type Emitted, NO_SEAT, Stepper } from "./stepper.ts";
+import { type TickOutcome, emptyOutcome } from "./tick-outcome.ts";
 import { TimerQueue } from "./timer-queue.ts";
-
-export interface TickEvent extends Emitted {
-  /** For an audience of viewers: the entity that they must see. */
-  readonly subject?: Subject;
-}
-
-/** An entity spawned by code that a client also runs. */
-export interface Birth {
-  readonly table: number;
-  readonly id: number;
-  readonly cause: Cause;
-}
-
-/** What a tick produced besides its state. */
-export interface TickOutcome extends Requests {
-  readonly events: TickEvent[];
-  readonly births: Birth[];
-  /** For each command of the record: null, or why it was refused. */
-  readonly refusals: (string | null)[];
-  readonly finishedRounds: Round[];
-  /** Whose commands want this tick stored before it is shown. `NO_SEAT` stands for any other rule. */
-  readonly commits: number[];
-  /** What `ctx.rewind` gave for each seat that it was asked about. Only their view times need recording. */
-  readonly rewound: Map<number, unknown>;
-}
 
 /**
  * Runs a command's rule, or a finished round's. If it returns a reason, that rule is undone. Only the server has one.
@@ -225,7 +202,7 @@ export class Simulation {
       if (this.engine) this.state = { ...this.state, engine: this.#engineAfter(before, record) };
     } catch (error) {
       this.load(before, this.history.frames);
-      throw this.#toRuleError(error, tick);
+      throw toRuleError(error, game.name, this.#stepper.running, tick);
     }
     // A test may spawn between two ticks. The id must then come from the state that the next tick starts with.
     this.#draft = this.state;
@@ -249,23 +226,6 @@ export class Simulation {
       }
     };
     return this.engine!.finishTick(rebuild, isPlain ? MAX_UNSAVED_TICKS : 0);
-  }
-
-  #toRuleError(error: unknown, tick: number): EdgetickError {
-    const { running } = this.#stepper;
-    let text = error instanceof InvalidValue ? `${error.path} ${error.message}.` : messageOf(error);
-    if (text.includes(" is NaN")) text += " Check for a division by zero, or a read of an undeclared field.";
-    if (
-      /^(control|move|physics)/.test(running) &&
-      /\.(end|after|cancel|collect|commit|call|kick) is not a function/.test(text)
-    ) {
-      text += ". Predicted code cannot call that: do it in a rule, such as step.";
-    }
-    if ((error as Error | null)?.name === "RuntimeError")
-      text = `WebAssembly panicked (${text}). Check for NaN, or a body that was used after its removal.`;
-    if (/not extensible/.test(text)) text += ". Declare that field in the game's state.";
-    const where = running ? `in ${running}() at tick ${tick}` : `at the end of tick ${tick}`;
-    return new EdgetickError("rule_error", `${this.rules.game.name}: ${where}: ${text}`, { cause: error });
   }
 
   /** Calls a hook of the rules as `hook(world, ...args, ctx)`. */
@@ -456,24 +416,4 @@ export class Simulation {
     }
     return finished.length > 0;
   }
-}
-
-/** An async hook would change the world outside its tick. */
-function refuseAsync(name: string, result: unknown): void {
-  if (!(result instanceof Promise)) return;
-  result.catch(() => {});
-  fail("bad_definition", `${name} is async. Hooks must be synchronous: do I/O in the backend, with ctx.call.`);
-}
-
-function emptyOutcome(): TickOutcome {
-  return {
-    events: [],
-    births: [],
-    refusals: [],
-    finishedRounds: [],
-    commits: [],
-    calls: [],
-    kicks: [],
-    rewound: new Map(),
-  };
 }

@@ -1,7 +1,8 @@
 import { type Packed, same } from "../../core/codec/field-type.ts";
 import type { RosterEntry } from "../../core/game/context.ts";
 import type { Game } from "../../core/game/game.ts";
-import type { Simulation, TickOutcome } from "../../core/simulation/simulation.ts";
+import type { Simulation } from "../../core/simulation/simulation.ts";
+import type { TickOutcome } from "../../core/simulation/tick-outcome.ts";
 import {
   type RecordedCommand,
   type RecordedInput,

@@ -1,6 +1,6 @@
 import { heapBytes } from "../../core/codec/value-size.ts";
 import type { Round } from "../../core/simulation/sealed/round.ts";
-import type { Birth } from "../../core/simulation/simulation.ts";
+import type { Birth } from "../../core/simulation/tick-outcome.ts";
 import type { Emitted } from "../../core/simulation/stepper.ts";
 import { type SeatSet, addSeat, addSeats } from "./seat-set.ts";
 

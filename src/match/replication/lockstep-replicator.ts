@@ -8,7 +8,8 @@ import {
   encodeRecords,
 } from "../../core/protocol/lockstep/turn-codec.ts";
 import type { Header, LockstepCheck } from "../../core/protocol/messages.ts";
-import type { Simulation, TickEvent } from "../../core/simulation/simulation.ts";
+import type { Simulation } from "../../core/simulation/simulation.ts";
+import type { TickEvent } from "../../core/simulation/tick-outcome.ts";
 import { type HashVersion, hashState } from "../../core/simulation/state-hash.ts";
 import type { State, TickRecord } from "../../core/simulation/state.ts";
 import { NO_SEAT, addresses } from "../../core/simulation/stepper.ts";

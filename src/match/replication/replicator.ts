@@ -1,6 +1,6 @@
 // How a match's state reaches its clients: as snapshots, or as lockstep records. The game's mode chooses one.
 import type { Header, LockstepCheck } from "../../core/protocol/messages.ts";
-import type { TickEvent, TickOutcome } from "../../core/simulation/simulation.ts";
+import type { TickEvent, TickOutcome } from "../../core/simulation/tick-outcome.ts";
 import type { TickRecord } from "../../core/simulation/state.ts";
 import type { Backlog } from "./backlog.ts";
 import type { LoggedEvent } from "./event-log.ts";

@@ -1,7 +1,7 @@
 // Describes a lockstep tick's events and spawns as GameEffects, so that each is recognised when rollback repeats it.
 import type { Packed } from "../../codec/field-type.ts";
 import type { Game } from "../../game/game.ts";
-import type { TickOutcome } from "../../simulation/simulation.ts";
+import type { TickOutcome } from "../../simulation/tick-outcome.ts";
 import { type State, entryOf } from "../../simulation/state.ts";
 import { type Emitted, addresses } from "../../simulation/stepper.ts";
 import { ID, OWNER_CELL, placeFor } from "../../world/frame.ts";
