@@ -1,6 +1,6 @@
 // What the console's routes answer, and its page reads. Some of it passes between objects, so keys keep their spelling.
 
-export const ACTIONS = ["kick", "end", "signal", "replay", "ban", "unban", "erase"] as const;
+export const ACTIONS = ["kick", "end", "signal", "replay", "ban", "unban", "forget"] as const;
 
 export interface AuditEntry {
   readonly atMs: number;

@@ -192,10 +192,10 @@ test("erasing a player takes their id and name out of the console's logs", async
   const logs = async () => JSON.stringify([await get("audit"), await get("errors")]);
   await eventually(async () => expect(await logs()).toContain("bags of Erasmus"));
 
-  await post("player/erase", { player: "erase-me" });
+  await post("player/forget", { player: "erase-me" });
   expect(await logs()).not.toMatch(/Erasmus|erase-me/);
   expect((await get("audit?limit=3")).items).toMatchObject([
-    { action: "erase", player: null, outcome: "done" },
+    { action: "forget", player: null, outcome: "done" },
     { action: "kick", player: null, detail: "" },
     { action: "signal", detail: 'announce {"text":"[erased] ([erased]) won"}' },
   ]);

@@ -7,7 +7,7 @@ import type { View } from "./view.ts";
 import { Pager, badge, matchLink, muted, playerLink, playersText, table } from "./widgets.ts";
 
 const PAGE_SIZE = 50;
-const ABOUT_A_PLAYER: readonly AuditEntry["action"][] = ["kick", "ban", "unban", "erase"];
+const ABOUT_A_PLAYER: readonly AuditEntry["action"][] = ["kick", "ban", "unban", "forget"];
 
 /** With a `player`, only the entries about them. */
 export function auditPager(player?: string): Pager<AuditEntry> {

@@ -117,7 +117,7 @@ export function askErase(player: string, name: string): Promise<void> {
     ],
     verb: "Erase",
     done: "The player was erased.",
-    act: () => post("player/erase", { player }),
+    act: () => post("player/forget", { player }),
   });
 }
 

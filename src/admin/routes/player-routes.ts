@@ -54,11 +54,11 @@ const unban = createRoute({
   responses: DONE_ANSWER,
 });
 
-const erase = createRoute({
+const forget = createRoute({
   ...FOR_OPERATORS,
   method: "post",
-  path: "/v1/admin/player/erase",
-  operationId: "adminErase",
+  path: "/v1/admin/player/forget",
+  operationId: "adminForget",
   summary: "Erase a player's data. It cannot be undone",
   request: { body: body(schemas.playerBody) },
   responses: DONE_ANSWER,
@@ -123,9 +123,9 @@ export function addPlayerRoutes(context: RouteContext): void {
     return c.json(DONE, 200);
   });
 
-  api.openapi(erase, async (c) => {
+  api.openapi(forget, async (c) => {
     const { player } = c.req.valid("json");
-    await audited(context, c, { action: "erase", player }, () => operations.forget(player));
+    await audited(context, c, { action: "forget", player }, () => operations.forget(player));
     return c.json(DONE, 200);
   });
 

@@ -51,24 +51,6 @@ export function findRow(rows: Rows, id: number): Row | undefined {
   return index < 0 ? undefined : rows[index];
 }
 
-/** Finds rows for ids that are asked for in rising order, in one pass. */
-export class RowCursor {
-  readonly #rows: Rows;
-  #index = 0;
-
-  constructor(rows: Rows = []) {
-    this.#rows = rows;
-  }
-
-  seek(id: number): Row | undefined {
-    const rows = this.#rows;
-    let index = this.#index;
-    while (index < rows.length && rows[index]![ID] < id) index++;
-    this.#index = index;
-    return index < rows.length && rows[index]![ID] === id ? rows[index] : undefined;
-  }
-}
-
 /** Such as `players[3].x`, where 3 is the entity's id. */
 export function pathOf(table: TableLayout, id: number, column?: Column): string {
   const entity = table.name && id ? `${table.name}[${id}]` : table.name;
