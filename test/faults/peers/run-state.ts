@@ -144,7 +144,13 @@ export class RunState {
       Object.assign(page, await open());
     } catch (error) {
       if (!(error instanceof EdgetickError)) throw error;
-      this.check("seats", FAIR_REFUSALS.includes(error.code), () => `${page.name} could not enter: ${error.message}`);
+      // A page that is reloaded just after a kick finds that the seat has gone.
+      const wasKicked = error.code === "bad_token" && person.pages.some(({ match }) => this.unwanted.has(match?.seat));
+      this.check(
+        "seats",
+        wasKicked || FAIR_REFUSALS.includes(error.code),
+        () => `${page.name} could not enter: ${error.message}`,
+      );
       return this.tell(`${page.name} is refused: ${error.code}`);
     }
     const { match, name } = page;
