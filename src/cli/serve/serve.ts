@@ -15,24 +15,10 @@ import { openDataFolder } from "./data-folder.ts";
 import { DEFAULT_DATA_FOLDER, type ServeOptions } from "./options.ts";
 import { checkBindings, readSettings, variablesOf, workerdConfigOf } from "./settings.ts";
 import { copyStaticFiles, isInside } from "./static-files.ts";
+import { RELAUNCHED, stopSignal } from "./stop-signal.ts";
 import { findWorkerd, keepRunning } from "./workerd.ts";
 
-/** Set for the command that an older Node runs again under a newer one. */
-const RELAUNCHED = "EDGETICK_SERVE_RELAUNCHED";
-const PARENT_CHECK_MS = 200;
 const MAX_NAMES_SHOWN = 10;
-
-/** Aborts when the server should stop. */
-function stopSignal(): AbortSignal {
-  const stopping = new AbortController();
-  const stop = (): void => stopping.abort();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
-  // Whoever kills npm or the older Node means to stop the server. A shell that exits does not mean that.
-  const parent = process.ppid;
-  if (process.env[RELAUNCHED] ?? process.env.npm_lifecycle_event)
-    setInterval(() => process.ppid !== parent && stop(), PARENT_CHECK_MS).unref();
-  return stopping.signal;
-}
 
 function readProject(root: string, envName: string | undefined): Project {
   const configPath = findConfig(root, []) ?? fail("no_project", `${root} has no wrangler.toml or wrangler.jsonc.`);

@@ -13,7 +13,7 @@ import { falling, sleeping } from "./games.ts";
 import { PATIENCE, SOURCES, WRANGLER_TOML, processes, read, send, startServe, workerdOf } from "./support.ts";
 
 /** Linux has `ss`, from the same package, and a whole range of loopback addresses. */
-const onLinux = test.runIf(findProgram("ip"));
+const isLinux = findProgram("ip") !== undefined;
 
 const ADMIN_SECRET = "0123456789abcdef0123456789abcdef";
 const LOCAL_SECRET = "fedcba9876543210fedcba9876543210";
@@ -117,13 +117,13 @@ test.each([
   expect((await send(server, path)).status).toBe(404);
 });
 
-onLinux("it listens on one loopback port, and on nothing else", () => {
+test.runIf(isLinux)("it listens on one loopback port, and on nothing else", () => {
   const own = new RegExp(`pid=(${server.pid}|${workerdOf(server)}),`);
   const sockets = execFileSync("ss", ["-Hltuxnp"], { encoding: "utf8" }).split("\n");
   expect(sockets.filter((row) => own.test(row)).map((row) => row.split(/\s+/)[4])).toEqual([`127.0.0.1:${port}`]);
 });
 
-onLinux("a client is limited by its socket's address, whatever its headers say", async () => {
+test.runIf(isLinux)("a client is limited by its socket's address, whatever its headers say", async () => {
   const { url, headers } = await read(server, "/echo", { from: "127.0.0.2", headers: FORGED });
   expect([url, headers["cf-connecting-ip"]]).toEqual([`${server.url}/echo`, "127.0.0.2"]);
   expect(JSON.stringify(headers)).not.toMatch(/203\.0|https|NZ/);
@@ -180,7 +180,7 @@ test("after SIGKILL no process is left, and at the next start players resume and
   await expectToResume([1, 4]);
 }, 360_000);
 
-onLinux("a trusted proxy gives the client's address and scheme, and nobody else does", async () => {
+test.runIf(isLinux)("a trusted proxy gives the client's address and scheme, and nobody else does", async () => {
   const seen = async (from) => {
     const { url, headers } = await read(server, "/echo", { from, headers: FORGED });
     return [new URL(url).protocol, headers["cf-connecting-ip"]];
