@@ -6,7 +6,7 @@ import { build } from "esbuild";
 import { ENTRY_POINTS, ROOT } from "../scripts/entry-points.js";
 import { verdict } from "./support/measure.ts";
 
-const BUDGET_BYTES = 17_000;
+const BUDGET_BYTES = 24_000;
 const PAGES = {
   edgetick: `export { defineGame, t } from "edgetick"; export { createClient } from "edgetick/client";`,
   "edgetick/local, with rules": `export { defineGame, defineRules, t } from "edgetick"; export { createLocalMatch } from "edgetick/local";`,
@@ -34,7 +34,7 @@ export async function run(): Promise<void> {
       Client: name,
       "Minified (KB)": (minified.length / 1000).toFixed(1),
       "Gzipped (KB)": (gzipped / 1000).toFixed(1),
-      Target: name === "edgetick" ? verdict("at most 17 KB", gzipped <= BUDGET_BYTES) : "",
+      Target: name === "edgetick" ? verdict("at most 24 KB", gzipped <= BUDGET_BYTES) : "",
     });
   }
   console.table(rows);

@@ -36,7 +36,7 @@ export function watchingGlobals<Out>(answer: Answer, work: () => Out): Out {
   const clock = (uses: string): Watched => ({ uses, advice: "Use ctx.tick or ctx.time.", kind: "clock" });
   try {
     const { performance, crypto } = globalThis as { performance?: object; crypto?: object };
-    const [RealDate, { now }] = [Date, Date];
+    const [RealDate, now] = [Date, Date.now.bind(Date)];
     const readDate = (): number => answer(clock("Date"), now) as number;
     watch(Math, "random", random("Math.random"));
     watch(crypto, "randomUUID", random("crypto.randomUUID"));

@@ -159,7 +159,9 @@ async function checkEngine(advance, save = (engine) => engine) {
       create: () => (alive++, { x: 0, speed: 0, tookMs: 0 }),
       save: (engine) => new TextEncoder().encode(JSON.stringify(save(engine))),
       restore: (bytes) => (alive++, JSON.parse(new TextDecoder().decode(bytes))),
-      dispose: () => void alive--,
+      dispose: () => {
+        alive--;
+      },
     },
     physics(world, { engine, tick }) {
       const startMs = performance.now();

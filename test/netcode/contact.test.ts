@@ -159,7 +159,12 @@ describe.each(PLACES)("a carried entity, %s", (_, open) => {
           const me = world.riders.of(ctx.seat);
           if (me) me.x += walk + (carrier === "control" ? 5 : 0);
         },
-        move: { ferries: (one, world) => void ((one.x += 5), carrier === "move" && sail(world)) },
+        move: {
+          ferries: (one, world) => {
+            one.x += 5;
+            if (carrier === "move") sail(world);
+          },
+        },
       },
       {
         setup: (world) => void world.ferries.spawn(),
@@ -167,7 +172,9 @@ describe.each(PLACES)("a carried entity, %s", (_, open) => {
           const { x, id } = first(world.ferries);
           world.riders.spawn({ x: x + 10, on: id }, { owner: ctx.seat });
         },
-        step: (world) => void (carrier === "step" && sail(world)),
+        step: (world) => {
+          if (carrier === "step") sail(world);
+        },
       },
     );
   }
@@ -219,7 +226,7 @@ describe.each(PLACES)("a carried entity, %s", (_, open) => {
 });
 
 describe("an input with .held()", () => {
-  async function aiming(changes = {}, topology = undefined) {
+  async function aiming(changes = {}, topology?) {
     const seen = [];
     const game = {
       state: { players: t.table({ aim: pixels }, { predict: "owner" }) },

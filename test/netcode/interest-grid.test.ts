@@ -77,54 +77,58 @@ test.each([
     ["pos.x", "pos.y", "pos.z"],
     ["eyes", "things"],
   ],
-])("on the axes %j with bounds for %j, a seat gets exactly what is within a cell of its own box", (axes, bounded) => {
-  const names = axes.map((path) => path.at(-1));
-  const box = ({ pos, length }) => (length ? { min: pos, max: names.map((name) => pos[name] + length) } : null);
-  const settings = {
-    cellSize: CELL,
-    around: "eyes",
-    axes,
-    bounds: Object.fromEntries(bounded.map((name) => [name, box])),
-  };
-  const span = (table, row, name) => {
-    const at = row[2 + "xyz".indexOf(name)];
-    const length = bounded.includes(longTables[table].name) ? Math.max(0, row[5]) : 0;
-    return [Math.floor(at / CELL), Math.floor((at + length) / CELL)];
-  };
-  const wanted = (frame, seat, table) => {
-    const eye = frame[1].find((row) => row[1] === seat);
-    const isNear = (row, name) =>
-      span(table, row, name)[0] <= span(1, eye, name)[1] + 1 && span(1, eye, name)[0] - 1 <= span(table, row, name)[1];
-    return frame[table].filter((row) => row[1] === seat || (eye && names.every((name) => isNear(row, name))));
-  };
-  const place = fc.oneof(
-    { weight: 12, arbitrary: fc.integer({ min: -25, max: 25 }) },
-    fc.constantFrom(5120, -5125, 1e12),
-  );
-  const length = fc.constantFrom(0, 0, 4, 15, 30, -30, 400, 1e15, Infinity);
-  const values = fc.tuple(fc.constantFrom(-1, -1, ...SEATS), place, place, place, length);
-  const change = fc.tuple(fc.constantFrom(1, 2, 2), fc.integer({ min: 1, max: 40 }), fc.option(values, { freq: 4 }));
-  const ticks = fc.array(fc.array(change, { maxLength: 4 }), { minLength: 15, maxLength: 15 });
-  fc.assert(
-    fc.property(fc.array(values, { minLength: 30, maxLength: 30 }), ticks, (first, changes) => {
-      const rows = first.map((row, index) => [index + 1, ...row]);
-      const interest = new InterestGrid(grid(settings), longTables);
-      let frame = [[], rows.slice(0, 12), rows];
-      return changes.every((tick) => {
-        frame = [...frame];
-        for (const [table, id, row] of tick) {
-          const others = frame[table].filter(([other]) => other !== id);
-          frame[table] = (row ? [...others, [id, ...row]] : others).sort((a, b) => a[0] - b[0]);
-        }
-        interest.moveTo(frame);
-        return SEATS.every((seat) =>
-          [1, 2].every((table) => interest.rowsFor(seat, table).join() === wanted(frame, seat, table).join()),
-        );
-      });
-    }),
-    { seed: 1, numRuns: 40 },
-  );
-});
+])(
+  "on the axes %j with bounds for %j, a seat gets exactly what is within a cell of its own box",
+  async (axes, bounded) => {
+    const names = axes.map((path) => path.at(-1));
+    const box = ({ pos, length }) => (length ? { min: pos, max: names.map((name) => pos[name] + length) } : null);
+    const settings = {
+      cellSize: CELL,
+      around: "eyes",
+      axes,
+      bounds: Object.fromEntries(bounded.map((name) => [name, box])),
+    };
+    const span = (table, row, name) => {
+      const at = row[2 + "xyz".indexOf(name)];
+      const length = bounded.includes(longTables[table].name) ? Math.max(0, row[5]) : 0;
+      return [Math.floor(at / CELL), Math.floor((at + length) / CELL)];
+    };
+    const wanted = (frame, seat, table) => {
+      const eye = frame[1].find((row) => row[1] === seat);
+      const isNear = (row, name) =>
+        span(table, row, name)[0] <= span(1, eye, name)[1] + 1 &&
+        span(1, eye, name)[0] - 1 <= span(table, row, name)[1];
+      return frame[table].filter((row) => row[1] === seat || (eye && names.every((name) => isNear(row, name))));
+    };
+    const place = fc.oneof(
+      { weight: 12, arbitrary: fc.integer({ min: -25, max: 25 }) },
+      fc.constantFrom(5120, -5125, 1e12),
+    );
+    const length = fc.constantFrom(0, 0, 4, 15, 30, -30, 400, 1e15, Infinity);
+    const values = fc.tuple(fc.constantFrom(-1, -1, ...SEATS), place, place, place, length);
+    const change = fc.tuple(fc.constantFrom(1, 2, 2), fc.integer({ min: 1, max: 40 }), fc.option(values, { freq: 4 }));
+    const ticks = fc.array(fc.array(change, { maxLength: 4 }), { minLength: 15, maxLength: 15 });
+    await fc.assert(
+      fc.asyncProperty(fc.array(values, { minLength: 30, maxLength: 30 }), ticks, async (first, changes) => {
+        const rows = first.map((row, index) => [index + 1, ...row]);
+        const interest = new InterestGrid(grid(settings), longTables);
+        let frame = [[], rows.slice(0, 12), rows];
+        return changes.every((tick) => {
+          frame = [...frame];
+          for (const [table, id, row] of tick) {
+            const others = frame[table].filter(([other]) => other !== id);
+            frame[table] = (row ? [...others, [id, ...row]] : others).sort((a, b) => a[0] - b[0]);
+          }
+          interest.moveTo(frame);
+          return SEATS.every((seat) =>
+            [1, 2].every((table) => interest.rowsFor(seat, table).join() === wanted(frame, seat, table).join()),
+          );
+        });
+      }),
+      { seed: 1, numRuns: 40 },
+    );
+  },
+);
 
 test("bounds are asked for once for each change, however many entities and viewers there are", () => {
   let calls = 0;

@@ -28,7 +28,7 @@ const game = (changes = {}) =>
 const NINE_CELLS = grid({ cellSize: 100, around: "players" });
 
 /** Seats 0 and 2 are red and 1 is blue, all in the cell from 500 to 600. `act` runs within the next tick. */
-async function match(changes = {}, gameChanges = {}, seed = 1, log = undefined) {
+async function match(changes = {}, gameChanges = {}, seed = 1, log?) {
   const pending = [];
   const rules = defineRules(game(gameChanges), {
     join(world, ctx) {

@@ -76,7 +76,7 @@ function leaves(type: FieldType, parents: string[]): Column[] {
 export function tableOf(name: string, type: FieldType, options?: TableOptions, access: Access = EVERYONE): TableLayout {
   const columns = leaves(type, []);
   const axes = columns.filter((column) => isAxis(column.name));
-  const first = axes.find(({ parents }) => /^$|^pos/.test(`${parents}`)) ?? axes[0];
+  const first = axes.find(({ parents }) => /^$|^pos/.test(parents.join())) ?? axes[0];
   const position = axes.filter(({ parents }) => parents === first!.parents);
   return {
     ...options,
