@@ -20,8 +20,8 @@ const SEAT = `match.status === "playing" && match.code + " " + match.seat`;
 async function twoTabs(template: string) {
   const project = join(home, template);
   edit(project, "src/main.ts", "everyFrame(match", "Object.assign(globalThis, { match });\neveryFrame(match");
-  // On a busy machine, a bot would take the second seat or win the match.
-  if (template !== "backend") edit(project, "src/rules.ts", "afterSeconds: 3", "afterSeconds: 600");
+  // On a busy machine, a bot would take the second seat, or play for a tab that is reloading.
+  if (template !== "backend") edit(project, "src/rules.ts", "afterSeconds: 3", "afterSeconds: 600, takeOver: false");
   const server = await start(project);
   const context = await browser.newContext({ viewport: { width: 400, height: 500 } });
   onTestFinished(() => context.close());
@@ -145,8 +145,10 @@ function testPlay() {
 }
 
 export function testNewProjects() {
+  beforeAll(() => Promise.all(Object.keys(TEMPLATES).map((template) => newProject(template, template))));
+
   test.concurrent.each(Object.keys(TEMPLATES))("%s passes its checks, and builds for a deploy", async (template) => {
-    const project = await newProject(template, template);
+    const project = join(home, template);
     await sh(project, "npm run typecheck");
     expect(await sh(project, "npm test")).toMatch(/Tests +\d passed/);
     expect(await sh(project, "npm run deploy -- --dry-run")).toContain("Total Upload");

@@ -39,8 +39,8 @@ export const rules = defineRules(game, {
     const toGoal = math.atan2(-ball.y, WALL * forwardOf(ctx.team) - ball.x);
     const toBall = math.atan2(ball.y - me.y, ball.x - me.x);
     // The further it is from the line to the goal, the wider it circles around the ball.
-    const offLine = math.atan2(math.sin(toBall - toGoal), math.cos(toBall - toGoal));
-    const heading = toBall + Math.max(-1.2, Math.min(1.2, offLine)) + ctx.random.range(-0.5, 0.5);
+    const swerve = math.clamp(math.angleBetween(toGoal, toBall), -1.2, 1.2);
+    const heading = toBall + swerve + ctx.random.range(-0.5, 0.5);
     return { move: { x: 0.45 * math.cos(heading), y: 0.45 * math.sin(heading) } };
   },
 });
