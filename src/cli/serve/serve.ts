@@ -24,6 +24,10 @@ function readProject(root: string, envName: string | undefined): Project {
   const configPath = findConfig(root, []) ?? fail("no_project", `${root} has no wrangler.toml or wrangler.jsonc.`);
   const settings = readSettings(configPath, envName);
   if (typeof settings.main !== "string") fail("misconfigured", `${configPath} has no "main", so there is no Worker.`);
+  for (const { binding, migrations_dir: folder } of settings.d1_databases ?? []) {
+    if (folder !== undefined && !existsSync(resolve(dirname(configPath), folder)))
+      fail("misconfigured", `The migrations_dir of ${binding} is ${folder}, which does not exist.`);
+  }
   return { root, configPath, settings, envName };
 }
 

@@ -12,6 +12,7 @@ const folder = projectOf({
   "wrangler.toml": `${WRANGLER_TOML}
     assets.directory = "site"
     env.secret.secrets.required = ["V_KEY"]
+    env.typo.d1_databases = [{ binding = "DB", migrations_dir = "migartions" }]
     [env.cloud]
     ai.binding = "AI"
     analytics_engine_datasets = [{ binding = "EVENTS" }]
@@ -27,7 +28,8 @@ const port = String(await freePort());
 
 test.each([
   ["--env cloud", 3, /provide AI \(ai\), EVENTS \(analytics_engine_datasets\), MAIL \(send_email\), FAR \(a Durable/],
-  ["--env prod", 3, /no environment "prod". It has secret, cloud/],
+  ["--env prod", 3, /no environment "prod". It has secret, typo, cloud/],
+  ["--env typo", 3, /migrations_dir of DB is migartions, which does not exist/],
   ["--env secret", 3, /requires V_KEY/],
   ["--data link/data", 3, /is inside .*site, whose files are public/],
   ["--secrets site/secrets.env", 3, /whose files are public/],

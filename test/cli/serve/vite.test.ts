@@ -23,7 +23,11 @@ test("a Vite project is served in its chosen environment, with its page, its dat
     "index.html": `<script type="module" src="/main.js"></script>`,
     "main.js": `document.title = "The game";`,
     ".dev.vars": "V_DEV=dev",
-    "migrations/0001_notes.sql": "CREATE TABLE notes AS SELECT 'first' AS text;",
+    "migrations/0001_notes.sql": "CREATE TABLE notes (text TEXT); INSERT INTO notes VALUES ('first');",
+    // Longer than one query may be.
+    "migrations/0002_words.sql": `CREATE TABLE words (a);${"INSERT INTO words VALUES ('a;b');\r\n".repeat(4000)}
+      INSERT INTO notes SELECT count(*) FROM words; /* The end */`,
+    "migrations/0003_empty.sql": "",
   });
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   const server = await startServe(folder, await freePort(), ["--env", "vps"]);
@@ -31,7 +35,7 @@ test("a Vite project is served in its chosen environment, with its page, its dat
 
   const [, script] = /src="(.+?)"/.exec((await send(server, "/")).text);
   expect((await send(server, script)).text).toContain("The game");
-  expect([await read(server, "/env"), await read(server, "/notes")]).toEqual([{ V_WHERE: "vps" }, ["first"]]);
+  expect([await read(server, "/env"), await read(server, "/notes")]).toEqual([{ V_WHERE: "vps" }, ["first", "4000"]]);
   const match = await createClient(server.url).create(falling.game);
   onTestFinished(() => match.disconnect());
   await expect.poll(() => match.confirmed.balls.of(match.seat).position.y, PATIENCE).toBeCloseTo(0.5, 1);
