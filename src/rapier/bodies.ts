@@ -243,7 +243,11 @@ export class Bodies {
       if (!other) return;
       const given = make(instance.api, entity, this.#options);
       const data = checkDescription(instance.api, "JointData", given, `bodies.${table.name}.joints.${field}`);
-      joints[place] = [other.id, world.createImpulseJoint(data, body, other.body, true).handle];
+      const made = world.createImpulseJoint(data, body, other.body, true);
+      // Bodies usually overlap at a hinge, where a contact would fight the joint and shake them.
+      const { Rope, Spring } = instance.api.JointType;
+      made.setContactsEnabled(data.jointType === Rope || data.jointType === Spring);
+      joints[place] = [other.id, made.handle];
     });
   }
 }

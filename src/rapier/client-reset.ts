@@ -23,6 +23,8 @@ export class ClientReset {
   /** What touched after each predicted tick. Without it, going back would make old contacts begin again. */
   readonly #touching = new Map<number, Pair[]>();
   #tick = 0;
+  /** A table's list of entity objects, which each predicted tick makes anew. */
+  #entitiesOfTick: unknown;
 
   constructor(plan: Plan, scene: Scene, bodies: Bodies, slots: readonly Slots[]) {
     this.#plan = plan;
@@ -32,7 +34,11 @@ export class ClientReset {
   }
 
   afterStep(): void {
-    this.#touching.set(++this.#tick, this.#scene.pairs.remember());
+    // A game may take several steps in a tick.
+    const { entities } = this.#slots.at(-1)!;
+    if (entities !== this.#entitiesOfTick) this.#tick++;
+    this.#entitiesOfTick = entities;
+    this.#touching.set(this.#tick, this.#scene.pairs.remember());
   }
 
   /** The slots must hold the confirmed frame of that tick. */

@@ -14,6 +14,8 @@ import type { Identified, RayFilter } from "./types.ts";
 
 /** Pairs grow with the square of the bodies in one place, and could fill the memory before the next save measures it. */
 const MAX_TOUCHING_PAIRS = 10_000;
+/** The longest tick. A longer step is almost always a number of milliseconds, and Rapier makes nonsense of it. */
+const MAX_STEP_SECONDS = 1;
 
 /** `RapierEngine` documents the methods that authors call. */
 export class BoundWorld {
@@ -51,7 +53,8 @@ export class BoundWorld {
   }
 
   step(dt: number): void {
-    if (!isFinite32(dt) || dt < 0) fail("bad_value", "step takes the seconds to move on by: ctx.engine.step(ctx.dt).");
+    if (!isFinite32(dt) || dt < 0 || dt > MAX_STEP_SECONDS)
+      fail("bad_value", `step takes 0 to ${MAX_STEP_SECONDS} seconds, as in ctx.engine.step(ctx.dt), and got ${dt}.`);
     const { world, links, pairs } = this.#scene;
     this.#bodies.syncAll();
     for (const link of links.values()) {
@@ -174,6 +177,7 @@ export class BoundWorld {
 
   #checkVector(what: string, vector: Vector): Vector {
     const { dimensions } = this.#plan.space;
+    if (dimensions === 2 && vector?.z) fail("bad_value", `${what} has a z, but this space is 2D. Use x and y.`);
     if (isVector(vector, dimensions)) return vector;
     const shown = (["x", "y", "z"] as const).slice(0, dimensions).map((axis) => `${axis}: ${vector?.[axis]}`);
     return fail("bad_value", `${what} is { ${shown.join(", ")} }, and each axis must be a finite number.`);

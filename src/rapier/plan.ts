@@ -38,7 +38,7 @@ export function refuse(problem: string): never {
   return fail("bad_definition", `rapier: ${problem}`);
 }
 
-function objectAt(path: string, value: unknown, known?: readonly string[]): Plain {
+export function objectAt(path: string, value: unknown, known?: readonly string[]): Plain {
   if (!value || typeof value !== "object" || Array.isArray(value)) refuse(`${path} must be an object.`);
   const unknown = known && Object.keys(value).find((key) => !known.includes(key));
   if (unknown) refuse(`${path} has no setting "${unknown}". It has ${known.join(", ")}.`);

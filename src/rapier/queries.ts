@@ -64,6 +64,7 @@ export class Queries {
 
   isTouching(id: number, other: Identified | string): boolean {
     if (typeof other === "string") this.#checkNames([other]);
+    else if (!other?.id) fail("bad_value", `isTouching needs another entity or a name, not ${JSON.stringify(other)}.`);
     for (const { a, b, isTouching } of this.#scene.pairs.all()) {
       if (!isTouching || (a !== id && b !== id)) continue;
       const thing = a === id ? b : a;
@@ -78,6 +79,7 @@ export class Queries {
     const { instance, world, links } = this.#scene;
     const { dimensions } = this.#plan.space;
     const { exclude, only, sensors } = filter;
+    if (typeof only === "string") fail("bad_value", `castRay's only must be a list, as in { only: ["${only}"] }.`);
     if (only) this.#checkNames(only);
     const { x, y } = direction;
     const length = Math.sqrt(x * x + y * y + (dimensions === 2 ? 0 : direction.z * direction.z));
@@ -158,8 +160,13 @@ export class Queries {
 
   #checkNames(names: readonly string[]): void {
     const known = [...this.#plan.tables.map(({ name }) => name), ...this.#scene.parts];
-    for (const name of names)
-      if (!known.includes(name))
-        fail("bad_value", `"${name}" is neither a table with bodies nor a part of the level: ${known.join(", ")}.`);
+    for (const name of names) {
+      if (known.includes(name)) continue;
+      const problem =
+        typeof name === "string"
+          ? `"${name}" is neither a table with bodies nor a part of the level`
+          : `ctx.engine was given ${name ? "an object" : name} in place of a name`;
+      fail("bad_value", `${problem}: ${known.join(", ")}.`);
+    }
   }
 }

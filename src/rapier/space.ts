@@ -1,6 +1,7 @@
 import type { ValueField } from "../core/schema/fields.ts";
 import { t } from "../core/schema/t.ts";
 import { type Build, type Instance, sharedInstance } from "./instances.ts";
+import { objectAt } from "./plan.ts";
 import type { FieldRanges, Space, SpaceTypes } from "./types.ts";
 
 /** A space with what only the binding uses. */
@@ -24,12 +25,15 @@ export function makeSpace<T extends SpaceTypes>(
     dimensions,
     instance,
     memoryBytes: () => instance().memoryBytes,
-    fields: ({ extent = 1000, maxSpeed = 200, step = 1 / 1024 }: FieldRanges = {}) =>
-      fields(
+    fields: (ranges: FieldRanges = {}) => {
+      objectAt("the argument of space.fields", ranges, ["extent", "maxSpeed", "step"]);
+      const { extent = 1000, maxSpeed = 200, step = 1 / 1024 } = ranges;
+      return fields(
         t.fixed(-extent, extent, step),
         t.fixed(-maxSpeed, maxSpeed, 4 * step),
         t.fixed(-MAX_RADIANS_A_SECOND, MAX_RADIANS_A_SECOND, RADIANS_A_SECOND_STEP),
-      ),
+      );
+    },
   };
   return space;
 }

@@ -1,5 +1,5 @@
 // What rules can do with bodies, on a bare simulation.
-import { t } from "edgetick";
+import { grid, t } from "edgetick";
 import { space as flat } from "edgetick/rapier/2d";
 import { space as solid } from "edgetick/rapier/3d";
 import { describe, expect, test } from "vitest";
@@ -169,6 +169,59 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
     expect(inTick((engine, one) => engine.joint(one, "hook"))).toBeNull();
   });
 
+  test("a sail turns steadily on a post that it overlaps, but a roped body still rests on its hook", () => {
+    const joined = (joint, changes, position) => {
+      const post = { body: (api) => api.RigidBodyDesc.fixed(), colliders: (api) => box(api, 0.3, 0.3) };
+      const { run, inTick } = play(
+        {
+          columns: { post: t.ref() },
+          state: { posts: t.table({ position: space.fields().position }) },
+          boxes: { joints: { post: joint } },
+          bodies: { posts: post },
+          ...changes,
+        },
+        position,
+      );
+      inTick((_, one, world) => (one.post = world.posts.spawn({ position: v(0, 5) }).id));
+      return { run, inTick };
+    };
+    const hinge = ({ JointData }) => JointData.revolute(v(0, 0), v(0, 0), v(0, 0, 1));
+    const mill = joined(hinge, { engine: weightless }, v(0, 5));
+    mill.run(1);
+    mill.inTick((_, one) => (one.angularVelocity = space === flat ? 2 : v(0, 0, 2)));
+    const { position, angularVelocity } = first(mill.run(60).boxes);
+    expect([position, angularVelocity.z ?? angularVelocity]).toEqual([v(0, 5), 2]);
+
+    const roped = joined(({ JointData }) => JointData.rope(2, v(0, 0), v(0, 0)), {}, v(0, 6));
+    expect(first(roped.run(60).boxes).position.y).toBeCloseTo(5.8, 1);
+  });
+
+  test("a kinematic body that is put somewhere through Rapier pushes nothing on the way", () => {
+    const { run, inTick } = play(
+      {
+        engine: weightless,
+        state: { doors: t.table({ position: space.fields().position }) },
+        bodies: {
+          doors: { body: (api) => api.RigidBodyDesc.kinematicPositionBased(), colliders: (api) => box(api, 0.5, 1) },
+        },
+      },
+      v(0, 5),
+    );
+    inTick((_engine, _one, world) => void world.doors.spawn({ position: v(-1, 5) }));
+    run(2);
+    inTick((engine, _, world) => engine.body(first(world.doors)).setTranslation(v(5, 5), true));
+    const world = run(30);
+    expect([first(world.doors).position, first(world.boxes).position]).toEqual([v(5, 5), v(0, 5)]);
+  });
+
+  test("a body that a rule keeps past a restore is named as the cause", () => {
+    const { inTick, simulation } = play();
+    const kept = inTick((engine, one) => engine.body(one));
+    expect(simulation.state.engine.bytes.length).toBeGreaterThan(0);
+    simulation.engine.free();
+    expect(() => inTick(() => kept.translation())).toThrow("Keep nothing from ctx.engine between hooks");
+  });
+
   test("a body grows with its field, and what it touches does not begin again", () => {
     const colliders = ({ ColliderDesc }, one) => ColliderDesc.ball(one.radius);
     const columns = { radius: t.float().default(0.5) };
@@ -216,6 +269,13 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
     [(_, __, { engine }) => engine.contacts("boxes", "flor"), '"flor" is neither a table with bodies nor a part'],
     [(_, one, { engine }) => engine.joint(one, "to"), 'does not declare "to"'],
     [(_, __, { engine }) => engine.step(), "ctx.engine.step(ctx.dt)"],
+    [(_, __, { engine }) => engine.step(33), "step takes 0 to 1 seconds"],
+    [(_, one, { engine }) => engine.contacts(one, "floor"), "an object in place of a name: boxes, floor"],
+    [(_, one, { engine }) => engine.isTouching(one), "isTouching needs another entity or a name"],
+    [(_, __, { engine }) => engine.castRay(v(0, 0), v(0, 1), 1, { only: "floor" }), '{ only: ["floor"] }'],
+    [(world, one) => world.boxes.teleport(one, v(3, 3)), "boxes.teleport takes no position"],
+    [() => space.fields({ range: 9 }), 'space.fields has no setting "range"'],
+    ...(space === flat ? [[(_, one, { engine }) => engine.applyImpulse(one, { x: 0, y: 0, z: 1 }), "is 2D"]] : []),
   ])("a wrong call is refused with its cause: %#", (code, cause) => {
     const { inTick } = play();
     expect(() => inTick((engine, one, world) => code(world, one, { engine }))).toThrow(cause);
@@ -241,6 +301,7 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
     [{ boxes: { body: (api) => floor(api) } }, "bodies.boxes.body must give a RigidBodyDesc"],
     [{ boxes: { fields: { position: "pos" } } }, 'names "pos", which is not a field of boxes'],
     [{ boxes: { fields: { position: "velocity" } } }, "boxes.velocity is bound twice"],
+    [{ rules: { interest: grid({ cellSize: 9, around: "boxes" }) } }, 'give axes, as in ["position.x"'],
     [{ boxes: { reshapeOn: ["size"] } }, 'reshapeOn names "size"'],
     [{ boxes: { joints: { position() {} } } }, "so it must be t.ref()"],
     [{ columns: { rotation: t.bool() } }, "boxes.rotation is a body's rotation"],

@@ -41,6 +41,22 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
     });
   });
 
+  test("a fault that is met again while the engine is rebuilt says where only once", async () => {
+    let kept;
+    const step = (world, { engine, tick }) => {
+      const [one] = world.boxes;
+      kept ??= engine.body(one);
+      if (tick === 9) world.boxes.despawn(one);
+      kept.translation();
+    };
+    const logs = [];
+    const sim = simulate(boxes(space, { rules: { setup, step } }), { log: (line) => logs.push(line.split("\n")[0]) });
+    await sim.join();
+    await sim.run(2000);
+    expect(logs.join()).toContain("used after it was freed");
+    for (const line of logs) expect(line.split("at tick").length).toBeLessThanOrEqual(2);
+  });
+
   test("a match plays on exactly while others in its instance panic", () => {
     const alone = started(pit(space));
     advance(alone, 20);

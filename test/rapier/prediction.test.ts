@@ -56,6 +56,31 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
     expect([match.view().boxes.size, seen.bodies]).toEqual([2, 2]);
   });
 
+  test.each([1, 3])("with %i steps in a tick, a client counts each contact once", async (steps) => {
+    const physics = (_, { engine, dt }) => {
+      for (let step = 0; step < steps; step++) {
+        engine.step(dt / steps);
+        for (const { a: one } of engine.contacts("boxes", "zones")) one.entered++;
+      }
+    };
+    const zones = (api) => [2.02, 5.05, 8.08].map((x) => box(api, 0.5, 1).setTranslation(x, 0, 0).setSensor(true));
+    const { sim } = driving({
+      columns: { entered: t.int(0, 99) },
+      engine: { gravity: v(0, 0), level: (api) => ({ zones: zones(api) }) },
+      game: { physics },
+    });
+    const { match } = await sim.join({ rttMs: 300 });
+    await sim.run(2000);
+    match.setInput({ drive: 3 });
+    const counts = [];
+    for (let frame = 0; frame < 200; frame++) {
+      await sim.run(16);
+      const { entered } = match.view().boxes.of(0);
+      if (entered !== counts.at(-1)) counts.push(entered);
+    }
+    expect(counts).toEqual([0, 1, 2, 3]);
+  });
+
   test("a body that the client does not predict stops its own, and is not moved", async () => {
     const walls = { body: (api) => api.RigidBodyDesc.dynamic(), colliders: (api) => box(api, 0.5, 0.5).setMass(1e4) };
     const setup = (world) => void world.crates.spawn({ position: v(1.5, 0.5) });

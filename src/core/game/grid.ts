@@ -36,10 +36,11 @@ export function checkGrid(path: string, grid: AnyGrid, tables: readonly TableLay
     `${path}.axes`,
     'must be two or three different paths, as in ["pos.x", "pos.z"]',
   );
+  const hint = around && !grid.axes ? '. For a nested position, give axes, as in ["position.x", "position.y"]' : "";
   need(
     around && (positionColumns(grid, around) ?? boundsOf(grid, around)),
     `${path}.around`,
-    `must name a table with ${axes.join(" and ")}, or with bounds, and "${grid.around}" is not one`,
+    `must name a table with ${axes.join(" and ")}, or with bounds, and "${grid.around}" is not one${hint}`,
   );
   // A misspelt axis would otherwise leave every table without bounds in plain sight.
   need(

@@ -9,7 +9,9 @@ export function compileFile(specifier) {
   } catch (cause) {
     const name = specifier.slice(0, specifier.lastIndexOf("/"));
     const { peerDependencies } = createRequire(import.meta.url)("edgetick/package.json");
-    throw new Error(`edgetick/rapier needs Rapier. Run: npm install ${name}@${peerDependencies[name]}`, { cause });
+    throw new Error(`edgetick/rapier needs Rapier. Run: npm install --save-exact ${name}@${peerDependencies[name]}`, {
+      cause,
+    });
   }
   return new WebAssembly.Module(readFileSync(path));
 }

@@ -2,7 +2,8 @@ import type { TableLayout } from "../../schema/layout.ts";
 import type { Plain } from "../../schema/pack.ts";
 import type { Frame, Row, Rows } from "../frame.ts";
 import type { LiveWorld } from "../live-world.ts";
-import { worldWithTables } from "../table.ts";
+import { type EntityTable, worldWithTables } from "../table.ts";
+import { guardTeleport } from "./misuse.ts";
 import { type ChangeTest, EntityTracker, type FieldVisitor, type Nested } from "./entity-tracker.ts";
 import { TrackedSlots } from "./tracked-slots.ts";
 import { Tracking } from "./tracking.ts";
@@ -62,6 +63,7 @@ export class TrackedWorld implements LiveWorld {
   constructor(tables: readonly TableLayout[], secret: TableLayout, nextId: (table: number) => number) {
     this.slots = tables.map((table) => new TrackedSlots(table, this.#tracking));
     this.objects = worldWithTables(this.slots, nextId);
+    for (const table of tables.slice(1)) guardTeleport(this.objects[table.name] as EntityTable, table);
     this.#ownFields = new RootFields(this.objects, tables[0]!, this.#tracking);
     this.#secretFields = new RootFields(this.secret, secret, this.#tracking, true);
   }
