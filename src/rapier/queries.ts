@@ -79,7 +79,7 @@ export class Queries {
     const { instance, world, links } = this.#scene;
     const { dimensions } = this.#plan.space;
     const { exclude, only, sensors } = filter;
-    if (typeof only === "string") fail("bad_value", `castRay's only must be a list, as in { only: ["${only}"] }.`);
+    if (typeof only === "string") fail("bad_value", `castRay's only must be a list, as in { only: ["floor"] }.`);
     if (only) this.#checkNames(only);
     const { x, y } = direction;
     const length = Math.sqrt(x * x + y * y + (dimensions === 2 ? 0 : direction.z * direction.z));
