@@ -24,6 +24,29 @@ test("create gives the secret and join the profile, and both outlast a restart a
   expect(verifyReplay(sim.rules, sim.replay())).toMatchObject({ ok: true });
 });
 
+test("a rule may put a profile's list in the world and add to it, and the next rule gets the profile unchanged", async () => {
+  const hats = t.list(t.string(9), 4);
+  const game = defineGame({
+    name: "hats",
+    seats: { min: 1, max: 2 },
+    state: { players: t.table({ hats }) },
+    commands: { reset: {} },
+    profile: { hats },
+  });
+  const rules = defineRules(game, {
+    join(world, ctx) {
+      world.players.spawn(ctx.profile, { owner: ctx.seat }).hats.push("gift");
+    },
+    commands: { reset: (world, _, ctx) => void (world.players.of(ctx.seat).hats = ctx.profile.hats) },
+  });
+  const sim = simulate(rules, { backend: defineBackend(rules, { join: () => ({ profile: { hats: ["cap"] } }) }) });
+  const { match } = await sim.join();
+  expect(match.confirmed.players.of(0).hats).toEqual(["cap", "gift"]);
+  await sim.until(match.command("reset"));
+  expect(match.confirmed.players.of(0).hats).toEqual(["cap"]);
+  expect(verifyReplay(rules, sim.replay())).toMatchObject({ ok: true });
+});
+
 test("a bot gets the default profile, and so does a field that a deploy adds", async () => {
   const join = (world, ctx) => void world.said.push(JSON.stringify(ctx.profile));
   const withBots = { join, bot() {}, bots: { fillTo: 2, afterSeconds: 0 } };

@@ -131,3 +131,13 @@ test("a burst of events that fills the window does not stop a turn-based match's
   await sim.until(match.command("say", { text: "after" }));
   expect(heard).toBe(2001);
 });
+
+test("in turns mode, a long download does not leave a player's countdown behind", async () => {
+  const game = defineGame({ name: "sketch", mode: "turns", seats: { min: 1, max: 2 }, state: { canvas: t.bytes(150_000) } });
+  const sim = simulate(defineRules(game, { setup: (world) => void (world.canvas = new Uint8Array(150_000).fill(1)) }));
+  const ada = await sim.join();
+  const bo = await sim.join(SLOW);
+  expect(sim.now).toBeGreaterThan(2000);
+  await sim.run(500);
+  expect(Math.abs(ada.match.time - bo.match.time)).toBeLessThan(0.2);
+});

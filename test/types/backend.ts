@@ -25,6 +25,7 @@ const rules = defineRules(game, {
   secret: { words: t.list(t.string(9), 9), round: t.int(0, 9) },
   join(_world, ctx) {
     is<number>()(ctx.profile.level);
+    is<string[]>()(ctx.profile.hats);
     is<number | null>()(ctx.host);
     // @ts-expect-error A profile is read-only.
     ctx.profile.level = 3;

@@ -81,7 +81,7 @@ export interface ControlContext<G extends Definition> extends MoveContext<G> {
   readonly seat: number;
 }
 
-/** What rules get. */
+/** What rules get. A helper that reads `ctx.secret` gives its type too, as in `Context<G, { word: string }>`. */
 export interface Context<G extends Definition, Secret = unknown> extends MoveContext<G> {
   /** The seconds of play so far. Store `ctx.time + 30` in the world to show a countdown against `match.time`. */
   readonly time: number;
@@ -124,7 +124,7 @@ export interface Context<G extends Definition, Secret = unknown> extends MoveCon
 export interface SeatContext<G extends Definition, Secret = unknown> extends Context<G, Secret> {
   readonly seat: number;
   readonly team: Team<G> | null;
-  /** What the backend's `join` said of this player. A bot has the defaults. */
+  /** What the backend's `join` said of this player. A bot has the defaults. Each hook gets its own copy. */
   readonly profile: Profile<G>;
 }
 

@@ -134,7 +134,7 @@ export type SealedName<G extends Definition> = {
 export type CommandShape<G extends Definition, Name extends CommandName<G>> =
   Part<G, "commands">[Name] extends Sealed<infer Payload> ? Payload : Part<G, "commands">[Name];
 
-export type Profile<G extends Definition> = DeepReadonly<Value<Part<G, "profile">>>;
+export type Profile<G extends Definition> = Readonly<Value<Part<G, "profile">>>;
 export type CallName<G extends Definition> = keyof Part<G, "calls"> & string;
 export type SignalName<G extends Definition> = keyof Part<G, "signals"> & string;
 

@@ -1,11 +1,10 @@
 // The parts of `ctx` that reach beyond the simulation: calls, kicks, profiles and the host.
-import { asJson, holdsBytes } from "../schema/json.ts";
+import { asJson } from "../schema/json.ts";
 import { fail } from "../errors.ts";
 import type { Rules } from "../game/rules.ts";
 import { fitted } from "../schema/fit.ts";
 import { indexOfName } from "../schema/layout.ts";
 import { PAYLOAD, type Plain, packAt, unpack } from "../schema/pack.ts";
-import { deepFreeze } from "../world/readonly-world.ts";
 import { MAX_REASON_LENGTH } from "./ranks.ts";
 import type { Draft } from "./rule-context.ts";
 import { type TickRecord, entryOf } from "./state.ts";
@@ -45,7 +44,6 @@ export class BackendContext {
   readonly inherited: object;
   readonly #rules: Rules;
   readonly #running: Running;
-  readonly #profiles = new WeakMap<Plain, Plain>();
 
   constructor(rules: Rules, running: Running) {
     this.#rules = rules;
@@ -58,6 +56,14 @@ export class BackendContext {
         const [draft, { host }] = [running.draft(), running.record()];
         if (host !== undefined && host !== (draft.host ?? null)) draft.host = host;
         return draft.host ?? null;
+      },
+      /** Each hook gets its own copy, so it may put a list of the profile in the world and change it there. */
+      get profile() {
+        const { seat } = this as Plain;
+        const stored = running.draft().profiles?.find(([whose]) => whose === seat)?.[1] ?? NO_PROFILE;
+        const value = Object.freeze(fitted(rules.backendLayout.profile, stored));
+        Object.defineProperty(this, "profile", { value });
+        return value;
       },
     };
   }
@@ -88,15 +94,6 @@ export class BackendContext {
     if (entryOf(this.#running.draft().roster, seat) && !isLeaving && !kicks.some(([kicked]) => kicked === seat))
       kicks.push([seat, String(reason).slice(0, MAX_REASON_LENGTH)]);
   };
-
-  profileOf(seat: number): Plain {
-    const stored = this.#running.draft().profiles?.find(([whose]) => whose === seat)?.[1] ?? NO_PROFILE;
-    let profile = this.#profiles.get(stored);
-    // Bytes cannot be frozen, so a rule gets its own.
-    if (!profile || holdsBytes(this.#rules.backendLayout.profile))
-      this.#profiles.set(stored, (profile = deepFreeze(fitted(this.#rules.backendLayout.profile, stored)) as Plain));
-    return profile;
-  }
 
   /** Each rule that the record's answers and signals run, with its argument and what it adds to `ctx`. */
   *incoming({ answers = [], signals = [] }: TickRecord): Generator<["answers" | "signals", string, unknown, Plain]> {

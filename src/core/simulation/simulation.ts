@@ -264,7 +264,7 @@ export class Simulation {
   }
 
   #seatContext(seat: number): Plain {
-    return { seat, team: entryOf(this.#draft.roster, seat)?.team ?? null, profile: this.#backend.profileOf(seat) };
+    return { seat, team: entryOf(this.#draft.roster, seat)?.team ?? null };
   }
 
   #changeRoster({ leaves = [], roster = [], profiles }: TickRecord): void {

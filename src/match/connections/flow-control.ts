@@ -35,6 +35,11 @@ export class FlowControl {
     return this.#wrong > MAX_WRONG_RECEIPTS;
   }
 
+  /** Whether the client is still downloading a message that went in pieces. */
+  get hasPiecesOut(): boolean {
+    return this.#waiting.some(({ tick }) => tick === null);
+  }
+
   /** For how long a receipt has been out with none coming back. A long download that keeps arriving is no stall. */
   stalledMs(nowMs: number): number {
     return Math.min(this.#waitedMs(nowMs), nowMs - this.#progressAtMs);

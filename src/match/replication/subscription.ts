@@ -39,6 +39,8 @@ export class Subscription {
   #reportedPacket: PacketArrival | null = null;
   /** Whether the client has been told that the clock shifted, and has had no timing report since. */
   #needsReport = false;
+  /** Whether the time of play last went in a message of several pieces. On a slow link it is seconds old when it arrives. */
+  #isTimeStale = false;
 
   constructor(connection: Connection, backlog: Backlog, stream: ReplicationStream, attachment: Attachment) {
     this.connection = connection;
@@ -76,6 +78,7 @@ export class Subscription {
     if (header.notice?.welcome) broadcast.wholeStates.charge(this.backlog, bytes.length, nowMs);
     const isPieced =
       bytes.length > PIECE_BYTES && bytes.length <= MAX_PIECED_BYTES && this.#attachment.capabilities?.includes(PIECES);
+    if (header.notice?.time !== undefined) this.#isTimeStale = !!isPieced && !clock;
     if (isPieced) this.#sendPieces(bytes, broadcast, sends);
     else sends.push([this.connection.id, bytes]);
     flow.sent(isPieced ? 0 : bytes.length, header.receipt, broadcast.tick, nowMs);
@@ -130,9 +133,11 @@ export class Subscription {
     const { backlog, needsWelcome } = this;
     const { commands } = this.connection.participant!;
     const answerable = commands?.lastStored ?? 0;
-    if (!needsWelcome && status === this.#status && answerable === this.#answered && !backlog.hasFinishedRounds)
-      return undefined;
-    const notice: Notice = {};
+    // With no ticks to count, a client's clock runs on from this time. So it goes again once the download is over.
+    const needsTime = this.#isTimeStale && status.phase === "playing" && !this.connection.flow.hasPiecesOut;
+    const isKnown = status === this.#status && answerable === this.#answered && !backlog.hasFinishedRounds;
+    if (!needsWelcome && !needsTime && isKnown) return undefined;
+    const notice: Notice = needsTime ? { time: broadcast.playSeconds() } : {};
     if (needsWelcome) {
       notice.welcome = { ...broadcast.welcome(backlog.seat), capabilities: this.#attachment.capabilities };
       [this.#status, this.#answered, this.#pressesDone, this.#clockShifts] = [ASSUMED_STATUS, 0, 0, null];
