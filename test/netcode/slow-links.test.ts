@@ -133,8 +133,7 @@ test("a burst of events that fills the window does not stop a turn-based match's
 });
 
 test("in turns mode, a long download does not leave a player's countdown behind", async () => {
-  const game = defineGame({ name: "sketch", mode: "turns", seats: { min: 1, max: 2 }, state: { canvas: t.bytes(150_000) } });
-  const sim = simulate(defineRules(game, { setup: (world) => void (world.canvas = new Uint8Array(150_000).fill(1)) }));
+  const sim = host(largeRules(current, "turns", 200));
   const ada = await sim.join();
   const bo = await sim.join(SLOW);
   expect(sim.now).toBeGreaterThan(2000);

@@ -1,5 +1,3 @@
-import type { FieldType } from "../codec/field-type.ts";
-
 /** A value as it is in JSON, where bytes are an array of numbers. */
 export type AsJson<T> =
   T extends Readonly<Uint8Array> ? readonly number[] : T extends object ? { [K in keyof T]: AsJson<T[K]> } : T;
@@ -10,8 +8,4 @@ export function asJson<T>(value: T): AsJson<T> {
   if (value instanceof Uint8Array) return Array.from(value) as AsJson<T>;
   if (Array.isArray(value)) return value.map(asJson) as AsJson<T>;
   return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, asJson(part as unknown)])) as AsJson<T>;
-}
-
-export function holdsBytes({ kind, children }: FieldType): boolean {
-  return kind === "bytes" || children.some(holdsBytes);
 }
