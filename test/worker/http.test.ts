@@ -148,7 +148,7 @@ test("the OpenAPI document describes every route, under the prefix where it is m
     Object.values(path as object).map((one) => String(one.operationId)),
   );
   expect(operations.sort().join(" ")).toBe(
-    "cancelQueue create enterQueue guest health history iceServers join leaderboard list queueStatus quickPlay rematch replay seats socket watch",
+    "cancelQueue create enterQueue findCode guest health history iceServers join leaderboard list queueStatus quickPlay rematch replay seats socket watch",
   );
   expect(body.servers).toEqual([{ url: `${server.url}/deep/prefix` }]);
   expect(body.components.schemas.Pass.required).toEqual(["code", "seat", "token"]);
