@@ -29,6 +29,7 @@ export interface JoinOptions<G extends Definition> extends LinkSettings {
   readonly player?: string;
   /** For the backend's `join`. */
   readonly data?: unknown;
+  /** It is cleaned and cut to 32 code points, as the server does. */
   readonly name?: string;
   readonly team?: Team<G>;
   /** How fast the client's clock runs: 1.01 drifts, and 3 is a speed hack. */

@@ -12,6 +12,7 @@ import type { Pass } from "../core/protocol/messages.ts";
 import type { Authority } from "../match/authority.ts";
 import type { MatchInit } from "../match/ports.ts";
 import { encodeData } from "../match/room/entrant-data.ts";
+import { displayName } from "../match/room/names.ts";
 import { sendSignal } from "../runtime/backend-gate.ts";
 import type { Usage } from "../runtime/cost.ts";
 import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
@@ -220,7 +221,8 @@ export class Simulator {
   async #connect(identity: Identity, options: JoinOptions<Definition>): Promise<SimPlayer<Definition>> {
     const { clock, object } = this;
     const { player } = identity;
-    const { name = player, team, clockRate = 1, definition = object.rules } = options;
+    const name = options.name === undefined ? player : displayName(options.name, player);
+    const { team, clockRate = 1, definition = object.rules } = options;
     if (!(clockRate > 0)) fail("bad_value", "clockRate must be above 0.");
     const random = new Stream(this.#seedKey, [++this.#clients]);
     const link = new VirtualLink(clock, object, () => random.fraction(), options);

@@ -135,6 +135,7 @@ describe("at the end of a tick", () => {
     ["a misspelt field in spawn", (w) => w.players.spawn({ xx: 1 }), /players has no field "xx". It has x, kind/],
     ["a misspelt field on an entity", (w) => (w.players.spawn().xx = 1), /xx.*Declare that field/],
     ["a misspelt field on the world", (w) => (w.txet = ""), /txet.*Declare that field/],
+    ["a push onto a rewound list", (_w, ctx) => ctx.rewind(0).list.push({ n: 1 }), /read-only.*Copy it first/],
     ["an assigned owner", (w) => (w.players.spawn().owner = 1), /read-only. Use give/],
     ["an unknown event", (_w, ctx) => ctx.emit("boom"), /"boom" is not one of the game's events/],
   ])("%s is an error in that tick, which says where", async (_name, mistake, message) => {

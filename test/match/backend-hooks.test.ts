@@ -47,6 +47,11 @@ test("a rule may put a profile's list in the world and add to it, and the next r
   expect(verifyReplay(rules, sim.replay())).toMatchObject({ ok: true });
 });
 
+test("a simulated player's name is cleaned and cut, as a real one's is", async () => {
+  const { match } = await shop(shopRules()).join({ name: `\u202e${"é".repeat(200)}` });
+  expect(match.roster[0].name).toBe("é".repeat(32));
+});
+
 test("a bot gets the default profile, and so does a field that a deploy adds", async () => {
   const join = (world, ctx) => void world.said.push(JSON.stringify(ctx.profile));
   const withBots = { join, bot() {}, bots: { fillTo: 2, afterSeconds: 0 } };

@@ -176,6 +176,17 @@ test("bounds of the wrong shape end the match, with the cause", async () => {
   expect(sim.result.reason).toContain("interest.bounds.rocks must return { min, max }");
 });
 
+test("a bounds function that throws is named, and its stack is logged", async () => {
+  const logs = [];
+  const bounds = { rocks: ({ corners }) => corners[0] };
+  const interest = grid({ cellSize: 100, around: "players", bounds });
+  const { sim, act } = await match({ interest }, {}, 1, (line) => logs.push(line));
+  await act((world) => world.rocks.spawn());
+  await sim.run(500);
+  expect(sim.result.reason).toContain("in interest.bounds.rocks(): Cannot read properties of undefined");
+  expect(logs[0].split("\n")[2]).toContain("visibility.test.ts");
+});
+
 test("a visibility function that throws ends the match, and its players are told", async () => {
   const rules = tagRules({}, { interest: { bullets: () => JSON.parse("{") } });
   const sim = simulate(rules, { log: () => {} });
@@ -187,6 +198,7 @@ test("a visibility function that throws ends the match, and its players are told
     ["ended", "error"],
     ["ended", "error"],
   ]);
+  expect(sim.result.reason).toContain("in interest.bullets(): ");
 });
 
 describe("an event", () => {

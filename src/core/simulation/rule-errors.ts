@@ -18,7 +18,10 @@ export function toRuleError(error: unknown, game: string, running: string, tick:
     text = `WebAssembly panicked (${text}). Check for NaN, or a body that was used after its removal.`;
   if (text === "null pointer passed to rust")
     text = `An engine's object was used after it was freed (${text}). Keep nothing from ctx.engine between hooks.`;
-  if (/not extensible/.test(text)) text += ". Declare that field in the game's state.";
+  // Only a list has numbered properties.
+  if (/property \d+, object is not extensible/.test(text))
+    text += ". That list is read-only, as those from ctx.rewind are. Copy it first.";
+  else if (/not extensible/.test(text)) text += ". Declare that field in the game's state.";
   const where = running ? `in ${running}() at tick ${tick}` : `at the end of tick ${tick}`;
   return new EdgetickError("rule_error", `${game}: ${where}: ${text}`, { cause: error });
 }

@@ -6,6 +6,7 @@ import type { TableLayout } from "../../core/schema/layout.ts";
 import { FIRST_CELL, type Row } from "../../core/world/frame.ts";
 import { readEntity } from "../../core/world/readonly-world.ts";
 import { type CellBox, type CellKey, NOWHERE, keyOf, overlaps } from "./grid-cells.ts";
+import { InterestFailed } from "./interest-failed.ts";
 
 /** One axis of one table's positions. */
 interface Axis {
@@ -73,7 +74,7 @@ export class Locator {
   /** Null if there is no box or an empty one, as the least and the greatest of an empty list make. */
   #askBounds(row: Row): CellBox | null {
     type Corner = Partial<Record<string | number, unknown>> | undefined;
-    const given = this.#bounds!(readEntity(this.#table, row)) as { min: Corner; max: Corner } | null | undefined;
+    const given = this.#runBounds(row) as { min: Corner; max: Corner } | null | undefined;
     if (given === null || given === undefined) return null;
     const cellsAt = (corner: Corner): number[] =>
       this.#names.map((name, axis) => {
@@ -84,6 +85,14 @@ export class Locator {
       });
     const box = { low: cellsAt(given.min), high: cellsAt(given.max) };
     return overlaps(box, box) ? box : null;
+  }
+
+  #runBounds(row: Row): unknown {
+    try {
+      return this.#bounds!(readEntity(this.#table, row));
+    } catch (error) {
+      throw new InterestFailed(`interest.bounds.${this.#table.name}`, error);
+    }
   }
 
   #along(row: Row, { cell, step, divisor }: Axis): number {

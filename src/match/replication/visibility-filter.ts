@@ -15,6 +15,7 @@ import {
   readEntity,
 } from "../../core/world/readonly-world.ts";
 import { withoutTeleports } from "../../core/world/teleports.ts";
+import { InterestFailed } from "./interest-failed.ts";
 import { InterestGrid } from "./interest-grid.ts";
 
 /** Undefined for a spectator. */
@@ -157,6 +158,12 @@ export class VisibilityFilter {
       options: this.#options,
       roster: this.state.roster,
     };
-    return (row, inFrame) => Boolean(visible(inFrame ? entities.get(row[ID]) : readEntity(table, row), world, who));
+    return (row, inFrame) => {
+      try {
+        return Boolean(visible(inFrame ? entities.get(row[ID]) : readEntity(table, row), world, who));
+      } catch (error) {
+        throw new InterestFailed(`interest.${table.name}`, error);
+      }
+    };
   }
 }
