@@ -34,6 +34,8 @@ export function viteLaunch(port: number, given: string[], hasConsole: boolean): 
     .host;
   const local = hasConsole ? consoleOn(`http://localhost:${port}`, hosts?.map(String) ?? []) : undefined;
   const options = {
+    // A free inspector port and storage of its own let a second server run beside the first.
+    inspectorPort: 0,
     persistState: { path: storageFolder(port) },
     ...(local?.secret && { config: { vars: { [LOCAL_SECRET_NAME]: local.secret } } }),
   };

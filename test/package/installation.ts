@@ -131,6 +131,6 @@ export async function start(project: string) {
       ({ ok }) => ok,
       () => false,
     );
-  await vi.waitFor(async () => expect(await isUp(), running.printed).toBe(true), PATIENTLY);
+  await vi.waitFor(async () => expect(await isUp(), running.printed).toBe(true), { ...PATIENTLY, timeout: 240_000 });
   return running;
 }

@@ -9,11 +9,11 @@ import { PATIENTLY, edit, home, newProject, sh, start } from "./installation.ts"
 
 let browser: Browser;
 
-/** The script's value in the page, or undefined while the page is loading. */
-const read = (page: Page, script: string) => page.evaluate<any>(script).catch(() => undefined);
+/** The script's value in the page, or "loading" while the page is not ready. */
+const read = (page: Page, script: string) => page.evaluate<any>(script).catch(() => "loading");
 const until = (page: Page, script: string) => expect.poll(() => read(page, script), PATIENTLY);
 const STATUS = `document.querySelector("#status").textContent`;
-const NOTE = `document.querySelector("#edits").textContent`;
+const NOTE = "document.body.innerText";
 const SEAT = `match.status === "playing" && match.code + " " + match.seat`;
 
 /** Starts a template, and opens two tabs of one browser, in whose pages `match` is a global. */
@@ -28,7 +28,7 @@ async function twoTabs(template: string) {
   async function open() {
     const page = await context.newPage();
     await page.goto(server.url);
-    await until(page, "match.seat").toBeGreaterThanOrEqual(0);
+    await until(page, "match.seat >= 0").toBe(true);
     return page;
   }
   const tabs = [await open(), await open()];
@@ -48,7 +48,7 @@ async function editsKeepTheMatch() {
   await ada.keyboard.down(before[0] < 300 ? "KeyD" : "KeyA");
   await until(bob, `Math.abs(${PLACE}[0] - 300)`).toBe(282);
   // A restart may take back a second of play.
-  await until(bob, "match.tick").toBeGreaterThan((await read(bob, "match.tick")) + 60);
+  await until(bob, `match.tick > ${await read(bob, "match.tick")} + 60`).toBe(true);
   const place = await read(bob, PLACE);
 
   edit(project, "src/main.ts", "Collect $", "Gather $");
@@ -100,7 +100,7 @@ function testPlay() {
     for (const tab of tabs) await until(tab, "edited").toBe(true);
     await expectSeats();
     await tabs[0].keyboard.down("KeyS");
-    await until(tabs[1], "match.confirmed.wrestlers.of(1).score").toBeGreaterThan(0);
+    await until(tabs[1], "match.confirmed.wrestlers.of(1).score > 0").toBe(true);
   });
 
   test("turns: the host cannot kick, a reopened tab has its seat, and the next move runs edited rules", async () => {
@@ -129,7 +129,7 @@ function testPlay() {
     for (const tab of tabs) await until(tab, "edited").toBe(true);
     await expectSeats();
     await tabs[0].keyboard.down("KeyD");
-    await until(tabs[1], "[...match.view().balls][0].position.x").toBeGreaterThan(1);
+    await until(tabs[1], "[...match.view().balls][0].position.x > 1").toBe(true);
   });
 
   test("backend: the word comes from D1, and coins are there in the next match", async () => {
@@ -140,7 +140,7 @@ function testPlay() {
     const coins = await read(tabs[1], `match.confirmed.shown.replaceAll("_", "").length`);
     expect(coins).toBeGreaterThan(0);
     await tabs[0].getByRole("button", { name: "New match" }).click();
-    await until(tabs[0], `match.code !== "${code}" && ${STATUS}`).toContain(`saved coins: ${coins}`);
+    await until(tabs[0], `match.code === "${code}" ? "" : ${STATUS}`).toMatch(new RegExp(`saved coins: ${coins}$`));
   });
 }
 

@@ -5,7 +5,10 @@ import { showEdits } from "./edits.ts";
 
 /** The canvas is this many units wide and high, whatever its size on the screen. */
 const SIZE = 600;
+const RETRY_MS = 2000;
 const COLORS = ["#ef476f", "#06d6a0", "#4cc9f0", "#f78c6b", "#b388ff", "#f15bb5", "#9ef01a", "#e6ebf5"];
+
+const client = createClient(location.origin, { identity: "auto" });
 
 export const canvas = document.querySelector("canvas")!;
 export const pen = canvas.getContext("2d")!;
@@ -16,7 +19,7 @@ again.onclick = () => location.reload();
 /** Takes a seat in an open match, or in a new one. A reload returns to the same seat, and so does a reopened tab. */
 export async function join<G extends Game | Rules>(definition: G): Promise<Match<G>> {
   try {
-    const match = await createClient(location.origin, { identity: "auto" }).quickPlay(definition);
+    const match = await client.quickPlay(definition);
     // After a deploy that changes the game, this page is out of date.
     match.onStatus(() => match.error?.code === "update_needed" && location.reload());
     // `import.meta.hot` exists only under `npm start`.
@@ -25,7 +28,10 @@ export async function join<G extends Game | Rules>(definition: G): Promise<Match
   } catch (error) {
     status.textContent = (error as Error).message;
     again.hidden = false;
-    throw error;
+    if (!import.meta.hot) throw error;
+    // The page can reload before the Worker has the same edit, or while the Worker has an error that you are mending.
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    return join(definition);
   }
 }
 
