@@ -94,6 +94,22 @@ export class Bodies {
     for (const channel of link.table.channels) this.#toBody(link, channel, entity, "whole");
   }
 
+  /** Makes a body's colliders, in place of any that it has. */
+  reshape(link: Link, entity: Plain): void {
+    const { instance, world, pairs } = this.#scene;
+    const { id, table, body } = link;
+    const given = table.colliders(instance.api, entity, this.#options);
+    const descriptions = colliderDescriptions(instance.api, given, `bodies.${table.name}.colliders`);
+    if (body.numColliders() > 0) pairs.clear(new Set([id]));
+    while (body.numColliders() > 0) world.removeCollider(body.collider(0), true);
+    for (const description of descriptions) world.createCollider(description, body);
+    // Otherwise it has no mass until the next step, and an impulse would do nothing.
+    body.recomputeMassPropertiesFromColliders();
+    body.wakeUp();
+    link.shape = shapeOf(table, entity);
+    link.isDisturbed = true;
+  }
+
   /** Writes a body's fields, unless it is an obstacle. */
   writeFields(link: Link): void {
     if (link.declaredType !== null) return;
@@ -126,7 +142,7 @@ export class Bodies {
     if (link && link.table !== table) this.#remove([link]);
     if (link?.table !== table) link = this.#make(table, entity);
     if (this.client) this.#setObstacle(link, !this.client.predicts(slots.table, row[OWNER_CELL]));
-    if (link.shape !== shapeOf(table, entity)) this.#reshape(link, entity);
+    if (link.shape !== shapeOf(table, entity)) this.reshape(link, entity);
     for (const channel of table.channels) {
       if (!channel.isWritten(entity, link.picture) || link.declaredType !== null) continue;
       const isSwept = link.body.bodyType() === this.#scene.instance.api.RigidBodyType.KinematicPositionBased;
@@ -173,24 +189,9 @@ export class Bodies {
     links.set(link.id, link);
     this.#bySlot[slotOf(link.body.handle)] = link;
     this.place(link, entity);
-    this.#reshape(link, entity);
+    this.reshape(link, entity);
     if (description.sleeping) link.body.sleep();
     return link;
-  }
-
-  #reshape(link: Link, entity: Plain): void {
-    const { instance, world, pairs } = this.#scene;
-    const { id, table, body } = link;
-    const given = table.colliders(instance.api, entity, this.#options);
-    const descriptions = colliderDescriptions(instance.api, given, `bodies.${table.name}.colliders`);
-    if (body.numColliders() > 0) pairs.clear(new Set([id]));
-    while (body.numColliders() > 0) world.removeCollider(body.collider(0), true);
-    for (const description of descriptions) world.createCollider(description, body);
-    // Otherwise it has no mass until the next step, and an impulse would do nothing.
-    body.recomputeMassPropertiesFromColliders();
-    body.wakeUp();
-    link.shape = shapeOf(table, entity);
-    link.isDisturbed = true;
   }
 
   /** An obstacle pushes, is never pushed, and carries on at its confirmed velocity. */

@@ -58,6 +58,20 @@ export class ClientReset {
     }
     this.#bodies.syncAll();
     for (const id of moving) this.#place(links.get(id)!);
+    if (earlier) this.#forgetLaterContacts(new Set(moving));
+  }
+
+  /**
+   * Rapier reuses a contact while its bodies stay near, and bounces only on a new one. So a contact that prediction made
+   * after the confirmed tick would begin too early and not bounce. Making one body's colliders again is what removes it.
+   */
+  #forgetLaterContacts(moving: ReadonlySet<number>): void {
+    const { links, pairs } = this.#scene;
+    for (const { a, b, count, isTouching } of pairs.all()) {
+      if (count === 0 || isTouching) continue;
+      const link = [a, b].map((id) => links.get(id)).find((one) => one && moving.has(one.id) && one.body.isDynamic());
+      if (link) this.#bodies.reshape(link, this.#bodies.entityOf(link)!);
+    }
   }
 
   /**

@@ -81,6 +81,37 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
     expect(counts).toEqual([0, 1, 2, 3]);
   });
 
+  test.each([0.56, 0.76, 0.94])("a slow hit at %d m/s is heard once, and bounces in every rerun", async (speed) => {
+    const shares = new Set();
+    const { sim } = driving({
+      predict: "all",
+      engine: { gravity: v(0, 0) },
+      boxes: { colliders: (api) => api.ColliderDesc.ball(0.25).setRestitution(0.8) },
+      game: {
+        tickRate: 30,
+        events: { hit: {} },
+        control(world, { fire }) {
+          if (fire) world.boxes.of(0).velocity.x = speed;
+        },
+        physics(_, { engine, dt, emit }) {
+          engine.step(dt);
+          for (const { a: struck } of engine.contacts("boxes", "boxes")) {
+            shares.add((struck.velocity.x / speed).toFixed(1));
+            emit("hit");
+          }
+        },
+      },
+      rules: { setup: (world) => void world.boxes.spawn({ position: v(1.013, 0.5) }) },
+    });
+    const { match } = await sim.join({ rttMs: 150 });
+    await sim.run(1000);
+    const heard = [];
+    match.on("hit", (_, { predicted }) => heard.push(predicted));
+    match.press("fire");
+    await sim.run(1600);
+    expect([heard, [...shares]]).toEqual([[true], ["0.9"]]);
+  });
+
   test("a body that the client does not predict stops its own, and is not moved", async () => {
     const walls = { body: (api) => api.RigidBodyDesc.dynamic(), colliders: (api) => box(api, 0.5, 0.5).setMass(1e4) };
     const setup = (world) => void world.crates.spawn({ position: v(1.5, 0.5) });
