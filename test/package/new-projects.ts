@@ -10,7 +10,7 @@ import { PATIENTLY, edit, home, newProject, sh, start } from "./installation.ts"
 let browser: Browser;
 
 /** The script's value in the page, or "loading" while the page is not ready. */
-const read = (page: Page, script: string) => page.evaluate<any>(script).catch(() => "loading");
+const read = (page: Page, script: string) => page.evaluate(script).catch(() => "loading");
 const until = (page: Page, script: string) => expect.poll(() => read(page, script), PATIENTLY);
 const STATUS = `document.querySelector("#status").textContent`;
 const NOTE = "document.body.innerText";

@@ -31,7 +31,7 @@ everyFrame(match, () => {
   for (const [index, { coins, owner }] of [...players].entries()) {
     const x = 300 + 145 * (index - (players.size - 1) / 2);
     const name = owner === match.seat ? "You" : match.roster.find(({ seat }) => seat === owner)?.name;
-    label(name ?? "", x, 36, colorOf(owner!), 22);
+    label(name ?? "", x, 36, colorOf(owner!), 18);
     label(`Coins: ${coins}`, x, 66, "#ffd166", 22);
   }
   label(Array.from(shown).join(" "), 300, 155, "#e6ebf5", 44);
@@ -41,7 +41,7 @@ everyFrame(match, () => {
   for (const { letter, x, y } of KEYS) {
     const isTried = tried.includes(letter);
     disc(x, y, KEY_RADIUS, !isTried ? "#2b3650" : shown.includes(letter) ? "#0a6b55" : "#0f1420");
-    label(letter, x, y + 1, isTried ? "#8a94ab" : "#e6ebf5", 28);
+    label(letter, x, y + 1, isTried && !shown.includes(letter) ? "#8a94ab" : "#e6ebf5", 28);
   }
   return (
     refusal || `Guess the word together: pick or type a letter. Your saved coins: ${players.of(match.seat)?.coins ?? 0}`

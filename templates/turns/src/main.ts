@@ -38,5 +38,5 @@ everyFrame(match, () => {
   }
   const seconds = Math.max(0, Math.ceil(deadline - match.time));
   const hint = turn === match.seat ? `Your turn: pick a column, or press 1 to ${COLUMNS}.` : "Their turn.";
-  return `${refusal || hint} ${seconds} s`;
+  return `${refusal || hint} Seconds left: ${seconds}`;
 });
