@@ -1,7 +1,7 @@
 import type { Parts, TableLayout } from "../schema/layout.ts";
 import type { Slots } from "../world/slots.ts";
 
-/** @internal A realtime client's replica, as an engine's `reset` is given it. */
+/** A realtime client's replica, as an engine's `reset` is given it. */
 export interface EngineClient {
   readonly receivedTick: number;
   predicts(table: TableLayout, owner: number): boolean;
@@ -24,7 +24,7 @@ export interface EngineHooks<Engine = unknown, Options = unknown, World = unknow
   reset?(engine: NoInfer<Engine>, world: World): void;
 }
 
-/** @internal The hooks as the library calls them. Only its own bindings use what this adds. */
+/** The hooks as the library calls them. Only its own bindings use what this adds. */
 export interface BindingHooks<Engine = unknown> extends EngineHooks<Engine> {
   create(ctx: { readonly options: unknown }, tables?: readonly Slots[]): Engine;
   restore?(bytes: Uint8Array, ctx: { readonly options: unknown }, tables?: readonly Slots[]): Engine;
