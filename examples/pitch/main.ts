@@ -1,5 +1,4 @@
 // The page: it sends input, and draws what the match gives it.
-import { mountDevtools } from "edgetick/devtools";
 import { everyFrame } from "../common/canvas.ts";
 import { play } from "../common/shell.ts";
 import { game } from "./game.ts";
@@ -10,6 +9,4 @@ play(game, (match) => {
   const { camera, draw } = createView(document.querySelector("canvas")!, match);
   if (match.seat >= 0) sendInput(match, () => (camera.followsBall = !camera.followsBall));
   everyFrame((nowMs) => draw(match.view(), nowMs / 1000));
-  // Add 100 ms of lag there, and hit the ball.
-  mountDevtools(match);
 });

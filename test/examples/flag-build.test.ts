@@ -34,6 +34,7 @@ test("flag's page holds no rules and no server code, its replay viewer holds the
     "flag/main.ts",
     "flag/replay.ts",
     "arena/main.ts",
+    "pitch/main.ts",
     "cards/main.tsx",
     "skirmish/main.ts",
     "quiz/main.tsx",

@@ -1,6 +1,7 @@
 import { test } from "vitest";
 import { hasChromium } from "../support/browser.ts";
 import { eventually, playing, useExamplePages } from "../support/example-pages.ts";
+import { expectToFitPhones } from "../support/layout.ts";
 
 const { open } = useExamplePages("pitch");
 
@@ -40,6 +41,9 @@ test.runIf(hasChromium)("pitch draws its stadium, and plays by keyboard, gamepad
   await page.evaluate(watchInput);
   await eventually(() => page.evaluate(shareOfGrass)).toBeGreaterThan(0.1);
   await page.evaluate(stopPainting);
+  // Those slow frames may have cost the page its link, and it ignores Jump and Boost until it is back in play.
+  const tick = await page.evaluate("match.tick");
+  await page.waitForFunction(`match.status === "playing" && match.tick > ${tick + 120}`);
 
   /** Waits until the page has sent this, and the server has turned the car's wheels. */
   async function drives(steer, throttle, boost, jumps) {
@@ -69,4 +73,5 @@ test.runIf(hasChromium)("pitch draws its stadium, and plays by keyboard, gamepad
   await drives(1, 1, true, 3);
   await fingers("touchEnd");
   await drives(0, 0, false, 3);
+  await expectToFitPhones(page);
 });
