@@ -32,7 +32,7 @@ async function twoTabs(template: string) {
     return page;
   }
   const tabs = [await open(), await open()];
-  const code = await read(tabs[0], "match.code");
+  const code: string = await read(tabs[0], "match.code");
   const expectSeats = async () => {
     for (const [seat, tab] of tabs.entries()) await until(tab, SEAT).toBe(`${code} ${seat}`);
   };
@@ -73,7 +73,7 @@ async function editsKeepTheMatch() {
   edit(project, "src/game.ts", "t.int(0, 9).default(4)", "t.string(9)");
   for (const tab of tabs) await until(tab, NOTE).toContain("this is a new match");
   expect(server.printed).toContain("round: its stored value does not fit its new type");
-  const second = await read(ada, "match.code");
+  const second: string = await read(ada, "match.code");
   expect(second).not.toBe(code);
   expect(await read(bob, "match.code")).toBe(second);
 
@@ -137,7 +137,7 @@ function testPlay() {
     // Each word has one of these.
     for (const letter of "AEI") await tabs[0].keyboard.press(letter);
     await until(tabs[1], "match.confirmed.tried.length").toBe(3);
-    const coins = await read(tabs[1], `match.confirmed.shown.replaceAll("_", "").length`);
+    const coins: number = await read(tabs[1], `match.confirmed.shown.replaceAll("_", "").length`);
     expect(coins).toBeGreaterThan(0);
     await tabs[0].getByRole("button", { name: "New match" }).click();
     await until(tabs[0], `match.code === "${code}" ? "" : ${STATUS}`).toMatch(new RegExp(`saved coins: ${coins}$`));
