@@ -54,12 +54,21 @@ describe.runIf(hasChromium)("in Chromium", () => {
     // Two more people, who stay out of the way, keep bots from joining.
     for (const name of ["Cy", "Di"]) await leaving(createClient(url(), { name }).join(game, code));
 
+    // The page keeps only its last few lines, so the first collision is caught as it is added.
+    for (const page of [red, blue]) {
+      await page.locator("#news").evaluate((news: HTMLElement) => {
+        new MutationObserver((changes) => {
+          for (const { textContent } of changes.flatMap(({ addedNodes }) => [...addedNodes]))
+            if (textContent.includes("collided")) news.dataset.first ??= textContent;
+        }).observe(news, { childList: true });
+      });
+    }
     await red.keyboard.down("d");
     await blue.keyboard.down("ArrowLeft");
-    const hasText = /^Guest \d+ collided with Guest \d+ at tick \d+$/;
     const lines = await Promise.all(
-      [red, blue].map((page) => page.locator("#news p", { hasText }).first().textContent()),
+      [red, blue].map((page) => page.locator("#news[data-first]").getAttribute("data-first")),
     );
+    expect(lines[0]).toMatch(/^Guest \d+ collided with Guest \d+ at tick \d+$/);
     expect(lines[1]).toBe(lines[0]);
   });
 

@@ -48,7 +48,7 @@ async function editsKeepTheMatch() {
   await ada.keyboard.down(before[0] < 300 ? "KeyD" : "KeyA");
   await until(bob, `Math.abs(${PLACE}[0] - 300)`).toBe(282);
   // A restart may take back a second of play.
-  await until(bob, `match.tick > ${await read(bob, "match.tick")} + 60`).toBe(true);
+  await until(bob, `match.tick > ${Number(await read(bob, "match.tick")) + 60}`).toBe(true);
   const place = await read(bob, PLACE);
 
   edit(project, "src/main.ts", "Collect $", "Gather $");
