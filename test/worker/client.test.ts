@@ -208,7 +208,7 @@ test("a server that is down, or an address that is none, says what to do", async
   const client = createClient(`http://127.0.0.1:${await freePort()}`);
   await expect(client.quickPlay(walk)).rejects.toMatchObject({
     code: "unreachable",
-    message: expect.stringContaining("server is running"),
+    message: expect.stringContaining("Is the server running"),
   });
   await expect(createClient(`${server.url}/wrong`).list(walk)).rejects.toMatchObject({ code: "unreachable" });
   expect(() => createClient("localhost:8787")).toThrow("https://example.com");
