@@ -8,7 +8,8 @@ import type { Slots } from "../core/world/slots.ts";
 import type { TrackedSlots } from "../core/world/tracking/tracked-slots.ts";
 import { type Channel, PICTURE_LENGTH } from "./channel.ts";
 import { checkDescription, colliderDescriptions } from "./descriptions.ts";
-import { type Plan, type TablePlan, refuse } from "./plan.ts";
+import { refuse } from "./declaration-errors.ts";
+import type { Plan, TablePlan } from "./plan.ts";
 import type { Link, Scene } from "./scene.ts";
 
 /** An engine is measured only when it is saved. This ends a runaway match sooner: so many bodies could not be saved. */

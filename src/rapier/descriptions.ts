@@ -1,6 +1,7 @@
 // Checks what a declaration's functions return. Rapier would panic on most of these faults, with no word of the cause.
 import type { Api, ColliderDesc } from "./native.ts";
-import { isFinite32, refuse } from "./plan.ts";
+import { refuse } from "./declaration-errors.ts";
+import { isFinite32 } from "./plan.ts";
 
 const SIZES = ["radius", "halfHeight", "borderRadius", "halfExtents", "density", "mass"];
 

@@ -1,10 +1,10 @@
 // Checks a declaration against the game's state, and compiles it.
 import type { FieldType } from "../core/codec/field-type.ts";
-import { fail } from "../core/errors.ts";
 import { type Parts, type TableLayout, compileLayout } from "../core/schema/layout.ts";
 import type { Plain } from "../core/schema/pack.ts";
 import { FIRST_CELL } from "../core/world/frame.ts";
 import { AXES, Channel, QUANTITIES, type Quantity } from "./channel.ts";
+import { objectAt, refuse } from "./declaration-errors.ts";
 import type { Api } from "./native.ts";
 import type { LoadedSpace } from "./space.ts";
 
@@ -33,17 +33,6 @@ export interface Plan {
 
 const SETTINGS = ["space", "state", "options", "gravity", "lengthUnit", "solverIterations", "bodies", "level"];
 const BODY_SETTINGS = ["body", "colliders", "reshapeOn", "joints", "fields"];
-
-export function refuse(problem: string): never {
-  return fail("bad_definition", `rapier: ${problem}`);
-}
-
-export function objectAt(path: string, value: unknown, known?: readonly string[]): Plain {
-  if (!value || typeof value !== "object" || Array.isArray(value)) refuse(`${path} must be an object.`);
-  const unknown = known && Object.keys(value).find((key) => !known.includes(key));
-  if (unknown) refuse(`${path} has no setting "${unknown}". It has ${known.join(", ")}.`);
-  return value as Plain;
-}
 
 function functionAt(path: string, value: unknown, example: string): Maker {
   return typeof value === "function" ? (value as Maker) : refuse(`${path} must be a function, as in ${example}.`);

@@ -4,7 +4,8 @@ import { colliderDescriptions } from "./descriptions.ts";
 import type { Instance } from "./instances.ts";
 import type { RigidBody, Vector, World } from "./native.ts";
 import { Pairs } from "./pairs.ts";
-import { type Plan, type TablePlan, checkGravity, refuse } from "./plan.ts";
+import { refuse } from "./declaration-errors.ts";
+import { type Plan, type TablePlan, checkGravity } from "./plan.ts";
 
 /** An entity and its body. */
 export interface Link {

@@ -1,7 +1,7 @@
 import type { ValueField } from "../core/schema/fields.ts";
 import { t } from "../core/schema/t.ts";
+import { objectAt } from "./declaration-errors.ts";
 import { type Build, type Instance, sharedInstance } from "./instances.ts";
-import { objectAt } from "./plan.ts";
 import type { FieldRanges, Space, SpaceTypes } from "./types.ts";
 
 /** A space with what only the binding uses. */

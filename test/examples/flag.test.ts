@@ -45,14 +45,23 @@ test("two clients that move together get the same collision for the same tick", 
 
 describe.runIf(hasChromium)("in Chromium", () => {
   test("two tabs, joined by the invite link, announce the same collision for the same tick", async () => {
-    const red = await open("/flag/?create");
-    const { code } = await playing(red);
+    // The match waits for its host, so that no bot takes a seat while the second tab loads.
+    const red = await open("/flag/?create&start=host");
     const blue = await red.context().newPage();
-    await blue.goto(await red.getByRole("link", { name: "Invite" }).evaluate((a: HTMLAnchorElement) => a.href));
+    await blue.goto(
+      await red
+        .getByRole("link", { name: "Invite" })
+        .first()
+        .evaluate((a: HTMLAnchorElement) => a.href),
+    );
     await press(blue, "Join");
-    expect(await playing(blue)).toEqual({ code, seat: 1 });
+    await blue.waitForFunction("window.match?.seat === 1");
+    const code: string = await red.evaluate("match.code");
     // Two more people, who stay out of the way, keep bots from joining.
     for (const name of ["Cy", "Di"]) await leaving(createClient(url(), { name }).join(game, code));
+    await press(red, "Start");
+    expect(await playing(red)).toEqual({ code, seat: 0 });
+    expect(await playing(blue)).toEqual({ code, seat: 1 });
 
     // The page keeps only its last few lines, so the first collision is caught as it is added.
     for (const page of [red, blue]) {
@@ -78,11 +87,12 @@ describe.runIf(hasChromium)("in Chromium", () => {
     const page = await open(`${wire.url}/flag/?code=${code}`);
     const notice = page.getByText("Lost the server");
     const body = () => page.evaluate("match.confirmed.players.of(match.seat).id");
-    expect(await playing(page)).toEqual({ code, seat: 1 });
+    // Bots may have joined first.
+    const { seat } = await playing(page);
     const id = await body();
 
     await page.reload();
-    expect(await playing(page)).toEqual({ code, seat: 1 });
+    expect(await playing(page)).toEqual({ code, seat });
     expect(await notice.isVisible()).toBe(false);
 
     wire.unplug();
@@ -91,7 +101,7 @@ describe.runIf(hasChromium)("in Chromium", () => {
     expect(await notice.isVisible()).toBe(true);
     wire.plug();
     await notice.waitFor({ state: "hidden" });
-    expect(await playing(page)).toEqual({ code, seat: 1 });
+    expect(await playing(page)).toEqual({ code, seat });
     expect(await body()).toBe(id);
   });
 
