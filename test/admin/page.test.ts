@@ -130,6 +130,10 @@ describe.runIf(hasChromium)("the console's page", () => {
     await eventually(() => expect(winner.status).toBe("playing"));
     await winner.command("win");
     await eventually(async () => expect((await server.get("player?player=u-7001")).games[1].items).toHaveLength(1));
+    // Counts reach the console a little later, and its graphs reload only every 20 s.
+    await eventually(async () =>
+      expect((await server.get("metrics")).points.some(({ meanWaitMs }) => meanWaitMs !== null)).toBe(true),
+    );
     const page = await open();
     await sees(page, "lately");
     await page.getByLabel(/^Queue waits/).press("ArrowLeft");
