@@ -45,7 +45,9 @@ export class MeshPacing implements Pacing {
     onRan: (tick: PendingTick) => void,
   ) {
     const { simulation, room } = context;
-    const seats = (lineUp.players[lineUp.placeOf(self)]?.seats ?? []).map((number) => room.seatNumbered(number)!);
+    // A page that fetches the match late may find a seat already freed. The anchor has then recalled the mesh.
+    const numbers = lineUp.players[lineUp.placeOf(self)]?.seats ?? [];
+    const seats = numbers.flatMap((number) => room.seatNumbered(number) ?? []);
     this.#context = context;
     this.#lineUp = lineUp;
     this.#exchange = exchange;

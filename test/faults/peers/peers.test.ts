@@ -21,6 +21,8 @@ test("a mesh's only player is away while its term is stored, and comes back", ()
 
 test("a page that leaves while it reconnects sends the anchor nothing before its hello", () => playPeerSeed(242));
 
+test("a page joins a mesh from which a player has since been kicked", () => playPeerSeed(638));
+
 test("a seed tells the same story every time", async () => {
   const stories = [[], []];
   for (const story of stories) await playPeerSeed(1, {}, (line) => story.push(line));
