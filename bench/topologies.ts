@@ -77,7 +77,7 @@ const EVENTS: Record<string, { readonly play: (table: Table) => Promise<Outcome>
     limits: { pauseMs: 300, lostTicks: 0 },
   },
   "Its tab is hidden": {
-    play: (table) => watch(table, table.players.slice(1), () => table.players[0]!.setHidden(true)),
+    play: (table) => watch(table, table.players.slice(1), () => table.players[0]!.setTabHidden(true)),
   },
   "It vanishes with every page that could be its standby": {
     play: (table) =>

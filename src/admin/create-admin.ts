@@ -88,7 +88,6 @@ export function createAdmin<Env = DeclaredEnv<unknown>>(options: AdminOptions<En
   const erased = options as AdminOptions;
   checkOptions(erased);
   const admin: AdminExtension = {
-    options: erased,
     install: (config, ports, operations) => ({
       routes: createAdminApi(erased, { config, ports, operations }),
       describe: withConsoleRoutes,

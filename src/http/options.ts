@@ -33,7 +33,8 @@ export interface AdminOptions<Env = unknown> {
 
 /** The result of `createAdmin`, from "edgetick/admin". */
 export interface Admin<Env = unknown> {
-  readonly options: AdminOptions<Env>;
+  /** Carries types only; it is absent at run time. */
+  readonly "~env"?: (env: Env) => void;
 }
 
 export interface ServerOptions<Env = unknown> {

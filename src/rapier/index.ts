@@ -7,7 +7,7 @@ import { restoreScene } from "./scene-bytes.ts";
 import { createScene } from "./scene.ts";
 import type { RapierDefinition, RapierEngine, SpaceTypes } from "./types.ts";
 
-export type { BodyDeclaration, Contact, RapierDefinition, RapierEngine, RayHit, Space } from "./types.ts";
+export type { BodyDeclaration, Contact, RapierEngine, RayHit, Space } from "./types.ts";
 
 /**
  * Makes a game's `engine`: a Rapier world with one body for each entity of the tables in `bodies`.

@@ -24,7 +24,6 @@ export function makeSpace<T extends SpaceTypes>(
   const space: LoadedSpace<T> = {
     dimensions,
     instance,
-    memoryBytes: () => instance().memoryBytes,
     fields: (ranges: FieldRanges = {}) => {
       objectAt("the argument of space.fields", ranges, ["extent", "maxSpeed", "step"]);
       const { extent = 1000, maxSpeed = 200, step = 1 / 1024 } = ranges;

@@ -33,8 +33,6 @@ export interface Space<T extends SpaceTypes = SpaceTypes> {
   readonly dimensions: 2 | 3;
   /** A body's `position`, `rotation`, `velocity` and `angularVelocity`, to spread into a table. */
   fields(ranges?: FieldRanges): T["fields"];
-  /** The size of the WebAssembly memory in which new engines are made. */
-  memoryBytes(): number;
 }
 
 export type TableNames<State> = { [K in keyof State]: State[K] extends TableField ? K : never }[keyof State] & string;

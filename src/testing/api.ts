@@ -46,7 +46,7 @@ export interface SimPlayer<G extends Definition> {
   /** Makes the page vanish without a word: it sends nothing more, and closes nothing. */
   crash(): void;
   /** Hides or shows the page's tab. A hidden tab's timers fire once a second. */
-  setHidden(isHidden: boolean): void;
+  setTabHidden(isHidden: boolean): void;
 }
 
 export interface Sim<G extends Definition, Secret = unknown> {

@@ -271,7 +271,7 @@ export class Simulator {
       link,
       rejoin: (changes) => this.#connect(identity, { ...sameLink, ...changes }),
       crash: () => link.vanish(),
-      setHidden: (isHidden) => page.setHidden(isHidden),
+      setTabHidden: (isHidden) => page.setTabHidden(isHidden),
     };
   }
 }

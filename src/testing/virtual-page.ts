@@ -22,7 +22,7 @@ export class VirtualPage implements Page {
     return this.#isHidden;
   }
 
-  setHidden(isHidden: boolean): void {
+  setTabHidden(isHidden: boolean): void {
     this.#isHidden = isHidden;
     for (const callback of this.#changeCallbacks) callback();
   }

@@ -32,7 +32,7 @@ test("slow links, hidden tabs and a waiting room are not logged", async () => {
   await sim.until(players[0].match.start());
   await sim.run(6000);
   expect(players[0].match.topology.kind).toBe("player");
-  for (const player of players) player.setHidden(true);
+  for (const player of players) player.setTabHidden(true);
   await sim.run(15_000);
   expect([players[0].match.topology.kind, sim.log]).toEqual(["edge", []]);
 });

@@ -127,14 +127,14 @@ test("a plain client moves the match to the edge at once", async () => {
 test("an authority whose tab is hidden hands over, and the edge runs a match of hidden tabs", async () => {
   const { sim, players } = await carriedMatch(2);
   const startTick = sim.tick;
-  players[0].setHidden(true);
+  players[0].setTabHidden(true);
   await sim.run(3000);
   expect(players[1].match.topology).toEqual({ kind: "player", seat: 1 });
-  players[1].setHidden(true);
+  players[1].setTabHidden(true);
   await sim.run(3000);
   expect(players[1].match.topology).toEqual({ kind: "edge" });
   expect(sim.tick - startTick).toBeGreaterThan(5.3 * 30);
-  players[0].setHidden(false);
+  players[0].setTabHidden(false);
   await sim.run(3000);
   expect(players[1].match.topology).toEqual({ kind: "player", seat: 0 });
 });

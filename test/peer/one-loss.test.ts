@@ -19,13 +19,13 @@ async function expectKept(sim, { match }) {
 test("the authority vanishes while the anchor is choosing a fitter standby", async () => {
   const { sim, players } = await matchWithAnswer();
   players[0].crash();
-  players[1].setHidden(true);
+  players[1].setTabHidden(true);
   await expectKept(sim, players[3]);
 });
 
 test("a standby that is replaced makes way for the next", async () => {
   const { sim, players } = await matchWithAnswer();
-  players[1].setHidden(true);
+  players[1].setTabHidden(true);
   await sim.run(1000);
   players[0].crash();
   await sim.run(2000);
@@ -36,7 +36,7 @@ test("a standby that has claimed the match from a living authority vanishes befo
   const { sim, players } = await matchWithAnswer();
   players[0].link.rttMs = 300;
   players[0].link.peerRttMs = 80;
-  players[0].setHidden(true);
+  players[0].setTabHidden(true);
   await sim.run(90);
   players[1].crash();
   await expectKept(sim, players[3]);
@@ -46,7 +46,7 @@ test.each([0, 250, 500, 750])(
   "the authority vanishes with every other tab hidden, and writes slow (%i)",
   async (ms) => {
     const { sim, players } = await carriedMatch(3);
-    for (const one of players.slice(1)) one.setHidden(true);
+    for (const one of players.slice(1)) one.setTabHidden(true);
     await sim.run(1000 + ms);
     await sim.until(players[0].match.command("say", { text: "kept" }));
     sim.faults.writeMs = 900;

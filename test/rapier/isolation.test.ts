@@ -115,7 +115,7 @@ describe.each([flat, solid])("in $dimensions dimensions", (space) => {
       await sim.run(50);
       expect(sim.result?.outcome).toBe("finished");
       kept.push(sim);
-      sizes.push(space.memoryBytes());
+      sizes.push(space.instance().memoryBytes);
     }
     expect(new Set(sizes.slice(10)).size).toBe(1);
   });

@@ -32,7 +32,7 @@ function mildFaults(run, anyone) {
     return (link.loss = random.pick([0, 0.02, 0.05]));
   };
   return {
-    "tab hidden or shown": [2, anyone((page) => String(run.setHidden(page, !page.isHidden)))],
+    "tab hidden or shown": [2, anyone((page) => String(run.setTabHidden(page, !page.isHidden)))],
     "UDP blocked or allowed": [0.7, anyone(({ link }) => `direct: ${(link.direct = !link.direct)}`)],
     "partition between pages": [2, anyone(partition)],
     loss: [2, anyone(unsteady)],

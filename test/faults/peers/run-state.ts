@@ -92,8 +92,8 @@ export class RunState {
     this.calmAtMs = Math.max(this.calmAtMs, this.sim.now + ms);
   }
 
-  setHidden(page, isHidden) {
-    page.setHidden(isHidden);
+  setTabHidden(page, isHidden) {
+    page.setTabHidden(isHidden);
     return (page.isHidden = isHidden);
   }
 

@@ -106,7 +106,7 @@ class PeerRun extends RunState {
     this.tell("calm");
     for (const page of this.present) {
       Object.assign(page.link, { loss: 0, reordering: 0, duplicates: 0, direct: true });
-      this.setHidden(page, false);
+      this.setTabHidden(page, false);
     }
     const worlds = new Map();
     const ticksSeen = new Map();

@@ -98,7 +98,7 @@ function mischiefOf(run, page) {
       page.tamper = (_, message) => (message?.type === "report" ? wire.encodeToAnchor(report(2, ids())) : undefined);
     },
     "false fitness"() {
-      run.setHidden(page, true);
+      run.setTabHidden(page, true);
       page.tamper = (_, message) => (message?.type === "report" ? wire.encodeToAnchor(report(2, ids())) : undefined);
     },
     ...(run.settings.topology === "mesh" && { "different inputs": () => equivocate(run, page) }),
