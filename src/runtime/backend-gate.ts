@@ -1,11 +1,11 @@
 // Runs the author's backend around a match: its `create` and `join` hooks, and its handlers for calls.
-import { asJson } from "../core/schema/json.ts";
 import type { FieldType } from "../core/codec/field-type.ts";
 import { EdgetickError, fail, messageOf } from "../core/errors.ts";
 import type { ErasedHooks } from "../core/game/backend.ts";
 import type { Rules } from "../core/game/rules.ts";
 import type { Pass } from "../core/protocol/messages.ts";
-import { PAYLOAD, type Plain, naming, overlay, pack, unpack } from "../core/schema/pack.ts";
+import { checkedPayload, fromRow, isRecord, kindOf } from "../core/schema/backend-values.ts";
+import { InvalidValue, type Plain, naming, overlay, unpack } from "../core/schema/pack.ts";
 import { MAX_REASON_LENGTH } from "../core/simulation/ranks.ts";
 import type { Authority } from "../match/authority.ts";
 import { type EventOrigin, detailOf, sourceOf } from "../match/events/event-outbox.ts";
@@ -56,27 +56,21 @@ export class EntrantRefused extends EdgetickError {
   }
 }
 
-/** Whether it is data. A promise, a Response or an Error has no keys of its own, and would pass for an empty object. */
-function isRecord(value: unknown): value is Plain {
-  return kindOf(value) === "Object";
-}
-
-function kindOf(value: unknown): string {
-  return Object.prototype.toString.call(value).slice("[object ".length, -1);
-}
-
-function withoutUndefined(value: unknown): unknown {
-  if (!isRecord(value)) return value;
-  const entries = Object.entries(value).filter(([, field]) => field !== undefined);
-  return Object.fromEntries(entries.map(([key, field]) => [key, withoutUndefined(field)]));
-}
-
-/** The given fields over the type's defaults. A field that is undefined, as from `row?.level`, counts as left out. */
+/** The given fields over the type's defaults. */
 function completed(type: FieldType, given: unknown, path: string): Plain {
   if (kindOf(given) === "Promise") fail("bad_value", `${path} is a promise. Await it.`);
   const defaults = unpack(type, type.initial) as Plain;
-  const whole = (): Plain => overlay(type, defaults, withoutUndefined(given));
-  return naming(path, "bad_value", () => asJson(unpack(type, pack(type, whole(), PAYLOAD))) as Plain);
+  const whole = naming(path, "bad_value", () => overlay(type, defaults, fromRow(type, given)));
+  return checkedPayload(type, whole, path);
+}
+
+/** What a player is told of a result that does not fit. The value may be a secret, so only the log has it. */
+function unfitMessage(hook: string, part: string, error: unknown): string {
+  const { cause } = error as Error;
+  // Only the first name is sure to be the game's own: a later one may be the key of a map.
+  const field = part === "profile" && cause instanceof InvalidValue ? /^\.[^.[]+/.exec(cause.path) : null;
+  const what = field ? `a profile${field[0]}` : "a result";
+  return `The backend's ${hook}() returned ${what} that does not fit the game. The server's log says why.`;
 }
 
 /** Reads what a hook returned. Null stands for nothing, since that is what a database gives for no row or no value. */
@@ -213,12 +207,16 @@ export class BackendGate {
       }, clock.now() + HOOK_TIMEOUT_MS);
     });
     let refusal: string;
+    let hasReturned = false;
     try {
-      const { refuse, given } = decisionOf(await Promise.race([work(() => isLate), timeout]), part);
+      const returned = await Promise.race([work(() => isLate), timeout]);
+      hasReturned = true;
+      const { refuse, given } = decisionOf(returned, part);
       if (refuse === null) return given === null ? undefined : completed(type, given, part);
       refusal = refuse;
     } catch (error) {
       this.#report(run, error);
+      if (hasReturned) fail("busy", unfitMessage(run.hook, part, error));
       fail("busy", "The game's backend did not answer. Try again shortly.");
     } finally {
       cancelTimeout();

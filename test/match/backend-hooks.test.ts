@@ -70,8 +70,8 @@ test.each([
   ["refuses", () => ({ refuse: "You are banned." }), "refused", "You are banned."],
   ["throws", () => Promise.reject(new Error("password=hunter2")), "busy", "did not answer"],
   ["hangs", () => new Promise(() => {}), "busy", "did not answer"],
-  ["misspells a field", () => ({ profile: { levle: 1 }, secret: {} }), "busy", "did not answer"],
-  ["returns false", () => false, "busy", "did not answer"],
+  ["misspells a field", () => ({ profile: { levle: 1 }, secret: {} }), "busy", "does not fit the game"],
+  ["returns false", () => false, "busy", "does not fit the game"],
 ])("a hook that %s turns the player away, and holds no seat", async (_, hook, code, message) => {
   for (const name of ["create", "join"]) {
     let isBroken = true;
@@ -87,6 +87,7 @@ test.each([
 test.each([
   ["no row", { profile: null }, 1],
   ["a field of no row", { profile: { level: undefined } }, 1],
+  ["a null column", { profile: { level: null } }, 1],
   ["no reason to refuse", { refuse: null, profile: { level: 4 } }, 4],
 ])("a join hook that finds %s seats the player", async (_, decision, level) => {
   const sim = shop(shopRules(), { join: () => decision, create: () => ({ secret: null }) });
@@ -100,11 +101,72 @@ test.each([
   [{ profile: Promise.resolve({ level: 4 }) }, "profile is a promise. Await it."],
   [{ level: 4 }, 'returned an object with "level"'],
   [{ refuse: true }, "returned a refuse of the type Boolean"],
-  [{ profile: { level: null } }, "profile.level is null, not a number"],
+  [{ profile: { level: "4" } }, 'profile.level is "4", not a number'],
+  [{ profile: { levle: null } }, 'profile has no field "levle"'],
 ])("a join hook's odd result seats nobody, and the log names it: %#", async (decision, cause) => {
   const sim = shop(shopRules(), { join: () => decision });
   await expect(sim.join()).rejects.toMatchObject({ code: "busy" });
   expect(sim.logs).toEqual([expect.stringContaining(cause)]);
+});
+
+const ROW = {
+  skin: t.enum(["red", "blue"]).default("blue"),
+  isPaid: t.bool(),
+  clan: t.optional(t.string(9)).default("none"),
+  best: { score: t.int(0, 99).default(7) },
+  pets: t.list({ isFed: t.bool().default(true) }, 2),
+};
+
+test("a profile, a secret and an answer may each be a row as SQL gives it", async () => {
+  const row = { skin: null, isPaid: 1, clan: null, best: { score: null }, pets: [{ isFed: 0 }, { isFed: null }] };
+  const seen = [];
+  const game = defineGame({
+    name: "rows",
+    seats: { min: 1, max: 1 },
+    state: {},
+    profile: ROW,
+    calls: { load: { answer: ROW } },
+  });
+  const rules = defineRules(game, {
+    secret: ROW,
+    join: (_world, ctx) => void (seen.push(ctx.profile, structuredClone(ctx.secret)), ctx.call("load")),
+    answers: { load: (_world, answer) => void seen.push(answer) },
+  });
+  const hooks = { create: () => ({ secret: row }), join: () => ({ profile: row }), calls: { load: () => row } };
+  const sim = simulate(rules, { backend: defineBackend(rules, hooks) });
+  await sim.join();
+  await sim.run(2000);
+  const read = {
+    skin: "blue",
+    isPaid: true,
+    clan: null,
+    best: { score: 7 },
+    pets: [{ isFed: false }, { isFed: true }],
+  };
+  expect(seen).toEqual([read, read, read]);
+});
+
+test("a saved name that an enum no longer has: the player is told the field, and the log has the value too", async () => {
+  const sim = shop(shopRules("realtime", {}, { profile: ROW }), { join: () => ({ profile: { skin: "gold" } }) });
+  await expect(sim.join()).rejects.toMatchObject({
+    code: "busy",
+    message: "The backend's join() returned a profile.skin that does not fit the game. The server's log says why.",
+  });
+  expect(sim.logs).toEqual([expect.stringContaining('profile.skin is "gold", not one of red, blue.')]);
+});
+
+const readProfile = (...args) => void args.at(-1).profile.level;
+
+test.each([
+  ["step", { step: readProfile }, {}],
+  ["answers.question", { answers: { question: readProfile } }, {}],
+  ["control", {}, { control: readProfile }],
+])("reading ctx.profile in %s is an error that says where it can be read", async (hook, changes, gameChanges) => {
+  const join = (_world, ctx) => ctx.call("question", { topic: "cats" }, { seat: ctx.seat });
+  const sim = shop(shopRules("realtime", { join, leave() {}, ...changes }, gameChanges));
+  await sim.join().catch(() => {});
+  await sim.run(2000);
+  expect(sim.result.reason).toMatch(new RegExp(`in ${hook}\\(\\).*ctx.profile is only in join, leave and commands`));
 });
 
 test("the backend is not asked about a player whom the match would refuse, and slow hooks cannot overfill it", async () => {

@@ -1,6 +1,6 @@
 // The author's async code, which a match reaches only through its records.
 import { need } from "../schema/check-fields.ts";
-import type { Given, Some, Value } from "../schema/fields.ts";
+import type { Given, Value } from "../schema/fields.ts";
 import { checkKeys } from "./check-rules.ts";
 import type {
   AnswerShape,
@@ -32,7 +32,10 @@ type Awaitable<Result> = Result | Promise<Result>;
 type Decision<Accepted> = Awaitable<
   (Accepted & { readonly refuse?: string | null | undefined }) | null | undefined | void
 >;
-type Partly<Whole> = Whole extends readonly unknown[] ? Whole : { readonly [Key in keyof Whole]?: Partly<Whole[Key]> };
+/** Any part of a value. A null field counts as left out. */
+type Partly<Whole> = Whole extends readonly unknown[] | Uint8Array
+  ? Whole
+  : { readonly [Key in keyof Whole]?: Partly<Whole[Key]> | null };
 
 export interface HookContext<Env> {
   readonly env: Env;
@@ -65,7 +68,7 @@ export interface BackendHooks<G extends Definition, Secret, Env> {
       readonly data: unknown;
     },
     context: HookContext<Env>,
-  ) => Decision<{ readonly profile?: Some<Part<G, "profile">> | null | undefined }>;
+  ) => Decision<{ readonly profile?: Partly<Value<Part<G, "profile">>> | null | undefined }>;
   /** One handler for each call. It is tried again until it returns, so it may run more than once. */
   readonly calls?: {
     readonly [Name in CallName<G>]: (

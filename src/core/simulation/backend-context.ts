@@ -1,10 +1,10 @@
 // The parts of `ctx` that reach beyond the simulation: calls, kicks, profiles and the host.
-import { asJson } from "../schema/json.ts";
 import { fail } from "../errors.ts";
 import type { Rules } from "../game/rules.ts";
+import { checkedPayload } from "../schema/backend-values.ts";
 import { fitted } from "../schema/fit.ts";
 import { indexOfName } from "../schema/layout.ts";
-import { PAYLOAD, type Plain, packAt, unpack } from "../schema/pack.ts";
+import type { Plain } from "../schema/pack.ts";
 import { MAX_REASON_LENGTH } from "./ranks.ts";
 import type { Draft } from "./rule-context.ts";
 import { type TickRecord, entryOf } from "./state.ts";
@@ -39,6 +39,11 @@ export interface Running {
   hook(): readonly [name: string, sender: number | null];
 }
 
+/** Stands for `ctx.profile` in each hook that has none. */
+export function refuseProfile(): never {
+  fail("bad_definition", "ctx.profile is only in join, leave and commands. In join, copy what you need to the world.");
+}
+
 export class BackendContext {
   /** The prototype of each `ctx`. These are getters, so that only a tick which reads one has to record or save it. */
   readonly inherited: object;
@@ -60,6 +65,8 @@ export class BackendContext {
       /** Each hook gets its own copy, so it may put a list of the profile in the world and change it there. */
       get profile() {
         const { seat } = this as Plain;
+        // An answer's `ctx` has a seat too, but its player may have left.
+        if (seat === undefined || "sent" in this) refuseProfile();
         const stored = running.draft().profiles?.find(([whose]) => whose === seat)?.[1] ?? NO_PROFILE;
         const value = Object.freeze(fitted(rules.backendLayout.profile, stored));
         Object.defineProperty(this, "profile", { value });
@@ -71,8 +78,7 @@ export class BackendContext {
   readonly call = (name: string, given: unknown = {}, about?: { readonly seat: number }): void => {
     const declared = this.#rules.backendLayout.calls;
     const index = indexOfName(declared, name, "calls");
-    const { type } = declared[index]!;
-    const payload = asJson(unpack(type, packAt(type, given, PAYLOAD, name, "bad_value"))) as Plain;
+    const payload = checkedPayload(declared[index]!.type, given, name);
     const { calls } = this.#running.requests();
     const [hook, sender] = this.#running.hook();
     const isAlike = (call: TickCall): boolean => (call.sender === null) === (sender === null);

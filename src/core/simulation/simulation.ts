@@ -13,7 +13,7 @@ import type { ChangeTest } from "../world/tracking/entity-tracker.ts";
 import { isScalar } from "../world/tracking/scalar.ts";
 import { TrackedWorld } from "../world/tracking/tracked-world.ts";
 import { subjectOf } from "./audience.ts";
-import { BackendContext } from "./backend-context.ts";
+import { BackendContext, refuseProfile } from "./backend-context.ts";
 import { EngineKeeper } from "./engine-keeper.ts";
 import { History } from "./history.ts";
 import { MAX_REASON_LENGTH } from "./ranks.ts";
@@ -100,6 +100,7 @@ export class Simulation {
         return rewound.get(seat);
       },
     });
+    Object.defineProperty(this.#stepper.facts, "profile", { get: refuseProfile });
     this.#random = withConveniences(() => this.#generator.fraction());
     this.#actions = ruleActions(
       rules,

@@ -4,8 +4,9 @@ import type { StoredCall, StoredRoom } from "../../core/formats/stored-room.ts";
 import type { RosterEntry } from "../../core/game/context.ts";
 import type { Rules } from "../../core/game/rules.ts";
 import type { BackendLayout } from "../../core/schema/backend-layout.ts";
+import { checkedPayload, fromRow } from "../../core/schema/backend-values.ts";
 import { fitted } from "../../core/schema/fit.ts";
-import { PAYLOAD, type Plain, STRICT, packAt, unpack } from "../../core/schema/pack.ts";
+import { type Plain, STRICT, packAt, unpack } from "../../core/schema/pack.ts";
 import type { TickCall } from "../../core/simulation/backend-context.ts";
 import { type RecordedAnswer, type TickRecord, entryOf } from "../../core/simulation/state.ts";
 import type { Deadlines } from "../deadlines.ts";
@@ -199,8 +200,7 @@ export class BackendLink {
     try {
       if ("error" in outcome) throw outcome.error;
       const type = this.#layout.calls.find((one) => one.name === name)?.answer;
-      if (type && outcome.value !== null)
-        answer = asJson(unpack(type, packAt(type, outcome.value, PAYLOAD, "Its answer", "bad_value"))) as Plain;
+      if (type && outcome.value !== null) answer = checkedPayload(type, fromRow(type, outcome.value), "Its answer");
     } catch (error) {
       this.#report({ name, player }, error);
       return this.#outbox.failed(number, startedMs, nowMs);
