@@ -28,7 +28,6 @@ const LONG_NAMES = {
   W: "createLink",
   _: "LockstepReplica",
   ce: "columns",
-  co: "checkOwner",
   he: "hasHiddenColumns",
   ee: "returned",
   en: "sourceAbove",

@@ -46,13 +46,6 @@ function changedHost(before: State, after: State): TickRecord["host"] {
   return after.host === before.host ? undefined : after.host;
 }
 
-function strayWriteMessage({ rules, state, live }: Simulation): string {
-  return (
-    `${rules.game.name}: by tick ${state.tick}, ${live.strayWrite} had been changed through an entity that was kept from an ` +
-    "earlier tick. That fails after a restart, so keep its id and use get(id). This match now compares every entity on each tick."
-  );
-}
-
 /** Runs one record through the simulation and passes on what came of it. It also ends the match, and takes ticks back. */
 export class TickExecutor {
   readonly #context: ExecutorContext;
@@ -72,10 +65,10 @@ export class TickExecutor {
     const before = simulation.state;
     const host = pending.ranElsewhere ? pending.record.host : hostSeatOf(room);
     const given = (this.#running = { ...pending.record, host });
-    const { strayWrite } = simulation.live;
     const outcome = this.#guard.advance(given, nowMs);
     this.#running = null;
-    if (simulation.live.strayWrite !== strayWrite) this.#context.log(strayWriteMessage(simulation));
+    for (const warning of simulation.live.takeWarnings())
+      this.#context.log(`${simulation.rules.game.name}: by tick ${simulation.state.tick}, ${warning}`);
     this.#context.footprint.check(before, nowMs);
     if (outcome.rewound.size > 0) this.#context.footprint.noteRewind();
     const { state } = simulation;

@@ -112,9 +112,60 @@ test.each([
   [(world) => (world.scores = new Map([["a", 1]])), "scores is a Map, not an object"],
   [(world) => world.things.spawn({ owner: 0 }), "things takes an owner as in spawn(values, { owner"],
   [(world) => world.things.spawn({}, 0), "things takes an owner as in spawn(values, { owner"],
+  [(world) => world.things.give(world.things.spawn(), "ada"), "things needs a seat as owner"],
+  [
+    (world) => world.things.teleport(world.others.spawn()),
+    "things.teleport was given others[1], an entity of another table. Call others.teleport.",
+  ],
 ])("a value that would be lost is an error: %#", async (setup, reason) => {
-  const game = gameWith({ state: { scores: t.map(t.int(0, 9), 9), things: t.table({}) } });
+  const game = gameWith({ state: { scores: t.map(t.int(0, 9), 9), things: t.table({}), others: t.table({}) } });
   expect(simulate(defineRules(game, { setup }), { log: () => {} }).result.reason).toContain(reason);
+});
+
+/** What is logged in a few ticks of play. */
+async function logsOf(state, hooks) {
+  const logs = [];
+  const sim = simulate(defineRules(gameWith({ state }), hooks), { log: (line) => logs.push(line) });
+  await sim.join();
+  await sim.run(200);
+  expect(sim.result).toBeNull();
+  return logs;
+}
+
+test("to despawn or give another table's entity is logged once, and one that is gone is never a mistake", async () => {
+  const step = ({ things, others }) => {
+    const other = others.spawn();
+    things.despawn(other);
+    things.give(other, 0);
+    for (const method of ["despawn", "give", "teleport"]) others[method]({ id: other.id - 2 });
+    others.despawn(other);
+  };
+  expect(await logsOf({ things: t.table({}), others: t.table({}) }, { step })).toEqual([
+    expect.stringContaining("things.despawn was given others[1], an entity of another table. Call others.despawn."),
+    expect.stringContaining("things.give was given others[1]"),
+  ]);
+});
+
+const cells = t.bytes(9);
+
+test.each([
+  ["cells", { setup: (world) => void (world.cells[3] = 1) }],
+  ["level.cells", { step: (world) => void world.level.cells.fill(1) }],
+  ["things.cells", { step: (world) => void (world.things.spawn().cells[0] = 1) }],
+  ["secret.cells", { secret: { cells }, step: (_world, ctx) => void (ctx.secret.cells[0] = 1) }],
+])("a write into %s, bytes that were given no length, is logged once", async (path, hooks) => {
+  expect(await logsOf({ cells, level: { cells }, things: t.table({ cells }) }, hooks)).toEqual([
+    expect.stringContaining(`, ${path} was used while it had no length, and a write into it does nothing.`),
+  ]);
+});
+
+test("bytes that are unused, sized when first needed, just emptied or declared empty are not logged", async () => {
+  const state = { unused: cells, late: cells, declared: cells.default(new Uint8Array()), things: t.table({ cells }) };
+  const step = (world) => {
+    world.late = new Uint8Array(world.late.length > 0 ? world.declared.length : 9);
+    world.things.spawn({ cells: new Uint8Array(2) }).cells[0] = 1;
+  };
+  expect(await logsOf(state, { step })).toEqual([]);
 });
 
 test.each([

@@ -92,8 +92,7 @@ function rebuiltTick({ frame, secret }, ids, run) {
   live.load(frame);
   const hidden = fill(rules.secret, secret, {}, writableCell);
   run(live.objects, hidden);
-  // Capturing refills an object, so the world's own fields are captured from a copy.
-  const own = captureRow(tables[0], { ...live.objects }, frame[0][0]);
+  const own = captureRow(tables[0], live.objects, frame[0][0]);
   const rows = live.slots.map((slots, index) => (index === 0 ? [own] : slots.capture()));
   return { frame: rows, secret: captureRow(rules.secret, hidden, secret) };
 }
@@ -148,7 +147,7 @@ test.each(Array.from({ length: 12 }, (_, seed) => seed))("random rules and refus
     before = captured.frame;
     expect(hashInto(0, before, LARGE_ITEMS)).toBe(hashInto(0, structuredClone(before), LARGE_ITEMS));
   }
-  expect(live.strayWrite).toBeNull();
+  expect(live.takeWarnings().join()).not.toContain("kept from an earlier tick");
 });
 
 describe("a capture", () => {
@@ -205,7 +204,10 @@ describe("a capture", () => {
     live.capture();
     kept[700].y = 5;
     const found = Array.from({ length: 32 }, () => live.capture().frame[2][700][3]);
-    expect([found.at(-1), live.strayWrite]).toEqual([5, "dots[701].y"]);
+    expect([found.at(-1), live.takeWarnings()]).toEqual([
+      5,
+      [expect.stringMatching(/^dots\[701\]\.y had been changed/)],
+    ]);
     kept[300].y = 6;
     live.attempt(() => ((kept[301].y = 7), false));
     expect(

@@ -195,7 +195,7 @@ export class Simulation {
       : Object.freeze(unpack(game.layout.options, this.constants.options));
     Object.assign(this.#stepper.facts, { tick, dt, options, roster: before.roster });
     try {
-      work();
+      this.live.runRules(work);
       this.#stepper.running = "";
       const draft = this.#draft;
       const { frame, secret } = this.live.capture(draft.result !== null);

@@ -32,28 +32,19 @@ export function identityOf(row: Row): Plain {
   return { id: row[ID], owner: row[OWNER_CELL] === NO_OWNER ? null : row[OWNER_CELL] };
 }
 
-/**
- * Packs an object's fields into a row, and writes the rounded values back.
- * It returns `before` itself if nothing changed.
- */
+/** Packs an object's fields into a row, and leaves the object as it is. It returns `before` itself if nothing changed. */
 export function captureRow(table: TableLayout, object: Plain, before: Row): Row {
   const { columns } = table;
   let row = before as MutableRow;
-  let refill = false;
   let index = 0;
   try {
     for (; index < columns.length; index++) {
       const { parents, name, type } = columns[index]!;
       let holder = object;
       for (let depth = 0; depth < parents.length; depth++) holder = asObject(holder[parents[depth]!]);
-      const value = holder[name];
       const old = before[FIRST_CELL + index];
-      const simple = parents.length === 0 && type.children.length === 0;
-      if (simple && Object.is(value, writableCell(type, old))) continue;
-
-      const cell = pack(type, value, STATE);
-      if (simple) object[name] = unpack(type, cell);
-      else refill = true;
+      if (!type.children[0] && Object.is(holder[name], writableCell(type, old))) continue;
+      const cell = pack(type, holder[name], STATE);
       // A hidden cell is undefined, and stays so whatever predicted code wrote.
       if (old === undefined || same(cell, old)) continue;
       if (row === before) row = before.slice() as MutableRow;
@@ -63,6 +54,5 @@ export function captureRow(table: TableLayout, object: Plain, before: Row): Row 
     if (error instanceof InvalidValue) error.path = pathOf(table, before[ID], columns[index]) + error.path;
     throw error;
   }
-  if (refill) fill(table, row, object, writableCell);
   return row;
 }

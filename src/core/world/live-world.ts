@@ -4,7 +4,7 @@ import type { Plain } from "../schema/pack.ts";
 import { fill, writableCell } from "./entity.ts";
 import { FIRST_CELL, type Frame, initialFrame } from "./frame.ts";
 import { Slots } from "./slots.ts";
-import { worldWithTables } from "./table.ts";
+import { EntityTable, worldWithTables } from "./table.ts";
 
 /** The plain objects that `control` and `move` change. */
 export interface LiveWorld {
@@ -55,7 +55,7 @@ export class PredictedWorld implements LiveWorld {
     this.#fields = tables[0]!;
     this.#onDemand = this.#fields.columns.map(({ type }) => type.children[0] && unpackedOnDemand(type));
     this.slots = tables.map((table) => new Slots(table));
-    this.objects = worldWithTables(this.slots, nextId);
+    this.objects = worldWithTables(this.slots, (slots, index) => new EntityTable(slots, () => nextId(index)));
     this.load(initialFrame(tables));
     Object.preventExtensions(this.objects);
   }

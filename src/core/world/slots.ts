@@ -21,9 +21,6 @@ export class Slots {
     this.table = table;
   }
 
-  /** Throws if a rule misuses `spawn` or `give`. A predicting client has no such checks, since the server makes them. */
-  checkOwner?(seat: number | null, spawn?: [values: unknown, options: unknown]): void;
-
   load(rows: Rows): void {
     this.rows = rows;
     this.entities = [];

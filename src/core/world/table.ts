@@ -48,9 +48,7 @@ export class EntityTable implements Iterable<Plain> {
     const place = slots.rows.length;
     // The limit counts entities despawned in this tick. Otherwise a loop that replaces each entity would never end.
     if (place >= MAX_TABLE_ENTITIES) fail("too_large", `${name} is at its limit of ${MAX_TABLE_ENTITIES} entities.`);
-    const owner = options?.owner ?? null;
-    slots.checkOwner?.(owner, [values, options]);
-    slots.put(place, initialRow(slots.table, this.#nextId(), owner ?? NO_OWNER));
+    slots.put(place, initialRow(slots.table, this.#nextId(), options?.owner ?? NO_OWNER));
     return naming(name, "bad_value", () => overlay(type, slots.handOut(place)!, values, IDENTITY));
   }
 
@@ -64,7 +62,6 @@ export class EntityTable implements Iterable<Plain> {
     const live = this.#slots.handOut(place);
     if (!live) return;
     const row = this.#slots.rows[place]!.slice() as MutableRow;
-    this.#slots.checkOwner?.(seat ?? null);
     row[OWNER_CELL] = seat ?? NO_OWNER;
     this.#slots.put(place, row);
     Object.assign(live, identityOf(row));
@@ -86,14 +83,13 @@ export class EntityTable implements Iterable<Plain> {
 }
 
 /** What rules are given as `world`, so far with its tables alone. The first slots are those of its own fields. */
-export function worldWithTables(slots: readonly Slots[], nextId: (table: number) => number): Plain {
+export function worldWithTables(
+  slots: readonly Slots[],
+  makeTable: (slots: Slots, index: number) => EntityTable,
+): Plain {
   const world: Plain = {};
   slots.forEach((one, index) => {
-    if (index === 0) return;
-    Object.defineProperty(world, one.table.name, {
-      value: new EntityTable(one, () => nextId(index)),
-      enumerable: true,
-    });
+    if (index > 0) Object.defineProperty(world, one.table.name, { value: makeTable(one, index), enumerable: true });
   });
   return world;
 }

@@ -6,6 +6,7 @@ import { captureRow } from "../entity.ts";
 import { FIRST_CELL, ID, type MutableRow, NO_OWNER, OWNER_CELL, type Row, pathOf } from "../frame.ts";
 import { LargeField, isLarge } from "./large-field.ts";
 import { isExactly, isScalar } from "./scalar.ts";
+import { findUnsizedBytes } from "./tracked-bytes.ts";
 import { type Tracked, recapture, track } from "./tracked-value.ts";
 import type { Tracking } from "./tracking.ts";
 import type { UndoLog } from "./undo-log.ts";
@@ -161,7 +162,7 @@ export class EntityTracker {
       }
     } catch (error) {
       this.#tracking.failedField = field;
-      // The plain capture is slower, and names the fault.
+      // `captureRow` is slower, and throws the same fault with its path.
       if (error instanceof InvalidValue) captureRow(this.#table, object, before);
       throw error;
     }
@@ -219,6 +220,7 @@ export class EntityTracker {
   }
 
   #watchIfLarge(object: Plain, { name, type }: Field, packed: Packed): LargeField | null {
-    return isLarge(packed) ? new LargeField(object, name, type, this.#tracking) : null;
+    if (!isLarge(packed) && findUnsizedBytes(type, packed) === null) return null;
+    return new LargeField(object, name, pathOf(this.#table, 0, { parents: [], name, type }), type, this.#tracking);
   }
 }

@@ -1,5 +1,6 @@
 import type { FieldType, Packed } from "../../codec/field-type.ts";
 import type { Plain } from "../../schema/pack.ts";
+import { findUnsizedBytes } from "./tracked-bytes.ts";
 import { type Tracked, recapture, track } from "./tracked-value.ts";
 import type { Tracking } from "./tracking.ts";
 
@@ -18,8 +19,12 @@ export function isLarge(packed: Packed): boolean {
   return leftAfter(packed, LARGE_VALUES) <= 0;
 }
 
-/** A field with many values, as an accessor property. Like an entity, it is compared only in ticks that hand it out. */
+/**
+ * A field with many values, as an accessor property. Like an entity, it is compared only in ticks that hand it out.
+ * A field with unsized bytes is one too, since only an accessor can tell that a rule has used it.
+ */
 export class LargeField {
+  readonly #path: string;
   readonly #type: FieldType;
   readonly #tracking: Tracking;
   #packed: Packed = null;
@@ -27,12 +32,20 @@ export class LargeField {
   #known: Tracked | null = null;
   #value: unknown;
   #isHandedOut = false;
+  /** Whether a rule has read it since the last capture. */
+  #wasRead = false;
 
-  constructor(holder: Plain, name: string, type: FieldType, tracking: Tracking) {
+  /** `path` names the field in a warning, as in `players.bag`. */
+  constructor(holder: Plain, name: string, path: string, type: FieldType, tracking: Tracking) {
+    this.#path = path;
     this.#type = type;
     this.#tracking = tracking;
     Object.defineProperty(holder, name, {
-      get: () => this.#handOut(),
+      get: () => {
+        const value = this.#handOut();
+        this.#wasRead ||= tracking.areRulesRunning;
+        return value;
+      },
       set: (value: unknown) => {
         this.#handOut();
         this.#value = value;
@@ -46,7 +59,7 @@ export class LargeField {
     this.#packed = packed;
     this.#known = known;
     this.#value = known?.value;
-    this.#isHandedOut = false;
+    this.#isHandedOut = this.#wasRead = false;
     return this;
   }
 
@@ -59,6 +72,7 @@ export class LargeField {
   capture(): Packed {
     if (!this.#isHandedOut) return this.#packed;
     const known = recapture(this.#type, this.#value, this.#known!);
+    if (this.#wasRead) this.#warnIfUnsized(known.packed);
     this.load(known.packed, this.#tracking.renewsObjects ? null : known);
     return known.packed;
   }
@@ -67,6 +81,18 @@ export class LargeField {
   watch(): (() => boolean) | null {
     const before = this.#packed;
     return this.#isHandedOut ? (): boolean => this.#packed !== before : null;
+  }
+
+  /** JavaScript ignores a write past the end of a `Uint8Array` and leaves no trace, so this can only warn of one. */
+  #warnIfUnsized(captured: Packed): void {
+    const within = findUnsizedBytes(this.#type, captured);
+    if (within === null || within !== findUnsizedBytes(this.#type, this.#packed)) return;
+    const path = this.#path + within;
+    this.#tracking.warnOnce(
+      path,
+      `${path} was used while it had no length, and a write into it does nothing. First give it a new Uint8Array(length). ` +
+        "If it is meant to be empty, declare it with .default(new Uint8Array()).",
+    );
   }
 
   #handOut(): unknown {

@@ -17,6 +17,19 @@ export function trackBytes(type: FieldType, packed: readonly Packed[]): TrackedB
   return { value, packed, parts: null, copy: value.slice() };
 }
 
+/** The path, within a value, of the first bytes that are empty and have no default: `""` for the value itself. */
+export function findUnsizedBytes(type: FieldType, packed: Packed): string | null {
+  const parts = packed as readonly Packed[];
+  if (type.kind === "bytes") return parts.length === 0 && !type.omissible ? "" : null;
+  // Anything in a list, a map or an optional was put there by a rule, which chose its length.
+  if (type.kind !== "struct") return null;
+  for (let index = 0; index < parts.length; index++) {
+    const within = findUnsizedBytes(type.children[index]!, parts[index]!);
+    if (within !== null) return `.${type.names[index]}${within}`;
+  }
+  return null;
+}
+
 function wordsOf({ buffer, length }: Uint8Array): Int32Array {
   return new Int32Array(buffer, 0, Math.floor(length / WORD_BYTES));
 }

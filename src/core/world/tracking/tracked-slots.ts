@@ -1,11 +1,11 @@
+import { fail } from "../../errors.ts";
 import type { TableLayout } from "../../schema/layout.ts";
 import type { Plain } from "../../schema/pack.ts";
 import { type RowChange, isWorthNoting, noteChanges } from "../change-set.ts";
 import { identityOf } from "../entity.ts";
-import { ID, OWNER_CELL, type Row, type Rows, rowDifference } from "../frame.ts";
+import { ID, NO_OWNER, OWNER_CELL, type Row, type Rows, pathOf, rowDifference } from "../frame.ts";
 import { Slots } from "../slots.ts";
 import { CHANGED, type ChangeTest, EntityTracker, type FieldVisitor, type Nested } from "./entity-tracker.ts";
-import { checkIdentity, checkOwner, checkSpawn } from "./misuse.ts";
 import type { Tracking } from "./tracking.ts";
 import type { UndoLog } from "./undo-log.ts";
 
@@ -37,6 +37,11 @@ function removePlaces(items: unknown[], places: readonly number[]): void {
   items.length = kept;
 }
 
+function checkIdentity(table: TableLayout, entity: Plain, row: Row): void {
+  if (entity.id !== row[ID] || (entity.owner ?? NO_OWNER) !== row[OWNER_CELL])
+    fail("bad_value", `The id and owner of ${pathOf(table, row[ID])} are read-only. Use give(entity, seat).`);
+}
+
 /** Slots that last from tick to tick. They note which entities were handed out, and compare only those. */
 export class TrackedSlots extends Slots {
   readonly #tracking: Tracking;
@@ -58,11 +63,6 @@ export class TrackedSlots extends Slots {
     super(table);
     this.#tracking = tracking;
     this.#tracker = new EntityTracker(table, tracking);
-  }
-
-  override checkOwner(seat: number | null, spawn?: [values: unknown, options: unknown]): void {
-    if (spawn) checkSpawn(this.table, ...spawn);
-    checkOwner(this.table, seat);
   }
 
   override load(rows: Rows): void {
@@ -154,7 +154,11 @@ export class TrackedSlots extends Slots {
       if (!entities[place] || this.#marks[place] === 1) continue;
       const before = this.rows[place]!;
       if (!this.#captureAt(place)) continue;
-      this.#tracking.strayWrite = rowDifference(this.table, before, this.rows[place]!);
+      this.#tracking.warnOnce(
+        "kept entity",
+        `${rowDifference(this.table, before, this.rows[place]!)} had been changed through an entity that was kept from an earlier tick. ` +
+          "That fails after a restart, so keep its id and use get(id). This match now compares every entity on each tick.",
+      );
       this.#tracking.comparesAll = true;
     }
   }

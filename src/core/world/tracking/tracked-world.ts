@@ -2,8 +2,8 @@ import type { TableLayout } from "../../schema/layout.ts";
 import type { Plain } from "../../schema/pack.ts";
 import type { Frame, Row, Rows } from "../frame.ts";
 import type { LiveWorld } from "../live-world.ts";
-import { type EntityTable, worldWithTables } from "../table.ts";
-import { guardTeleport } from "./misuse.ts";
+import { worldWithTables } from "../table.ts";
+import { CheckedTable } from "./checked-table.ts";
 import { type ChangeTest, EntityTracker, type FieldVisitor, type Nested } from "./entity-tracker.ts";
 import { TrackedSlots } from "./tracked-slots.ts";
 import { Tracking } from "./tracking.ts";
@@ -62,15 +62,17 @@ export class TrackedWorld implements LiveWorld {
 
   constructor(tables: readonly TableLayout[], secret: TableLayout, nextId: (table: number) => number) {
     this.slots = tables.map((table) => new TrackedSlots(table, this.#tracking));
-    this.objects = worldWithTables(this.slots, nextId);
-    for (const table of tables.slice(1)) guardTeleport(this.objects[table.name] as EntityTable, table);
+    this.objects = worldWithTables(
+      this.slots,
+      (slots, index) => new CheckedTable(slots, () => nextId(index), this.slots, this.#tracking),
+    );
     this.#ownFields = new RootFields(this.objects, tables[0]!, this.#tracking);
     this.#secretFields = new RootFields(this.secret, secret, this.#tracking, true);
   }
 
-  /** The first field that was written through an entity kept from an earlier tick. All entities are compared since. */
-  get strayWrite(): string | null {
-    return this.#tracking.strayWrite;
+  /** The likely mistakes in the rules that were found since the last call, for the author's log. */
+  takeWarnings(): string[] {
+    return this.#tracking.warnings.splice(0);
   }
 
   /** The field on which a capture last failed, as a `FieldVisitor` is given it. */
@@ -96,6 +98,16 @@ export class TrackedWorld implements LiveWorld {
     this.slots.forEach((slots, index) => index > 0 && slots.load(frame[index]!));
     this.#ownFields.load(frame[0]!);
     this.#secretFields.load([secret]);
+  }
+
+  /** Runs the rules of one tick. */
+  runRules(work: () => void): void {
+    this.#tracking.areRulesRunning = true;
+    try {
+      work();
+    } finally {
+      this.#tracking.areRulesRunning = false;
+    }
   }
 
   /** Rounds what was handed out, and gives the result. The last capture audits everything. It throws `InvalidValue`. */
