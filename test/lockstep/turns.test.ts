@@ -152,7 +152,7 @@ describe("strict turns", () => {
 });
 
 describe("changing the mode", () => {
-  test("a game with nothing hidden changes mode by changing that one word", async () => {
+  test("a game with no hidden state changes mode by changing that one word", async () => {
     async function play(mode) {
       const { sim, players } = await started(tagRules({ mode }));
       const [ada, bo] = players;

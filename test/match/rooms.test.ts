@@ -141,7 +141,7 @@ test("everyone who asks for a rematch gets the first caller's code, and the othe
   expect(column(players[0], "rematch")).toEqual([false, true, true]);
 });
 
-test("a spectator takes no seat, sees nothing hidden, and follows the match through a restart", async () => {
+test("a spectator takes no seat, gets no hidden field, and follows the match through a restart", async () => {
   const sim = host(diceRules());
   const players = [await sim.join(), await sim.join()];
   await expect(sim.join()).rejects.toMatchObject({ code: "full" });

@@ -49,7 +49,7 @@ test.each(["", "..", "a/b?c#d", "%"])("the text %j is no match's code", async (c
   });
 });
 
-test("a spectator takes no seat and sees nothing hidden", async () => {
+test("a spectator takes no seat and gets no hidden field", async () => {
   const host = await keep(player().create(duel));
   await keep(player().join(duel, host.code));
   const watcher = await keep(player().watch(duel, host.code));

@@ -1,4 +1,4 @@
-// A Ledger's stored format: its tables, and the JSON in them. docs/matchmaking.md describes it.
+// A Ledger's stored format: its tables, and the JSON in them. docs/formats.md describes it.
 // The stored type repeats MatchReport on purpose: renaming a field in memory must fail to compile here.
 import type { MatchReport } from "../../match/ports.ts";
 import type { JsonCodec } from "../storage/key-value-store.ts";

@@ -1,4 +1,4 @@
-// A Lobby's stored format: its tables, and the JSON in them. docs/matchmaking.md describes it.
+// A Lobby's stored format: its tables, and the JSON in them. docs/formats.md describes it.
 // The stored types repeat the in-memory ones on purpose: renaming a field in memory must fail to compile here.
 import type { QueueEntry } from "../queue-entry.ts";
 import type { JsonCodec } from "../storage/key-value-store.ts";
