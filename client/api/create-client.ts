@@ -3,6 +3,7 @@ import type { Definition } from "../../src/core/game/definition.ts";
 import type { Game } from "../../src/core/game/game.ts";
 import type { Rules } from "../../src/core/game/rules.ts";
 import type { Pass } from "../../src/core/protocol/messages.ts";
+import { checkChoice } from "../../src/core/schema/check-choice.ts";
 import { environmentOf } from "../connection/environment.ts";
 import { queryOf, request } from "../connection/http.ts";
 import { claimIdentity } from "../connection/identity.ts";
@@ -44,6 +45,7 @@ export function clientWithStores(
   opener: MatchOpener = openMatch,
 ): Client {
   const { name, region, identity, token: given } = settings;
+  checkChoice({ identity }, "identity", ["tab", "device", "client", "auto"]);
   const server = onceResolved(url, (base) => {
     // `at` is the newest built-in that the client needs. docs/limits.md names the oldest browsers.
     if (!globalThis.WebSocket || ![].at)

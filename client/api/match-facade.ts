@@ -1,3 +1,4 @@
+import { checkChoice } from "../../src/core/schema/check-choice.ts";
 import { type RoomAction, indexOfName } from "../../src/core/schema/layout.ts";
 import { STRICT, packAt } from "../../src/core/schema/pack.ts";
 import type { Frame } from "../../src/core/world/frame.ts";
@@ -20,16 +21,17 @@ export function createMatchFacade(source: MatchSource, services: Services): Matc
   let confirmedWorld: unknown;
 
   const add = (topic: string, listener: (...args: never[]) => void, options?: ListenOptions): Unsubscribe => {
+    checkChoice(options, "when", ["drawn"]);
     // Held events are delivered after the caller's code has finished, so that every listener it adds gets them.
     source.wake();
     return listeners.add(topic, listener, options);
   };
   const listen = (topic: string) => (listener: () => void) => add(topic, listener);
-  const send = async (index: number, given: unknown): Promise<void> =>
-    source.command(index, packAt(commands[index]!.type, given, STRICT, commands[index]!.name, "bad_command"));
-  // The layout's last command is the built-in one that carries room actions.
-  const act = (action: RoomAction, value: number | boolean = 0): Promise<void> =>
-    send(commands.length - 1, { action, value: Number(value) });
+  const send = async (index: number, name: string, given: unknown): Promise<void> =>
+    source.command(index, packAt(commands[index]!.type, given, STRICT, name, "bad_command"));
+  // The layout's last command is the built-in one that carries room actions. A missing value must not become seat 0.
+  const act = (action: RoomAction, value: number | boolean): Promise<void> =>
+    send(commands.length - 1, action, { action, value: value == null ? value : Number(value) });
   const commandIndex = (name: string): number => indexOfName(commands.slice(0, -1), name, "commands");
 
   const match: { readonly [Name in keyof Match]: unknown } = {
@@ -77,7 +79,7 @@ export function createMatchFacade(source: MatchSource, services: Services): Matc
     view: () => source.view(),
     setInput: (changes: unknown) => source.setInput(changes),
     press: (name: string) => source.press(indexOfName(presses, name, "presses")),
-    command: async (name: string, payload: unknown = {}) => send(commandIndex(name), payload),
+    command: async (name: string, payload: unknown = {}) => send(commandIndex(name), name, payload),
     on: (name: string, listener: () => void, options?: ListenOptions) =>
       add(`event ${indexOfName(events, name, "events")}`, listener, options),
     onReveal: (name: string, listener: () => void) => add(`reveal ${commandIndex(name)}`, listener),
@@ -90,7 +92,7 @@ export function createMatchFacade(source: MatchSource, services: Services): Matc
     onDesync: listen("desync"),
     setReady: (ready: boolean) => act("ready", ready),
     setTeam: async (team: string) => act("team", indexOfName(game.teams, team, "teams")),
-    start: () => act("start"),
+    start: () => act("start", 0),
     setLocked: (locked: boolean) => act("lock", locked),
     kick: (seat: number) => act("kick", seat),
     rematch: () => services.rematch(),

@@ -8,6 +8,10 @@ export function setTimer(callback: () => void, delayMs: number): () => void {
   return () => clearTimeout(timer);
 }
 
+export function reportError(error: unknown): void {
+  (globalThis.reportError ?? console.error)(error);
+}
+
 /** `onClosing` gets a promise that resolves once the server has seen a close, and so all that was sent before it. */
 export function environmentOf(url: string, store: Store, onClosing: (closed: Promise<void>) => void): Environment {
   return {
@@ -17,7 +21,7 @@ export function environmentOf(url: string, store: Store, onClosing: (closed: Pro
     setTimer,
     now: () => performance.now(),
     entropy: () => crypto.getRandomValues(new Uint32Array(1))[0]!,
-    reportError: (error) => (globalThis.reportError ?? console.error)(error),
+    reportError,
     connect(listener) {
       const socket = new WebSocket(url);
       socket.binaryType = "arraybuffer";

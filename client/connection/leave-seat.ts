@@ -15,9 +15,9 @@ export function ensureLeave(environment: Environment, used: Link, hello: Uint8Ar
     const { socket } = used.state;
     const poll = (): void => {
       const nowMs = environment.now();
-      const nextMs = link.poll(nowMs, false);
+      const dueMs = link.poll(nowMs, false);
       cancel?.();
-      if (nextMs < Infinity) cancel = environment.setTimer(poll, Math.ceil(nextMs - nowMs));
+      if (dueMs < Infinity) cancel = environment.setTimer(poll, Math.ceil(dueMs - nowMs));
     };
     const finish = (): void => {
       link.close();

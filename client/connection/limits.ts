@@ -7,6 +7,8 @@ export const REQUEST_SILENCE_MS = 30_000;
  * moment late. In a duplicated tab it is never released, so that tab's first request is this much later.
  */
 export const RECLAIM_WAIT_MS = 1_000;
+/** How long a tab waits to hear that an identity is taken, where there are no Web Locks. */
+export const CLAIM_WAIT_MS = 250;
 /** Keeps a run of large commands within the server's rate. */
 export const COMMAND_BYTES_PER_MS = 100;
 /**

@@ -26,11 +26,11 @@ export interface LinkListener {
   failed(error: EdgetickError): void;
 }
 
-/** There is no socket. While `"waiting"`, the next one opens at `nextMs`. Once `"closed"`, none ever does. */
+/** There is no socket. While `"waiting"`, the next one opens at `endsAtMs`. Once `"closed"`, none ever does. */
 interface Disconnected {
   readonly name: "waiting" | "closed";
   readonly socket?: undefined;
-  readonly nextMs: number;
+  readonly endsAtMs: number;
 }
 
 /** There is a socket. It is `"connecting"` until the match's first message, and `"up"` from then on. */
@@ -40,7 +40,7 @@ interface Connected {
   /** The socket's receiving end, for the dev tools to delay. */
   readonly listener: SocketListener;
   /** When the socket counts as dead, unless something arrives first. */
-  nextMs: number;
+  endsAtMs: number;
   onClosed?: (code: number) => void;
   /** When its first whole message came. */
   upAtMs?: number;
@@ -57,7 +57,7 @@ export type Link = Pick<ReconnectingLink, keyof ReconnectingLink>;
 
 /** Keeps one socket to the match open: it detects silence, and reconnects with jittered back-off. */
 export class ReconnectingLink {
-  state: Disconnected | Connected = { name: "waiting", nextMs: -Infinity };
+  state: Disconnected | Connected = { name: "waiting", endsAtMs: -Infinity };
   readonly #environment: Environment;
   readonly #listener: LinkListener;
   #retries = 0;
@@ -105,28 +105,28 @@ export class ReconnectingLink {
     const { state } = this;
     if (state.name === "waiting") {
       this.#retries = 0;
-      this.state = { name: "waiting", nextMs: nowMs };
+      this.state = { name: "waiting", endsAtMs: nowMs };
     }
     // A download would hold the pong up, and its pieces are a check already.
     if (!state.socket || state.check || state.piecesBytes) return;
     const isUp = state.name === "up";
     const timeoutMs = checkTimeoutMs(rttMs) * (isUp ? 1 : CONNECT_ROUND_TRIPS);
     if (isUp) state.check = { pongs: this.#ping(state, nowMs), timeoutMs };
-    state.nextMs = Math.min(state.nextMs, nowMs + timeoutMs);
+    state.endsAtMs = Math.min(state.endsAtMs, nowMs + timeoutMs);
   }
 
   /** Does what is due, and returns when it next has something to do. `idle` means that no snapshots are expected. */
   poll(nowMs: number, idle: boolean): number {
-    if (this.state.socket && nowMs >= this.state.nextMs) this.drop();
-    if (!this.state.socket && nowMs >= this.state.nextMs) this.#connect(nowMs);
+    if (this.state.socket && nowMs >= this.state.endsAtMs) this.drop();
+    if (!this.state.socket && nowMs >= this.state.endsAtMs) this.#connect(nowMs);
     const { state } = this;
-    if (state.name !== "up") return state.nextMs;
+    if (state.name !== "up") return state.endsAtMs;
     if (idle) {
-      if (nowMs < this.#pingAtMs) return Math.min(this.#pingAtMs, state.nextMs);
+      if (nowMs < this.#pingAtMs) return Math.min(this.#pingAtMs, state.endsAtMs);
       this.#ping(state, nowMs);
     }
     // A snapshot or a pong is now expected.
-    return (state.nextMs = Math.min(state.nextMs, nowMs + SILENCE_MS));
+    return (state.endsAtMs = Math.min(state.endsAtMs, nowMs + SILENCE_MS));
   }
 
   /** Closes the socket, and tries again after a pause. `cause` is the error, if a message could not be read. */
@@ -145,7 +145,7 @@ export class ReconnectingLink {
     }
     // After a failed check, the player is looking at a stale page.
     const pauseMs = check ? 0 : retryDelayMs(this.#retries++, this.#environment.entropy());
-    this.state = { name: "waiting", nextMs: nowMs + pauseMs };
+    this.state = { name: "waiting", endsAtMs: nowMs + pauseMs };
     this.#listener.lost();
   }
 
@@ -153,7 +153,7 @@ export class ReconnectingLink {
   close(onClosed?: (code: number) => void): void {
     const { socket } = this.state;
     if (this.state.socket) this.state.onClosed = onClosed;
-    this.state = { name: "closed", nextMs: Infinity };
+    this.state = { name: "closed", endsAtMs: Infinity };
     if (!onClosed) socket?.close(1000);
   }
 
@@ -179,7 +179,7 @@ export class ReconnectingLink {
         const atMs = (this.#heardAtMs = environment.now());
         // Only its own pong ends a check, since a frozen page also gets what arrived before its socket died.
         if (typeof data === "string" && state.check && !--state.check.pongs) state.check = undefined;
-        state.nextMs = atMs + (state.check?.timeoutMs ?? Infinity);
+        state.endsAtMs = atMs + (state.check?.timeoutMs ?? Infinity);
         if (typeof data === "string") return this.#listener.ponged?.(atMs - (state.pings.shift() ?? atMs));
         if (!data[0]) {
           state.socket.send(data.subarray(0, PIECE_HEADER_BYTES));
@@ -188,7 +188,7 @@ export class ReconnectingLink {
           pieces.append(data.subarray(PIECE_HEADER_BYTES));
           if (data[1] !== LAST_PIECE) {
             // Each piece shows that the link is alive, and gives a join its whole time again.
-            state.nextMs = atMs + SILENCE_MS;
+            state.endsAtMs = atMs + SILENCE_MS;
             this.#giveUpAtMs = Math.max(this.#giveUpAtMs, atMs + GIVE_UP_JOIN_MS);
             return;
           }
@@ -215,7 +215,7 @@ export class ReconnectingLink {
       name: "connecting",
       socket: environment.connect(listener),
       listener,
-      nextMs: nowMs + SILENCE_MS,
+      endsAtMs: nowMs + SILENCE_MS,
       pings: [],
       piecesBytes: 0,
     };

@@ -99,7 +99,7 @@ export class Uplink {
   }
 
   /** When the unsent commands may go. They need not wait for a tick. */
-  get nextMs(): number {
+  get commandsDueAtMs(): number {
     return this.#commands.hasUnsent ? this.#commandsFromMs : Infinity;
   }
 
@@ -116,7 +116,7 @@ export class Uplink {
     const isSilent = nowMs - this.sentAtMs[this.#serial]! >= HEARTBEAT_MS;
     const wantsTick = tick !== null && (this.#inputs.length > 0 || isSilent || replica?.sendsEveryTick);
     const wantsReceipt = this.#receipt !== null && (tick === null || this.#unconfirmedBytes >= CONFIRM_AFTER_BYTES);
-    const commandsDue = this.nextMs <= nowMs && (maySend || this.inputEvery === 1);
+    const commandsDue = this.commandsDueAtMs <= nowMs && (maySend || this.inputEvery === 1);
     if (!commandsDue && !(maySend && (wantsTick || wantsReceipt))) return null;
 
     this.#serial = (this.#serial + 1) & 255;

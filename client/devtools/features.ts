@@ -9,7 +9,7 @@ export interface Features {
 
 export function featuresOf(game: Game, seat: number): Features {
   const { eventDriven, simulates } = strategyOf(game);
-  const hasPredictedCode = game.control !== undefined || game.move.some(Boolean);
+  const hasPredictedCode = [game.control, game.definition.physics, ...game.move].some(Boolean);
   const canPredict = simulates
     ? game.lockstep.rollback === true
     : hasPredictedCode && game.layout.tables.some(({ predict }) => predict);

@@ -31,6 +31,8 @@ export interface PredictorListener {
 export class Predictor {
   /** The newest tick that has been given input. */
   tick = 0;
+  /** Whether there is a prediction to draw. */
+  isActive = false;
   /** Set only by the dev tools. When false, nothing is predicted. */
   enabled = true;
   /** How many confirmed frames differed from their prediction, and the field that did so last. */
@@ -51,7 +53,6 @@ export class Predictor {
   /** The inputs that the confirmed world does not yet include, and what is left of them at the predicted tick. */
   #unconfirmed: InputQueue;
   #ahead: InputQueue;
-  #active = false;
   #removeDrift!: DriftRemover;
 
   constructor(game: Game, replica: Replica, listener: PredictorListener) {
@@ -65,10 +66,6 @@ export class Predictor {
     this.#ahead = this.#unconfirmed.copy();
   }
 
-  get isActive(): boolean {
-    return this.#active;
-  }
-
   readonly keyOf = (id: number): number => this.predictedKeys.get(id) ?? this.keys.get(id) ?? id;
 
   /**
@@ -77,7 +74,7 @@ export class Predictor {
    */
   reset(newEpoch: boolean, held = this.#game.layout.input.initial): void {
     this.#unconfirmed = new InputQueue(held);
-    this.#active = false;
+    this.isActive = false;
     this.#pendingPredictions.markStale();
     if (!newEpoch) return;
     this.keys.clear();
@@ -98,12 +95,12 @@ export class Predictor {
     if (!input) return;
     this.#unconfirmed.settle(tick - MAX_QUEUED_SECONDS * this.#game.tickRate);
     this.#unconfirmed.push(input);
-    if (this.#active) this.#ahead.push(input);
+    if (this.isActive) this.#ahead.push(input);
   }
 
-  /** Predicts on to `this.tick`. */
-  predictOn(viewLag: number): void {
-    if (this.#active) this.#predict(viewLag);
+  /** Extends the prediction to `this.tick`, with no rollback. */
+  predictAhead(viewLag: number): void {
+    if (this.isActive) this.#predict(viewLag);
   }
 
   /**
@@ -117,16 +114,16 @@ export class Predictor {
     const oldFrames = this.#timeline.frames;
     const oldKeys = this.predictedKeys;
     const keyOf = (id: number): number => oldKeys.get(id) ?? this.keys.get(id) ?? id;
-    const drawn = this.#active && this.#at(from);
+    const drawn = this.isActive && this.#at(from);
     const expected = oldFrames.find(({ tick }) => tick === confirmed.tick)?.frame ?? confirmed.frame;
-    if (this.#active && progress) this.#compare(expected, confirmed.frame);
+    if (this.isActive && progress) this.#compare(expected, confirmed.frame);
     this.#removeDrift = createDriftRemover(replica, this.#game.layout.tables, expected);
     this.#pendingPredictions.markStale();
     if (progress) this.#confirm(progress);
     this.#unconfirmed.settle(confirmed.tick, progress?.pressesDone);
     this.predictedKeys = new Map();
-    this.#active = to !== null && replica.canPredict;
-    if (this.#active) {
+    this.isActive = to !== null && replica.canPredict;
+    if (this.isActive) {
       this.#timeline.frames = frames.slice(-3);
       this.#ahead = this.#unconfirmed.copy();
       replica.rollBack();
@@ -134,7 +131,7 @@ export class Predictor {
     }
     // After a stall, more presses can be waiting than there are ticks to replay them in.
     this.cancelPending(({ tick, origin }) => tick <= confirmed.tick && !this.#unconfirmed.hasPressFrom(origin));
-    if (!drawn || !this.#active) return;
+    if (!drawn || !this.isActive) return;
     const corrected = this.#at(to!);
     // A rider that has only moved with its carrier has no error to fade.
     const frame = mergeAsDrawn(replica, this.#game.layout.tables, corrected, drawn);
@@ -189,7 +186,7 @@ export class Predictor {
       }
     } catch (error) {
       // Predicted code sees less than the server does, so it can fail where the match goes on.
-      this.#active = false;
+      this.isActive = false;
       // The throw may have left the engine broken. Another is made when it is next asked for.
       this.#replica.dispose();
       this.#listener.threw(error);

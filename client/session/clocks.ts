@@ -112,7 +112,8 @@ export class InterpolationClock extends SteeredClock {
     return this.#ceilingMs - this.#floorMs + this.#intervalMs + MARGIN_MS || 0;
   }
 
-  addArrival(tick: number, nowMs: number): void {
+  /** Takes the time at which a snapshot arrived. */
+  noteSnapshot(tick: number, nowMs: number): void {
     const offsetMs = nowMs - tick * this.tickMs;
     const seconds = (nowMs - (this.#arrivals.at(-1)?.[0] ?? nowMs)) / 1000;
     this.#arrivals.push([nowMs, offsetMs]);

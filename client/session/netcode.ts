@@ -25,6 +25,8 @@ export class Netcode {
   ticking = false;
   /** The tick at which own entities are drawn, and the time of the `advance` that set it. */
   ownClock: readonly [tick: number, atMs: number] = [0, 0];
+  /** The round trip as last measured. */
+  rttMs = 0;
   /** Added to how far ahead input is sent. A link that has no jitter sets it below zero. */
   extraLeadTicks = 0;
   readonly #game: Game;
@@ -34,7 +36,6 @@ export class Netcode {
   readonly #interpolationClock: InterpolationClock;
   readonly #inputClock: InputClock;
   readonly #tickMs: number;
-  #rttMs = 0;
   /** When the last timing report came, or ticks began. */
   #reportedAtMs = 0;
   /** Whether the next input must be sent even if it has not changed, because the clocks were reset. */
@@ -53,11 +54,6 @@ export class Netcode {
     this.#tickMs = 1000 / game.tickRate;
   }
 
-  /** The round trip as last measured. */
-  get rttMs(): number {
-    return this.#rttMs;
-  }
-
   /** When a snapshot or a timing report becomes overdue, given when the server was last heard. */
   overdueAtMs(heardAtMs: number): number {
     const { quietMs } = this.#strategy;
@@ -67,7 +63,7 @@ export class Netcode {
 
   /** Takes a ping's round trip. Pings can be many seconds apart, so they are not smoothed. */
   ponged(rttMs: number): void {
-    this.#rttMs = rttMs;
+    this.rttMs = rttMs;
   }
 
   receive(header: Header, body: BitReader | null, nowMs: number): void {
@@ -84,11 +80,11 @@ export class Netcode {
       clockRate.interrupt();
       this.#mustRestate = true;
     }
-    if (body && this.ticking) clock.addArrival(tick, clockRate.scale(nowMs));
+    if (body && this.ticking) clock.noteSnapshot(tick, clockRate.scale(nowMs));
     const sentAtMs = report && this.#uplink.sentAtMs[report[0]];
     if (sentAtMs === undefined) return;
     const rttMs = Math.max(0, (nowMs - sentAtMs) * clockRate.rate - report![1]);
-    this.#rttMs += (rttMs - this.#rttMs) / (this.#rttMs ? 4 : 1);
+    this.rttMs += (rttMs - this.rttMs) / (this.rttMs ? 4 : 1);
     if (!this.ticking) return;
     const arrivalTick = tick - report![1] / this.#tickMs;
     clockRate.report(sentAtMs, arrivalTick * this.#tickMs, nowMs);
@@ -123,20 +119,20 @@ export class Netcode {
     const predicting = isTimed && predictor.enabled;
     if (progress || (isTimed && jumped) || (predictor.isActive && !predicting)) {
       // The old prediction is carried to the same moment first, so that only a real difference is smoothed.
-      if (!jumped) predictor.predictOn(viewLag);
+      if (!jumped) predictor.predictAhead(viewLag);
       predictor.reconcile(progress, wasAt, predicting ? ownTick : null, viewLag, nowMs);
-    } else if (onTick) predictor.predictOn(viewLag);
+    } else if (onTick) predictor.predictAhead(viewLag);
     if (progress) this.#listener.confirmed(progress, this);
     return this.#uplink.flush(tick, onTick, viewLag, nowMs, replica);
   }
 
   /** When `advance` next has something to do. */
-  nextMs(nowMs: number): number {
+  nextAdvanceAtMs(nowMs: number): number {
     const { position } = this.#inputClock;
     const isTimed = !Number.isNaN(position);
     const toConfirm = this.replica.ticksUntilDue?.(this.#interpolationClock.position) ?? Infinity;
     const toInput = isTimed ? this.predictor.tick + 1 - position : Infinity;
-    const commandsMs = isTimed && this.#uplink.inputEvery > 1 ? Infinity : this.#uplink.nextMs;
+    const commandsMs = isTimed && this.#uplink.inputEvery > 1 ? Infinity : this.#uplink.commandsDueAtMs;
     return Math.min(commandsMs, nowMs + (Math.min(toConfirm, toInput) * this.#tickMs) / this.clockRate.rate);
   }
 

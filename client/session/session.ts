@@ -145,19 +145,19 @@ export class Session implements MatchSource {
   poll(): void {
     const { environment, link, netcode, room } = this;
     const nowMs = environment.now();
-    let nextMs = Infinity;
+    let advanceAtMs = Infinity;
     this.#presses.releaseIfDue();
     if (netcode && (link.isUp || this.status === "ended")) {
       const packet = netcode.advance(nowMs);
       if (packet && !this.#isOver) this.#send(packet);
-      nextMs = netcode.nextMs(nowMs);
+      advanceAtMs = netcode.nextAdvanceAtMs(nowMs);
       const { tick } = this.timeline.newest;
       while (this.#answers[0] && this.#answers[0][0] <= tick) this.#commands.settle(this.#answers.shift()![1]);
       // A lockstep match ends for this client only when its own simulation has reached the last tick.
       if (room.phase !== "ended" || tick === netcode.replica.receivedTick) this.#setStatus(room.phase);
       if (this.#isOver) netcode.predictor.cancelPending();
     }
-    this.#pollAt(Math.min(nextMs, link.poll(nowMs, !netcode?.ticking)));
+    this.#pollAt(Math.min(advanceAtMs, link.poll(nowMs, !netcode?.ticking)));
     this.listeners.drain();
   }
 

@@ -7,7 +7,7 @@ import { createMatchFacade } from "../api/match-facade.ts";
 import type { Match } from "../api/match.ts";
 import { gameOf } from "../api/open-match.ts";
 import { aborted } from "../api/queue-wait.ts";
-import { setTimer } from "../connection/environment.ts";
+import { reportError, setTimer } from "../connection/environment.ts";
 import { claimIdentity } from "../connection/identity.ts";
 import { onResume } from "../connection/page-resume.ts";
 import { onceResolved } from "../connection/server-address.ts";
@@ -177,7 +177,7 @@ export function createThreadedClient(worker: ThreadPort, url: string | URL, sett
     now: () => performance.now(),
     setTimer,
     onResume,
-    reportError: (error) => (globalThis.reportError ?? console.error)(error),
+    reportError,
     isHidden: () => globalThis.document?.hidden === true,
   });
 }

@@ -1,11 +1,10 @@
 // One page is both ends of the game. With ?code= it is a player's phone, and otherwise it is the shared screen.
-import { type Match, createClient } from "edgetick/client";
+import type { Match } from "edgetick/client";
 import { useEvent, useRoster } from "edgetick/react";
 import { type ReactNode, useEffect, useState } from "react";
 import { createRoot } from "react-dom/client";
 import { topBar } from "../common/bar.ts";
 import { messageOf } from "../common/dom.ts";
-import { inPlayground } from "../common/player.ts";
 import { type Start, play } from "../common/shell.ts";
 import { TopicForm } from "./forms.tsx";
 import { type Quiz, TOPICS, game } from "./game.ts";
@@ -48,9 +47,6 @@ const start: Start<Quiz> = (match, shell) => {
   return () => root.render(null);
 };
 
-/** The shell's `identity: "auto"` needs HTTPS or localhost. A phone on a home network has neither, and must keep its coins. */
-const asDevice: typeof createClient = (url, options) => createClient(url, { ...options, identity: "device" });
-
 if (code || watch || create !== undefined) {
   const options = {
     topic: TOPICS.find((one) => one === topic),
@@ -58,7 +54,6 @@ if (code || watch || create !== undefined) {
     answerSeconds: Number(seconds) || undefined,
   };
   play(game, start, {
-    connect: code && !isSecureContext && !inPlayground ? asDevice : createClient,
     // A shared screen hosts and watches. It takes no seat, and is sent nothing that is hidden.
     create: { seat: false, options },
   });

@@ -112,6 +112,8 @@ test.each([
   [(world) => (world.scores = new Map([["a", 1]])), "scores is a Map, not an object"],
   [(world) => world.things.spawn({ owner: 0 }), "things takes an owner as in spawn(values, { owner"],
   [(world) => world.things.spawn({}, 0), "things takes an owner as in spawn(values, { owner"],
+  [(world) => world.things.despawn(undefined), "things needs an entity, not undefined"],
+  [(_world, ctx) => ctx.rewind(), "ctx.rewind needs a seat"],
   [(world) => world.things.give(world.things.spawn(), "ada"), "things needs a seat as owner"],
   [
     (world) => world.things.teleport(world.others.spawn()),

@@ -55,6 +55,12 @@ test("a hello is well-formed UTF-8 whatever its stream holds, since JSON escapes
   expect(decodeHello(encodeHello(hello))).toEqual(hello);
 });
 
+test("a hello may begin with a byte order mark", () => {
+  const hello = { protocol: 1, token: "t", stream: "s" };
+  const [kind, ...json] = encodeHello(hello);
+  expect(decodeHello(Uint8Array.of(kind, 0xef, 0xbb, 0xbf, ...json))).toEqual(hello);
+});
+
 test("a field's text keeps a leading byte order mark", () => {
   const out = new BitWriter();
   out.text("\ufeffa");

@@ -99,6 +99,7 @@ test.each([
   ["a realtime player", tagRules(), 0, true, true],
   ["a spectator", tagRules(), -1, false, true],
   ["a game with no predicted code", tagRules({ control: undefined, move: undefined }), 0, false, true],
+  ["a game with only physics", tagRules({ control: undefined, move: undefined, physics() {} }), 0, true, true],
   ["lockstep", tagRules({ mode: "lockstep" }), 0, false, true],
   ["rollback", tagRules({ mode: "lockstep", lockstep: { rollback: true } }), 0, true, true],
   ["a turn-based game", cards, 0, false, false],

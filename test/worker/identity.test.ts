@@ -128,11 +128,20 @@ describe.runIf(hasChromium)("in Chromium", () => {
     expect([await join(await newTab(), "device"), await join(await newTab())]).toEqual([1, 1]);
   });
 
+  test("with no Web Locks, as on plain HTTP, tabs are still two players, and a closed one's seat is kept", async () => {
+    const { join, newTab } = await profile(false, "delete Navigator.prototype.locks");
+    const [first, second] = [await newTab(), await newTab()];
+    const seats = await Promise.all([join(first), join(second)]);
+    expect(new Set(seats)).toEqual(new Set([1, 2]));
+    await first.close();
+    await second.reload();
+    expect([await join(second), await join(await newTab())]).toEqual([seats[1], seats[0]]);
+  });
+
   const blocked = (area: string) =>
     `Object.defineProperty(window, "${area}", { get() { throw new Error("Blocked"); } });`;
 
   test.each([
-    ["there are no Web Locks", "delete Navigator.prototype.locks", 1],
     ["locks are refused", 'navigator.locks.request = async () => { throw new Error("Denied"); }', 1],
     ["localStorage is blocked", blocked("localStorage"), 1],
     ["all storage is blocked", blocked("localStorage") + blocked("sessionStorage"), 3],

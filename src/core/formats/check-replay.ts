@@ -1,15 +1,15 @@
 // Checks the shape of what a replay holds. A checksum shows only that the file is as someone wrote it.
 // replay/check-values.ts checks the values, which takes the rules.
+import { MAX_SEAT_NUMBER } from "../codec/field-type.ts";
 import { fail } from "../errors.ts";
 import type { State } from "../simulation/state.ts";
 import type { HashedRecord, Segment } from "./segment.ts";
 import * as is from "./shapes.ts";
 
-const MAX_SEAT = 255;
 /** The longest rewind at the highest tick rate, and a few frames to blend. */
 const MAX_EARLIER_FRAMES = 128 + 4;
 
-const isSeat = is.between(0, MAX_SEAT);
+const isSeat = is.between(0, MAX_SEAT_NUMBER);
 
 const PLAYER = { seat: isSeat, name: is.text, team: is.optional(is.text), bot: is.flag };
 const isRoster = is.listOf(is.objectOf({ ...PLAYER, connected: is.flag }));
@@ -26,7 +26,7 @@ const isRecord = is.objectOf({
   leaves: is.part(is.listOf(isSeat)),
   roster: is.part(isRoster),
   start: is.part(is.flag),
-  commands: is.part(is.listOf(is.tupleOf(is.between(-1, MAX_SEAT), is.count, is.anything))),
+  commands: is.part(is.listOf(is.tupleOf(is.between(-1, MAX_SEAT_NUMBER), is.count, is.anything))),
   inputs: is.part(is.listOf(is.tupleOf(isSeat, is.anything, is.count, is.integer))),
   rewinds: is.part(is.listOf(is.tupleOf(isSeat, is.integer))),
   profiles: isProfiles,

@@ -27,6 +27,13 @@ function checksum(bytes: Uint8Array, before = 0): number {
   return hash >>> 0;
 }
 
+/** The bytes of a buffer, or of any view of one. */
+export function bytesOf(source: ArrayBufferView | ArrayBuffer): Uint8Array {
+  return ArrayBuffer.isView(source)
+    ? new Uint8Array(source.buffer, source.byteOffset, source.byteLength)
+    : new Uint8Array(source);
+}
+
 export function lengthOf(pieces: readonly Uint8Array[]): number {
   return pieces.reduce((total, piece) => total + piece.length, 0);
 }

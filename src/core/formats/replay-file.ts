@@ -4,7 +4,7 @@ import { readTree } from "../codec/tree.ts";
 import { fail } from "../errors.ts";
 import type { State } from "../simulation/state.ts";
 import { checkHead, checkRecords, checkState, requireSound } from "./check-replay.ts";
-import { type Format, readFormat, reading } from "./envelope.ts";
+import { type Format, bytesOf, readFormat, reading } from "./envelope.ts";
 import { type PartlyRead, readSegmentV1, readSegmentV2, segmentOf } from "./segment-codec.ts";
 import { type HashedRecord, type Segment, recordsOf } from "./segment.ts";
 import type { Bulk } from "./stored-segment.ts";
@@ -55,7 +55,7 @@ function readReplayV2(input: BitReader): Segment[] {
 
 export function decodeReplay(bytes: Uint8Array | ArrayBuffer): Segment[] {
   if (typeof bytes?.byteLength !== "number") fail("bad_replay", "A replay is a Uint8Array or an ArrayBuffer.");
-  const segments = readFormat(REPLAY_FORMAT, ArrayBuffer.isView(bytes) ? bytes : new Uint8Array(bytes));
+  const segments = readFormat(REPLAY_FORMAT, bytesOf(bytes));
   if (segments.length === 0) fail("bad_replay", "The replay is corrupt. A segment is missing.");
   return segments;
 }

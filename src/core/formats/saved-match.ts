@@ -1,7 +1,7 @@
 // What `save()` gives for a local match: the rows that a server would have stored, and what its players' pages kept.
 import { type BitReader, BitWriter, malformed } from "../codec/bits.ts";
 import { fail } from "../errors.ts";
-import { type Format, readFormat, wrap } from "./envelope.ts";
+import { type Format, bytesOf, readFormat, wrap } from "./envelope.ts";
 
 export interface SavedMatch {
   /** The match's own clock. Every time in its rows is on that clock, which goes on from here. */
@@ -47,9 +47,5 @@ export function encodeSave({ nowMs, unrevealed, rows }: SavedMatch): Uint8Array<
 export function decodeSave(bytes: Uint8Array | ArrayBuffer): SavedMatch {
   if (typeof bytes?.byteLength !== "number")
     fail("cannot_open", "saved must be the bytes that save() gave, as a Uint8Array or an ArrayBuffer.");
-  const isView = ArrayBuffer.isView(bytes);
-  return readFormat(
-    SAVE_FORMAT,
-    isView ? new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength) : new Uint8Array(bytes),
-  );
+  return readFormat(SAVE_FORMAT, bytesOf(bytes));
 }

@@ -51,7 +51,7 @@ export interface GameSettings<G extends Definition> {
   readonly shareInputs?: boolean;
 }
 
-/** A hook with its types erased. The engine passes what the typed definition promised. */
+/** A hook with its types erased. Its caller passes what the typed definition promised. */
 export type Hook = (...args: unknown[]) => unknown;
 
 export interface Game<S extends Schema = Schema> extends Definition<S> {

@@ -19,6 +19,7 @@ export function decodeHello(bytes: Uint8Array): wire.Hello {
   if (bytes[0] !== wire.HELLO || bytes.length > MAX_HELLO_BYTES) malformed("The first message must be a hello.");
   let hello: Partial<wire.Hello> | null;
   try {
+    // Unlike `decodeUtf8`, this drops a byte order mark, which some languages' encoders write and JSON.parse refuses.
     hello = JSON.parse(new TextDecoder().decode(bytes.subarray(1))) as typeof hello;
   } catch {
     malformed("The hello is not JSON.");

@@ -1,4 +1,4 @@
-// Checks a replay's values against its rules' types, so that neither the engine nor a rule runs on one that cannot be.
+// Checks a replay's values against its rules' types, so that no code runs on an impossible one.
 import { type FieldType, PAGE_BYTES, type Packed, isList } from "../codec/field-type.ts";
 import { requireSound } from "../formats/check-replay.ts";
 import type { Rules } from "../game/rules.ts";

@@ -3,6 +3,7 @@ import type { HashedRecord, Segment } from "../formats/segment.ts";
 import type { Result, RosterEntry } from "../game/context.ts";
 import type { Definition, EventName, Options, Part, Schema, Team, View } from "../game/definition.ts";
 import type { Rules } from "../game/rules.ts";
+import { checkChoice } from "../schema/check-choice.ts";
 import type { Value } from "../schema/fields.ts";
 import { indexOfName } from "../schema/layout.ts";
 import { unpack } from "../schema/pack.ts";
@@ -126,7 +127,8 @@ class Player {
     this.paused = true;
   }
 
-  on(name: string, listener: Listener): () => void {
+  on(name: string, listener: Listener, options?: object): () => void {
+    checkChoice(options, "when", ["drawn"]);
     const names = this.#segments.flatMap(({ rules }) => rules.game.layout.events.map((event) => event.name));
     indexOfName([...new Set(names)], name, "events");
     const entry = [name, listener] as const;

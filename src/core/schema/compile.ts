@@ -6,7 +6,6 @@ import {
   MAX_KEY_CODE_POINTS,
   MAX_SEAT_NUMBER,
   type Packed,
-  STICK_STEPS,
   isList,
 } from "../codec/field-type.ts";
 import { STRICT, pack } from "./pack.ts";
@@ -51,8 +50,7 @@ export function compileField(field: unknown, blends?: boolean): FieldType {
     if (kind !== "string") children = [compileField(kind === "map" ? { key, value: inner } : inner, itemsBlend)];
     [high, initial] = [max, kind === "string" ? "" : []];
   } else if (kind !== "float") {
-    const axis = t.fixed(-1, 1, 1 / STICK_STEPS);
-    const shape = (kind === "stick" ? { x: axis, y: axis } : inner) as Record<string, unknown>;
+    const shape = inner as Record<string, unknown>;
     names = typeof shape === "object" ? Object.keys(shape ?? {}) : [];
     children = names.map((name) => compileField(shape[name], kind === "stick" ? false : blends));
     initial = children.map((child) => child.initial);

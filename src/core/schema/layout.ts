@@ -39,7 +39,7 @@ export interface SealedKit {
 export interface CommandLayout extends Message {
   /** What crosses the wire. It differs from `type` for a sealed command. */
   readonly wire: FieldType;
-  readonly kit?: SealedKit;
+  readonly kit: SealedKit | undefined;
 }
 
 export interface Layout {
@@ -56,7 +56,7 @@ export interface Layout {
   readonly fingerprint: number;
 }
 
-export const ROOM_ACTIONS = ["ready", "team", "start", "lock", "kick"] as const;
+const ROOM_ACTIONS = ["ready", "team", "start", "lock", "kick"] as const;
 export type RoomAction = (typeof ROOM_ACTIONS)[number];
 
 type Entry = [name: string, field: unknown];
@@ -106,7 +106,7 @@ export function sealedParts(shape: unknown): { payload: Plain; kit: SealedKit } 
 function compileCommand([name, shape]: Entry): CommandLayout {
   const { payload, kit } = sealedParts(shape) ?? {};
   const type = compileField(kit ? payload : shape);
-  return kit ? { name, type, wire: compileField(kit.envelope(payload)), kit } : { name, type, wire: type };
+  return { name, type, wire: kit ? compileField(kit.envelope(payload)) : type, kit };
 }
 
 export type Parts = {

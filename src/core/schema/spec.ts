@@ -13,7 +13,7 @@ export interface Spec {
   readonly max?: number;
   readonly step?: number;
   readonly names?: readonly string[];
-  /** The item of a list, map or optional, or the columns of a table. */
+  /** The item of a list, map or optional, or the fields of a table, a stick or a rotation. */
   readonly inner?: unknown;
   readonly options?: TableOptions | undefined;
   readonly access?: Access;

@@ -1,4 +1,4 @@
-import { OWNER, PAGE_BYTES, TEAM } from "../codec/field-type.ts";
+import { OWNER, PAGE_BYTES, STICK_STEPS, TEAM } from "../codec/field-type.ts";
 import type { CollectionField, Predict, PressField, Shape, TableField, Value, ValueField } from "./fields.ts";
 import { QUAT_STEPS } from "./quat.ts";
 import type { Spec } from "./spec.ts";
@@ -91,7 +91,10 @@ export const t = {
   ): TableField<Columns, NoInfer<Owner extends "optional" ? "optional owner" : Predicted>> =>
     field({ kind: "table", inner: columns, options }),
   /** An input vector, limited to length 1. */
-  stick: (): ValueField<{ x: number; y: number }> => field({ kind: "stick" }),
+  stick: (): ValueField<{ x: number; y: number }> => {
+    const x = t.fixed(-1, 1, 1 / STICK_STEPS);
+    return field({ kind: "stick", inner: { x, y: x } });
+  },
   /** An input that is true for one tick after each `match.press`. */
   press: (): PressField => field({ kind: "press" }),
 };

@@ -3,7 +3,7 @@ import type { BindingHooks } from "../game/engine.ts";
 import type { Slots } from "../world/slots.ts";
 
 /** Each write stores all of an engine's bytes, and each segment of the replay keeps them. */
-export const MAX_ENGINE_BYTES = 4_000_000;
+const MAX_ENGINE_BYTES = 4_000_000;
 
 /** An engine as it was at the end of some tick. Reading `bytes` may be what saves it. */
 export interface EngineState {
@@ -47,7 +47,7 @@ function empty(box: Box): void {
   }
 }
 
-/** A Durable Object that is reset, and a replay that is no longer watched, say no last word. */
+/** Frees the engines of keepers that were collected. Nothing calls `free` when a Durable Object is reset or a replay is dropped. */
 let abandoned: FinalizationRegistry<Box> | undefined;
 
 /** Keeps one simulation's engine: it makes, saves, restores and frees it, each only when that is needed. */

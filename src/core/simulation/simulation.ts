@@ -94,6 +94,7 @@ export class Simulation {
       returned: refuseAsync,
       engine: () => this.engine?.use(),
       rewind: (seat) => {
+        if (!(seat >= 0)) fail("bad_value", "ctx.rewind needs a seat, as in ctx.rewind(ctx.seat).");
         const { rewound } = this.#outcome;
         const back = this.#record.rewinds?.find(([whose]) => whose === seat)?.[1] ?? 0;
         if (!rewound.has(seat)) rewound.set(seat, this.history.asSeenBy(seat, this.#draft.tick - back / VIEW_STEPS));

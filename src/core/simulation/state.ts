@@ -31,7 +31,7 @@ export interface State {
   readonly profiles?: readonly RecordedProfile[] | undefined;
   /** The host's seat when a rule last asked for it. */
   readonly host?: number | null | undefined;
-  /** Absent until a rule has used an engine that can be saved. It is in no hash: the fields are its picture. */
+  /** Absent until a rule has used an engine that can be saved. It is in no hash, since the fields show its effects. */
   readonly engine?: EngineState | undefined;
 }
 

@@ -1,5 +1,4 @@
 import type { Packed } from "../codec/field-type.ts";
-import { fail } from "../errors.ts";
 import type { Audience, RosterEntry } from "../game/context.ts";
 import type { Game, Hook } from "../game/game.ts";
 import { Stream, withConveniences } from "../math/random.ts";
@@ -31,7 +30,7 @@ export interface StepperHost {
   /** Keys the random streams of predicted code. Clients know it. */
   readonly salt: number;
   emit(event: Emitted): void;
-  rewind(seat: number): unknown;
+  readonly rewind: (seat: number) => unknown;
   engine(): unknown;
   /** Called with each hook's return value. */
   returned?(name: string, result: unknown): void;
@@ -80,8 +79,6 @@ export class Stepper {
       const payload = packAt(game.layout.events[index]!.type, given, PAYLOAD, name, "bad_value");
       host.emit({ index, payload, audience, cause: this.cause, mover: this.#mover });
     };
-    const rewind = (seat: number): unknown =>
-      seat >= 0 ? host.rewind(seat) : fail("bad_value", "ctx.rewind needs a seat, as in ctx.rewind(ctx.seat).");
     this.facts = {
       tick: 0,
       dt: 1 / game.tickRate,
@@ -89,7 +86,7 @@ export class Stepper {
       roster: [],
       random,
       emit,
-      rewind,
+      rewind: host.rewind,
       get engine() {
         return host.engine();
       },

@@ -1,7 +1,7 @@
-// When a change counts as a teleport, and so is not smoothed.
+// When a change counts as a jump, and so is not smoothed even though no rule called `teleport`.
 
 /**
- * A change in one tick from rest is a teleport if it is over this many units, or over
+ * A change in one tick from rest is a jump if it is over this many units, or over
  * this share of the field's range.
  */
 export const JUMP_UNITS = 150;

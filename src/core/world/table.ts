@@ -73,12 +73,8 @@ export class EntityTable implements Iterable<Plain> {
     if (slots.handOut(place)) slots.put(place, addTeleports(slots.table, slots.rows[place]!, 1));
   }
 
-  #placeOf(entity: { id: number } | undefined): number {
-    const { table, rows } = this.#slots;
-    return indexOfId(
-      rows,
-      entity?.id ?? fail("bad_value", `${table.name} needs an entity, not ${JSON.stringify(entity)}.`),
-    );
+  #placeOf(entity: { id: number }): number {
+    return indexOfId(this.#slots.rows, entity.id);
   }
 }
 

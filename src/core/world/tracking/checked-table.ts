@@ -35,7 +35,7 @@ export class CheckedTable extends EntityTable {
 
   override give(entity: { id: number }, seat: number | null): void {
     this.#warnIfForeign("give", entity);
-    if (this.get(entity?.id)) checkOwner(this.#slots.table, seat ?? null);
+    if (this.get(entity.id)) checkOwner(this.#slots.table, seat ?? null);
     super.give(entity, seat);
   }
 
@@ -55,13 +55,14 @@ export class CheckedTable extends EntityTable {
     if (problem) this.#tracking.warnOnce(`${this.#slots.table.name}.${method}`, `${problem} This call did nothing.`);
   }
 
-  /** Null unless another table has the entity. No two tables share an id. */
+  /** Null unless another table has the entity: no two tables share an id. It throws for what is no entity. */
   #describeForeign(method: string, entity: { id: number } | undefined): string | null {
-    if (!entity || indexOfId(this.#slots.rows, entity.id) >= 0) return null;
-    const home = this.#allSlots.find(({ rows }) => indexOfId(rows, entity.id) >= 0)?.table;
-    if (!home) return null;
     const { name } = this.#slots.table;
-    return `${name}.${method} was given ${pathOf(home, entity.id)}, an entity of another table. Call ${home.name}.${method}.`;
+    const id = entity?.id ?? fail("bad_value", `${name} needs an entity, not ${JSON.stringify(entity)}.`);
+    if (indexOfId(this.#slots.rows, id) >= 0) return null;
+    const home = this.#allSlots.find(({ rows }) => indexOfId(rows, id) >= 0)?.table;
+    if (!home) return null;
+    return `${name}.${method} was given ${pathOf(home, id)}, an entity of another table. Call ${home.name}.${method}.`;
   }
 }
 

@@ -1,6 +1,6 @@
 // Captures a list, a map or a nested object at the cost of a comparison, and packs only the parts that changed.
 //
-// A part is reused only where the engine itself put it. An object from anywhere else is copied, so one object
+// A part is reused only where this code put it. An object from anywhere else is copied, so one object
 // in two places becomes two. Nothing that the rules hold is changed here: what needs rounding is replaced, and its
 // unchanged parts move over.
 import type { FieldType, Packed } from "../../codec/field-type.ts";
