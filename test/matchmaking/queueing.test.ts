@@ -54,6 +54,58 @@ test("a newcomer who does not fit the worldwide neighbour stays in the region", 
   expect(answer).toMatchObject({ state: "matched", worldwide: false });
 });
 
+/** Searches until the tab closes. The Lobby is not told, and holds the last poll to its end. */
+async function searchAndClose(objects: Objects, player: string, openForMs: number) {
+  const closesAtMs = objects.clock.nowMs + openForMs;
+  const call = objects.lobbyAt("duel", "weur");
+  const usual = { queue: "default", properties: {}, party: null, skill: 25, region: "weur" as const };
+  await call((lobby) => lobby.enter({ ...usual, id: player, player, name: player }, false));
+  while (objects.clock.nowMs < closesAtMs) await call((lobby) => lobby.queueNews(player, true));
+}
+
+test.each([2_000, 3_000, 5_000, 8_000, 12_000])(
+  "nobody is matched with a player whose tab closed %i ms before",
+  async (sinceMs) => {
+    const objects = virtualObjects({ games: [duel] });
+    void searchAndClose(objects, "gone", 5_000);
+    await objects.run(5_000 + sinceMs);
+    const ada = search(objects, "duel", "ada");
+    await objects.run(3_000);
+    expect(objects.matches.size).toBe(0);
+    const startMs = objects.clock.nowMs;
+    await objects.until(Promise.all([ada, search(objects, "duel", "bo")]));
+    expect([...objects.matches.values()].map(({ players }) => players.toSorted())).toEqual([["ada", "bo"]]);
+    expect(objects.clock.nowMs - startMs).toBeLessThan(2_500);
+  },
+);
+
+test("a player whose tab closes just before they go worldwide is not matched there", async () => {
+  const objects = virtualObjects({ games: [duel] });
+  void search(objects, "duel", "ada", { region: "oc" });
+  await objects.run(5_000);
+  void searchAndClose(objects, "gone", 29_500);
+  await objects.run(60_000);
+  expect(objects.matches.size).toBe(0);
+});
+
+test("players on slow links, whose polls never come together, are still matched", async () => {
+  const objects = virtualObjects({ games: [duel] });
+  const slow = (pauseMs: number) => ({
+    ...objects,
+    lobbyAt: (game, place) => async (call) => {
+      const answer = await objects.lobbyAt(game, place)(call);
+      await new Promise<void>((resolve) => objects.clock.at(objects.clock.nowMs + pauseMs, resolve));
+      return answer;
+    },
+  });
+  const ada = search(slow(500), "duel", "ada");
+  await objects.run(3_500);
+  const startMs = objects.clock.nowMs;
+  const answers = await objects.until(Promise.all([ada, search(slow(5_000), "duel", "bo")]));
+  expect(answers).toMatchObject([{ state: "matched" }, { state: "matched" }]);
+  expect(objects.clock.nowMs - startMs).toBeLessThan(12_000);
+});
+
 const PARTY_QUEUES = {
   four: { default: { properties: { map: ["ice", "sand"] } }, other: { properties: { map: ["ice"] } } },
 };

@@ -93,6 +93,7 @@ export class Queueing {
     this.#list.dropIfExpired(player, this.#ports.clock.now());
     if (this.#isStaleId(player, id)) return CANCELLED;
     this.#list.markSeen(player, this.#ports.clock.now());
+    if (hold) this.#list.markPolled(player, this.#ports.clock.now());
     const entry = this.#list.get(player);
     // The client answers "cancelled" by entering again, and the Worker then tells it what a deploy has changed.
     if (entry && this.#isObsolete(entry, origin)) return this.cancel(player);
@@ -150,7 +151,8 @@ export class Queueing {
       code: newCode(this.#ports.entropy.uint32),
       id: this.#ports.entropy.uuid(),
     });
-    this.#list.runMatching(here, this.#directory.openings(rules.game.teams, nowMs, edition), newMatch, nowMs, edition);
+    const openings = this.#directory.openings(rules.game.teams, nowMs, edition);
+    for (const player of this.#list.runMatching(here, openings, newMatch, nowMs, edition)) this.#polls.release(player);
     for (const [code, group] of this.#list.placing()) void this.#seatGroup(code, group);
     void this.#handOver();
   }

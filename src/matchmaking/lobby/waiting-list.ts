@@ -15,6 +15,7 @@ import {
 import type { QueueRules } from "../queue-settings.ts";
 import { commonestRegion } from "../regions.ts";
 import type { KeyValueStore } from "../storage/key-value-store.ts";
+import { RollCall } from "./roll-call.ts";
 
 /** A client polls every few seconds. A player who has not polled for this long may be gone, and is not matched. */
 export const AWAY_MS = 10_000;
@@ -37,6 +38,7 @@ interface TrackedEntry {
   entry: QueueEntry;
   /** When the player last polled. A restart sets it to now, or to when the entry was settled. */
   seenAtMs: number;
+  readonly rollCall: RollCall;
   /** Null once the search is over. */
   party: Party | null;
 }
@@ -116,6 +118,11 @@ export class WaitingList {
     if (tracked) tracked.seenAtMs = nowMs;
   }
 
+  /** A long poll has begun, which answers any roll call. */
+  markPolled(player: string, nowMs: number): void {
+    this.#byPlayer.get(player)?.rollCall.polled(nowMs);
+  }
+
   /** Removes the player's entry if it is settled and has expired. Passes do that too, but run only during a search. */
   dropIfExpired(player: string, nowMs: number): void {
     const tracked = this.#byPlayer.get(player);
@@ -130,18 +137,13 @@ export class WaitingList {
       fail("party_full", `That party already has its ${others.length} players.`);
     const hasRoomForData = !request.data || this.#dataCharacters + request.data.length <= MAX_DATA_CHARACTERS;
     if (this.size >= MAX_ENTRIES || !hasRoomForData) fail("busy", "The queue is full. Try again shortly.");
-    this.adopt({ ...request, sinceMs }, nowMs);
+    this.#put({ ...request, sinceMs }, nowMs);
   }
 
-  /** Adds an entry without checking its party or the size limit, as for one that another Lobby has accepted. */
+  /** Adds an entry that another Lobby has accepted, with no checks. It is matched once its player has polled here. */
   adopt(wait: Omit<QueueEntry, "stage">, nowMs: number): void {
-    const entry: QueueEntry = { ...wait, stage: { is: "waiting" } };
-    const old = this.get(entry.player);
-    this.#store.batch(() => {
-      if (old) this.remove(old);
-      this.#insert(entry, nowMs);
-      this.#store.put(entry.player, entry);
-    });
+    this.#put(wait, nowMs);
+    this.#byPlayer.get(wait.player)!.rollCall.awaitPoll();
   }
 
   /** Sets an entry's stage. Does nothing if the entry was removed or replaced, as it may be during an await. */
@@ -163,6 +165,7 @@ export class WaitingList {
    * One matching pass. Drops players who are gone, sets matched groups to "placing", and sets long waits to "moving".
    * `newMatch` gives the code and id for a match that is to be made. Entries of an unknown queue or of another
    * edition are kept and not matched, since it may be this Lobby that is out of date.
+   * Returns the players who must poll again before they are seated. The caller ends their polls.
    */
   runMatching(
     queues: ReadonlyMap<string, QueueRules>,
@@ -170,11 +173,14 @@ export class WaitingList {
     newMatch: () => { code: string; id: string },
     nowMs: number,
     edition?: string,
-  ): void {
-    this.#store.batch(() => this.#match(queues, openings, newMatch, nowMs, edition));
+  ): string[] {
+    let called: string[] = [];
+    this.#store.batch(() => (called = this.#match(queues, openings, newMatch, nowMs, edition)));
+    return called;
   }
 
-  #match(...[queues, openings, newMatch, nowMs, edition]: Parameters<WaitingList["runMatching"]>): void {
+  #match(...[queues, openings, newMatch, nowMs, edition]: Parameters<WaitingList["runMatching"]>): string[] {
+    const called: string[] = [];
     const filling = new Set<string>();
     for (const { entry, seenAtMs } of this.#byPlayer.values()) {
       if (entry.stage.is === "placing") filling.add(entry.stage.target.code);
@@ -189,8 +195,8 @@ export class WaitingList {
       let hasMoved = false;
       let sinceMs = -Infinity;
       let skills = 0;
-      for (const { entry, seenAtMs } of members) {
-        isReady &&= nowMs - seenAtMs <= AWAY_MS && canServe(queues, edition, entry);
+      for (const { entry, seenAtMs, rollCall } of members) {
+        isReady &&= nowMs - seenAtMs <= AWAY_MS && !rollCall.isAwaited && canServe(queues, edition, entry);
         hasMoved ||= entry.stage.is !== "waiting";
         sinceMs = Math.max(sinceMs, entry.sinceMs);
         skills += entry.skill;
@@ -203,8 +209,18 @@ export class WaitingList {
     for (const [pool, parties] of pools) {
       const queue = queues.get(parties[0]!.members[0]!.entry.queue)!;
       const open = (openings.get(pool) ?? []).filter(({ code }) => !filling.has(code));
+      const unmatched = new Set(parties);
       for (const { sides, opening } of matchTickets(parties, open, queue, nowMs)) {
+        for (const party of sides.flat()) unmatched.delete(party);
         const seated = sides.map((side) => side.flatMap(({ members }) => members));
+        if (seated.flat().some(({ rollCall }) => rollCall.isDue(nowMs))) {
+          // All are called together, or another's poll could be too old by the next pass.
+          for (const { entry, rollCall } of seated.flat().filter((one) => one.rollCall.mayCall(nowMs))) {
+            rollCall.call(nowMs);
+            called.push(entry.player);
+          }
+          continue;
+        }
         const { code, id } = opening ? { code: opening.code, id: null } : newMatch();
         const target = { code, newId: id, region: commonestRegion(seated.flat().map(({ entry }) => entry.region)) };
         seated.forEach((members, side) =>
@@ -212,15 +228,15 @@ export class WaitingList {
         );
       }
       const moved = movedPools.get(pool);
-      if (moved) this.#followMoved(parties, moved, queue, nowMs);
-      for (const { members, sinceMs } of parties)
+      if (moved) this.#followMoved([...unmatched], moved, queue, nowMs);
+      for (const { members, sinceMs } of unmatched)
         if (nowMs - sinceMs >= queue.worldwideAfterMs) this.#move(members, nowMs);
     }
+    return called;
   }
 
   /** Sends unmatched parties to the worldwide Lobby at once, if they make a match with some from here who are there. */
-  #followMoved(parties: readonly ReadyParty[], moved: readonly ReadyParty[], queue: QueueRules, nowMs: number): void {
-    const unmatched = parties.filter(({ members }) => members[0]!.entry.stage.is === "waiting");
+  #followMoved(unmatched: readonly ReadyParty[], moved: readonly ReadyParty[], queue: QueueRules, nowMs: number): void {
     if (unmatched.length === 0) return;
     for (const { sides } of matchTickets([...moved, ...unmatched], [], queue, nowMs)) {
       const group = sides.flat().flatMap(({ members }) => members);
@@ -233,8 +249,18 @@ export class WaitingList {
       if (tracked.entry.stage.is === "waiting") this.#advance(tracked, { is: "moving" }, nowMs);
   }
 
+  #put(wait: Omit<QueueEntry, "stage">, nowMs: number): void {
+    const entry: QueueEntry = { ...wait, stage: { is: "waiting" } };
+    const old = this.get(entry.player);
+    this.#store.batch(() => {
+      if (old) this.remove(old);
+      this.#insert(entry, nowMs);
+      this.#store.put(entry.player, entry);
+    });
+  }
+
   #insert(entry: QueueEntry, seenAtMs: number): void {
-    const tracked: TrackedEntry = { entry, seenAtMs, party: null };
+    const tracked: TrackedEntry = { entry, seenAtMs, rollCall: new RollCall(), party: null };
     this.#byPlayer.set(entry.player, tracked);
     this.#count(entry, 1);
     if (isSearching(entry)) this.#joinParty(tracked);
