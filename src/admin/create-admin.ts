@@ -3,7 +3,7 @@ import type { DeclaredEnv } from "../core/game/backend.ts";
 import { refuseUnknownSettings } from "../core/game/unknown-settings.ts";
 import type { Config } from "../http/config.ts";
 import type { Admin, AdminOptions } from "../http/options.ts";
-import type { Clock } from "../runtime/ports.ts";
+import { MATCH_CLOCK } from "../http/real-clock.ts";
 import type { AdminExtension, AdminPorts, InstalledAdmin } from "./extension.ts";
 import { OPENAPI_JSON } from "./generated/openapi.ts";
 import { ConsoleStore } from "./logs/console-store.ts";
@@ -18,14 +18,6 @@ interface Document {
   readonly paths: object;
   readonly components: Record<string, object>;
 }
-
-const CLOCK: Clock = {
-  now: () => Date.now(),
-  setTimer(callback, atMs) {
-    const timer = setTimeout(callback, atMs - Date.now());
-    return () => clearTimeout(timer);
-  },
-};
 
 function withConsoleRoutes(json: string): string {
   const [document, own] = [json, OPENAPI_JSON].map((text) => JSON.parse(text) as Document) as [Document, Document];
@@ -42,7 +34,7 @@ function observers({ games, match }: Config, ports: AdminPorts): Pick<InstalledA
       console.warn(`${report.game}: a report to the console was lost.`, error),
     );
   }
-  const telemetryPorts = { clock: CLOCK, random: Math.random, send };
+  const telemetryPorts = { clock: MATCH_CLOCK, random: Math.random, send };
   const byGame = new Map(
     Array.from(games.keys(), (game) => [game, new Telemetry(game, match.replayKeepMs / DAY_MS, telemetryPorts)]),
   );

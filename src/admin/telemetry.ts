@@ -16,7 +16,7 @@ const MIN_GAP_MS = 1000;
 /** A bad deploy makes every match throw at once, so an error is reported at a random moment within this time. */
 export const ERROR_SPREAD_MS = 5000;
 /** With more kinds of error than this in one report, those seen first are dropped. */
-export const MAX_GROUPS_A_REPORT = 10;
+const MAX_GROUPS_A_REPORT = 10;
 /** The ids and names of those who left are kept to redact errors, up to this many. */
 const MAX_LEAVERS_WORDS = 512;
 const HOUR_MS = 3_600_000;

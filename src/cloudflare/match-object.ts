@@ -7,6 +7,7 @@ import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
 import type { Pass } from "../core/protocol/messages.ts";
 import { type Config, hostedGame } from "../http/config.ts";
 import type { Forgotten, HttpMatchService, Trace } from "../http/ports.ts";
+import { MATCH_CLOCK } from "../http/real-clock.ts";
 import type { Inspection } from "../match/inspection.ts";
 import type { ConnectionId, Entrant } from "../match/ports.ts";
 import type { MatchSummary, PlayerStatus } from "../match/registry/entries.ts";
@@ -20,7 +21,7 @@ import type { Storage } from "../runtime/ports.ts";
 import { entropy } from "./entropy.ts";
 import { DurableMatch, type ObjectPlatform } from "./lifecycle/durable-match.ts";
 import { eraseFromMatch } from "./match-erasure.ts";
-import { CLOCK, closeSocket, hibernatable, lastSegmentRowsOf, platformOf, storedGameOf } from "./match-platform.ts";
+import { closeSocket, hibernatable, lastSegmentRowsOf, platformOf, storedGameOf } from "./match-platform.ts";
 import { registryOf } from "./matchmaking-ports.ts";
 import { ReplayRows } from "./replay-rows.ts";
 import { streamReplay } from "./replay-stream.ts";
@@ -124,8 +125,7 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   /** A Worker from before format 2 names no version, and its pages read only version 1. */
   async replay(player: string, version: ReplayVersion = 1): Promise<RpcResult<ReadableStream>> {
     const access = await this.#calls.answer((authority) => authority.checkReplayAccess(player));
-    if (access.refusal) return access;
-    return rpcResultOf(() => streamReplay(this.ctx, this.#replayRows, version));
+    return access.refusal ? access : rpcResultOf(() => streamReplay(this.ctx, this.#replayRows, version));
   }
 
   /** The replay as it is stored now, whether or not the match has ended. */
@@ -239,7 +239,7 @@ export class MatchObject<Env = unknown> extends DurableObject<Env> implements Ht
   #gate(game: string): BackendGate {
     const ports: GatePorts = {
       env: this.env,
-      clock: CLOCK,
+      clock: MATCH_CLOCK,
       log: (line) => console.error(line),
       hookFailed: (event, name) => {
         this.#admin?.hookFailed(event, name);

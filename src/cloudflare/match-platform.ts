@@ -2,10 +2,10 @@
 import { messageOf } from "../core/errors.ts";
 import { SEGMENT_PREFIX, lastSegmentOf } from "../core/formats/rows.ts";
 import { recoveryRows } from "../core/formats/stored-match.ts";
+import { MATCH_CLOCK } from "../http/real-clock.ts";
 import type { Write } from "../match/ports.ts";
 import type { Place } from "../matchmaking/regions.ts";
 import type { BackendGate } from "../runtime/backend-gate.ts";
-import type { Clock } from "../runtime/ports.ts";
 import type { ObjectPlatform } from "./lifecycle/durable-match.ts";
 import type { HibernatableSocket } from "./lifecycle/hibernatable-sockets.ts";
 import { registryOf } from "./matchmaking-ports.ts";
@@ -20,14 +20,6 @@ const MAX_REASON_BYTES = 123;
 const UNCONFIRMED = { allowUnconfirmed: true };
 /** Holds the name of a match's game. The Authority does not write this row. */
 const GAME_KEY = "game";
-
-export const CLOCK: Clock = {
-  now: () => Date.now(),
-  setTimer(callback, atMs) {
-    const timer = setTimeout(callback, Math.ceil(atMs - Date.now()));
-    return () => clearTimeout(timer);
-  },
-};
 
 export function closeSocket(socket: WebSocket, code: number, message: string): void {
   const { read } = new TextEncoder().encodeInto(message, new Uint8Array(MAX_REASON_BYTES));
@@ -107,7 +99,7 @@ export function platformOf(
   }
 
   return {
-    clock: CLOCK,
+    clock: MATCH_CLOCK,
     storage: { write, erase: () => resetOnFailure(Promise.all([storage.deleteAlarm(), storage.deleteAll()])) },
     setAlarm: (atMs) =>
       resetOnFailure(atMs === null ? storage.deleteAlarm(UNCONFIRMED) : storage.setAlarm(atMs, UNCONFIRMED)),

@@ -67,7 +67,7 @@ export class RegistryObject<Env>
     return this.#players!.matchesStoring(player);
   }
 
-  eraseMatches(player: string, matches?: readonly registry.MatchRef[]): void {
+  eraseMatches(player: string, matches: readonly registry.MatchRef[]): void {
     this.#players!.eraseMatches(player, matches);
   }
 

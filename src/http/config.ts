@@ -137,9 +137,8 @@ export function configure(options: ServerOptions, entropy: () => number): Config
 }
 
 export function hostedGame({ games }: Config, name: string): HostedGame {
+  const hosted = games.get(name);
+  if (hosted) return hosted;
   const hosts = [...games.keys()].join(", ");
-  return (
-    games.get(name) ??
-    fail("unknown_game", `This server has no game "${name.slice(0, 64)}". Its createServer lists ${hosts}.`)
-  );
+  return fail("unknown_game", `This server has no game "${name.slice(0, 64)}". Its createServer lists ${hosts}.`);
 }

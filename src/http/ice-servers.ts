@@ -2,6 +2,7 @@
 import { fail, messageOf } from "../core/errors.ts";
 import type { IceServer } from "../core/protocol/peer/ice-server.ts";
 import { checkKeys, need } from "../matchmaking/settings.ts";
+import { withTimeout } from "../matchmaking/timeout.ts";
 import type { ServerOptions } from "./options.ts";
 import { REAL_CLOCK } from "./real-clock.ts";
 
@@ -58,20 +59,14 @@ const copyOf = ({ urls, username, credential }: IceServer): IceServer => ({
 });
 
 async function ask(source: (env: unknown) => unknown, env: unknown): Promise<readonly IceServer[]> {
-  let cancelTimeout!: () => void;
-  const timeout = new Promise((_, reject) => {
-    cancelTimeout = REAL_CLOCK.setTimer(TIMEOUT_MS, () => reject(new Error(`It took over ${TIMEOUT_MS} ms.`)));
-  });
   try {
-    const servers = await Promise.race([source(env), timeout]);
+    const servers = await withTimeout(REAL_CLOCK, TIMEOUT_MS, source(env));
     const problem = problemOfList(servers);
     if (problem) throw new Error(`Its result${problem}.`);
     return (servers as IceServer[]).map(copyOf);
   } catch (error) {
     console.error(`createServer's iceServers failed, so a page links without them. ${messageOf(error)}`);
     return fail("busy", "The server could not get its ICE servers. Its log says why.");
-  } finally {
-    cancelTimeout();
   }
 }
 

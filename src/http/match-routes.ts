@@ -3,7 +3,7 @@ import { type OpenAPIHono, createRoute, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { fail } from "../core/errors.ts";
 import type { Pass } from "../core/protocol/messages.ts";
-import { CODE_LENGTH, newCode, normaliseCode } from "../matchmaking/codes.ts";
+import { checkCode, newCode } from "../matchmaking/codes.ts";
 import { wantedOptions, wholeOptions } from "../matchmaking/game-options.ts";
 import type { Admission, Admitted, NewMatch } from "../matchmaking/match-service.ts";
 import type { Region } from "../matchmaking/regions.ts";
@@ -111,11 +111,7 @@ const findCode = createRoute({
   responses: answers("The game's name, and the code in its normal form.", schemas.codeAnswer),
 });
 
-function codeOf(c: Context): string {
-  const code = normaliseCode(c.req.param("code")!);
-  return code ?? fail("not_found", `There is no match with that code. A code has ${CODE_LENGTH} letters and digits.`);
-}
-
+const codeOf = (c: Context): string => checkCode(c.req.param("code"));
 const passOf = (code: string, answer: Admitted): Pass => ({ code, ...valueOf(answer)[0]! });
 
 export function addMatchRoutes(

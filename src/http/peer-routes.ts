@@ -2,10 +2,10 @@
 import { type OpenAPIHono, createRoute } from "@hono/zod-openapi";
 import { fail } from "../core/errors.ts";
 import { isCarriable } from "../core/game/rules.ts";
+import { checkCode } from "../matchmaking/codes.ts";
 import { valueOf } from "../matchmaking/rpc.ts";
 import { SIGNED_IN, answers } from "./describe.ts";
 import type { IceServerSource } from "./ice-servers.ts";
-import { checkCode } from "./operations/match-handle.ts";
 import type { HttpPorts } from "./ports.ts";
 import type { RequestGuard } from "./request-guard.ts";
 import * as schemas from "./schemas.ts";

@@ -1,9 +1,10 @@
 // Join codes: short enough to read aloud, and tolerant of case, punctuation and lookalike characters.
+import { fail } from "../core/errors.ts";
 
 /** Crockford's base 32, which leaves out the letters that look like digits. */
 const ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 /** A billion codes, so that guessing one within the rate limit is hopeless. */
-export const CODE_LENGTH = 6;
+const CODE_LENGTH = 6;
 
 /** Each character that a code may hold, and the Latin, Cyrillic and Greek capitals that look like it. */
 const LOOKALIKES: Readonly<Record<string, string>> = {
@@ -47,6 +48,12 @@ export function normaliseCode(typed: string): string | null {
   if (characters.length !== CODE_LENGTH) return null;
   const plain = characters.map(plainCharacter);
   return plain.every((character) => ALPHABET.includes(character)) ? plain.join("") : null;
+}
+
+/** The code as it is stored. Throws `"not_found"` if no match could have it. */
+export function checkCode(typed: unknown): string {
+  const code = typeof typed === "string" ? normaliseCode(typed) : null;
+  return code ?? fail("not_found", `There is no match with that code. A code has ${CODE_LENGTH} letters and digits.`);
 }
 
 /** `entropy` gives unguessable 32-bit integers. */

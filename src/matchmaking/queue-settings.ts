@@ -23,14 +23,11 @@ export interface QueueSettings {
   readonly properties?: Readonly<Record<string, readonly (string | number | boolean)[]>>;
   /** The options of this queue's matches. */
   readonly options?: Readonly<Record<string, unknown>>;
-  /** Whether results change ratings. Default true. */
+  /** Whether results change ratings. Default true, unless players' pages may run the match. */
   readonly rated?: boolean;
   /** The season that its matches count in, such as `"2027-spring"`. Each season has its own ratings, which start afresh. */
   readonly season?: string;
-  /**
-   * Whether waiting players take the empty seats of this queue's running matches. Defaults to the opposite of
-   * `rated`.
-   */
+  /** Whether waiting players take the empty seats of this queue's running matches. Default true with `rated: false`. */
   readonly backfill?: boolean;
   /** The largest gap in skill that a player accepts at first. Default 3; a newcomer's skill is 25. */
   readonly skillWindow?: number;

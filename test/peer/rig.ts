@@ -46,6 +46,10 @@ export class RigPage {
       },
     };
     this.links = new PeerLinks(rig.network.networkOf(this.link), this.clock, {
+      reportError: (error) =>
+        this.clock.setTimer(() => {
+          throw error;
+        }, this.clock.now()),
       signal: (to, text) => rig.relay(id, to, text),
       changed: () => {
         this.changes++;

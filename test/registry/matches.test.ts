@@ -120,7 +120,9 @@ test("a record lasts for a seat, a spectator and a leaver until the match delete
     const counts = () => ["ada", "bo", "cy", "di"].map((id) => playerShard(id).target().matchesStoring(id).length);
     await run.sleep(7 * DAY_MS - HOUR_MS);
     expect(playerShard("bo").target().matchesStoring("bo")).toEqual([{ game: GAME, code, names: ["bo"] }]);
-    playerShard("di").target().eraseMatches("di");
+    playerShard("di")
+      .target()
+      .eraseMatches("di", [{ game: GAME, code }]);
     expect(counts()).toEqual([1, 1, 1, 0]);
     await run.sleep(HOUR_MS + MINUTE_MS);
     expect([service.match(code).exists, ...counts().slice(0, 2)]).toEqual([false, 0, 0]);

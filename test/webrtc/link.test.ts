@@ -85,11 +85,11 @@ describe.runIf(hasNetwork)("a WebRTC link", () => {
   });
 
   test.each([
-    ["channels[0].send('hello')", "It sent text on a data channel."],
-    ["channels[0].send(new Uint8Array(16385))", "It sent a message of 16385 bytes, over 16384."],
-    ["channels[1].send(new Uint8Array(1151))", "It sent a datagram of 1151 bytes, over 1150."],
-    ["void connection.createDataChannel('more')", "It sent a data channel of its own."],
-    [`sendSignal("{}")`, "It sent a signal with no list of candidates."],
+    ["channels[0].send('hello')", "text on a data channel"],
+    ["channels[0].send(new Uint8Array(16385))", "a message of 16385 bytes, over 16384"],
+    ["channels[1].send(new Uint8Array(1151))", "a datagram of 1151 bytes, over 1150"],
+    ["void connection.createDataChannel('more')", "a data channel of its own"],
+    [`sendSignal("{}")`, "a signal with no list of candidates"],
   ])("`%s` is refused, and ends the link", async (misdeed, problem) => {
     const { ada, bo } = await linked();
     await ada.evaluate(misdeed);

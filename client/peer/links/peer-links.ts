@@ -21,8 +21,8 @@ export interface PeerLinksListener {
   accepted(from: number, lane: Lane, term: number, channel: Channel): void;
   /** The peer broke a rule. `problem` names what it sent, such as "a packet of 0 bytes". */
   refused(from: number, problem: string): void;
-  /** Gets what any listener throws. Without it, the error is thrown again from a timer of its own. */
-  reportError?(error: unknown): void;
+  /** Gets what any listener throws. */
+  reportError(error: unknown): void;
 }
 
 /** Keeps a direct link to each wanted peer, and gives channels over them. The lower id calls. */
@@ -137,10 +137,7 @@ export class PeerLinks {
     try {
       call();
     } catch (error) {
-      if (this.#listener.reportError) return this.#listener.reportError(error);
-      this.#clock.setTimer(() => {
-        throw error;
-      }, this.#clock.now());
+      this.#listener.reportError(error);
     }
   };
 }

@@ -1,8 +1,7 @@
 // Signals between two pages, as the anchor passes them on.
 import { encodeUtf8 } from "../../../src/core/codec/utf8.ts";
+import { MAX_SIGNAL_LENGTH } from "../../../src/core/protocol/peer/anchor-messages.ts";
 
-/** The most that the anchor passes on at once. */
-export const MAX_SIGNAL_BYTES = 8192;
 /** From one end in one attempt: a description, and a candidate for each of its addresses and relays. */
 export const MAX_SIGNALS_PER_ATTEMPT = 64;
 /** The anchor tells two pages of each other at the same moment, so a signal is never early by much. */
@@ -21,7 +20,7 @@ export interface Signal {
 }
 
 export function fitsSignal(text: string): boolean {
-  return text.length <= MAX_SIGNAL_BYTES && encodeUtf8(text).length <= MAX_SIGNAL_BYTES;
+  return text.length <= MAX_SIGNAL_LENGTH && encodeUtf8(text).length <= MAX_SIGNAL_LENGTH;
 }
 
 export function encodeSignal({ attempt, index, text }: Signal): string {

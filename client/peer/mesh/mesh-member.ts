@@ -49,9 +49,9 @@ export interface MeshListener {
   trouble(kind: Trouble, peer?: number): void;
   log(line: string): void;
   /** The anchor should be sent `checkpoint()`, which ends at the same tick on every member. */
-  checkpointDue?(): void;
+  checkpointDue(): void;
   /** The channel to that member has closed. */
-  lost?(peer: number): void;
+  lost(peer: number): void;
 }
 
 /**
@@ -190,7 +190,7 @@ export class MeshMember {
         received: () => this.#poll(),
         differs: (peer, problem) => this.#differs(peer, problem),
         parted: (peer) => this.#halt("room", peer),
-        lost: (peer) => this.#listener.lost?.(peer),
+        lost: (peer) => this.#listener.lost(peer),
       },
     );
     return (this.#pacing = new MeshPacing(context, lineUp, this.#exchange, self, (tick) => this.#ran(tick)));
@@ -199,7 +199,7 @@ export class MeshMember {
   #ran({ record, senders }: PendingTick): void {
     const { tick } = this.#carry;
     if (senders.some(Boolean)) this.#writes.commandRan(tick);
-    if (this.#plan.add(tick, record)) this.#listener.checkpointDue?.();
+    if (this.#plan.add(tick, record)) this.#listener.checkpointDue();
     if (this.#plan.isFull) this.#pacing.halt();
   }
 
@@ -226,7 +226,7 @@ export class MeshMember {
   #beginWrite(onStored: () => void): void {
     if (this.#pacing.isOver) return;
     this.#writes.begin(this.#runner.authority.inside.writes.holdsSends, this.#nowMs, onStored);
-    if (this.awaitsAnchor) this.#listener.checkpointDue?.();
+    if (this.awaitsAnchor) this.#listener.checkpointDue();
   }
 
   get #isWriteAgreed(): boolean {

@@ -7,7 +7,7 @@ import type { Layout } from "../../../src/core/schema/layout.ts";
 import { INPUT, STRICT, packAt, unpack } from "../../../src/core/schema/pack.ts";
 
 /** Twice what a player's commands can come to in a tick, which leaves room for reveals and for an eager bot. */
-export const MAX_COMMANDS_A_MOVE = 64;
+const MAX_COMMANDS_A_MOVE = 64;
 /** Far more than any game rewinds, or any press waits, and small enough to be harmless in a record. */
 const MAX_LAG = 2 ** 16;
 /** The number of a bot's command, which nobody is answered for. */

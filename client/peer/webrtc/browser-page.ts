@@ -31,14 +31,12 @@ export class BrowserPage implements Page {
     return this.#iceServers.get();
   }
 
-  /** Calls back when the page is hidden or shown. Returns the function that stops this. */
   onChange(callback: () => void): () => void {
     const listener = (): void => callback();
     scope.document?.addEventListener("visibilitychange", listener);
     return () => scope.document?.removeEventListener("visibilitychange", listener);
   }
 
-  /** Calls back when the page is closed or left, while its links can still send. Returns the function that stops this. */
   onUnload(callback: () => void): () => void {
     this.#unloadCallbacks.add(callback);
     scope.addEventListener?.("pagehide", this.#unload);

@@ -11,7 +11,7 @@ const CANDIDATE_TYPES = ["host", "srflx", "relay"];
  * A browser sends checks to each candidate's address, so their number is bounded. Each type has its own share, so that
  * a machine with many interfaces still has room for its relays, which come last.
  */
-export const MAX_CANDIDATES_OF_A_TYPE = 16;
+const MAX_CANDIDATES_OF_A_TYPE = 16;
 
 const CANDIDATE = /^candidate:\S+ \d+ \w+ \d+ [\w.:-]+ \d+ typ (\w+)( |$)/;
 const PRINTABLE = /^[ -~]*$/;

@@ -145,7 +145,7 @@ export class WebRtcLink implements PeerLink {
   #refuse(what: string): void {
     if (!this.#isLive) return;
     this.release();
-    this.#listener.refused(`It sent ${what}.`);
+    this.#listener.refused(what);
   }
 
   /** The listener is told, unless it closed the link itself. */

@@ -5,7 +5,7 @@ import { refuseUnknownSettings } from "../../core/game/unknown-settings.ts";
 import type { PayloadArgument } from "../../core/schema/fields.ts";
 import { MAX_REASON_LENGTH } from "../../core/simulation/ranks.ts";
 import type { Inspection } from "../../match/inspection.ts";
-import { CODE_LENGTH, normaliseCode } from "../../matchmaking/codes.ts";
+import { checkCode } from "../../matchmaking/codes.ts";
 import { type RpcResult, valueOf } from "../../matchmaking/rpc.ts";
 import type { Remote } from "../../matchmaking/services.ts";
 import type { HttpMatchService, HttpPorts } from "../ports.ts";
@@ -28,14 +28,6 @@ export function checkPlayerId(player: unknown): string {
   return fail(
     "bad_value",
     `A player is named by their id, as in a roster or a result, not by ${JSON.stringify(player)}.`,
-  );
-}
-
-/** The code as it is stored. Throws `"not_found"` if no match could have it. */
-export function checkCode(typed: unknown): string {
-  return (
-    (typeof typed === "string" ? normaliseCode(typed) : null) ??
-    fail("not_found", `There is no match with that code. A code has ${CODE_LENGTH} letters and digits.`)
   );
 }
 

@@ -1,6 +1,7 @@
 // Delivers results to the author's `onResult`, at least once each, with exponential back-off.
 import type { MatchReport } from "../../match/ports.ts";
 import type { MatchmakingPorts } from "../ports.ts";
+import { withTimeout } from "../timeout.ts";
 import { REPORT_CODEC } from "./stored.ts";
 
 /** `onResult` is retried after 1 s, then twice as long each time, up to an hour. */
@@ -76,12 +77,8 @@ export class Outbox {
 
   async #deliver(seq: number, report: MatchReport, attempts: number): Promise<void> {
     const { sql, clock, log } = this.#ports;
-    let cancelTimeout = (): void => {};
-    const timeout = new Promise((_, reject) => {
-      cancelTimeout = clock.setTimer(HOOK_TIMEOUT_MS, () => reject(new Error(`It took over ${HOOK_TIMEOUT_MS} ms.`)));
-    });
     try {
-      await Promise.race([this.#onResult?.(report), timeout]);
+      await withTimeout(clock, HOOK_TIMEOUT_MS, this.#onResult?.(report));
       sql.query("DELETE FROM outbox WHERE seq = ?", seq);
     } catch (error) {
       const delayMs = Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** attempts);
@@ -90,8 +87,6 @@ export class Outbox {
         error,
       );
       sql.query("UPDATE outbox SET attempts = attempts + 1, due_ms = ? WHERE seq = ?", clock.now() + delayMs, seq);
-    } finally {
-      cancelTimeout();
     }
   }
 }

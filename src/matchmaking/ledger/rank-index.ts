@@ -1,6 +1,7 @@
 // Finds a rank or an offset in the leaderboard without reading the players above it, each of whom is a billed row.
 // The leaderboard is cut into spans of a few hundred players, whose sizes are stored. One row holds a group of spans,
 // so a result writes few rows. A query adds up groups, then one group's spans, and then counts inside one span.
+import { compareText } from "../storage/compare-text.ts";
 import type { Sql } from "../storage/sql.ts";
 import { SPANS_CODEC, type SeasonTables, type Span } from "./stored.ts";
 
@@ -28,14 +29,7 @@ interface Group extends Readonly<Span> {
   readonly id: number;
 }
 
-/** Orders ids by code point, as SQLite does. JavaScript's `<` puts an emoji before the end of the basic plane. */
-function compareIds(a: string, b: string): number {
-  let index = 0;
-  while (index < a.length && a[index] === b[index]) index++;
-  return (a.codePointAt(index) ?? -1) - (b.codePointAt(index) ?? -1);
-}
-
-const compareKeys = (a: RankKey, b: RankKey): number => b.rating - a.rating || compareIds(a.player, b.player);
+const compareKeys = (a: RankKey, b: RankKey): number => b.rating - a.rating || compareText(a.player, b.player);
 const sizeOf = (spans: readonly Span[]): number => spans.reduce((total, { size }) => total + size, 0);
 const indexHolding = (spans: readonly Span[], key: RankKey): number =>
   spans.findLastIndex((span) => compareKeys(span, key) <= 0);

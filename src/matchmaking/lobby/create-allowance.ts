@@ -33,13 +33,8 @@ export class CreateAllowance {
 
   /** Counts one match against the first of its players' addresses that can pay. Throws "rate_limited" if none can. */
   spend(networks: readonly (string | undefined)[]): void {
-    const payer =
-      networks[
-        Math.max(
-          0,
-          networks.findIndex((network) => this.allows(network)),
-        )
-      ];
+    const index = networks.findIndex((network) => this.allows(network));
+    const payer = networks[Math.max(0, index)];
     this.check(payer);
     if (payer !== undefined) this.#limiter.take(payer, this.#clock.now());
   }

@@ -67,7 +67,7 @@ export class PlayerIndex implements PlayerIndexService {
       .map(({ game, code, names }) => ({ game, code, names: JSON.parse(names) as string[] }));
   }
 
-  eraseMatches(player: string, matches: readonly MatchRef[] = this.matchesStoring(player)): void {
+  eraseMatches(player: string, matches: readonly MatchRef[]): void {
     for (const match of matches) this.#records.remove(player, match);
   }
 

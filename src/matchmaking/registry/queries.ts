@@ -1,6 +1,7 @@
 // The registry as the Worker sees it. Each function finds the shard, or asks every shard and merges their answers.
 import type { Page } from "../answers.ts";
 import type { Caller, Services } from "../services.ts";
+import { compareText } from "../storage/compare-text.ts";
 import * as registry from "./services.ts";
 
 type Indexes = Pick<Services, "matchIndexAt" | "playerIndexAt">;
@@ -55,18 +56,11 @@ export async function matchTotals(services: Indexes): Promise<registry.GameTotal
   });
 }
 
-/** SQLite orders text by its UTF-8 bytes, which differs from JavaScript's order outside the first plane. */
-function byCodePoints(a: string, b: string): number {
-  const [left, right] = [a, b].map((text) => Array.from(text, (character) => character.codePointAt(0)!));
-  const at = left!.findIndex((point, index) => point !== right![index]);
-  return at < 0 ? left!.length - right!.length : left![at]! - (right![at] ?? -1);
-}
-
 /** A page of the bans in force, in the order of the players' ids. */
 export async function listBans(services: Indexes, cursor: string | null, limit: number): Promise<Page<registry.Ban>> {
   const found = await fromShards(registry.PLAYER_SHARDS, (shard) =>
     services.playerIndexAt(shard)((index) => index.listBans(cursor ?? "", limit + 1)),
   );
-  found.sort((a, b) => byCodePoints(a.player, b.player));
+  found.sort((a, b) => compareText(a.player, b.player));
   return pageOf(found, limit, ({ player }) => player);
 }

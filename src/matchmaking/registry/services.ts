@@ -93,8 +93,8 @@ export interface PlayerIndexService {
   seatedMatches(player: string, game: string, before: number, limit: number): Promise<RpcResult<Page<SeatedMatch>>>;
   /** Every match that may still store the player, in any game. */
   matchesStoring(player: string): StoringMatch[];
-  /** Erases the player's records of these matches, or of all. Their ban stays. */
-  eraseMatches(player: string, matches?: readonly MatchRef[]): void;
+  /** Erases the player's records of these matches. Their ban stays. */
+  eraseMatches(player: string, matches: readonly MatchRef[]): void;
   /** Stores the ban, and answers when the player's places are closed. Those out of reach are tried again. */
   ban(player: string, reason: string, untilMs: number | null): Promise<void>;
   /** Keeps a forgotten player's ban in force under a hash of their id, without its reason. It is no longer listed. */

@@ -50,7 +50,12 @@ export async function meshTable(rules, options: TableOptions = {}) {
     const setup = { rules: rulesOf?.(page.peer) ?? rules, clock, entropy: () => random.word(), rows, members };
     page.member = new MeshMember(
       { ...setup, self: page.peer },
-      { trouble: (kind, peer) => page.troubles.push({ kind, peer }), log: (line) => page.logs.push(line) },
+      {
+        trouble: (kind, peer) => page.troubles.push({ kind, peer }),
+        log: (line) => page.logs.push(line),
+        checkpointDue() {},
+        lost() {},
+      },
     );
     const attach = (peer, channel) => page.member.attach(peer, tamper?.(page.peer, peer, channel) ?? channel);
     rig.pages[page.peer - 1]!.onAccepted = ({ from, channel }) => attach(from, channel);
