@@ -59,7 +59,7 @@ export function errorResponse(thrown: Error, c: Context): Response {
   if (code === "misconfigured") console.error(message);
   if (error.cause) console.error(error.cause);
   if (code === "unauthorized") c.header("WWW-Authenticate", "Bearer");
-  if (code === "busy") c.header("Retry-After", "1");
+  if (STATUS[code] === 503) c.header("Retry-After", "1");
   if (error instanceof RateLimited) c.header("Retry-After", String(error.waitSeconds));
   return c.json({ error: { code, message } }, STATUS[code] ?? 400);
 }

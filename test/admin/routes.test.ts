@@ -111,6 +111,16 @@ test("each action is done, and is in the audit log with its outcome", async () =
   expect((await get("audit?player=k3")).items).toHaveLength(2);
 });
 
+test.each([
+  ["matches?cursor=x", undefined, "cursor: Not a cursor"],
+  [`player?player=${"x".repeat(129)}`, undefined, "player: "],
+  ["player/ban", { player: "b1", untilMs: 3600 }, "untilMs: Must be in milliseconds since 1970"],
+  ["player/ban", { player: "b1", untilMs: 1e300 }, "untilMs: "],
+])("a wrong value (case %#) is a bad_request that names its field", async (path, body, start) => {
+  const error = await (body ? post(path, body) : get(path)).catch((thrown) => thrown);
+  expect([error.code, error.message.slice(0, start.length)]).toEqual(["bad_request", start]);
+});
+
 test("errors are grouped, hold no player's name or id, and each has a replay that reproduces it", async () => {
   for (const number of [1, 2, 3]) {
     const match = await keep(as(`id-${number}x`, "Mallory").create(bazaar));

@@ -64,6 +64,7 @@ test.each([
   ["ban", [""], "named by their id"],
   ["ban", ["ada", "Cheating"], "must be an object"],
   ["ban", ["ada", { untilMs: 3_600_000 }], "milliseconds since 1970"],
+  ["ban", ["x".repeat(129)], "not 129 characters"],
   ["unban", [7], "named by their id"],
 ])("server.%s refuses %j", async (method, args, message) => {
   await expect(control(method, ...args)).rejects.toThrow(message);

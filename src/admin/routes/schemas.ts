@@ -1,11 +1,17 @@
 // The shapes of the operator's routes, from which their validation, their OpenAPI description and the page's types come.
 import { z } from "@hono/zod-openapi";
 import { MAX_REASON_LENGTH } from "../../core/simulation/ranks.ts";
+import { MAX_ID_LENGTH } from "../../http/identity.ts";
+import { MIN_UNTIL_MS } from "../../http/operations/bans.ts";
 import { gameParams, historyAnswer, pageQuery } from "../../http/schemas.ts";
 import { REGIONS, WORLD } from "../../matchmaking/regions.ts";
+import { SORT_KEY } from "../../matchmaking/registry/services.ts";
 import { ACTIONS, type AuditEntry, type ErrorGroup, type Metrics, RANGES, type Setup } from "../answers.ts";
 
-const player = z.string().min(1).max(200).describe("A player's id, as in a roster.");
+/** The latest time that a Date can hold. */
+const MAX_UNTIL_MS = 8.64e15;
+
+const player = z.string().min(1).max(MAX_ID_LENGTH).describe("A player's id, as in a roster.");
 const reason = z.string().max(MAX_REASON_LENGTH).optional().describe("Players are shown it.");
 const anyGame = z.string().max(200).optional().describe("Defaults to every game.");
 const cursor = z.string().nullable().describe("Gives the next page. Null on the last.");
@@ -21,7 +27,7 @@ export const matchesQuery = z.object({
   region: z.enum([...REGIONS, WORLD]).optional(),
   kind: kind.optional(),
   search: z.string().max(200).optional().describe("Part of a code or of a player's name."),
-  cursor: z.string().max(64).optional(),
+  cursor: z.string().regex(SORT_KEY, "Not a cursor from an earlier page").optional(),
   limit,
 });
 export const inspectQuery = z.object({
@@ -32,14 +38,20 @@ export const replayQuery = z.object({
 });
 export const playerQuery = z.object({ player });
 export const historyQuery = gameParams.extend({ player, cursor: numberCursor, limit });
-export const bansQuery = z.object({ cursor: z.string().max(200).optional(), limit });
+export const bansQuery = z.object({ cursor: z.string().max(MAX_ID_LENGTH).optional(), limit });
 export const auditQuery = z.object({ player: player.optional(), cursor: numberCursor, limit });
 export const metricsQuery = z.object({ game: anyGame, range: z.enum(RANGES).default("hour") });
 
 export const playerBody = z.strictObject({ player });
 export const kickBody = playerBody.extend({ reason });
 export const banBody = kickBody.extend({
-  untilMs: z.number().nullable().optional().describe("In milliseconds since 1970. Without it, the ban has no end."),
+  untilMs: z
+    .number()
+    .min(MIN_UNTIL_MS, "Must be in milliseconds since 1970")
+    .max(MAX_UNTIL_MS)
+    .nullable()
+    .optional()
+    .describe("In milliseconds since 1970. Without it, the ban has no end."),
 });
 export const endBody = z.strictObject({ reason });
 export const signalBody = z.strictObject({
@@ -117,14 +129,16 @@ const ban = z
 export const bansAnswer = z.object({ items: z.array(ban), cursor });
 export const playerAnswer = z.object({
   ban: z.union([ban, z.null()]),
-  matches: z.array(matchFacts.extend({ name: z.string() })).describe("The live matches in which they hold a seat."),
+  matches: z
+    .array(matchFacts.extend({ name: z.string() }))
+    .describe("The live matches in which they hold a seat: the last 20 of each game."),
   games: z.array(historyAnswer.extend({ game: z.string() })).describe("The first page of their history in each game."),
 });
 
 const errorGroup = z.object({
   id: z.string(),
   game: z.string(),
-  call: text.describe("The backend's call that failed, or null if the rules did."),
+  call: text.describe("The backend's call that failed, create() or join() for a hook, or null if the rules did."),
   message: z.string(),
   stack: z.string(),
   count,

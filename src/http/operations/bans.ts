@@ -7,7 +7,7 @@ import type { HttpPorts } from "../ports.ts";
 import { checkPlayerId, checkReason } from "./match-handle.ts";
 
 /** In 2001. A smaller `untilMs` is a duration, or a time in seconds, and would ban nobody. */
-const MIN_UNTIL_MS = 1e12;
+export const MIN_UNTIL_MS = 1e12;
 
 export interface BanOptions {
   /** The player is shown it. */

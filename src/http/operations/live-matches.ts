@@ -4,7 +4,7 @@ import { refuseUnknownSettings } from "../../core/game/unknown-settings.ts";
 import type { Page } from "../../matchmaking/answers.ts";
 import { REGIONS, WORLD } from "../../matchmaking/regions.ts";
 import { findMatches } from "../../matchmaking/registry/queries.ts";
-import type { LiveMatch, MatchFilter } from "../../matchmaking/registry/services.ts";
+import { type LiveMatch, type MatchFilter, SORT_KEY } from "../../matchmaking/registry/services.ts";
 import type { HttpPorts } from "../ports.ts";
 
 const DEFAULT_LIMIT = 50;
@@ -47,6 +47,6 @@ export function liveMatches({ services }: HttpPorts, game: string, query: MatchQ
     Number.isInteger(limit) && limit >= 1 && limit <= MAX_LIMIT,
     `limit must be a whole number from 1 to ${MAX_LIMIT}`,
   );
-  need(!cursor || /^\d{15}[0-9A-Z]{1,16}$/.test(cursor), "cursor must come from an earlier page");
+  need(!cursor || SORT_KEY.test(cursor), "cursor must come from an earlier page");
   return findMatches(services, game, filter, cursor || null, limit);
 }

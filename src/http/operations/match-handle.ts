@@ -8,6 +8,7 @@ import type { Inspection } from "../../match/inspection.ts";
 import { checkCode } from "../../matchmaking/codes.ts";
 import { type RpcResult, valueOf } from "../../matchmaking/rpc.ts";
 import type { Remote } from "../../matchmaking/services.ts";
+import { MAX_ID_LENGTH } from "../identity.ts";
 import type { HttpMatchService, HttpPorts } from "../ports.ts";
 
 /** Each method rejects with `"not_found"` if there is no such match. Each change is stored before its promise resolves. */
@@ -24,10 +25,11 @@ export interface MatchHandle<G extends Definition = Definition> {
 }
 
 export function checkPlayerId(player: unknown): string {
-  if (typeof player === "string" && player !== "") return player;
+  if (typeof player === "string" && player !== "" && player.length <= MAX_ID_LENGTH) return player;
+  const given = typeof player === "string" ? `${player.length} characters` : `a value of type ${typeof player}`;
   return fail(
     "bad_value",
-    `A player is named by their id, as in a roster or a result, not by ${JSON.stringify(player)}.`,
+    `A player is named by their id, a string of 1 to ${MAX_ID_LENGTH} characters, not ${given}.`,
   );
 }
 

@@ -105,6 +105,9 @@ export interface PlayerIndexService {
   listBans(after: string, limit: number): Ban[];
 }
 
+/** The form of what `sortKeyOf` gives. */
+export const SORT_KEY = /^\d{15}[0-9A-Z]{1,16}$/;
+
 /** Orders matches by age, and serves as a page's cursor. */
 export function sortKeyOf({ createdAtMs, code }: Pick<LiveMatch, "createdAtMs" | "code">): string {
   return `${String(Math.floor(createdAtMs)).padStart(15, "0")}${code}`;

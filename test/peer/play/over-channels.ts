@@ -60,7 +60,12 @@ export async function joinDirectly<G extends Definition>(
   const refused: DirectPlayer<G>["refused"] = [];
   let bufferedBytes = (): number => 0;
 
+  const reportError = (error: unknown): void =>
+    void clock.setTimer(() => {
+      throw error;
+    }, clock.now());
   const authority: PeerLinks = new PeerLinks(network.networkOf(far), clock, {
+    reportError,
     signal: (_, text) => void sim.clock.at(sim.now, () => player.signalled(AUTHORITY, text)),
     changed() {},
     refused: (_, problem) => void refused.push({ from: "player", problem }),
@@ -74,6 +79,7 @@ export async function joinDirectly<G extends Definition>(
     },
   });
   const player: PeerLinks = new PeerLinks(network.networkOf(link), clock, {
+    reportError,
     signal: (_, text) => void sim.clock.at(sim.now, () => authority.signalled(PLAYER, text)),
     changed() {},
     refused: (_, problem) => void refused.push({ from: "authority", problem }),
