@@ -1,5 +1,4 @@
 import type { Clock } from "../matchmaking/ports.ts";
-import type { Clock as MatchClock } from "../runtime/ports.ts";
 
 /** For matchmaking, whose timers take a delay. */
 export const REAL_CLOCK: Clock = {
@@ -11,7 +10,8 @@ export const REAL_CLOCK: Clock = {
 };
 
 /** For matches, whose timers take a time. */
-export const MATCH_CLOCK: MatchClock = {
-  now: () => Date.now(),
-  setTimer: (callback, atMs) => REAL_CLOCK.setTimer(Math.ceil(atMs - Date.now()), callback),
+export const MATCH_CLOCK = {
+  now: (): number => Date.now(),
+  setTimer: (callback: () => void, atMs: number): (() => void) =>
+    REAL_CLOCK.setTimer(Math.ceil(atMs - Date.now()), callback),
 };
