@@ -23,7 +23,6 @@ import type { Pacing, PacingContext } from "./pacing/pacing.ts";
 import { TurnClock } from "./pacing/turn-clock.ts";
 import type { Journal } from "./persistence/journal.ts";
 import type { OpenedMatch } from "./persistence/opening.ts";
-import { OTHER_COST_MS } from "./persistence/write-budget.ts";
 import { ROUTINE, URGENT, WriteScheduler } from "./persistence/write-scheduler.ts";
 import type { MatchSettings } from "./ports.ts";
 import { RegistryLink } from "./registry/registry-link.ts";
@@ -96,7 +95,12 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
 
   const lifecycle = new Lifecycle(stored, simulation);
   const recovery = new Recovery(stored, () => writes.request(ROUTINE));
-  const policy = { ...mode.policy, ...host.policy, ...(stored.anchor && { isTrusted: false }) };
+  const policy = {
+    ...mode.policy,
+    ...host.policy,
+    ...(stored.anchor && { isTrusted: false }),
+    ...(host.isOnPage && { storesReturns: false }),
+  };
   const room = new Room(stored, { game, policy, lifecycle, recovery }, entropy, {
     changed(by) {
       if (by === null) writes.request(URGENT);
@@ -138,25 +142,17 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     if (anchor) anchor.connected(connection, hello, serve);
     else serve();
     const participant = connection.participant!;
-    // A crash shows only if storage has someone as connected or stranded. So the first to return waits for that write.
-    const isOnlyWitness =
-      !host.isOnPage &&
-      participant instanceof Seat &&
-      participant.isArrivalStored &&
-      !recovery.hasStranded &&
-      room.seats.every((seat) => seat === participant || !seat.isConnected);
-    const wasHolding = participant instanceof Seat && simulation.state.inputs[participant.number];
+    const seat = participant instanceof Seat ? participant : null;
+    const wasHolding = seat && simulation.state.inputs[seat.number];
     if (wasHolding) {
       const isInTransit = recovery.isInTransit(agreed.token, host.nowMs());
       connection.inputs.hold(isInTransit ? wasHolding : restingInput(rules.game, wasHolding));
     }
     recovery.settle(agreed.token);
-    if (connection.participant instanceof Seat) events.connected(connection.participant);
-    // Storage already has a resumed connection's player as connected.
-    if (!isResumed) {
-      if (isOnlyWitness && !lifecycle.ended) writes.commit([participant.player!], host.nowMs(), OTHER_COST_MS);
-      else writes.requestFor(participant.player!, ROUTINE, host.nowMs());
-    }
+    if (seat) events.connected(seat);
+    // The welcome waits for this write.
+    if (seat && policy.storesReturns && !seat.isStoredAsConnected) writes.requestFor(seat.player!, URGENT, host.nowMs());
+    else if (!isResumed) writes.requestFor(participant.player!, ROUTINE, host.nowMs());
     host.needsPoll();
   });
   const reader = new MessageReader(simulation, room, connections, handshake, {

@@ -50,6 +50,7 @@ export function strategiesFor({ game, hooks }: Rules): ModeStrategies {
       botsTakeOver: hooks.bot !== undefined && (hooks.bots?.takeOver ?? defaults.botsTakeOver),
       maxLifetimeMs: hooks.endless ? Infinity : defaults.maxLifetimeMs,
       isTrusted: (hooks.topology ?? "edge") === "edge",
+      storesReturns: true,
     },
     replayWindowMs: hooks.endless ? defaults.endlessReplayMs : null,
     createPacing(context) {

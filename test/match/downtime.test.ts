@@ -131,6 +131,31 @@ test("a lone player is not welcomed back until that is stored, or a crash would 
   expect(stored(sim).room.seats[0].awaySinceMs).toBeNull();
 });
 
+test("a player who came back just before a crash gets the whole grace period again, though others were connected", async () => {
+  const { sim, players, bo } = await pair(tagRules(SLOW));
+  bo.match.disconnect();
+  await sim.run(25_000);
+  const back = await bo.rejoin({ rttMs: 0 });
+  await goDown(sim, [...players, back], 5000);
+  back.link.cut(60 * MINUTE_MS);
+  await sim.run(29_000);
+  expect(seatsOf(sim)).toBe(2);
+});
+
+test("the others play on while a return is stored, and a reload that storage never saw waits for no write", async () => {
+  const { sim, ada, bo } = await pair(tagRules({ tickRate: 20 }));
+  bo.match.disconnect();
+  await sim.run(2000);
+  sim.faults.writeMs = 500;
+  const [startMs, { tick }] = [sim.now, ada.match];
+  const back = await bo.rejoin({ rttMs: 0 });
+  expect(sim.now - startMs).toBeGreaterThanOrEqual(500);
+  expect(ada.match.tick - tick).toBeGreaterThanOrEqual(9);
+  const reloadMs = sim.now;
+  await back.rejoin();
+  expect(sim.now - reloadMs).toBeLessThan(100);
+});
+
 test.each([
   ["returns within 10 s keeps the turn", 5000, 0],
   ["stays away is replaced after 10 s", 60 * MINUTE_MS, 1],

@@ -8,14 +8,19 @@ import { replayFromRows } from "../../src/core/formats/replay-writer.ts";
 import { openStored } from "../../src/match/persistence/opening.ts";
 import { WriteScheduler } from "../../src/match/persistence/write-scheduler.ts";
 import { Recovery } from "../../src/match/room/recovery.ts";
+import { Seat } from "../../src/match/room/seat.ts";
 import * as released from "../fixtures/release-1/client.js";
 import { offering } from "../support/capabilities.ts";
 import { goldenRules } from "./game.ts";
 import { contentOf, parseLine, refusedIn, splitReveals } from "./line-content.ts";
 import { SCENARIOS, goldenFile, playScenario } from "./scenario.ts";
 
-// Two of the release's faults are put back here, since mending them moves every later message: it showed a change to the
-// secret before storing it, and ran a turn's timer at once after a crash. mixed-clients.test.ts plays without them.
+// Three of the release's faults are put back here, since mending them moves every later message: it showed a change to the
+// secret before storing it, welcomed a player back before storing that, and ran a turn's timer at once after a crash.
+// mixed-clients.test.ts plays without them.
+vi.spyOn(Seat.prototype, "isStoredAsConnected", "get").mockImplementation(function () {
+  return this.isArrivalStored;
+});
 vi.spyOn(WriteScheduler.prototype, "commit").mockImplementation(() => {});
 vi.spyOn(Recovery.prototype, "postpone").mockImplementation((timerMs) => timerMs);
 

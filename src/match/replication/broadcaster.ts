@@ -246,8 +246,11 @@ export class Broadcaster {
     this.#log.trim(acknowledgedTick, roundsTick);
   }
 
-  /** A newcomer's first frame waits until its arrival is stored, and until its `join` has run in a tick. */
+  /** A player's first frame waits until their arrival or return is stored, and until their `join` has run in a tick. */
   #mayReceive(seat: Seat | null): boolean {
-    return !seat || (seat.isArrivalStored && (seat.isInRoster || this.#room.lifecycle.ended !== null));
+    if (!seat) return true;
+    const { policy, lifecycle } = this.#room;
+    const isStored = policy.storesReturns ? seat.isStoredAsConnected : seat.isArrivalStored;
+    return isStored && (seat.isInRoster || lifecycle.ended !== null);
   }
 }

@@ -13,4 +13,9 @@ export interface RoomPolicy extends Required<Policy> {
   readonly maxLifetimeMs: number;
   /** False if players' pages may run the match, and so may forge its result. */
   readonly isTrusted: boolean;
+  /**
+   * Whether a player who comes back is welcomed only once that is stored. Otherwise a crash could lose the return, and
+   * their earlier absence would go on counting. False on a page, since the anchor keeps the seats.
+   */
+  readonly storesReturns: boolean;
 }

@@ -144,6 +144,7 @@ export class Seat extends Participant {
   #team: string | null;
   #isInRoster: boolean;
   #isArrivalStored: boolean;
+  #isStoredAsConnected: boolean;
   #isReady: boolean;
   #wantsRematch: boolean;
   #unrevealed: Unrevealed;
@@ -169,6 +170,7 @@ export class Seat extends Participant {
     this.#team = stored.team;
     this.#isInRoster = stored.joined;
     this.#isArrivalStored = stored.arrived;
+    this.#isStoredAsConnected = this.isConnected;
     this.#isReady = stored.ready;
     this.#wantsRematch = stored.rematch;
     this.#unrevealed = stored.unrevealed;
@@ -199,6 +201,11 @@ export class Seat extends Participant {
   /** False while storage still has the seat as reserved. A crash would let it expire, so its player is not welcomed yet. */
   get isArrivalStored(): boolean {
     return this.#isArrivalStored;
+  }
+
+  /** False while storage, or the write in flight, has the player as absent. */
+  get isStoredAsConnected(): boolean {
+    return this.#isStoredAsConnected;
   }
 
   /** Whether the rules have seen this occupant join, on this team. */
@@ -266,10 +273,12 @@ export class Seat extends Participant {
 
   /** Call it when a write starts. Returns the function to call when that write is stored. */
   beginWrite(): () => void {
-    const { hasArrived } = this;
+    const { hasArrived, isConnected } = this;
     const commandsStored = this.commands.beginWrite();
+    this.#isStoredAsConnected &&= isConnected;
     return () => {
       this.#isArrivalStored = hasArrived;
+      this.#isStoredAsConnected = isConnected;
       commandsStored();
     };
   }
