@@ -41,8 +41,6 @@ export class Authority {
   /** True when an event other than an input packet needs handling before the next tick. */
   #needsPoll = true;
   #roomChanged = false;
-  /** False until a new match's first write is stored. */
-  #isStored = true;
   /** True when a write has just released the sends that were held for it. */
   #wasReleased = false;
 
@@ -62,7 +60,6 @@ export class Authority {
     authority.#match.events.made();
     authority.#match.admission.holdSeats(nowMs);
     if (screen !== undefined) authority.addScreen(screen, nowMs);
-    authority.#isStored = false;
     authority.#match.executor.setUp(secret, nowMs);
     return authority;
   }
@@ -265,7 +262,6 @@ export class Authority {
     this.wake(nowMs);
     const { writes } = this.#match;
     this.#wasReleased = writes.holdsSends;
-    this.#isStored = true;
     writes.stored();
   }
 
@@ -317,8 +313,7 @@ export class Authority {
       report: this.#takeReport(deadlines),
       calls: calls.concat(backend.takeDue(deadlines)),
       write: this.#takeWrite(nowMs),
-      // A match whose first write is lost never existed, so it must not have been listed.
-      listing: this.#isStored ? listing.takeDue(deadlines, mayHaveChanged) : undefined,
+      listing: listing.takeDue(deadlines, mayHaveChanged, this.durable),
       registry: this.#match.registry?.takeDue(deadlines, this.#pacing.clock !== null),
       schedule: planSchedule(this.#match, this.#pacing, deadlines, this.#replayKeepMs),
       sends: anchor ? [...broadcaster.takeSends(), ...anchor.takeSends()] : broadcaster.takeSends(),

@@ -221,7 +221,7 @@ export interface Effects {
   readonly logs: readonly string[];
   /** For `onEvent`. Each comes once at most. */
   readonly events: readonly MatchEvent[];
-  /** Present when a public or queued match changed, and once a minute while it has open seats. */
+  /** Present when a change to a public or queued match is stored, and once a minute while it has open seats. */
   readonly listing: Listing | undefined;
   readonly registry: RegistryEffects | undefined;
   /** Deliver it and call `reported`. Until then it comes again, with back-off. */

@@ -81,6 +81,8 @@ export class MatchCalls implements MatchService {
     let result = await rpcResultOf(() => this.#guard(players, create, seat, entrants));
     // A reserved seat should be in its player's list as soon as anyone has the code.
     if (made) await host.when(({ isRecording }) => !isRecording);
+    // The Lobby keeps the listing, so it must show no seat that a crash could take back.
+    if (host.held()?.authority.durable === false) await host.when(({ durable }) => durable);
     const authority = host.held()?.authority;
     if (!authority || (create && authority.init.id !== create.id)) return { ...result, listing: null };
     const listing = authority.refreshListing();

@@ -225,3 +225,34 @@ test("a match is not listed until it is stored", () => {
   while (heard.length === 0 && clock.runNext());
   expect([heard.length, object.rows.size]).toEqual([1, 1]);
 });
+
+/** A public waiting room of a turn-based game, which keeps Ada's seat and has nothing to wake for. */
+async function desertedRoom() {
+  const sim = host(diceRules({ start: "host" }), {}, { public: true });
+  (await sim.join()).match.disconnect();
+  await sim.run(5 * MINUTE_MS);
+  expect(sim.object.listing).toMatchObject({ players: 1, deserted: true });
+  return sim;
+}
+
+test("a join that a crash takes back was never listed", async () => {
+  const sim = await desertedRoom();
+  sim.faults.writeMs = 40;
+  admit(sim, "Bo");
+  sim.object.crash();
+  await sim.run(5 * MINUTE_MS);
+  expect([seatsOf(sim), sim.object.listing]).toMatchObject([1, { players: 1, deserted: true }]);
+});
+
+test("a leave that is stored just before a crash is listed within a minute", async () => {
+  const sim = await desertedRoom();
+  const bo = await sim.join({ player: "Bo" });
+  await sim.run(MINUTE_MS);
+  bo.crash();
+  sim.faults.writeMs = 40;
+  sim.object.call((match) => match.operate(sim.now).kick("Bo", ""));
+  expect(sim.object.listing.players).toBe(2);
+  sim.object.crash(true);
+  await sim.run(MINUTE_MS + 1000);
+  expect(sim.object.listing).toMatchObject({ players: 1, deserted: true });
+});

@@ -21,6 +21,8 @@ export class ListingPublisher {
   readonly #options: Listing["options"];
   #current: Listing | undefined;
   #sent: { readonly listing: Listing; readonly atMs: number } | undefined;
+  /** A listing that is due, and waits until the room that it describes is stored. */
+  #held: Listing | undefined;
   #wasLost = false;
 
   constructor(room: Room, seating: Seating, passes: Passes, options: unknown) {
@@ -66,8 +68,19 @@ export class ListingPublisher {
     this.#wasLost = true;
   }
 
-  /** Hands out the listing if the Lobby should get it now. */
-  takeDue(deadlines: Deadlines, mayHaveChanged: boolean): Listing | undefined {
+  /**
+   * Hands out the listing if the Lobby should get it now. Until `isStored`, a crash could undo what it says, and the
+   * match might then not wake to correct it.
+   */
+  takeDue(deadlines: Deadlines, mayHaveChanged: boolean, isStored: boolean): Listing | undefined {
+    const due = this.#nextDue(deadlines, mayHaveChanged) ?? this.#held;
+    this.#held = isStored ? undefined : due;
+    // A crash may instead keep the write and lose this listing. The match then wakes, and sends it.
+    if (this.#held) deadlines.wakeAt(this.#sent!.atMs + RENEW_EVERY_MS);
+    return isStored ? due : undefined;
+  }
+
+  #nextDue(deadlines: Deadlines, mayHaveChanged: boolean): Listing | undefined {
     const { init } = this.#room.lifecycle;
     if (!init.public && !init.queue) return undefined;
     const listing =
