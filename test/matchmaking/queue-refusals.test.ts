@@ -61,6 +61,18 @@ test("a match that cannot be reached is asked for a minute, and then its players
   expect(Math.floor(objects.clock.nowMs / 10_000)).toBe(6);
 });
 
+test.each([
+  ["before they were told of it search again", false, "matched"],
+  ["as it was made are told so", true, "ended"],
+])("players whose new match ended %s", async (_, made, outcome) => {
+  const answers = [{ refusal: { code: "ended", message: "This match has ended." }, listing: null, made }];
+  const admit = ({ entrants }) =>
+    answers.pop() ?? { value: entrants.map((_one, seat) => ({ seat, token: "t" })), listing: null };
+  const objects = virtualObjects({ games: [duel] }, { admit });
+  const searches = ["ada", "bo"].map((player) => search(objects, requestOf(player)).catch(({ code }) => ({ state: code })));
+  expect(await objects.until(Promise.all(searches))).toMatchObject([{ state: outcome }, { state: outcome }]);
+});
+
 test("new data keeps a player's place, outlives a restart, and is dropped once they are seated", async () => {
   const { asked, objects } = refusing("refused");
   const enter = (data) =>

@@ -67,10 +67,10 @@ export class Placement {
     if (!answer.refusal)
       return answer.value.map(({ seat, token }) => ({ is: "placed", code, seat, token, told: false }));
     if (answer.refusal.player !== undefined) return stagesAfter(answer.refusal, group);
-    // Players wait again if a running match has filled or the code was taken. Any other refusal by a new match, as
-    // when its setup throws, would happen again, so the players are told.
-    const { refusal } = answer;
-    const mayRetry = newId === null || refusal.code === "code_taken";
+    // Players wait again if a running match has filled, the code was taken, or their match gave up on them while this
+    // Lobby was down. Any other refusal by a new match, as when its setup throws, would happen again, so they are told.
+    const { refusal, made } = answer;
+    const mayRetry = newId === null || refusal.code === "code_taken" || (refusal.code === "ended" && made === false);
     return group.map(() => (mayRetry ? { is: "waiting" } : { is: "refused", ...refusal }));
   }
 
