@@ -151,7 +151,8 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     recovery.settle(agreed.token);
     if (seat) events.connected(seat);
     // The welcome waits for this write.
-    if (seat && policy.storesReturns && !seat.isStoredAsConnected) writes.requestFor(seat.player!, URGENT, host.nowMs());
+    if (seat && policy.storesReturns && !seat.isStoredAsConnected)
+      writes.requestFor(seat.player!, URGENT, host.nowMs());
     else if (!isResumed) writes.requestFor(participant.player!, ROUTINE, host.nowMs());
     host.needsPoll();
   });

@@ -60,6 +60,17 @@ test("a pass that was given before the server went down can be used after", asyn
   expect(seatsOf(sim)).toBe(0);
 });
 
+test("an outage that cuts nobody off, and ends before a pass is due, adds no time to it", async () => {
+  const sim = host(tagRules(SLOW));
+  admit(sim, "Ada");
+  await sim.run(100);
+  await goDown(sim, [], 19_000);
+  await sim.run(800);
+  expect(seatsOf(sim)).toBe(1);
+  await sim.run(200);
+  expect(seatsOf(sim)).toBe(0);
+});
+
 test("a seat expires in the end, though every alarm is late", async () => {
   const { sim, players } = await pair(tagRules(SLOW));
   for (const { link } of players) link.cut(60 * MINUTE_MS);

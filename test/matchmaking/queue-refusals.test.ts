@@ -69,7 +69,9 @@ test.each([
   const admit = ({ entrants }) =>
     answers.pop() ?? { value: entrants.map((_one, seat) => ({ seat, token: "t" })), listing: null };
   const objects = virtualObjects({ games: [duel] }, { admit });
-  const searches = ["ada", "bo"].map((player) => search(objects, requestOf(player)).catch(({ code }) => ({ state: code })));
+  const searches = ["ada", "bo"].map((player) =>
+    search(objects, requestOf(player)).catch(({ code }) => ({ state: code })),
+  );
   expect(await objects.until(Promise.all(searches))).toMatchObject([{ state: outcome }, { state: outcome }]);
 });
 

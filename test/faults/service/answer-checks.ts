@@ -56,6 +56,7 @@ function isTrue(scene, player, ask, code) {
     case "rate_limited":
       return player.asksInLastMinute > CREATES_PER_MINUTE;
     case "bad_token":
+      if ([...watcher.histories.values()].some((one) => one.hasLapsedUnnoticed(player.id, ask.startMs))) return true;
       // Another tab's leave may have been on its way.
       return during(player.absences) || (during(player.secondTabs) && player.quitAtMs.size > 0);
     case "not_found":

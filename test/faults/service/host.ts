@@ -3,6 +3,8 @@ import { retryingCaller } from "../../../src/matchmaking/retrying-caller.ts";
 import { Spans } from "./run-state.ts";
 
 const RESET = Object.assign(new Error("The object was reset."), { retryable: true });
+/** As in `src/cloudflare/restart.ts`. */
+const RETRY_RESTART_MS = 60_000;
 
 /** Copies the plain data of a call. It is several times as fast as `structuredClone`. */
 function copyOf(value) {
@@ -24,6 +26,8 @@ export class Host {
   #downUntilMs = 0;
   /** The function that fails each call under way. */
   #calls = new Set();
+  /** The last deploy that the object restarted for, and when. It is stored. */
+  #restarted;
 
   constructor(run, service, name) {
     this.run = run;
@@ -52,11 +56,17 @@ export class Host {
     if (downMs > 0) run.after(downMs, () => this.scheduleAlarm());
   }
 
-  /** Takes the newest code, because a caller runs another deploy. Here that always works, so it never resolves. */
-  restartFor = () => {
-    this.run.count("restart for a deploy");
-    const { life } = this;
-    this.run.after(this.service.timeWrite(this), () => this.life === life && this.service.crash(this, 0, true));
+  /** Takes the newest code, because a caller runs another deploy. It resolves only if that has just been tried. */
+  restartFor = (deploy) => {
+    const { run, service, life } = this;
+    if (this.#restarted?.deploy === deploy && run.nowMs - this.#restarted.atMs < RETRY_RESTART_MS)
+      return Promise.resolve();
+    run.count("restart for a deploy");
+    run.after(service.timeWrite(this), () => {
+      if (this.life !== life) return;
+      this.#restarted = { deploy, atMs: run.nowMs };
+      service.crash(this, 0, true);
+    });
     return new Promise(() => {});
   };
 

@@ -14,7 +14,6 @@ const NO_MATCH = "There is no match with that code.";
 
 export class MatchHost extends Host {
   #object;
-  #runningRelease;
   #authority;
   /** It knows who is on their way in, until a crash. */
   #calls;
@@ -23,8 +22,10 @@ export class MatchHost extends Host {
     return this.#object !== undefined && (this.#object.match !== null || this.#object.rows.size > 0);
   }
 
+  /** A match has the code that it woke with, though a deploy may come before its first event. */
   get runningRelease() {
-    return this.#object?.match ? this.#runningRelease : undefined;
+    const version = this.#object?.match?.inside.room.game.version;
+    return version && this.service.releaseOf(version);
   }
 
   /** Whether the match is unfinished and has a seat for this player. Asking does not wake it. */
@@ -167,10 +168,8 @@ export class MatchHost extends Host {
     });
     Object.defineProperty(object.faults, "writeMs", { get: () => service.timeWrite(this) });
     object.afterEvent = (authority) => {
-      if (authority !== this.#authority) {
-        if (this.#authority) run.count("match restored");
-        [this.#authority, this.#runningRelease] = [authority, service.release];
-      }
+      if (this.#authority && authority !== this.#authority) run.count("match restored");
+      this.#authority = authority;
       service.watcher.observe(this, authority);
     };
     this.#object = object;

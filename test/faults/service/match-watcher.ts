@@ -9,6 +9,11 @@ const RETURN_MS = 3500;
 const WAITING_ROOM_GRACE_MS = 600_000;
 const YIELDS_AFTER_MS = 30_000;
 const RETURN_AFTER_CRASH_MS = 10_000;
+/** A match that wakes later than this after a deadline suspects an outage. */
+const LATE_ALARM_MS = 300;
+const PASS_MS = 20_000;
+/** A page that has been trying for a while tries every 5 s, and then needs a socket and a hello. */
+const SLOW_RETURN_MS = 5500;
 export const REMATCH_HOLD_MS = 30_000;
 /** If a returning player were welcomed before the return is stored, a crash could hide that they were cut off. */
 const LOST_RETURN = "a return that a crash lost costs no seat and no turn";
@@ -26,6 +31,8 @@ class History {
   leftAtMs = new Map();
   /** When each player was last given a seat. */
   seatedAtMs = new Map();
+  /** When each player last lost a seat that they had been given and had not taken up. */
+  lapsedAtMs = new Map();
   players = [];
   connected = [];
   /** Who was connected at the last crash, and stored as away. */
@@ -44,6 +51,20 @@ class History {
   /** Since when the fact has been so. Infinity if it is not so now. */
   sinceMs(fact) {
     return this.#open[fact]?.fromMs ?? Infinity;
+  }
+
+  /**
+   * Whether the player's pass ran its whole term since `sinceMs`, because an outage kept them out until just before.
+   * The outage cut nobody off and was over when the pass fell due, so the match could not know of it.
+   */
+  hasLapsedUnnoticed(player, sinceMs) {
+    const [lapsedAtMs, dueMs] = [this.lapsedAtMs.get(player), this.seatedAtMs.get(player) + PASS_MS];
+    const outages = this.unnoticedOutages;
+    return (
+      lapsedAtMs >= Math.max(sinceMs, dueMs) &&
+      outages.overlaps(lapsedAtMs - SLOW_RETURN_MS, lapsedAtMs) &&
+      !outages.overlaps(dueMs + LATE_ALARM_MS)
+    );
   }
 }
 
@@ -127,8 +148,11 @@ export class MatchWatcher {
     if (String(players) !== String(history.players)) run.note(`${host.name} seats [${players}]`);
     history.maker ??= { player: players[0], atMs: run.nowMs };
     for (const player of players) if (!history.players.includes(player)) history.seatedAtMs.set(player, run.nowMs);
-    for (const { player, token, hasArrived } of lifecycle.hasStarted ? (history.seats ?? []) : [])
-      if (hasArrived && !seats.some((seat) => seat.token === token)) history.leftAtMs.set(player, run.nowMs);
+    for (const { player, token, hasArrived } of history.seats ?? []) {
+      if (seats.some((seat) => seat.token === token)) continue;
+      if (!hasArrived) history.lapsedAtMs.set(player, run.nowMs);
+      else if (lifecycle.hasStarted) history.leftAtMs.set(player, run.nowMs);
+    }
     Object.assign(history, { seats, players });
   }
 
@@ -173,7 +197,7 @@ export class MatchWatcher {
     const { run, service } = this.#scene;
     const wasDueInOutage =
       host.outages.overlaps(dueMs) &&
-      host.outages.overlaps(dueMs + 300) &&
+      host.outages.overlaps(dueMs + LATE_ALARM_MS) &&
       host.outages.overlaps(run.nowMs - RETURN_MS, run.nowMs);
     const causes = [
       player.absences,

@@ -79,15 +79,14 @@ export class Service {
   results = new Map();
   /** Is told of each event and each crash of a match. */
   watcher;
-  #releaseOf;
   /** The routes' rate limiters outlive a seed, so each seed has addresses of its own. */
   #network = `seed${servicesMade++}`;
 
   constructor(run, pace, shape) {
     running.service = this;
     this.run = run;
-    this.#releaseOf = (version) => releaseOf(pace, shape, version);
-    this.release = this.#releaseOf(1);
+    this.releaseOf = (version) => releaseOf(pace, shape, version);
+    this.release = this.releaseOf(1);
     this.matchSettings = { ...this.release.config.match, memory: new MemoryPool() };
   }
 
@@ -174,7 +173,7 @@ export class Service {
   /** The Worker changes at once. An object keeps its old code until it hibernates, or for about `maxDelayMs`. */
   deploy(maxDelayMs) {
     const { run } = this;
-    const release = (this.release = this.#releaseOf(this.release.version + 1));
+    const release = (this.release = this.releaseOf(this.release.version + 1));
     run.note(`version ${release.version} is deployed, and objects may put it off for ${maxDelayMs} ms`);
     for (const match of this.matches.values()) match.deploy(release.rules);
     for (const host of this.hosts) {
