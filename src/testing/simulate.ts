@@ -17,8 +17,10 @@ import { sendSignal } from "../runtime/backend-gate.ts";
 import type { Usage } from "../runtime/cost.ts";
 import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
 import { AuthorityFinder } from "./authority-finder.ts";
+import { replaySoFar } from "./replay-so-far.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 import { VirtualLink } from "./virtual-link.ts";
+import { VirtualNeighbours } from "./virtual-neighbours.ts";
 import { VirtualObject } from "./virtual-object.ts";
 import { VirtualPage } from "./virtual-page.ts";
 import { VirtualPeerNetwork } from "./virtual-peers.ts";
@@ -43,6 +45,7 @@ function logToConsole(line: string): void {
 
 export class Simulator {
   readonly clock = new VirtualClock();
+  readonly neighbours = new VirtualNeighbours();
   readonly object: VirtualObject;
   readonly peers = new VirtualPeerNetwork(this.clock);
   /** The client that players get. A test can put a released one here. */
@@ -86,12 +89,12 @@ export class Simulator {
     if (backend && backend.rules?.game.name !== rules.game.name)
       fail("bad_definition", `backend must be the result of defineBackend for the rules of ${rules.game.name}.`);
     this.#unmade = { ...init, ...origin };
-    this.object = new VirtualObject(this.clock, rules, settings, null, log);
+    this.object = new VirtualObject(this.clock, rules, settings, log, this.neighbours);
     this.#authority = new AuthorityFinder(this.object);
     this.object.backend = backend && { hooks: backend.hooks, env };
     if (backend) this.clock.settlingTurns = BACKEND_SETTLING_TURNS;
     if (backend?.hooks.create) return;
-    this.object.create(this.#unmade);
+    this.object.createStored(this.#unmade);
     this.#unmade = null;
   }
 
@@ -192,7 +195,7 @@ export class Simulator {
   }
 
   replay(): Uint8Array<ArrayBuffer> {
-    return this.object.replayWith(this.#authority.unstored);
+    return replaySoFar(this.object, this.#authority.unstored);
   }
 
   async #runUntil(ms: number, done: () => boolean): Promise<void> {
@@ -202,7 +205,7 @@ export class Simulator {
 
   #make(player: string | null): Promise<void> {
     const make = async (init: MatchInit): Promise<void> => {
-      this.object.create({ ...init, secret: await this.object.gate.create(init, player) });
+      this.object.createStored({ ...init, secret: await this.object.gate.create(init, player) });
       this.#unmade = null;
     };
     return (this.#making ??= make(this.#unmade!).finally(() => (this.#making = null)));

@@ -1,8 +1,9 @@
 import type { Socket, SocketListener } from "../../client/connection/ports.ts";
 import { type Link, LinkConditions, type LinkSettings } from "./link-settings.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
-import type { ServerSocket, VirtualObject } from "./virtual-object.ts";
+import type { VirtualObject } from "./virtual-object.ts";
 import { Capacity, type Fate, LossProcess, Pipe } from "./virtual-path.ts";
+import type { ServerSocket } from "./virtual-socket.ts";
 
 export type Direction = "up" | "down";
 type Server = Pick<VirtualObject, "open" | "receive" | "closed">;

@@ -1,48 +1,31 @@
 import { DurableMatch, type DurableMatchSettings, type ObjectPlatform } from "../cloudflare/lifecycle/durable-match.ts";
-import type { HibernatableSocket } from "../cloudflare/lifecycle/hibernatable-sockets.ts";
 import { EdgetickError, fail } from "../core/errors.ts";
-import { decodeReplay } from "../core/formats/replay-file.ts";
-import { replayFromRows } from "../core/formats/replay-writer.ts";
 import { lastSegmentOf } from "../core/formats/rows.ts";
-import type { Segment } from "../core/formats/segment.ts";
 import { recoveryRows } from "../core/formats/stored-match.ts";
 import type { StoredAnchor } from "../core/formats/stored-room.ts";
 import type { ErasedHooks } from "../core/game/backend.ts";
 import type { Result } from "../core/game/context.ts";
 import type { Rules } from "../core/game/rules.ts";
-import { CLOSE_CODES, PING, PONG } from "../core/protocol/close-codes.ts";
+import { CLOSE_CODES, PING } from "../core/protocol/close-codes.ts";
 import type { Simulation } from "../core/simulation/simulation.ts";
 import type { Authority } from "../match/authority.ts";
-import type { Checkpoint } from "../match/carry/checkpoint.ts";
 import type { MatchEvent } from "../match/events/match-event.ts";
-import { Journal } from "../match/persistence/journal.ts";
-import { type OpenedMatch, openStored, readLastSegment } from "../match/persistence/opening.ts";
-import type { Attachment, CallOutcome, Listing, MatchInit, MatchReport, Write } from "../match/ports.ts";
+import { type OpenedMatch, openStored } from "../match/persistence/opening.ts";
+import type { MatchInit, Write } from "../match/ports.ts";
 import { BackendGate } from "../runtime/backend-gate.ts";
 import type { Usage } from "../runtime/cost.ts";
 import type { Condition, MatchRunner } from "../runtime/match-runner.ts";
-import type { Registry } from "../runtime/ports.ts";
 import { AwakeMeter } from "./awake-meter.ts";
 import { carryEdits } from "./edits.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
+import type { Neighbours } from "./virtual-neighbours.ts";
 import { type Faults, VirtualPlatform } from "./virtual-platform.ts";
+import { AcceptedSocket, type ServerSocket } from "./virtual-socket.ts";
 
 const HIBERNATE_AFTER_MS = 10_000;
 /** Besides its rows, a waking match reads its game's name and finds its last key. */
 const WAKE_LOOKUPS = 2;
 const ABNORMAL_CLOSURE = 1006;
-
-export interface ServerSocket {
-  send(data: Uint8Array | string): void;
-  close(code: number, reason: string): void;
-}
-
-/** The way to a Lobby and a Ledger, for a match that runs beside them. */
-export type Neighbours = Pick<ObjectPlatform["services"], "publishListing" | "deliverReport" | "registry">;
-
-interface AcceptedSocket extends HibernatableSocket {
-  pinged(): void;
-}
 
 /** A Durable Object on virtual time. It runs the production DurableMatch, and hibernates or crashes as the platform does. */
 export class VirtualObject {
@@ -50,20 +33,14 @@ export class VirtualObject {
   rules: Rules;
   /** The author's backend, and its `env`. */
   backend: { readonly hooks: ErasedHooks; readonly env: unknown } | undefined;
-  /** Every attempt to deliver the result, and how many of the next ones fail. */
-  readonly reports: MatchReport[] = [];
-  failedReports = 0;
-  /** What the Lobby last heard, and how many of the next updates are lost. */
-  listing: Listing | null = null;
   /** Gets what `onEvent` would. */
   onEvent: ((event: MatchEvent) => void) | undefined;
-  lostListings = 0;
   /** Runs after each event that leaves the match in memory. */
   afterEvent: ((match: Authority) => void) | undefined;
   readonly #clock: VirtualClock;
   readonly #settings: DurableMatchSettings;
   readonly #log: (line: string) => void;
-  readonly #neighbours: Neighbours | undefined;
+  readonly #neighbours: Neighbours;
   readonly #platform: VirtualPlatform;
   readonly #sockets = new Map<ServerSocket, AcceptedSocket>();
   readonly #counts = { alarms: 0, messagesIn: 0, rowsRead: 0, indexUpdates: 0 };
@@ -81,9 +58,8 @@ export class VirtualObject {
     clock: VirtualClock,
     rules: Rules,
     settings: DurableMatchSettings,
-    init: MatchInit | null,
     log: (line: string) => void,
-    neighbours?: Neighbours,
+    neighbours: Neighbours,
   ) {
     this.rules = rules;
     this.#clock = clock;
@@ -99,15 +75,16 @@ export class VirtualObject {
       writeFailed: () => this.crash(),
       erased: () => this.crash(),
     });
-    if (init) this.create(init);
   }
 
+  /** Makes the match, and runs no event. The admission that follows is its first, and a crash can lose both. */
   create(init: MatchInit): void {
-    const { runner } = this.#start({ init });
-    // Among neighbours, the admission that makes the match is its first event, and a crash can lose both.
-    if (this.#neighbours) return;
-    runner.wake();
-    // The platform answers the call that makes a match only once that match is stored.
+    this.#start({ init });
+  }
+
+  /** Makes the match and stores it, as the platform does before it answers the call that made it. */
+  createStored(init: MatchInit): void {
+    this.#start({ init }).runner.wake();
     this.#platform.settleWrite();
   }
 
@@ -168,31 +145,8 @@ export class VirtualObject {
     };
   }
 
-  /** The replay so far, with what is still only in memory. */
-  get replay(): Uint8Array<ArrayBuffer> {
-    return this.replayWith(undefined);
-  }
-
-  /** The same, with the play that a page has and the anchor lacks. */
-  replayWith(unstored: Checkpoint | undefined): Uint8Array<ArrayBuffer> {
-    const rows = new Map(this.rows);
-    const apply = (write: Write | null | undefined): void => {
-      for (const [key, bytes] of write?.put ?? []) rows.set(key, bytes);
-      for (const key of write?.delete ?? []) rows.delete(key);
-    };
-    apply(this.#platform.unconfirmedWrite);
-    apply(this.match?.inside.journal.preview());
-    if (unstored) {
-      const journal = new Journal(readLastSegment(rows).written, this.simulation);
-      const records = unstored.records.slice(Math.max(0, journal.tick - unstored.afterTick));
-      for (const [record, hash] of records) journal.append(record, hash, unstored.state!);
-      apply(journal.preview());
-    }
-    return replayFromRows(rows);
-  }
-
-  get segments(): Segment[] {
-    return decodeReplay(this.replay);
+  get unconfirmedWrite(): Write | undefined {
+    return this.#platform.unconfirmedWrite;
   }
 
   /** The rows of the last segment and its keyframe. */
@@ -202,7 +156,7 @@ export class VirtualObject {
     return recoveryRows(this.rows, lastSegmentOf(this.rows.keys()));
   }
 
-  /** Reading this, or `result`, does not wake the match. So a test cannot change a run by watching it. */
+  /** Reading this, `result` or the term does not wake the match. So a test cannot change a run by watching it. */
   get simulation(): Simulation {
     return (this.match?.inside ?? this.#openCopy()).simulation;
   }
@@ -252,8 +206,8 @@ export class VirtualObject {
   }
 
   open(socket: ServerSocket): void {
-    const accepted = this.#accept(socket);
-    this.#deliver(socket, (live) => {
+    const accepted = new AcceptedSocket(String(++this.#socketCount), socket, () => this.#sockets.delete(socket));
+    this.#deliver(accepted, (live) => {
       this.#sockets.set(socket, accepted);
       live.open(accepted);
     });
@@ -262,9 +216,9 @@ export class VirtualObject {
   receive(socket: ServerSocket, data: Uint8Array | string): void {
     const accepted = this.#sockets.get(socket);
     if (!accepted) return;
-    if (data === PING) return accepted.pinged();
+    if (data === PING) return accepted.pinged(this.#clock.nowMs);
     this.#counts.messagesIn++;
-    this.#deliver(socket, (live) => live.receive(accepted.id, data));
+    this.#deliver(accepted, (live) => live.receive(accepted.id, data));
   }
 
   closed(socket: ServerSocket): void {
@@ -298,28 +252,6 @@ export class VirtualObject {
     return this.#shown;
   }
 
-  #accept(socket: ServerSocket): AcceptedSocket {
-    let attachment: Attachment | null = null;
-    let pingMs: number | null = null;
-    return {
-      id: String(++this.#socketCount),
-      send: (data) => socket.send(data),
-      close: (code, reason) => this.#close(socket, code, reason),
-      readAttachment: () => attachment,
-      writeAttachment: (written) => void (attachment = written),
-      lastPingMs: () => pingMs,
-      pinged: () => {
-        pingMs = this.#clock.nowMs;
-        socket.send(PONG);
-      },
-    };
-  }
-
-  #close(socket: ServerSocket, code: number, reason: string): void {
-    this.#sockets.delete(socket);
-    socket.close(code, reason);
-  }
-
   #run<Out>(event: (live: DurableMatch) => Out): Out {
     const live = this.#live ?? this.#wake();
     this.#activeAtMs = this.#clock.nowMs;
@@ -334,14 +266,14 @@ export class VirtualObject {
   }
 
   /** Runs an event that has no caller to throw to. If the match cannot be opened, the socket is told why. */
-  #deliver(socket: ServerSocket | null, event: (live: DurableMatch) => void): void {
+  #deliver(socket: AcceptedSocket | null, event: (live: DurableMatch) => void): void {
     try {
       this.#run(event);
     } catch (error) {
       if (!(error instanceof EdgetickError && (error.code === "cannot_open" || error.code === "not_found")))
         throw error;
       if (error.code === "cannot_open") this.#log(error.message);
-      if (socket) this.#close(socket, CLOSE_CODES[error.code], error.message);
+      socket?.close(CLOSE_CODES[error.code], error.message);
     }
   }
 
@@ -382,34 +314,27 @@ export class VirtualObject {
   }
 
   #ports(): ObjectPlatform {
-    const clock = this.#clock;
+    const [clock, neighbours] = [this.#clock, this.#neighbours];
     return {
       clock: { now: () => clock.nowMs, setTimer: (callback, atMs) => this.#setTimer(callback, atMs) },
       storage: this.#platform,
       setAlarm: (atMs) => this.#platform.setAlarm(atMs),
       services: {
-        publishListing: (listing, _init, onLost) => {
-          if (this.lostListings === 0) return void (this.listing = listing);
-          const live = this.#live;
-          this.lostListings--;
-          clock.at(clock.nowMs, () => this.#live === live && this.#run(onLost));
-        },
-        deliverReport: (report, onDelivered) => {
-          const live = this.#live;
-          this.reports.push(report);
-          if (this.failedReports > 0) this.failedReports--;
-          else clock.at(clock.nowMs, () => this.#live === live && this.#run(onDelivered));
-        },
+        publishListing: (listing, init, onLost) => neighbours.publishListing(listing, init, this.#inThisBoot(onLost)),
+        deliverReport: (report, onDelivered, createdAtMs) =>
+          neighbours.deliverReport(report, this.#inThisBoot(onDelivered), createdAtMs),
         callBackend: (call, onSettled) => {
-          const live = this.#live;
-          const settle = (outcome: CallOutcome): unknown => this.#live === live && this.#run(() => onSettled(outcome));
-          clock.at(
-            clock.nowMs,
-            () => void this.gate.call(call).then((outcome) => clock.at(clock.nowMs, () => settle(outcome))),
-          );
+          const settle = this.#inThisBoot(onSettled);
+          clock.at(clock.nowMs, () => void this.gate.call(call).then(settle));
         },
-        ...this.#neighbours,
-        registry: this.#registry(),
+        registry: {
+          list: (update, onSettled) => {
+            this.#counts.indexUpdates++;
+            neighbours.registry.list(update, this.#inThisBoot(onSettled));
+          },
+          record: (code, players, onSettled) => neighbours.registry.record(code, players, this.#inThisBoot(onSettled)),
+          release: (code, players) => neighbours.registry.release(code, players),
+        },
         emit: (event) => this.onEvent?.(event),
         log: this.#log,
         // Production restores the match. A test should see the error instead.
@@ -420,26 +345,10 @@ export class VirtualObject {
     };
   }
 
-  /** The neighbours' registry, or else one that takes everything at once. Answers reach only the boot that asked. */
-  #registry(): Registry {
-    const clock = this.#clock;
-    const given = this.#neighbours?.registry;
-    const toThisBoot = <Answer>(onSettled: (answer: Answer) => void): ((answer: Answer) => unknown) => {
-      const live = this.#live;
-      return (answer) => clock.at(clock.nowMs, () => this.#live === live && this.#run(() => onSettled(answer)));
-    };
-    return {
-      list: (update, onSettled) => {
-        this.#counts.indexUpdates++;
-        if (given) given.list(update, toThisBoot(onSettled));
-        else toThisBoot(onSettled)(true);
-      },
-      record: (code, players, onSettled) => {
-        if (given) given.record(code, players, toThisBoot(onSettled));
-        else toThisBoot(onSettled)(players.map(() => null));
-      },
-      release: (code, players) => given?.release(code, players),
-    };
+  /** Makes a callback run as an event of its own, unless the match has left memory by then. */
+  #inThisBoot<Answer extends unknown[]>(callback: (...answer: Answer) => void): (...answer: Answer) => void {
+    const [clock, live] = [this.#clock, this.#live];
+    return (...answer) => void clock.at(clock.nowMs, () => this.#live === live && this.#run(() => callback(...answer)));
   }
 
   /** A runner has one timer at a time. While it is pending, the object cannot hibernate. */

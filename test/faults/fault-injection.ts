@@ -260,7 +260,7 @@ class FaultRun {
     for (const [code, id] of this.seenMarks)
       check("commit", sim.world.marks.get(id)?.code === code, () => `Mark ${code} was seen, and then taken back.`);
     if (this.mode === "turns") for (const person of this.present) checks.checkEvents(sim.world, person, this.commands);
-    checks.checkResults(sim.result, this.announced, sim.object.reports);
+    checks.checkResults(sim.result, this.announced, sim.neighbours.reports);
     if (this.mode !== "lockstep") this.present.forEach(checks.checkHiddenInWorld);
     this.present.forEach(checks.checkKeptEntities);
     for (const { name, pages } of this.people) {
@@ -281,7 +281,7 @@ class FaultRun {
     await this.calm();
 
     sim.faults.writeMs = random.pick([20, 300]);
-    const failedReports = (sim.object.failedReports = random.int(0, 2));
+    const failedReports = (sim.neighbours.failedReports = random.int(0, 2));
     const finisher = this.present.find(({ spectator }) => !spectator);
     finisher?.match.command("finish").catch(() => {});
     await this.injectFaults(1000, 150);
@@ -297,8 +297,8 @@ class FaultRun {
     await sim.run(WEEK_MS / 2);
     // A match that never started has no result to deliver, and is gone already.
     if (sim.storedBytes > 0 && sim.result) {
-      checks.checkResults(sim.result, this.announced, sim.object.reports);
-      check("result", sim.object.reports.length > failedReports, () => "The result was not delivered.");
+      checks.checkResults(sim.result, this.announced, sim.neighbours.reports);
+      check("result", sim.neighbours.reports.length > failedReports, () => "The result was not delivered.");
     }
     await sim.run(WEEK_MS);
     check("clean-up", sim.storedBytes === 0 && sim.alarmAt === null, () => "The match has not deleted itself.");

@@ -3,7 +3,7 @@ import { defineGame, defineRules, t } from "edgetick";
 import { verifyReplay } from "edgetick/testing";
 import { describe, expect, test } from "vitest";
 import { recordsOf } from "../../src/core/formats/segment.ts";
-import { admit, host, rawSocket, stored } from "./support.ts";
+import { admit, host, rawSocket, segmentsOf, stored } from "./support.ts";
 
 function rulesFor(mode, gameChanges = {}) {
   const game = defineGame({
@@ -151,7 +151,9 @@ test.each(["realtime", "lockstep", "turns"])(
     const [ada, bo] = [await sim.join(), await sim.join()];
     const outcomes = await sim.until(Promise.all([send(ada, "foul", 50_000), send(ada, "move", 3)]));
     await sim.run(2000);
-    const commands = sim.object.segments.flatMap(recordsOf).flatMap(([record]) => record.commands ?? []);
+    const commands = segmentsOf(sim)
+      .flatMap(recordsOf)
+      .flatMap(([record]) => record.commands ?? []);
     expect([outcomes, commands.map(([, , payload]) => payload)]).toEqual([["refused", "ok"], [["xxx"]]]);
     expect([bo.match.confirmed.moves, bo.link.bytesDown < 5000, sim.logs]).toEqual([1, true, []]);
     expect(verifyReplay(rules, sim.replay())).toEqual({ ok: true, ticks: sim.tick });
@@ -211,7 +213,9 @@ test("a large input that changes on every tick is recorded within the budget, an
     await sim.run(200);
   }
   await sim.run(20_000);
-  const inputs = sim.object.segments.flatMap(recordsOf).flatMap(([record]) => record.inputs ?? []);
+  const inputs = segmentsOf(sim)
+    .flatMap(recordsOf)
+    .flatMap(([record]) => record.inputs ?? []);
   expect([inputs.length < 145, sim.world.moves]).toEqual([true, 250]);
 });
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { VirtualClock } from "../../src/testing/virtual-clock.ts";
+import { VirtualNeighbours } from "../../src/testing/virtual-neighbours.ts";
 import { VirtualObject } from "../../src/testing/virtual-object.ts";
 import { tagRules } from "../support/tag.ts";
 import { MINUTE_MS, TURN_SECONDS, admit, diceRules, host, stored } from "./support.ts";
@@ -220,21 +221,20 @@ test("a timer that runs out as a seat expires sees that the player has gone", as
   await goDown(sim, players, 10_000);
   ada.link.cut(60 * MINUTE_MS);
   await sim.run(MINUTE_MS);
-  expect(sim.object.reports[0].players).toMatchObject([{ rank: 1, left: false }, { left: true }]);
+  expect(sim.neighbours.reports[0].players).toMatchObject([{ rank: 1, left: false }, { left: true }]);
 });
 
 test("a match is not listed until it is stored", () => {
   const clock = new VirtualClock();
-  const heard = [];
+  const neighbours = new VirtualNeighbours();
   const init = { id: "a", code: "AAAAAA", key: [1], options: {}, public: true, region: "local", queue: null };
   const settings = { replayKeepMs: 0, entropy: () => 1 };
-  const object = new VirtualObject(clock, tagRules(), settings, init, expect.fail, {
-    publishListing: (one) => heard.push(one),
-  });
+  const object = new VirtualObject(clock, tagRules(), settings, expect.fail, neighbours);
+  object.create(init);
   object.call((match) => match.admit([{ player: "Ada", name: "Ada" }], 0));
-  expect(heard).toEqual([]);
-  while (heard.length === 0 && clock.runNext());
-  expect([heard.length, object.rows.size]).toEqual([1, 1]);
+  expect(neighbours.listing).toBeNull();
+  while (!neighbours.listing && clock.runNext());
+  expect([neighbours.listing.players, object.rows.size]).toEqual([1, 1]);
 });
 
 /** A public waiting room of a turn-based game, which keeps Ada's seat and has nothing to wake for. */
@@ -242,7 +242,7 @@ async function desertedRoom() {
   const sim = host(diceRules({ start: "host" }), {}, { public: true });
   (await sim.join()).match.disconnect();
   await sim.run(5 * MINUTE_MS);
-  expect(sim.object.listing).toMatchObject({ players: 1, deserted: true });
+  expect(sim.neighbours.listing).toMatchObject({ players: 1, deserted: true });
   return sim;
 }
 
@@ -252,7 +252,7 @@ test("a join that a crash takes back was never listed", async () => {
   admit(sim, "Bo");
   sim.object.crash();
   await sim.run(5 * MINUTE_MS);
-  expect([seatsOf(sim), sim.object.listing]).toMatchObject([1, { players: 1, deserted: true }]);
+  expect([seatsOf(sim), sim.neighbours.listing]).toMatchObject([1, { players: 1, deserted: true }]);
 });
 
 test("a leave that is stored just before a crash is listed within a minute", async () => {
@@ -262,8 +262,8 @@ test("a leave that is stored just before a crash is listed within a minute", asy
   bo.crash();
   sim.faults.writeMs = 40;
   sim.object.call((match) => match.operate(sim.now).kick("Bo", ""));
-  expect(sim.object.listing.players).toBe(2);
+  expect(sim.neighbours.listing.players).toBe(2);
   sim.object.crash(true);
   await sim.run(MINUTE_MS + 1000);
-  expect(sim.object.listing).toMatchObject({ players: 1, deserted: true });
+  expect(sim.neighbours.listing).toMatchObject({ players: 1, deserted: true });
 });

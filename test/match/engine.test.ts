@@ -3,6 +3,7 @@ import { defineGame, defineRules, playReplay, t } from "edgetick";
 import { simulate, verifyReplay } from "edgetick/testing";
 import { expect, test } from "vitest";
 import { plain } from "../support/tag.ts";
+import { segmentsOf } from "./support.ts";
 
 function drift(gameChanges = {}, changes = {}, engineChanges = {}) {
   const counts = { alive: 0, saves: 0, resets: 0 };
@@ -216,7 +217,7 @@ test("with create alone it is a constant, which bots may read and nothing stores
   );
   await sim.join();
   await sim.run(3000);
-  expect([sim.world.width, made, sim.object.segments[0].state.engine]).toEqual([42, 1, undefined]);
+  expect([sim.world.width, made, segmentsOf(sim)[0].state.engine]).toEqual([42, 1, undefined]);
 });
 
 test.each([

@@ -69,7 +69,7 @@ describe.each(FIXTURES)(
       expect(sim.world.wide).toBeLessThan(wide);
       await sim.until(zoe.match.command("say", { text: "end" }));
       await sim.run(100);
-      expect(sim.object.reports[0].players.map(({ name }) => name)).toEqual(["Zoë", "李", "Cy"]);
+      expect(sim.neighbours.reports[0].players.map(({ name }) => name)).toEqual(["Zoë", "李", "Cy"]);
     });
 
     test("the replay verifies", () => {

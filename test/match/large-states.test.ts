@@ -10,7 +10,7 @@ import { startOf } from "../../src/core/replay/rerun.ts";
 import { hashState } from "../../src/core/simulation/state-hash.ts";
 import * as released from "../fixtures/release-1/client.js";
 import { encodeStoredV1 } from "../support/format-1.ts";
-import { codeOf, host, stored } from "./support.ts";
+import { codeOf, host, segmentsOf, stored } from "./support.ts";
 
 const many = (length, make) => Array.from({ length }, (_, index) => make(index));
 
@@ -78,7 +78,7 @@ test.each(Object.keys(KINDS))(
     await sim.run(25_000);
     expect(sizes.length).toBeLessThanOrEqual(52);
     expect(Math.max(...sizes)).toBeLessThan(3500);
-    expect([sim.object.segments.length, sim.object.lastSegmentRows.size]).toEqual([3, 2]);
+    expect([segmentsOf(sim).length, sim.object.lastSegmentRows.size]).toEqual([3, 2]);
     expect(sim.replay().length).toBeLessThan(storedBytes + 10_000);
     expectRecoverable(sim);
   },
@@ -103,7 +103,7 @@ test("patches that keep growing give way to a new keyframe, and a segment keeps 
   await sim.run(50_000);
   expect(sizes.length).toBeGreaterThan(52);
   expect(sizes.reduce((total, size) => total + size) / 50).toBeLessThan(storedBytes / 3);
-  expect(sim.object.rows.size).toBe(2 * sim.object.segments.length);
+  expect(sim.object.rows.size).toBe(2 * segmentsOf(sim).length);
   expectRecoverable(sim);
 });
 
@@ -150,7 +150,7 @@ test("a large match that the release stored plays on, and its replay verifies wi
   const rules = bulky(KINDS.entities);
   const { sim } = await playing(rules);
   await sim.restart();
-  const [segment] = sim.object.segments;
+  const [segment] = segmentsOf(sim);
   const rerun = startOf(rules, segment, undefined);
   const records = recordsOf(segment).map(([one]) => (rerun.advance(one), [one, shortHash(hashState(rerun.state, 1))]));
   expect(records).not.toEqual(recordsOf(segment));
@@ -161,7 +161,7 @@ test("a large match that the release stored plays on, and its replay verifies wi
   expect(verifyReplay(rules, sim.replay())).toEqual({ ok: true, ticks: sim.tick });
   // A reconnection rewrote the old segment before the next began. Had it not, the match would have rows of both versions.
   sim.object.rows.set(rowKey(0, 0), row);
-  expect(sim.object.segments.map(({ hashVersion }) => hashVersion)).toEqual([1, 2]);
+  expect(segmentsOf(sim).map(({ hashVersion }) => hashVersion)).toEqual([1, 2]);
   expect(checkDeterminism(rules, sim.replay())).toEqual({ ok: true, ticks: sim.tick });
   expect(verifyReplay(rules, replayFromRows(sim.object.rows, 1))).toMatchObject({ ok: true });
 });
@@ -178,7 +178,7 @@ test("a version 1 replay of a long, large match keeps every record within its si
   const { sim, ada } = await playing(rules);
   for (let move = 0; move < 700; move++) await sim.until(ada.match.command("poke"));
   const bytes = replayFromRows(sim.object.rows, 1);
-  expect(sim.object.segments.length * 900_000).toBeGreaterThan(30e6);
+  expect(segmentsOf(sim).length * 900_000).toBeGreaterThan(30e6);
   expect([bytes[4], bytes.length < 25e6, sim.replay().length < 1e6]).toEqual([1, true, true]);
   expect(verifyReplay(rules, bytes)).toEqual({ ok: true, ticks: sim.tick });
   const oldRules = bulky(parts, { mode: "turns", tickRate: 1 }, released);

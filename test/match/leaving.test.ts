@@ -175,10 +175,10 @@ test("a match that is left while its Lobby is down tells the Lobby once it is ba
   const sim = host(diceRules(), {}, { public: true });
   const players = [await sim.join(), await sim.join()];
   await sim.run(1000);
-  sim.object.lostListings = 4;
+  sim.neighbours.lostListings = 4;
   for (const { match } of players) match.disconnect();
   await sim.run(1000);
-  expect(sim.object.listing.deserted).toBeUndefined();
+  expect(sim.neighbours.listing.deserted).toBeUndefined();
   await sim.run(5 * MINUTE_MS);
-  expect([sim.object.listing.deserted, sim.object.lostListings]).toEqual([true, 0]);
+  expect([sim.neighbours.listing.deserted, sim.neighbours.lostListings]).toEqual([true, 0]);
 });

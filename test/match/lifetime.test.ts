@@ -99,7 +99,7 @@ test("a match that crashes with nobody to come back still deletes itself", async
 test("a match that nobody ever joins is gone in minutes, and reports nothing", async () => {
   const sim = host(tagRules());
   await sim.run(3 * MINUTE_MS);
-  expect([sim.storedBytes, sim.alarmAt, sim.object.reports]).toEqual([0, null, []]);
+  expect([sim.storedBytes, sim.alarmAt, sim.neighbours.reports]).toEqual([0, null, []]);
   await expect(sim.join()).rejects.toMatchObject({ code: "not_found" });
 });
 
@@ -152,7 +152,7 @@ async function finished(origin, failedReports = 0) {
     await sim.join({ name: "Bea" }),
     await sim.join({ name: "Cy" }),
   ];
-  sim.object.failedReports = failedReports;
+  sim.neighbours.failedReports = failedReports;
   cy.match.leave();
   await sim.run(100);
   await sim.until(bea.match.command("say", { text: "end" }));
@@ -162,8 +162,8 @@ async function finished(origin, failedReports = 0) {
 
 test("a report ranks the players, with those who left last", async () => {
   const { sim } = await finished({ queue: { name: "ranked", seats: 4, rated: true } });
-  expect(sim.object.reports).toMatchObject([{ game: "tag", queue: "ranked", rated: true, outcome: "finished" }]);
-  expect(sim.object.reports[0].players).toEqual([
+  expect(sim.neighbours.reports).toMatchObject([{ game: "tag", queue: "ranked", rated: true, outcome: "finished" }]);
+  expect(sim.neighbours.reports[0].players).toEqual([
     { player: "Player 2", name: "Bea", team: "blue", rank: 1, left: false },
     { player: "Player 1", name: "Ada", team: "red", rank: 2, left: false },
     { player: "Player 3", name: "Cy", team: "red", rank: 3, left: true },
@@ -174,7 +174,7 @@ test("a finished match lets its players go, and leaves no alarm but its own clea
   const { sim, ada } = await finished({});
   await sim.run(6 * MINUTE_MS);
   expect([ada.match.status, sim.object.match, Math.round(sim.alarmAt / DAY_MS)]).toEqual(["ended", null, 7]);
-  expect(sim.object.reports).toMatchObject([{ rated: false, queue: null }]);
+  expect(sim.neighbours.reports).toMatchObject([{ rated: false, queue: null }]);
 });
 
 test("an undelivered result is retried ever more slowly, through restarts, until it is taken", async () => {
@@ -182,12 +182,12 @@ test("an undelivered result is retried ever more slowly, through restarts, until
   await sim.run(HOUR_MS);
   await sim.restart();
   await sim.run(9 * DAY_MS);
-  const attempts = sim.object.reports.length;
+  const attempts = sim.neighbours.reports.length;
   expect(attempts).toBeGreaterThan(9 * 24);
   expect(attempts).toBeLessThan(9 * 24 + 15);
-  sim.object.failedReports = 0;
+  sim.neighbours.failedReports = 0;
   await sim.run(DAY_MS);
-  expect(sim.object.reports).toEqual(Array(attempts + 1).fill(sim.object.reports[0]));
+  expect(sim.neighbours.reports).toEqual(Array(attempts + 1).fill(sim.neighbours.reports[0]));
   expect(sim.storedBytes).toBe(0);
 });
 
@@ -206,7 +206,7 @@ test("a crash between storing a result and reporting it loses no report", async 
   await sim.run(200);
   sim.object.crash(true);
   ada.match.leave();
-  expect(sim.object.reports).toEqual([]);
+  expect(sim.neighbours.reports).toEqual([]);
   await sim.run(5000);
-  expect(sim.object.reports).toMatchObject([{ reason: "Said so." }]);
+  expect(sim.neighbours.reports).toMatchObject([{ reason: "Said so." }]);
 });

@@ -82,7 +82,7 @@ describe.each(["realtime", "turns"])("in %s mode", (mode) => {
       ).toBe(dropIn ? 0 : "locked");
       await sim.until(match.command("do", { what: "win" }));
       await sim.run(500);
-      expect(sim.object.reports).toMatchObject([{ outcome: "finished", noShows: dropIn ? [] : ["ada"] }]);
+      expect(sim.neighbours.reports).toMatchObject([{ outcome: "finished", noShows: dropIn ? [] : ["ada"] }]);
     },
   );
 
@@ -94,7 +94,7 @@ describe.each(["realtime", "turns"])("in %s mode", (mode) => {
       await runTo(HOLD_MS - 1000);
       expect(sim.result).toBeNull();
       await sim.run(2000);
-      expect(sim.object.reports).toMatchObject([
+      expect(sim.neighbours.reports).toMatchObject([
         {
           ...{ outcome: "abandoned", reason: "no_show", options: { topic: "cats" }, public: false },
           players: came.map((player) => ({ player, rank: null })),
@@ -170,7 +170,7 @@ describe.each(["realtime", "turns"])("in %s mode", (mode) => {
   test("a player whom the operator kicks is not waited for, and a hold does not count as age", async () => {
     const { sim, join } = final({ origin: { holdMs: 2 * DAY_MS, public: true } });
     await sim.run(DAY_MS);
-    expect(sim.object.listing.openSeats).toBe(0);
+    expect(sim.neighbours.listing.openSeats).toBe(0);
     const [{ match }] = [await join("ada"), await join("bo")];
     sim.object.call((authority) => authority.operate(sim.now).kick("cy", "Disqualified."));
     await sim.run(500);
@@ -181,9 +181,12 @@ describe.each(["realtime", "turns"])("in %s mode", (mode) => {
   test("with no line-up it waits for its first player, and is then like any other match", async () => {
     const [unopened, opened] = [0, 1].map(() => final({ origin: { lineUp: undefined, public: true } }));
     await unopened.runTo(HOLD_MS - 1000);
-    expect([unopened.sim.result, unopened.sim.object.listing]).toMatchObject([null, { openSeats: 4, standby: true }]);
+    expect([unopened.sim.result, unopened.sim.neighbours.listing]).toMatchObject([
+      null,
+      { openSeats: 4, standby: true },
+    ]);
     await unopened.sim.run(2000);
-    expect([unopened.sim.result.reason, unopened.sim.object.reports]).toEqual(["no_show", []]);
+    expect([unopened.sim.result.reason, unopened.sim.neighbours.reports]).toEqual(["no_show", []]);
     await opened.sim.run(5 * MINUTE_MS);
     (await opened.join("eve")).match.leave();
     await opened.sim.run(MINUTE_MS + 1000);

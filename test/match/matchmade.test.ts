@@ -27,7 +27,11 @@ test("the others start without a no-show, whose seat is then offered for backfil
   const [ada] = [await sim.join(), await sim.join(), await sim.join()];
   await sim.run(21_000);
   expect([ada.match.status, ada.match.roster.length]).toEqual(["playing", 3]);
-  expect(sim.object.listing).toMatchObject({ phase: "playing", openSeats: 1, openSeatsByTeam: { red: 0, blue: 1 } });
+  expect(sim.neighbours.listing).toMatchObject({
+    phase: "playing",
+    openSeats: 1,
+    openSeatsByTeam: { red: 0, blue: 1 },
+  });
 });
 
 test("if too few come, they are told no_show, nothing is rated, and the listing clears", async () => {
@@ -35,7 +39,7 @@ test("if too few come, they are told no_show, nothing is rated, and the listing 
   const ada = await sim.join();
   await sim.run(21_000);
   expect(ada.match.result).toMatchObject({ outcome: "abandoned", reason: "no_show" });
-  expect([sim.object.reports, sim.object.listing.openSeats]).toEqual([[], 0]);
+  expect([sim.neighbours.reports, sim.neighbours.listing.openSeats]).toEqual([[], 0]);
   await sim.run(2 * MINUTE_MS);
   expect(sim.storedBytes).toBe(0);
 });
@@ -43,7 +47,7 @@ test("if too few come, they are told no_show, nothing is rated, and the listing 
 test("if nobody comes, the match is never offered for backfill, and ends as a no_show", async () => {
   const sim = matched(2);
   await sim.run(21_000);
-  expect(sim.object.listing).toMatchObject({ players: 0, openSeats: 0 });
+  expect(sim.neighbours.listing).toMatchObject({ players: 0, openSeats: 0 });
   await sim.run(MINUTE_MS);
   expect(sim.result.reason).toBe("no_show");
 });
@@ -69,7 +73,7 @@ test("a rated match that everyone abandons is reported, but not rated", async ()
   const sim = matched(2);
   for (const { match } of [await sim.join(), await sim.join()]) match.leave();
   await sim.run(2 * MINUTE_MS);
-  expect(sim.object.reports).toMatchObject([
+  expect(sim.neighbours.reports).toMatchObject([
     { outcome: "abandoned", rated: false, players: [{ rank: null }, { rank: null }] },
   ]);
 });
@@ -79,9 +83,9 @@ test("a listing follows its match, with revisions that rise across a restart", a
   let revision = -1;
   async function expectListing(parts) {
     await sim.run(1000);
-    expect(sim.object.listing).toMatchObject(parts);
-    expect(sim.object.listing.revision).toBeGreaterThan(revision);
-    revision = sim.object.listing.revision;
+    expect(sim.neighbours.listing).toMatchObject(parts);
+    expect(sim.neighbours.listing.revision).toBeGreaterThan(revision);
+    revision = sim.neighbours.listing.revision;
   }
   const ada = await sim.join({ name: "Ada" });
   await expectListing({ phase: "waiting", players: 1, openSeats: 7, hostName: "Ada" });
@@ -101,20 +105,20 @@ test("an open match renews its listing about once a minute, asleep or not, and a
   const sim = host(tagRules(GAME), {}, { public: true });
   const ada = await sim.join();
   for (let minute = 0; minute < 4; minute++) {
-    sim.object.listing = null;
+    sim.neighbours.listing = null;
     await sim.run(MINUTE_MS + 100);
-    expect(sim.object.listing.openSeats).toBe(7);
+    expect(sim.neighbours.listing.openSeats).toBe(7);
   }
   ada.link.cut(Infinity);
   await sim.run(100);
-  expect(sim.object.listing.openSeats).toBe(0);
+  expect(sim.neighbours.listing.openSeats).toBe(0);
 });
 
 test("a private match is never listed", async () => {
   const sim = host(tagRules(GAME));
   await sim.join();
   await sim.run(2 * MINUTE_MS);
-  expect(sim.object.listing).toBeNull();
+  expect(sim.neighbours.listing).toBeNull();
 });
 
 test.each([

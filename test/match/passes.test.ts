@@ -69,7 +69,7 @@ test("no-shows cannot keep a room full by taking each other's seats, and it is l
   const sim = host(tagRules({ ...GAME, start: "host" }), {}, { public: true });
   await sim.join();
   await keepAsking(sim, () => ["A", "B"].map((player) => codeOf(() => admit(sim, player))), 1000, 90_000);
-  expect(sim.object.listing.openSeats).toBe(1);
+  expect(sim.neighbours.listing.openSeats).toBe(1);
   expect((await sim.join()).match.seat).toBe(1);
 });
 

@@ -114,14 +114,14 @@ test("neither the players nor the Ledger hear a result before it is stored", asy
   const answer = ada.match.command("say", { text: "end" });
   await sim.run(300);
   expect(sim.result).not.toBeNull();
-  expect([ada.match.result, sim.object.reports]).toEqual([null, []]);
+  expect([ada.match.result, sim.neighbours.reports]).toEqual([null, []]);
   expect(codeOf(() => sim.object.match.checkReplayAccess("Player 1"))).toBe("not_ended");
   await sim.restart();
   expect(sim.result).toBeNull();
   await sim.until(answer);
   expect(ada.match.result).toEqual(stored(sim).room.ended.result);
   await sim.run(10);
-  expect(sim.object.reports).toHaveLength(1);
+  expect(sim.neighbours.reports).toHaveLength(1);
 });
 
 test("a failed write resets the match to its last good one, and play goes on", async () => {

@@ -5,7 +5,7 @@ import { replayFromRows } from "../../src/core/formats/replay-writer.ts";
 import { decodeStored, encodeStored } from "../../src/core/formats/stored-match.ts";
 import { MAX_REPLAY_BYTES } from "../../src/match/persistence/stretches.ts";
 import { RIGHT, plain, tagRules } from "../support/tag.ts";
-import { ENDS_ON_REQUEST, codeOf, diceRules, host } from "./support.ts";
+import { ENDS_ON_REQUEST, codeOf, diceRules, host, segmentsOf } from "./support.ts";
 
 /** Every tick looks into the past, so a frame alone is never enough to go on from. */
 function chase(version = 1, meddle = () => {}) {
@@ -63,7 +63,7 @@ describe("a replay of several segments, a restart and a deploy", () => {
     (await players[0].rejoin()).match.setInput(RIGHT);
     await record(25_000);
     bytes = sim.replay();
-    expect(sim.object.segments).toHaveLength(5);
+    expect(segmentsOf(sim)).toHaveLength(5);
   });
 
   test("verifies with the rules of both versions, and says which are missing otherwise", () => {
@@ -186,7 +186,7 @@ test("a replay goes only to the match's players, only after the end, and holds n
   await sim.until(ada.match.command("say", { text: "end" }));
   await expect(watcher.match.replay()).rejects.toMatchObject({ code: "forbidden" });
   expect(await quitter.match.replay()).toEqual(replayFromRows(sim.object.rows));
-  const text = JSON.stringify(sim.object.segments);
+  const text = JSON.stringify(segmentsOf(sim));
   expect(text).toContain("Ada");
   for (const secret of ["Player 1", sim.object.match.inside.room.seats[0].token]) expect(text).not.toContain(secret);
   expect(playReplay(rules, await ada.match.replay()).result).toEqual(ada.match.result);
@@ -204,7 +204,7 @@ test("a match that outgrows its replay stops growing, and its replay verifies an
   sim.object.rows.set(key, encodeStored(segment, { ...room, replayBytes: MAX_REPLAY_BYTES }));
   await sim.run(45_000);
   expect(sim.object.rows.size).toBe(2);
-  const fromTick = sim.object.segments[0].state.tick;
+  const fromTick = segmentsOf(sim)[0].state.tick;
   expect(verifyReplay(rules, sim.replay())).toEqual({
     ok: true,
     ticks: fromTick,

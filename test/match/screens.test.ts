@@ -72,12 +72,12 @@ describe.each(["realtime", "turns"])("in %s mode", (mode) => {
   test("a room with only its screen stays open and listed, and closes after the screen has gone", async () => {
     const { sim, screen } = await party({}, { public: true });
     await sim.run(13 * HOUR_MS);
-    expect(sim.object.listing).toMatchObject({ players: 0, openSeats: 4, standby: true });
+    expect(sim.neighbours.listing).toMatchObject({ players: 0, openSeats: 4, standby: true });
     (await sim.join()).match.leave();
     await sim.run(HOUR_MS);
     screen.match.disconnect();
     await sim.run(MINUTE_MS);
-    expect([sim.result, sim.object.listing]).toMatchObject([null, { openSeats: 0, deserted: true }]);
+    expect([sim.result, sim.neighbours.listing]).toMatchObject([null, { openSeats: 0, deserted: true }]);
     await sim.run(10 * MINUTE_MS + 1000);
     expect(sim.result.outcome).toBe("abandoned");
   });

@@ -1,5 +1,6 @@
 // Looks inside a simulated match, and speaks to it without a client.
 import { defineGame, defineRules, t } from "edgetick";
+import { decodeReplay } from "../../src/core/formats/replay-file.ts";
 import { decodeMessage, encodeHello, encodePacket } from "../../src/core/protocol/client-codec.ts";
 import { checkWriter } from "../../src/core/protocol/lockstep/check-writer.ts";
 import { PROTOCOL_VERSION } from "../../src/core/protocol/messages.ts";
@@ -21,6 +22,8 @@ export function host(rules, options = {}, origin = {}) {
 
 /** What a crash at this moment would leave. */
 export const stored = (sim) => openStored(sim.object.rules, sim.object.lastSegmentRows, sim.now);
+
+export const segmentsOf = (sim) => decodeReplay(sim.replay());
 
 export const admit = (sim, ...entrants) =>
   sim.object.call((match) =>

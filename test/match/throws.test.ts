@@ -127,7 +127,7 @@ test("a throw is not retried by alarms or restarts, and is reported unrated", as
   expect(sim.logs).toHaveLength(1);
   expect(sim.usage.alarms - alarms).toBeLessThanOrEqual(1);
   expect(Math.round(sim.alarmAt / DAY_MS)).toBe(7);
-  expect(sim.object.reports).toMatchObject([{ outcome: "error", rated: false }]);
+  expect(sim.neighbours.reports).toMatchObject([{ outcome: "error", rated: false }]);
 });
 
 test("another match of the same rules goes on", async () => {

@@ -96,9 +96,9 @@ describe("an absent player", () => {
     const { sim, players } = await room(1, {}, {}, { public: true });
     players[0].link.cut(5 * MINUTE_MS);
     await sim.run(1000);
-    expect(sim.object.listing).toMatchObject({ deserted: true, openSeats: 0 });
+    expect(sim.neighbours.listing).toMatchObject({ deserted: true, openSeats: 0 });
     await sim.run(5.5 * MINUTE_MS);
-    expect([sim.object.listing.deserted, sim.object.listing.openSeats]).toEqual([undefined, 2]);
+    expect([sim.neighbours.listing.deserted, sim.neighbours.listing.openSeats]).toEqual([undefined, 2]);
   });
 });
 
@@ -177,6 +177,6 @@ describe("a team with no players", () => {
     admit(sim, ...["dogs", "dogs", "cats", "cats"].map((team, at) => ({ player: `Player ${at + 1}`, name: "", team })));
     const [{ match }] = [await sim.join(), await sim.join()];
     await sim.run(21_000);
-    expect([match.result.reason, sim.object.reports]).toEqual(["no_show", []]);
+    expect([match.result.reason, sim.neighbours.reports]).toEqual(["no_show", []]);
   });
 });

@@ -171,7 +171,7 @@ test("a deploy that drops the topology takes the match back, and its result stay
   expect(players[1].match).toMatchObject({ topology: { kind: "edge" }, confirmed: { said: ["kept"] } });
   players[1].match.press("fire");
   await sim.run(1000);
-  expect(sim.object.reports).toMatchObject([{ trusted: false }]);
+  expect(sim.neighbours.reports).toMatchObject([{ trusted: false }]);
 });
 
 test("a deploy of a new version takes the match from its last checkpoint", async () => {

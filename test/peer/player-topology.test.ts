@@ -66,7 +66,7 @@ test("a result reaches everyone with its last events, and is reported as untrust
   }
   expect(heard).toEqual(["over", "over", "over"]);
   expect(await replay).toEqual(sim.replay());
-  expect(sim.object.reports).toMatchObject([
+  expect(sim.neighbours.reports).toMatchObject([
     { trusted: false, rated: false, players: [{ player: "Player 2" }, {}, {}] },
   ]);
   expectReplayVerifies(sim);

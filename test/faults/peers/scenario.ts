@@ -177,7 +177,7 @@ class PeerRun extends RunState {
     for (const { name, timers } of open)
       this.check("clean-up", timers === 0, () => `${name} has closed, and has ${timers} timers.`);
     await this.run(WEEK_MS / 2);
-    const { reports } = sim.object;
+    const { reports } = sim.neighbours;
     checkResults(sim.result, this.announced, reports);
     // Only an anchor that has left memory can have forgotten that it delivered the report.
     const isOnce = reports.length > 0 && reports.length <= 1 + this.terms.boots - crashes;

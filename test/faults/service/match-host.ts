@@ -123,12 +123,6 @@ export class MatchHost extends Host {
     }
   }
 
-  /** Returns a function that runs a callback in the match, unless it has left memory since. */
-  #inThisWake() {
-    const { match } = this.#object;
-    return (callback) => this.#object.match === match && this.#object.call(callback);
-  }
-
   /** A crash ends the calls and the timers of the life that began them. */
   #registry() {
     const { run, service } = this;
@@ -152,20 +146,20 @@ export class MatchHost extends Host {
     // An earlier object lost its first write, and its alarm with it.
     if (this.#object) this.#object.faults.alarmDelayMs = Infinity;
     const log = (line) => run.fail("nothing throws", line);
-    const object = new VirtualObject(run.clock, service.release.rules, service.matchSettings, init, log, {
-      publishListing: (listing, { region, public: isPublic }, onLost) => {
-        const [lobby, later] = [service.servicesFor(this).lobbyAt(GAME, region), this.#inThisWake()];
+    const { lobbyAt, ledgerAt } = service.servicesFor(this);
+    const object = new VirtualObject(run.clock, service.release.rules, service.matchSettings, log, {
+      publishListing(listing, { region, public: isPublic }, onLost) {
+        const lobby = lobbyAt(GAME, region);
         lobby((stub) => stub.hear(listing, isPublic)).catch((error) => {
           service.log(error);
-          later(onLost);
+          onLost();
         });
       },
       registry: this.#registry(),
-      deliverReport: (report, onDelivered) => {
-        const [ledger, later] = [service.servicesFor(this).ledgerAt(GAME), this.#inThisWake()];
-        ledger((stub) => stub.record(report)).then(() => later(onDelivered), service.log);
-      },
+      deliverReport: (report, onDelivered) =>
+        ledgerAt(GAME)((stub) => stub.record(report)).then(onDelivered, service.log),
     });
+    object.create(init);
     Object.defineProperty(object.faults, "writeMs", { get: () => service.timeWrite(this) });
     object.afterEvent = (authority) => {
       if (this.#authority && authority !== this.#authority) run.count("match restored");

@@ -94,7 +94,7 @@ describe("play", () => {
     await sim.run(500);
     for (const { match } of players) expect(match).toMatchObject({ status: "ended", confirmed: { rounds: 7 } });
     expect([shots, sim.log]).toEqual([1, []]);
-    expect(sim.object.reports).toMatchObject([{ outcome: "finished", trusted: false }]);
+    expect(sim.neighbours.reports).toMatchObject([{ outcome: "finished", trusted: false }]);
     expectReplayVerifies(sim);
   });
 
