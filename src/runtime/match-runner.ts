@@ -68,19 +68,14 @@ export class MatchRunner {
 
   /** Runs a request such as `admit`, and passes on its answer or its refusal. Give the answer out after `whenDurable`. */
   request<Answer>(event: Event<Answer>, yieldsToTimer = false): Answer {
-    const { sockets, scheduler } = this.#ports;
     const timerAtMs = this.#timer?.atMs ?? Infinity;
     const nowMs = this.#readClock();
-    const pings = sockets.answeredPings?.(nowMs);
+    const pings = this.#ports.sockets.answeredPings?.(nowMs);
     if (pings) for (const [id, atMs] of pings) this.authority.heard(id, atMs);
     try {
       return event(this.authority, nowMs);
     } finally {
-      const permit = scheduler.permit(nowMs);
-      const waits = yieldsToTimer && permit === "run" && nowMs - timerAtMs > OVERLOADED_AFTER_MS;
-      const effects = this.#isStopped ? null : this.authority.poll(nowMs, waits ? "wait" : permit);
-      if (effects) this.#carryOut(effects);
-      else if (!this.#isStopped) this.#setTimer(timerAtMs);
+      if (!this.#isStopped) this.#poll(nowMs, timerAtMs, yieldsToTimer);
     }
   }
 
@@ -129,15 +124,32 @@ export class MatchRunner {
     return (this.#nowMs = Math.max(this.#nowMs, nowMs));
   }
 
-  /** For an event with no caller to refuse. The Authority catches what rules throw, so a throw here is the engine's. */
+  /** For an event with no caller to refuse, so that any throw is the engine's. */
   #notify(event: Event<void>, yieldsToTimer = false): void {
     if (this.#isStopped) return;
     try {
       this.request(event, yieldsToTimer);
     } catch (error) {
-      this.stop();
-      this.#ports.services.crashed(error);
+      this.#crash(error);
     }
+  }
+
+  /** The Authority catches what rules throw, so a throw here is the engine's, and may have left a tick half done. */
+  #poll(nowMs: number, timerAtMs: number, yieldsToTimer: boolean): void {
+    try {
+      const permit = this.#ports.scheduler.permit(nowMs);
+      const waits = yieldsToTimer && permit === "run" && nowMs - timerAtMs > OVERLOADED_AFTER_MS;
+      const effects = this.authority.poll(nowMs, waits ? "wait" : permit);
+      if (effects) this.#carryOut(effects);
+      else this.#setTimer(timerAtMs);
+    } catch (error) {
+      this.#crash(error);
+    }
+  }
+
+  #crash(error: unknown): void {
+    this.stop();
+    this.#ports.services.crashed(error);
   }
 
   /** Sends come before the write, because a platform may hold back every message until a write is confirmed. */

@@ -163,6 +163,17 @@ test("a broken invariant in mid-tick restarts the match, and is not blamed on th
   expect([host.crashes, room.lifecycle.ended]).toEqual([[expect.any(BrokenInvariant)], null]);
 });
 
+test("so does one in a tick that a request runs, and the request is not answered", async () => {
+  const host = inMemory(tagRules());
+  await host.join("Ada");
+  const { broadcaster, room } = host.runner.authority.inside;
+  broadcaster.ticked = () => room.seats[0].connect();
+  host.clock.nowMs += 50;
+  host.runner.request((authority, nowMs) => authority.watch("Fan", nowMs));
+  expect(host.crashes).toEqual([expect.any(BrokenInvariant)]);
+  await expect(host.runner.whenDurable()).rejects.toThrow("stopped");
+});
+
 test("when ticks take longer than their interval, a message does not wait for another", async () => {
   let tickCostMs = 0;
   const host = inMemory(tagRules({ tickRate: 10 }, { step: () => void (host.clock.nowMs += tickCostMs) }));
