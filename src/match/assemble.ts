@@ -206,9 +206,7 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     events,
     log,
   });
-  const carry: Carry | null = host.isOnPage
-    ? new Carry({ simulation, room, journal, broadcaster, executor, records })
-    : null;
+  const carry: Carry | null = host.isOnPage ? new Carry({ simulation, room, journal, broadcaster, executor }) : null;
   const execute: PacingContext["execute"] = (pending, nowMs) => executor.execute(pending, nowMs);
   const pacingContext = {
     simulation,
@@ -232,7 +230,6 @@ export function assemble({ simulation, room: stored, journal }: OpenedMatch, hos
     broadcaster,
     journal,
     executor,
-    records,
     events,
     writes,
     playPacing,

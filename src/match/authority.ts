@@ -28,8 +28,8 @@ export interface AuthoritySettings extends ports.MatchSettings {
 /**
  * One match, with no I/O and no knowledge of a platform. Its caller is a MatchRunner, which repeats three steps:
  *
- * 1. Tell it of one event: `admit`, `watch`, `rematch`, `open`, `receive`, `heard`, `closed`, `signal`, `called`, `wake`,
- *    `stored`, `listingLost` or `reported`.
+ * 1. Tell it of one event: a request such as `admit`, a socket's `open`, `receive` or `closed`, or the outcome of an
+ *    effect, such as `stored`.
  * 2. Call `poll`. When a timer fires, this is the first step.
  * 3. Carry out the effects that `poll` returned.
  */

@@ -16,6 +16,7 @@ import { BLOCKING, ROUTINE, type WriteScheduler } from "./persistence/write-sche
 import type { Broadcaster } from "./replication/broadcaster.ts";
 import { reportOf, unranked } from "./room/results.ts";
 import type { Room } from "./room/room.ts";
+import type { Seat } from "./room/seat.ts";
 import { SchemaGuard } from "./schema-guard.ts";
 
 export interface ExecutorContext {
@@ -92,6 +93,17 @@ export class TickExecutor {
       backend.checkRoom();
     }
     return outcome.refusals;
+  }
+
+  /** Runs these seats' waiting commands in a tick that covers no time, for when no clock is left to run them. */
+  runLastCommands(commandsOf: readonly Seat[], nowMs: number): void {
+    const { room, records } = this.#context;
+    if (commandsOf.length === 0 || room.lifecycle.ended) return;
+    try {
+      this.execute(records.build(0, nowMs, { inputs: false, bots: false, commandsOf }), nowMs);
+    } catch (error) {
+      this.endOnError(error, nowMs);
+    }
   }
 
   end(result: Result, nowMs: number, failure: Segment["failure"] = null): void {

@@ -3,7 +3,6 @@ import { encodeHandover } from "../carry/handover.ts";
 import type { ConnectionRegistry } from "../connections/connection-registry.ts";
 import type { Connection } from "../connections/connection.ts";
 import type { Deadlines } from "../deadlines.ts";
-import type { TickRecordBuilder } from "../inputs/tick-record-builder.ts";
 import { MeshIntake } from "../mesh/mesh-intake.ts";
 import type { Pacing } from "../pacing/pacing.ts";
 import type { WriteScheduler } from "../persistence/write-scheduler.ts";
@@ -31,7 +30,6 @@ const MEASURE_AGAIN_MS = 60_000;
 export interface MoverContext extends IntakeContext {
   readonly connections: ConnectionRegistry;
   readonly broadcaster: Broadcaster;
-  readonly records: TickRecordBuilder;
   readonly writes: WriteScheduler;
   readonly playPacing: Pacing;
   readonly peers: PeerDirectory;

@@ -4,7 +4,7 @@ import { historyFrom } from "../../core/replay/rerun.ts";
 import type { Simulation } from "../../core/simulation/simulation.ts";
 import { hashState } from "../../core/simulation/state-hash.ts";
 import { entryOf } from "../../core/simulation/state.ts";
-import { BRIEF_ABSENCE_MS, type TickRecordBuilder } from "../inputs/tick-record-builder.ts";
+import { BRIEF_ABSENCE_MS } from "../inputs/tick-record-builder.ts";
 import type { Journal } from "../persistence/journal.ts";
 import { cutAt } from "../persistence/stretches.ts";
 import type { Broadcaster } from "../replication/broadcaster.ts";
@@ -27,7 +27,6 @@ export interface CarryContext {
   readonly journal: Journal;
   readonly broadcaster: Broadcaster;
   readonly executor: TickExecutor;
-  readonly records: TickRecordBuilder;
 }
 
 /**
@@ -54,10 +53,6 @@ export class Carry {
       concluded: (failure) => (this.#failure = failure),
       discarded: (tick) => this.#forgetAfter(tick),
     });
-  }
-
-  get isLeading(): boolean {
-    return this.#isLeading;
   }
 
   get tick(): number {
@@ -142,22 +137,16 @@ export class Carry {
     broadcaster.rollBack(this.tick);
     const away = room.seats.filter(({ presence }) => presence === "away");
     const playing = away.filter(({ number }) => entryOf(simulation.state.roster, number)?.connected);
-    for (const seat of away) seat.renew(playing.includes(seat) ? nowMs : nowMs - BRIEF_ABSENCE_MS);
+    for (const seat of away) seat.setAwaySince(playing.includes(seat) ? nowMs : nowMs - BRIEF_ABSENCE_MS);
     room.recovery.moved(playing, nowMs);
     if (ending) executor.conclude(ending.result, nowMs, ending.failure);
   }
 
-  /** Before this page stops: runs the commands that are waiting, in a tick that covers no time, and has it sent. */
+  /** Before this page stops: runs the leavers' last commands, and has the newest tick sent. */
   finish(nowMs: number): void {
-    const { room, records, executor, broadcaster } = this.#context;
+    const { room, executor, broadcaster } = this.#context;
     const commandsOf = room.seats.filter(({ commands, presence }) => presence === "leaving" && commands.next);
-    if (commandsOf.length > 0 && !room.lifecycle.ended) {
-      try {
-        executor.execute(records.build(0, nowMs, { inputs: false, bots: false, commandsOf }), nowMs);
-      } catch (error) {
-        executor.endOnError(error, nowMs);
-      }
-    }
+    executor.runLastCommands(commandsOf, nowMs);
     broadcaster.markSendDue();
   }
 

@@ -13,7 +13,7 @@ export type Phase = number | null;
 
 type Value = Packed | Row | Rows | undefined;
 
-/** The sum of `bytesOf` over all items, judged from evenly spread ones. */
+/** The sum of `measure` over all items, judged from evenly spread ones. */
 function sampled<Item>(items: readonly Item[], phase: Phase, measure: (item: Item) => number): number {
   if (phase === null) return items.reduce((total, item) => total + measure(item), 0);
   const count = Math.min(SAMPLES, items.length);

@@ -12,7 +12,6 @@ import { holdersOf } from "../anchor/placement.ts";
 import type { Tenure } from "../anchor/tenure.ts";
 import { aliasOf } from "../carry/alias.ts";
 import { type Checkpoint, lastTickOf } from "../carry/checkpoint.ts";
-import type { TickRecordBuilder } from "../inputs/tick-record-builder.ts";
 import type { Broadcaster } from "../replication/broadcaster.ts";
 import type { Seat } from "../room/seat.ts";
 import { chooseLog } from "./choose-log.ts";
@@ -24,7 +23,6 @@ const MAX_CLOCK_RATE = 1.2;
 
 export interface MeshContext extends IntakeContext {
   readonly broadcaster: Broadcaster;
-  readonly records: TickRecordBuilder;
   readonly peers: PeerDirectory;
   readonly tenure: Tenure;
 }
@@ -97,7 +95,7 @@ export class MeshIntake {
 
   /** The term is ending. Runs the ticks that the players' last checkpoints have, and then any parting commands. */
   settle(nowMs: number): void {
-    const { simulation, room } = this.#context;
+    const { simulation, room, executor } = this.#context;
     const finals = [...this.#finals];
     const offers = finals.map(([, offer]) => offer).filter((offer) => endOf(offer) >= simulation.state.tick);
     for (const held of [this.#periodic, this.#finals, this.#suspects]) held.clear();
@@ -113,7 +111,7 @@ export class MeshIntake {
       commands.receive(parting.slice(0, MAX_PENDING_COMMANDS - commands.toStored().refusals.length), 0);
     }
     const commandsOf = parted.map(([{ participant }]) => participant as Seat).filter(({ commands }) => commands.next);
-    if (commandsOf.length > 0 && !room.lifecycle.ended) this.#runParting(commandsOf, nowMs);
+    executor.runLastCommands(commandsOf, nowMs);
   }
 
   /** The members who still have their seats and their pages. */
@@ -173,16 +171,6 @@ export class MeshIntake {
     };
     const envelopes = [seat, ...offered].flatMap(({ unrevealed }) => Object.values(unrevealed)).filter(isCommitted);
     seat.keepUnrevealed(Object.fromEntries(envelopes.map((envelope) => [envelope[0], envelope])));
-  }
-
-  /** In a tick that covers no time, since nobody may be left to keep the clock running. */
-  #runParting(commandsOf: readonly Seat[], nowMs: number): void {
-    const { executor, records } = this.#context;
-    try {
-      executor.execute(records.build(0, nowMs, { inputs: false, bots: false, commandsOf }), nowMs);
-    } catch (error) {
-      executor.endOnError(error, nowMs);
-    }
   }
 
   #distrust(problem: string, nowMs: number): false {

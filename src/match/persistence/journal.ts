@@ -33,6 +33,7 @@ import {
 const SEGMENT_SECONDS = 20;
 /** Each segment of an endless match costs two more rows: one to take the room out of it, and one to delete it. */
 const ENDLESS_SEGMENT_SECONDS = 60;
+
 /** Whether new records must go in the next segment. */
 function isFull({ segment, keyframe }: Written, seconds: number): boolean {
   const { state, start, startTick, chunks, definition, hashVersion, cut } = segment;

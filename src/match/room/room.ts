@@ -300,7 +300,7 @@ export class Room {
   /** Moves the start of every wait on, so that the server's downtime is not part of it. */
   skipDowntime(downtimeMs: number, nowMs: number): void {
     const moved = (sinceMs: number): number => Math.min(nowMs, sinceMs + downtimeMs);
-    for (const one of this.participants) if (one.awaySinceMs !== null) one.renew(moved(one.awaySinceMs));
+    for (const one of this.participants) if (one.awaySinceMs !== null) one.setAwaySince(moved(one.awaySinceMs));
     if (this.lifecycle.hasStarted) return;
     if (this.#firstArrivalMs !== null) this.#firstArrivalMs = moved(this.#firstArrivalMs);
     if (this.#hostIdleSinceMs !== null) this.#hostIdleSinceMs = moved(this.#hostIdleSinceMs);

@@ -78,8 +78,8 @@ export abstract class Participant {
   }
 
   /** Moves the start of an absent participant's waiting time, and with it every deadline of their pass. */
-  renew(sinceMs: number): void {
-    invariant("sinceMs" in this.#state, "only an absent participant's pass is renewed");
+  setAwaySince(sinceMs: number): void {
+    invariant("sinceMs" in this.#state, "only an absent participant has a waiting time");
     this.#state = { ...this.#state, sinceMs };
   }
 
@@ -233,7 +233,7 @@ export class Seat extends Participant {
   claim(name: string, profile: Plain | undefined, nowMs: number): void {
     invariant(!this.#isClaimed, "a held seat is claimed once");
     [this.#name, this.#profile, this.#isClaimed] = [name, unlessEmpty(profile), true];
-    this.renew(nowMs);
+    this.setAwaySince(nowMs);
   }
 
   enterRoster(): void {
