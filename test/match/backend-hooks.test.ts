@@ -250,11 +250,18 @@ test.each([
   expect(define).toThrow(message);
 });
 
-test("a call about a seat that nobody holds is a rule's error", async () => {
+test.each([
+  [{ seat: 1 }, "Seat 1 is empty: its player may have left."],
+  [0, "It got 0."],
+  [{ seat: null }, 'It got {"seat":null}.'],
+])("a call from step about %j ends the match, and the error names the cause", async (about, cause) => {
   const game = defineGame({ name: "typo", seats: { min: 1, max: 2 }, state: {}, calls: { pay: {} } });
-  const sim = host(defineRules(game, { start: (_world, ctx) => ctx.call("pay", {}, { seat: 1 }) }));
+  const sim = host(defineRules(game, { step: (_world, ctx) => ctx.call("pay", {}, about) }));
   await sim.join();
-  expect(sim.result.reason).toContain("a seat that is in ctx.roster");
+  await sim.run(200);
+  expect(sim.result.outcome).toBe("error");
+  expect(sim.result.reason).toContain("step()");
+  expect(sim.result.reason).toContain(`ctx.call("pay") needs { seat } with a seat that is in ctx.roster. ${cause}`);
 });
 
 test("a misspelt signal is named", async () => {

@@ -106,7 +106,7 @@ export interface Context<G extends Definition, Secret = unknown> extends MoveCon
   commit(): void;
   /**
    * Calls the backend once this tick is stored. With a `seat`, the handler gets that player's id, and their calls keep
-   * their order.
+   * their order. It throws if that seat is not in `ctx.roster`.
    */
   call<Name extends CallName<G>>(
     name: Name,

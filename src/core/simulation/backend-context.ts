@@ -85,11 +85,12 @@ export class BackendContext {
     if (calls.length >= MAX_CALLS_A_TICK && calls.filter(isAlike).length >= MAX_CALLS_A_TICK)
       fail("too_large", `Over ${MAX_CALLS_A_TICK} calls were made in one tick.`);
     // A call about nobody would lose what it carries, so a wrong seat is an error.
-    if (about !== undefined && !entryOf(this.#running.draft().roster, about?.seat))
-      fail(
-        "bad_value",
-        `ctx.call("${name}") needs { seat } with a seat that is in ctx.roster, not ${JSON.stringify(about)}.`,
-      );
+    if (about !== undefined && !entryOf(this.#running.draft().roster, about?.seat)) {
+      const problem = Number.isInteger(about?.seat)
+        ? `Seat ${about.seat} is empty: its player may have left`
+        : `It got ${JSON.stringify(about)}`;
+      fail("bad_value", `ctx.call("${name}") needs { seat } with a seat that is in ctx.roster. ${problem}.`);
+    }
     calls.push({ index, payload, seat: about?.seat ?? null, isDuringLeave: hook === "leave", sender });
   };
 
