@@ -1,4 +1,5 @@
 // Who a waiting room waits for: absent players, an idle host, and an empty team.
+import { defineGame, defineRules, t } from "edgetick";
 import { describe, expect, test } from "vitest";
 import { tagRules } from "../support/tag.ts";
 import { MINUTE_MS, admit, codeOf, diceRules, host } from "./support.ts";
@@ -179,4 +180,26 @@ describe("a team with no players", () => {
     await sim.run(21_000);
     expect([match.result.reason, sim.neighbours.reports]).toEqual(["no_show", []]);
   });
+});
+
+test.each(["realtime", "turns"])("in %s mode, time and timers wait for play to start", async (mode) => {
+  const game = defineGame({
+    name: "clock",
+    mode,
+    start: "host",
+    seats: { min: 1, max: 2 },
+    state: { times: t.list(t.int(0, 999), 9) },
+    commands: { look: {} },
+    timers: { ring: {} },
+  });
+  const note = (world, _payload, ctx) => void world.times.push(ctx.time);
+  const setup = (_world, ctx) => ctx.after(2, "ring");
+  const sim = host(defineRules(game, { setup, commands: { look: note }, timers: { ring: note } }));
+  const { match } = await sim.join();
+  await sim.run(30_000);
+  await sim.until(match.command("look"));
+  expect([sim.world.times, match.time]).toEqual([[0], 0]);
+  await sim.until(match.start());
+  await sim.run(3000);
+  expect(sim.world.times).toEqual([0, 2]);
 });

@@ -83,7 +83,10 @@ export interface ControlContext<G extends Definition> extends MoveContext<G> {
 
 /** What rules get. A helper that reads `ctx.secret` gives its type too, as in `Context<G, { word: string }>`. */
 export interface Context<G extends Definition, Secret = unknown> extends MoveContext<G> {
-  /** The seconds of play so far. Store `ctx.time + 30` in the world to show a countdown against `match.time`. */
+  /**
+   * The seconds of play so far. Store `ctx.time + 30` in the world to show a countdown against `match.time`.
+   * It stays 0 in the waiting room, so test `ctx.started` before comparing times in `join` or a command.
+   */
   readonly time: number;
   /** Whether play has started. Joins, leaves and commands also run in the waiting room. */
   readonly started: boolean;
