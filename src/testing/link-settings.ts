@@ -57,6 +57,11 @@ function checkMs(name: string, value: number): number {
   return Number.isFinite(value) && value >= 0 ? value : refuse(name, "0 or more milliseconds", value);
 }
 
+/** For a wait, which may be endless. NaN would put the virtual clock's tasks out of order. */
+export function checkDuration(name: string, ms: number): number {
+  return typeof ms === "number" && !Number.isNaN(ms) ? ms : refuse(`${name}'s time`, "a number of milliseconds", ms);
+}
+
 function checkShare(name: string, value: number): number {
   const isShare = Number.isFinite(value) && value >= 0 && value <= 1;
   return isShare ? value : refuse(name, "a share from 0 to 1, such as 0.05 for 5%", value);

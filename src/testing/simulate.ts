@@ -17,6 +17,7 @@ import { sendSignal } from "../runtime/backend-gate.ts";
 import type { Usage } from "../runtime/cost.ts";
 import type { JoinOptions, Sim, SimOptions, SimPlayer } from "./api.ts";
 import { AuthorityFinder } from "./authority-finder.ts";
+import { checkDuration } from "./link-settings.ts";
 import { replaySoFar } from "./replay-so-far.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 import { VirtualLink } from "./virtual-link.ts";
@@ -165,7 +166,7 @@ export class Simulator {
   }
 
   wait(ms: number): Promise<void> {
-    return new Promise((resolve) => this.clock.at(this.now + ms, resolve));
+    return new Promise((resolve) => this.clock.at(this.now + checkDuration("wait", ms), resolve));
   }
 
   /** It goes on waiting for as long as `progress` keeps changing, as when a large world is downloading. */

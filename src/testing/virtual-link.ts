@@ -1,5 +1,5 @@
 import type { Socket, SocketListener } from "../../client/connection/ports.ts";
-import { type Link, LinkConditions, type LinkSettings } from "./link-settings.ts";
+import { type Link, LinkConditions, type LinkSettings, checkDuration } from "./link-settings.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
 import type { VirtualObject } from "./virtual-object.ts";
 import { Capacity, type Fate, LossProcess, Pipe } from "./virtual-path.ts";
@@ -52,8 +52,9 @@ export class VirtualLink extends LinkConditions implements Link {
   }
 
   stall(ms: number, direction?: Direction): void {
+    const untilMs = this.#clock.nowMs + checkDuration("stall", ms);
     for (const way of direction === "up" || direction === "down" ? [direction] : (["up", "down"] as const))
-      this.#stalledUntilMs[way] = Math.max(this.#stalledUntilMs[way], this.#clock.nowMs + ms);
+      this.#stalledUntilMs[way] = Math.max(this.#stalledUntilMs[way], untilMs);
   }
 
   /** Keeps the page from the edge for that long. Its direct links go on. */
@@ -63,7 +64,7 @@ export class VirtualLink extends LinkConditions implements Link {
 
   cut(offlineMs = 0): void {
     if (this.#hasVanished) return;
-    this.#offlineUntilMs = this.#clock.nowMs + offlineMs;
+    this.#offlineUntilMs = this.#clock.nowMs + checkDuration("cut", offlineMs);
     this.#up.skipLost();
     this.#down.skipLost();
     for (const breaker of Array.from(this.#breakers)) breaker();

@@ -121,6 +121,14 @@ describe("settings", () => {
     expect(() => Object.assign(link, settings)).toThrow(message);
   });
 
+  test.each([NaN, "400", null])("a stall, a cut or a wait of %o is refused", async (ms) => {
+    const sim = simulate(rules);
+    const { link } = await sim.join();
+    expect(() => link.stall(ms)).toThrow("stall's time must be a number of milliseconds");
+    expect(() => link.cut(ms)).toThrow("cut's time must be");
+    await expect(sim.wait(ms)).rejects.toThrow("wait's time must be");
+  });
+
   test("a player plays on through loss, and one seed gives the same bytes", async () => {
     const play = async () => {
       const sim = simulate(rules, { seed: 3 });
