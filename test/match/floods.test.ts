@@ -74,3 +74,22 @@ describe("packets that are slow to read", () => {
     expect(accepted).toBeLessThan(10);
   });
 });
+
+test("a command that waits for its seat's budget is not checked again on every tick", async () => {
+  const { defineGame, defineRules, t } = current;
+  const commands = { put: { text: t.string(100_000) } };
+  const game = defineGame({ name: "put", seats: { min: 1, max: 1 }, state: {}, commands });
+  const sim = host(defineRules(game, { commands: { put() {} } }));
+  const socket = rawSocket(sim, { reads: true }).hello(admit(sim, "Ada")[0].token);
+  for (let number = 1; number <= 42; number++) {
+    await sim.run(500);
+    socket.send(socket.packet({ commands: [{ number, index: 0, payload: ["x".repeat(100_000)] }] }));
+  }
+  await sim.run(100);
+  const inbox = sim.object.match.inside.room.seats[0].commands;
+  const waiting = inbox.next;
+  let reads = 0;
+  waiting.payload = new Proxy(waiting.payload, { get: (payload, key) => (reads++, payload[key]) });
+  await sim.run(1000);
+  expect([inbox.next === waiting, reads]).toEqual([true, 0]);
+});

@@ -1,3 +1,4 @@
+import type { Packed } from "../../core/codec/field-type.ts";
 import { heapBytes as heapBytesOf } from "../../core/codec/value-size.ts";
 import { fail } from "../../core/errors.ts";
 import type { StoredSeat } from "../../core/formats/stored-room.ts";
@@ -14,6 +15,8 @@ const ORPHAN = 0;
 /** `heapBytes` is null for a command that did not fit. Its payload is gone, and it is refused when its turn comes. */
 export interface WaitingCommand extends NumberedCommand {
   readonly heapBytes: number | null;
+  /** True once its payload has been checked. */
+  readonly isValid?: true;
 }
 
 export type CommandRefusal = [number: number, code: string, reason: string];
@@ -96,6 +99,11 @@ export class CommandInbox {
 
   forgetRefusalsUpTo(answered: number): void {
     this.#refusals = this.#refusals.filter(([number]) => number > answered);
+  }
+
+  /** Keeps the next command's checked payload. It may wait for minutes, and a check can take longer than a tick. */
+  markNextValid(payload: Packed): void {
+    this.#queue[0] = { ...this.#queue[0]!, payload, isValid: true };
   }
 
   /** Removes the next command from the queue. Call `settle` once it has run. */

@@ -11,7 +11,7 @@ import { type RoomCommand, SCREEN_ONLY_HOSTS, runRoomCommand } from "../room/roo
 import type { Room } from "../room/room.ts";
 import { Screen, type Seat } from "../room/seat.ts";
 import type { Seating } from "../room/seating.ts";
-import type { WaitingCommand } from "./command-inbox.ts";
+import type { CommandInbox, WaitingCommand } from "./command-inbox.ts";
 import { type RecordBudget, commandCost } from "./record-budget.ts";
 
 /** The rest wait for the next tick, so that one seat cannot make a tick slow. */
@@ -113,7 +113,7 @@ export class CommandIntake {
       let refusal: [code: string, reason: string] | null = null;
       let changed = false;
       try {
-        const payload = this.#validate(command);
+        const payload = this.#validateNext(commands);
         if (seat instanceof Screen && !this.#isRoomCommand(command)) fail("forbidden", SCREEN_ONLY_HOSTS);
         if (!this.#isRoomCommand(command)) break;
         const roomCommand = unpack(this.#room.game.layout.commands[command.index]!.type, payload) as RoomCommand;
@@ -141,7 +141,7 @@ export class CommandIntake {
       if (!command || this.#isRoomCommand(command)) return;
       let payload: Packed;
       try {
-        payload = this.#validate(command);
+        payload = this.#validateNext(seat.commands);
       } catch {
         return;
       }
@@ -163,10 +163,14 @@ export class CommandIntake {
   }
 
   /** The wire can carry a value that is out of range, so the server checks a command as its client should have. */
-  #validate({ index, payload, heapBytes }: WaitingCommand): Packed {
+  #validateNext(inbox: CommandInbox): Packed {
+    const { index, payload, heapBytes, isValid } = inbox.next!;
+    if (isValid) return payload;
     const { name, wire } = this.#room.game.layout.commands[index]!;
     if (heapBytes === null)
       fail("queue_full", `${name} did not run, because too many large commands were waiting. Send them more slowly.`);
-    return packAt(wire, unpack(wire, payload), STRICT, name, "bad_command");
+    const checked = packAt(wire, unpack(wire, payload), STRICT, name, "bad_command");
+    inbox.markNextValid(checked);
+    return checked;
   }
 }
