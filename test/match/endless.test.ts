@@ -206,7 +206,8 @@ test("deleting old rows keeps eight players at 30 Hz within twice the floor", as
   const hour = Object.fromEntries(["alarms", "messagesIn", "awakeMs", "elapsedMs"].map((one) => [one, hourly(one)]));
   // The replay is stored for as long as the match runs, and not for a week after each hour.
   const usage = { ...hour, rowsWritten, storedBytes: MAX_REPLAY_BYTES, replayKeepDays: 1 / 24 };
-  expect(rowsWritten).toBeLessThan(3600 + 360 + 150);
+  // Any match writes a row a second and sets an alarm every 10 s. docs/modes.md gives the rest.
+  expect(rowsWritten).toBe(3600 + 360 + 144);
   expect(estimateCost(usage).dollarsPerMatchHour).toBeLessThan(2 * 0.00576);
 });
 
