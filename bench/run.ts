@@ -20,6 +20,7 @@ const SECTIONS: Record<string, string> = {
   "large-match": "250 players and 1,000 entities in workerd",
   scale: "Ten times the entities or the viewers",
   limits: "A match at each size limit",
+  bursts: "The slowest tick that one player's burst causes",
   memory: "Memory of a 16-player match",
   bundle: "Client bundle",
   cellular: "Play on recorded cellular links",
@@ -36,8 +37,10 @@ const SECTIONS: Record<string, string> = {
   pitch: "Pitch: what a page draws, and what predicting costs",
 };
 const NEED_DATA = ["sizes", "cellular"];
+const ON_LIMITS_PAGE = ["limits", "bursts"];
 /** The page that holds a section's table. */
-const pageOf = (name: string): string => join(ROOT, "docs", name === "limits" ? "limits.md" : "performance.md");
+const pageOf = (name: string): string =>
+  join(ROOT, "docs", ON_LIMITS_PAGE.includes(name) ? "limits.md" : "performance.md");
 const USAGE = `Usage: npm run bench -- [SECTION...] [--data DIR] [--write]
 
   SECTION     ${Object.keys(SECTIONS).join(", ")}. By default all run.
