@@ -9,6 +9,8 @@ import { Screen } from "./screen.ts";
 const ANSWERED_WITHIN_MS = 90_000;
 /** Longer than a dead link takes to be noticed, and a reservation to expire. */
 const SEAT_FREED_WITHIN_MS = 30_000;
+/** After a crash or a late alarm, no seat expires for 10 s. Then its release takes a write. */
+const KEPT_AFTER_TROUBLE_MS = 11_000;
 const QUEUE_WAYS = ["queue", "party"];
 
 export class Player {
@@ -221,8 +223,11 @@ export class Player {
     await run.sleep(SEAT_FREED_WITHIN_MS + extraMs);
     // A client stops trying after a while, so a long outage leaves the seat to its grace period.
     if (service.longOutages.overlaps(sinceMs, run.nowMs) || this.secondTabs.overlaps(sinceMs - 1000, run.nowMs)) return;
-    const codes = [...service.matches.keys()].filter((code) => isUnwanted(code) && service.match(code).seats(this.id));
-    run.check(check, codes.length === 0, () => `${this.id} still has a seat in ${codes.join()}.`);
+    const held = () =>
+      [...service.matches.keys()].filter((code) => isUnwanted(code) && service.match(code).seats(this.id));
+    while (held().length > 0 && service.troubles.overlaps(run.nowMs - KEPT_AFTER_TROUBLE_MS, run.nowMs))
+      await run.sleep(1000);
+    run.check(check, held().length === 0, () => `${this.id} still has a seat in ${held().join()}.`);
   }
 
   #arrive(ask, match) {
