@@ -9,11 +9,18 @@ import { edgetick } from "../../support/command.ts";
 import { writeFiles } from "../../support/folders.ts";
 import { findProgram } from "../../support/programs.ts";
 import { freePort } from "../../worker/workerd.ts";
+import { moveCronRun } from "./cron.ts";
 import { falling, sleeping } from "./games.ts";
 import { PATIENCE, SOURCES, WRANGLER_TOML, processes, read, send, startServe, workerdOf } from "./support.ts";
 
 /** Linux has `ss`, from the same package, and a whole range of loopback addresses. */
 const isLinux = findProgram("ip") !== undefined;
+
+const DAY_MS = 86_400_000;
+
+/** The daily cron trigger is next due on a whole minute, an hour from now. */
+const cronDue = new Date(Math.ceil(Date.now() / 60_000) * 60_000 + 3_600_000);
+const CRON = `${cronDue.getUTCMinutes()} ${cronDue.getUTCHours()} * * *`;
 
 const ADMIN_SECRET = "0123456789abcdef0123456789abcdef";
 const LOCAL_SECRET = "fedcba9876543210fedcba9876543210";
@@ -27,6 +34,7 @@ const folder = projectOf({
     secrets.required = ["V_REQUIRED"]
     kv_namespaces = [{ binding = "KV" }]
     r2_buckets = [{ binding = "FILES", bucket_name = "files" }]
+    triggers.crons = ["${CRON}"]
     queues.producers = [{ binding = "JOBS", queue = "jobs" }]
     queues.consumers = [{ queue = "jobs", max_batch_timeout = 0 }]`,
   "build.js": `import { cpSync, rmSync } from "node:fs";
@@ -193,6 +201,10 @@ test.runIf(isLinux)("a trusted proxy gives the client's address and scheme, and 
   expect(await threeCreates("127.0.0.4", oneLiar)).toEqual(["made", "made", 429]);
 });
 
+test("a cron trigger does not run before it is due, however often the server starts", async () => {
+  expect(await read(server, "/cron")).toBe(null);
+});
+
 test("SIGTERM stops it with status 0, though a player is connected", async () => {
   const match = await createClient(server.url).create(falling.game);
   onTestFinished(() => match.disconnect());
@@ -209,6 +221,13 @@ test("a migration that fails is named, and the server does not start", async () 
   );
   // It would fail on `half` if the first attempt had left that table.
   writeFiles(folder, { "migrations/12_bad.sql": "CREATE TABLE half (a);" });
+  // This is for the next test, which then needs no start of its own.
+  moveCronRun(join(folder, "edgetick-data"), cronDue.getTime(), cronDue.getTime() - DAY_MS);
   server = await start();
   expect(server.output.match(/Applied .*/g)).toEqual(["Applied 12_bad.sql to DB."]);
 }, 360_000);
+
+test("a cron trigger that came due while the server was down runs, and reaches the matches", async () => {
+  const ran = { cron: CRON, scheduledTime: cronDue.getTime() - DAY_MS, matches: expect.any(Number) };
+  await expect.poll(() => read(server, "/cron"), PATIENCE).toEqual(ran);
+});

@@ -28,9 +28,14 @@ app.get("/env", (c) =>
 app.get("/notes", async (c) => c.json((await c.env.DB.prepare("SELECT text FROM notes").raw()).flat()));
 app.put("/stored", async (c) => c.json(await c.env.JOBS.send(await c.req.text()).then(() => null)));
 app.get("/stored", async (c) => c.json([await c.env.KV.get("job"), await (await c.env.FILES.get("job"))?.text()]));
+app.get("/cron", async (c) => c.json(await c.env.KV.get("cron", "json")));
 
 export default {
   fetch: app.fetch,
+  async scheduled({ cron, scheduledTime }, env) {
+    const { items } = await server.matches(sleeping.game);
+    await env.KV.put("cron", JSON.stringify({ cron, scheduledTime, matches: items.length }));
+  },
   async queue({ messages: [{ body }] }, env) {
     await Promise.all([env.KV.put("job", body), env.FILES.put("job", body)]);
   },
