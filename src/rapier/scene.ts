@@ -1,10 +1,10 @@
 // Everything that an engine holds from one tick to the next, and how it is first made.
 import type { Row } from "../core/world/frame.ts";
+import { refuse } from "./declaration-errors.ts";
 import { colliderDescriptions } from "./descriptions.ts";
 import type { Instance } from "./instances.ts";
 import type { RigidBody, Vector, World } from "./native.ts";
 import { Pairs } from "./pairs.ts";
-import { refuse } from "./declaration-errors.ts";
 import { type Plan, type TablePlan, checkGravity } from "./plan.ts";
 
 /** An entity and its body. */

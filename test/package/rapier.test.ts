@@ -1,10 +1,12 @@
 // The same imports of edgetick/rapier, from the packed package, under each bundler and on each platform.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { build } from "esbuild";
+import { build as viteBuild } from "vite";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { createTestHarness } from "wrangler";
 import { ROOT } from "../../scripts/entry-points.js";
@@ -73,6 +75,30 @@ test("the packed command verifies a replay", async () => {
   await run(process.execPath, "--input-type=module", "--eval", record);
   const command = ["node_modules/edgetick/dist/src/cli/main.js", "replay", "verify", "--rules", "rules.ts"];
   expect(await run(process.execPath, ...command, "kick.replay")).toMatch(/^OK: all \d\d ticks agree/);
+});
+
+test("without Rapier, `vite build` of a page or a Worker fails, and says what to install", async () => {
+  const { peerDependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  const root = folderWith({
+    "2d.js": `export * from "edgetick/rapier/2d";`,
+    "3d.js": `export * from "edgetick/rapier/3d";`,
+  });
+  for (const path of ["package.json", "dist/src/core", "dist/src/rapier"])
+    cpSync(join(project, "node_modules/edgetick", path), join(root, "node_modules/edgetick", path), {
+      recursive: true,
+    });
+  for (const space of ["2d", "3d"]) {
+    const name = `@dimforge/rapier${space}-deterministic`;
+    for (const condition of ["production", "workerd"]) {
+      const settings = { write: false, rolldownOptions: { input: join(root, `${space}.js`) } };
+      const building = viteBuild({ root, logLevel: "silent", resolve: { conditions: [condition] }, build: settings });
+      const printed = await building.then(
+        () => "It built.",
+        ({ message }) => stripVTControlCharacters(message),
+      );
+      expect(printed).toContain(`npm install --save-exact ${name}@${peerDependencies[name]}`);
+    }
+  }
 });
 
 describe.runIf(hasChromium)("workerd, a page and a Web Worker play as Node does", () => {

@@ -3,3 +3,7 @@ import { compileDataUrl } from "./compile-data-url.js";
 
 export * from "./generated/glue-2d.js";
 export const compile = () => compileDataUrl(url);
+
+// Vite replaces a missing optional peer with a module that throws when it runs. A named import fails the build instead,
+// and the error shows this line.
+export { name } from "@dimforge/rapier2d-deterministic/package.json"; // Run: npm install --save-exact @dimforge/rapier2d-deterministic@0.20.0
