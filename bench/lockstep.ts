@@ -45,5 +45,3 @@ export async function run(): Promise<void> {
   console.log("Bytes are one client's message payloads. A replay holds records and frames, whatever the mode.");
   console.table(rows);
 }
-
-if (import.meta.main) await run();

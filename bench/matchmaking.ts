@@ -210,5 +210,3 @@ export async function run(): Promise<void> {
   fairness();
   await lobbyThroughput();
 }
-
-if (import.meta.main) await run();

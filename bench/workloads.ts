@@ -11,7 +11,7 @@ export interface Workload {
   readonly frames: readonly (readonly Values[])[];
 }
 
-export const WORLD = 2048;
+const WORLD = 2048;
 const POSITION: Range = [0, WORLD, 1 / 16];
 const PLACE = { x: POSITION, y: POSITION };
 const TURN = 2 * Math.PI;

@@ -66,6 +66,7 @@ function launch(ship: Ship, world: World<Arena>, ctx: Context<Arena>): void {
   const choices = ctx.random.shuffle([...SPAWNS]).slice(0, 4);
   const spot = choices.reduce((best, next) => (room(next) > room(best) ? next : best));
   Object.assign(ship, spot, { vx: 0, vy: 0, health: FULL_HEALTH, charges: 2, shield: SHIELD_TICKS, spread: 0 });
+  world.ships.teleport(ship);
 }
 
 /** The wreck stays in the world, so that its player goes on seeing the cells around it. */

@@ -40,11 +40,12 @@ addEventListener("keydown", ({ code, repeat }) => {
   if (code === "KeyM" && !repeat && document.activeElement?.matches("body, button, a")) setMuted(!isMuted);
 });
 // A browser allows sound only once the player has pressed something. A finger counts when it lifts.
-for (const type of ["keydown", "mousedown", "touchend"])
-  addEventListener(type, () => void (navigator.userActivation?.hasBeenActive === false || wakeAudio()));
+for (const type of ["keydown", "mousedown", "touchend"]) addEventListener(type, wakeAudio);
 
-function wakeAudio(): Promise<void> {
-  return (audio ??= new AudioContext()).resume();
+function wakeAudio(): void {
+  if (navigator.userActivation?.hasBeenActive === false) return;
+  audio ??= new AudioContext();
+  void audio.resume();
 }
 
 /** What is further from the listener is quieter, and what is to one side is heard from that side. */

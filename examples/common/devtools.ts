@@ -24,7 +24,7 @@ export function offerDevtools<G extends Definition>(
     if (panel) panel.hidden = !panel.hidden;
     else {
       unmount = mountDevtools(match, { open: true, onGhost });
-      panel = document.body.lastElementChild as HTMLElement;
+      panel = document.querySelector<HTMLElement>("edgetick-devtools")!;
       panel.className = "docked";
     }
     toggle.ariaPressed = String(!panel.hidden);

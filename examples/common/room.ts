@@ -55,6 +55,9 @@ export function waitingRoom(room: Room, teams: readonly string[], action: Action
     return keyed(team, choice);
   }
 
+  const start = action("Start", () => room.start(), "primary");
+  const ready = action(me?.ready ? "Not ready" : "Ready", () => room.setReady(!me?.ready));
+  const lock = action(locked ? "Unlock" : "Lock", () => room.setLocked(!locked));
   return dialog(
     "Waiting room",
     element(
@@ -67,20 +70,9 @@ export function waitingRoom(room: Room, teams: readonly string[], action: Action
     me &&
       row(
         ...teams.map(teamButton),
-        isHost &&
-          keyed(
-            "start",
-            action("Start", () => room.start(), "primary"),
-          ),
-        keyed(
-          "ready",
-          action(me.ready ? "Not ready" : "Ready", () => room.setReady(!me.ready)),
-        ),
-        isHost &&
-          keyed(
-            "lock",
-            action(locked ? "Unlock" : "Lock", () => room.setLocked(!locked)),
-          ),
+        isHost && keyed("start", start),
+        keyed("ready", ready),
+        isHost && keyed("lock", lock),
       ),
   );
 }

@@ -82,6 +82,8 @@ function sendHome(world: World<Flag>, player: Player): void {
   const place = [...world.players].filter(({ team }) => team === player.team).indexOf(player);
   player.x = BASES[player.team].x + (player.team === "red" ? 90 : -90);
   player.y = START_ROWS[place % START_ROWS.length]!;
+  // Pages draw this move as a jump, however short it is.
+  world.players.teleport(player);
 }
 
 function carry(world: World<Flag>, player: Player, ctx: Context<Flag>): void {
@@ -97,7 +99,7 @@ function carry(world: World<Flag>, player: Player, ctx: Context<Flag>): void {
   }
 }
 
-function finish({ score: { red, blue } }: World<Flag>, ctx: Context<Flag>): undefined {
+function finish({ score: { red, blue } }: World<Flag>, ctx: Context<Flag>): void {
   // The result goes to the pages, and in a ranked match to the ratings.
   ctx.end({ winner: red === blue ? null : red > blue ? "red" : "blue", reason: `Red ${red}, blue ${blue}.` });
 }

@@ -1,6 +1,6 @@
 // The score, the clock, the countdown, the fuel gauge and the news of a goal.
 import type { ReplayPlayer, View } from "edgetick";
-import { element, nameTag } from "../common/dom.ts";
+import { clockText, element, nameTag } from "../common/dom.ts";
 import { type Pitch, TICK_RATE } from "./game.ts";
 
 /** What a match and a replay have in common. */
@@ -30,13 +30,12 @@ export function createHud(parent: HTMLElement, source: Source): (view: View<Pitc
 
   return ({ phase, score, ticksLeft, kickOffTick, cars }) => {
     const seconds = Math.ceil(ticksLeft / TICK_RATE);
-    const time = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
     const countdown = Math.ceil((kickOffTick - source.tick) / TICK_RATE);
     const kickOff = countdown > 0 ? String(countdown) : countdown === 0 && kickOffTick > 0 ? "Go!" : "";
     const me = cars.of(source.seat ?? -1);
     write(red!, String(score.red));
     write(blue!, String(score.blue));
-    write(clock!, seconds === 0 && kickOffTick > 0 && score.red === score.blue ? "Next goal" : time);
+    write(clock!, seconds === 0 && kickOffTick > 0 && score.red === score.blue ? "Next goal" : clockText(seconds));
     write(call, { play: kickOff, goal: "Goal!", replay: "Replay" }[phase]);
     parent.dataset.phase = phase;
     fuel.hidden = !me;

@@ -51,7 +51,7 @@ export const rules = defineRules(game, {
   bots: { fillTo: 6, afterSeconds: 1 },
 });
 
-function kickOff(world: World<Pitch>, ctx: Context<Pitch>): undefined {
+function kickOff(world: World<Pitch>, ctx: Context<Pitch>): void {
   world.phase = "play";
   world.kickOffTick = ctx.tick + COUNTDOWN_SECONDS * TICK_RATE;
   world.balls.spawn({ position: { x: 0, y: BALL_RADIUS, z: 0 } });
@@ -91,6 +91,6 @@ function isDecided({ ticksLeft, score: { red, blue } }: World<Pitch>): boolean {
   return ticksLeft <= 0 && red !== blue;
 }
 
-function finish({ score: { red, blue } }: World<Pitch>, ctx: Context<Pitch>): undefined {
+function finish({ score: { red, blue } }: World<Pitch>, ctx: Context<Pitch>): void {
   ctx.end({ winner: red > blue ? "red" : "blue", reason: `Red ${red}, blue ${blue}.` });
 }

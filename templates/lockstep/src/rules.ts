@@ -48,6 +48,8 @@ export const rules = defineRules(game, {
     if (!fallen) return;
     for (const wrestler of all) {
       Object.assign(wrestler, corner(wrestler.owner!));
+      // Pages draw this move as a jump, however short it is.
+      world.wrestlers.teleport(wrestler);
       if (wrestler !== fallen && ++wrestler.score === POINTS_TO_WIN) ctx.end({ winner: wrestler.owner });
     }
   },
