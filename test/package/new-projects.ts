@@ -106,7 +106,8 @@ function testPlay() {
   test("turns: the host cannot kick, a reopened tab has its seat, and the next move runs edited rules", async () => {
     const { project, tabs, open, expectSeats } = await twoTabs("turns");
     expect(await read(tabs[0], "match.isHost && match.kick(1).catch((error) => error.code)")).toBe("forbidden");
-    await tabs[0].keyboard.press("4");
+    // The first of these is a browser's shortcut, and no move.
+    for (const key of ["Control+2", "4"]) await tabs[0].keyboard.press(key);
     await until(tabs[1], STATUS).toContain("Your turn");
     await tabs[1].close();
     tabs[1] = await open();
@@ -116,6 +117,9 @@ function testPlay() {
     await until(tabs[0], `match.command("drop", { column: 0 }).catch((error) => error.message)`).toContain("Wait for");
     await expectSeats();
     expect(await read(tabs[1], "match.confirmed.columns[3]")).toEqual([0]);
+
+    await tabs[1].setViewportSize({ width: 667, height: 310 });
+    expect((await tabs[1].locator("canvas").boundingBox()).height).toBeGreaterThan(280);
   });
 
   test("physics: the match lives through an edit, and a push moves the ball in the other tab", async () => {
@@ -139,6 +143,11 @@ function testPlay() {
     await until(tabs[1], "match.confirmed.tried.length").toBe(3);
     const coins: number = await read(tabs[1], `match.confirmed.shown.replaceAll("_", "").length`);
     expect(coins).toBeGreaterThan(0);
+    await tabs[1].keyboard.press("A");
+    await until(tabs[1], STATUS).toContain("tried A already");
+    // No word has this one.
+    await tabs[0].keyboard.press("Z");
+    await until(tabs[1], STATUS).toContain("Guess the word");
     await tabs[0].getByRole("button", { name: "New match" }).click();
     await until(tabs[0], `match.code === "${code}" ? "" : ${STATUS}`).toMatch(new RegExp(`saved coins: ${coins}$`));
   });

@@ -22,9 +22,10 @@ canvas.onclick = (event) => {
   const point = pointOf(event);
   guess(KEYS.find(({ x, y }) => Math.hypot(x - point.x, y - point.y) < KEY_RADIUS)?.letter);
 };
-addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
-  if (!ctrlKey && !metaKey) guess(key.toUpperCase());
+addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {
+  if (!ctrlKey && !metaKey && !altKey) guess(key.toUpperCase());
 });
+match.onSnapshot(() => (refusal = ""));
 
 everyFrame(match, () => {
   const { shown, tried, lives, players } = match.view();

@@ -59,7 +59,8 @@ function describe<G extends Definition>({ status, result, error, seat }: Match<G
     return winners.some((winner) => winner.seat === seat) ? "Your team wins!" : "Your team lost.";
   }
   if (winners.length !== 1) return result.reason || "The match is over.";
-  return winners[0]!.seat === seat ? "You win!" : `${winners[0]!.name} wins.`;
+  const verdict = winners[0]!.seat === seat ? "You win!" : `${winners[0]!.name} wins.`;
+  return result.reason ? `${result.reason} ${verdict}` : verdict;
 }
 
 /** Where a pointer is, in the canvas's units. */

@@ -16,7 +16,10 @@ function drop(column: number): void {
 }
 
 canvas.onclick = (event) => drop(Math.floor((pointOf(event).x - LEFT) / CELL));
-addEventListener("keydown", ({ key }) => drop(Number(key) - 1));
+addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {
+  // With one of these, a digit switches to another tab.
+  if (!ctrlKey && !metaKey && !altKey) drop(Number(key) - 1);
+});
 match.onSnapshot(() => (refusal = ""));
 
 everyFrame(match, () => {
