@@ -18,8 +18,11 @@ const PLACES = [
 ];
 
 export const rules = defineRules(game, {
-  start(world, ctx) {
+  setup(world, ctx) {
     world.ticksLeft = ctx.options.seconds * TICK_RATE;
+  },
+
+  start(world, ctx) {
     kickOff(world, ctx);
   },
 
