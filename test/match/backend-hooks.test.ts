@@ -129,7 +129,10 @@ test("a profile, a secret and an answer may each be a row as SQL gives it", asyn
   });
   const rules = defineRules(game, {
     secret: ROW,
-    join: (_world, ctx) => void (seen.push(ctx.profile, structuredClone(ctx.secret)), ctx.call("load")),
+    join: (_world, ctx) => {
+      seen.push(ctx.profile, structuredClone(ctx.secret));
+      ctx.call("load");
+    },
     answers: { load: (_world, answer) => void seen.push(answer) },
   });
   const hooks = { create: () => ({ secret: row }), join: () => ({ profile: row }), calls: { load: () => row } };
@@ -155,7 +158,7 @@ test("a saved name that an enum no longer has: the player is told the field, and
   expect(sim.logs).toEqual([expect.stringContaining('profile.skin is "gold", not one of red, blue.')]);
 });
 
-const readProfile = (...args) => void args.at(-1).profile.level;
+const readProfile = (...args) => void Number(args.at(-1).profile.level);
 
 test.each([
   ["step", { step: readProfile }, {}],
