@@ -14,30 +14,18 @@ const PUBLIC = join(EXAMPLES, "public");
 
 /**
  * Builds the pages into `outputFolder`. The metafile's inputs are relative to the repository, and so is each output's
- * `entryPoint` ("examples/flag/main.ts"), which is the easiest way to find a bundle in it. Given `folders`, it
- * builds only their pages and the front page.
+ * `entryPoint` ("examples/flag/main.ts"), which is the easiest way to find a bundle in it.
  */
-export async function buildExamples(
-  outputFolder: string,
-  sourceFolder: string = EXAMPLES,
-  folders?: readonly string[],
-): Promise<Metafile> {
-  const { files, metafile } = await bundle(resolve(outputFolder), sourceFolder, folders);
+export async function buildExamples(outputFolder: string, sourceFolder: string = EXAMPLES): Promise<Metafile> {
+  const { files, metafile } = await bundle(resolve(outputFolder), sourceFolder);
   writeChanged(files);
   return metafile;
 }
 
 type Files = Map<string, Uint8Array>;
 
-async function bundle(
-  outputFolder: string,
-  sourceFolder: string,
-  folders?: readonly string[],
-): Promise<{ files: Files; metafile: Metafile }> {
-  const isWanted = (folder: string): boolean => !folders || folder === "." || folders.includes(folder);
-  const sources = filesUnder(sourceFolder).filter(
-    (path) => path.endsWith(".css") || isWanted(dirname(relative(sourceFolder, path))),
-  );
+async function bundle(outputFolder: string, sourceFolder: string): Promise<{ files: Files; metafile: Metafile }> {
+  const sources = filesUnder(sourceFolder);
   const scripts = sources.filter((path) => path.endsWith(".html")).flatMap((page) => scriptsOf(page, sourceFolder));
   const workers = sources.filter((path) => path.endsWith(".worker.ts"));
   const entries = new Set([...scripts, ...scripts.flatMap(dynamicImportsOf), ...workers]);

@@ -38,7 +38,7 @@ const UNWANTED = {
 };
 
 // Sizes are those of the built package, whose internal names are shorter than the sources'.
-const built = buildPackage();
+const built = await buildPackage();
 const { gzipBytes, files } = await realtimeBundle(undefined, built);
 
 test("a realtime game's share of edgetick stays within its budget", async ({ annotate }) => {

@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { type Match, createClient } from "edgetick/client";
 import { simulate } from "edgetick/testing";
 import type { Page } from "playwright-core";
@@ -8,13 +5,12 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { type Arena, game as arena } from "../../examples/arena/game.ts";
 import { rules as arenaRules } from "../../examples/arena/rules.ts";
 import { fits, game as cards, rankOf, suitOf } from "../../examples/cards/game.ts";
-import { buildExamples } from "../../scripts/build-examples.ts";
 import { hasChromium } from "../support/browser.ts";
-import { filesLoadedBy } from "../support/example-bundles.ts";
+import { builtExamples, filesLoadedBy } from "../support/example-bundles.ts";
 import { eventually, leaving, playing, press, useExamplePages, waiting } from "../support/example-pages.ts";
 import { PHONE, expectToFitPhones } from "../support/layout.ts";
 
-const pages = useExamplePages("arena", "cards");
+const pages = useExamplePages();
 const MARKUP = "<img src=x onerror=x()>";
 
 /** Opens a page whose console errors fail the test. */
@@ -29,9 +25,7 @@ async function open(path: string, options?: Parameters<typeof pages.open>[1]) {
 }
 
 test("the pages hold no rules and no server code, and the replay viewers hold the rules", async () => {
-  const folder = mkdtempSync(join(tmpdir(), "edgetick-pages-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  const metafile = await buildExamples(folder, undefined, ["arena", "cards"]);
+  const { metafile } = await builtExamples();
   const serverSideIn = (entry: string) =>
     filesLoadedBy(metafile, `examples/${entry}`).filter((path) => /rules\.ts|bot\.ts|src\/(match|worker)/.test(path));
   expect([...serverSideIn("arena/main.ts"), ...serverSideIn("cards/main.tsx")]).toEqual([]);

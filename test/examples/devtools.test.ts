@@ -130,7 +130,7 @@ test("the dev tools add nothing to a bundle that leaves them out", async () => {
 });
 
 describe.runIf(hasChromium)("the panel", () => {
-  const { open } = useExamplePages("flag", "cards", "skirmish", "playground");
+  const { open } = useExamplePages();
 
   test("it measures flag's match, adds latency, switches prediction off, inspects the state and disconnects", async () => {
     const page = await open("/flag/?create");

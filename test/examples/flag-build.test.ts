@@ -4,17 +4,16 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
-import { buildExamples } from "../../scripts/build-examples.ts";
 import { ROOT } from "../../scripts/entry-points.js";
 import { OFFLINE_ENV } from "../../src/cli/launcher/offline.js";
-import { filesLoadedBy } from "../support/example-bundles.ts";
+import { builtExamples, filesLoadedBy } from "../support/example-bundles.ts";
 import { filesExporting } from "../support/realtime-bundle.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "edgetick-flag-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
 test("flag's page holds no rules and no server code, its replay viewer holds the rules, and no page loads the dev tools unasked", async () => {
-  const metafile = await buildExamples(join(folder, "pages"));
+  const { metafile } = await builtExamples();
   const filesIn = (entry: string) => filesLoadedBy(metafile, entry);
   const serverSide = /rules\.ts|bot\.ts|worker|src\/match|client\/(local|peer)|node_modules/;
   const serverCore = ["Authority", "Simulation", "encodeMessage", "encodeDelta"].flatMap(filesExporting);

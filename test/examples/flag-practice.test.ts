@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { hasChromium } from "../support/browser.ts";
 import { eventually, playing, useExamplePages } from "../support/example-pages.ts";
 
-const { open } = useExamplePages("flag");
+const { open } = useExamplePages();
 
 test.runIf(hasChromium)("practice plays against bots and pauses, with the network off", async () => {
   const page = await open("/");

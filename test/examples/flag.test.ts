@@ -6,7 +6,7 @@ import { game } from "../../examples/flag/game.ts";
 import { hasChromium } from "../support/browser.ts";
 import { eventually, leaving, playing, press, useExamplePages } from "../support/example-pages.ts";
 
-const { url, open } = useExamplePages("flag");
+const { url, open } = useExamplePages();
 
 /** A wire to the test's own server that can be pulled out. */
 async function cable() {

@@ -14,7 +14,7 @@ import {
   waiting,
 } from "../support/example-pages.ts";
 
-const { url, open } = useExamplePages("flag", "arena", "cards", "skirmish", "quiz", "playground", "history");
+const { url, open } = useExamplePages();
 const MARKUP = "<script>x()</script> 名前";
 
 describe.runIf(hasChromium)("the front page", () => {

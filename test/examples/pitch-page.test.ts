@@ -3,7 +3,7 @@ import { hasChromium } from "../support/browser.ts";
 import { eventually, playing, useExamplePages } from "../support/example-pages.ts";
 import { expectToFitPhones } from "../support/layout.ts";
 
-const { open } = useExamplePages("pitch");
+const { open } = useExamplePages();
 
 /** Notes what the page tells the match, and plugs in a gamepad. Bots push the car about, so its speed would prove nothing. */
 function watchInput() {

@@ -1,16 +1,15 @@
-import { mkdtempSync, readFileSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { createClient } from "edgetick/client";
 import jsQR from "jsqr";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { game } from "../../examples/quiz/game.ts";
-import { buildExamples } from "../../scripts/build-examples.ts";
 import { hasChromium } from "../support/browser.ts";
+import { builtExamples } from "../support/example-bundles.ts";
 import { eventually, press, useExamplePages } from "../support/example-pages.ts";
 import { QUESTIONS, rightChoice } from "../support/quiz.ts";
 
-const { url, visit: open, database } = useExamplePages("quiz", "playground");
+const { url, visit: open, database } = useExamplePages();
 const TELEVISION = { viewport: { width: 1280, height: 720 } };
 const PHONE = { viewport: { width: 320, height: 568 }, hasTouch: true };
 const MARKUP = "<img src=x onerror=x()> 名前";
@@ -50,13 +49,12 @@ async function answer(phone, round, isRight) {
 }
 
 test("no file that is served holds a question, and the page holds neither the rules nor the backend", async () => {
-  const folder = mkdtempSync(join(tmpdir(), "edgetick-quiz-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  const outputs = Object.values((await buildExamples(folder)).outputs);
+  const { pages, metafile } = await builtExamples();
+  const outputs = Object.values(metafile.outputs);
   const inputs = outputs.flatMap((output) => Object.keys(output.inputs));
   expect(inputs).toContain("examples/quiz/game.ts");
   expect(inputs.filter((path) => /quiz\/(rules|backend|migrations)/.test(path))).toEqual([]);
-  const served = readdirSync(folder, { recursive: true, withFileTypes: true })
+  const served = readdirSync(pages, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"))
     .join();

@@ -17,7 +17,7 @@ const LONG_NAME = "Bartholomew with a very long name";
 const inviteOf = (page) => page.getByRole("link", { name: "Invite", exact: true }).evaluate((link) => link.href);
 
 describe.runIf(hasChromium)("the shell", () => {
-  const { url, open, visit } = useExamplePages("flag", "arena", "cards", "skirmish", "quiz", "playground");
+  const { url, open, visit } = useExamplePages();
   const create = (game, options = {}) => leaving(createClient(url(), { name: "Rival" }).create(game, options));
 
   test("an invitation to flag asks for a name, and leads to a waiting room with teams that keeps the focus", async () => {

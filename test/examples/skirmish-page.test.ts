@@ -7,7 +7,7 @@ import { startExampleServer } from "../support/example-server.ts";
 const PATIENCE = { timeout: 20_000 };
 
 test.runIf(hasChromium)("skirmish is played by mouse and touch from a Web Worker, to a win and a replay", async () => {
-  const [server, browser] = await Promise.all([startExampleServer(undefined, ["skirmish"]), launchBrowser()]);
+  const [server, browser] = await Promise.all([startExampleServer(), launchBrowser()]);
   onTestFinished(() => Promise.all([browser.close(), server.close()]));
   const scriptOf = async (name) => (await fetch(`${server.url}/skirmish/${name}`)).text();
   expect(await scriptOf("skirmish.worker.js")).toContain("Select some units first.");

@@ -18,7 +18,7 @@ import { folderWith, writeFiles } from "../support/folders.ts";
 import { freePort } from "../worker/workerd.ts";
 import { PROJECT_FILES } from "./rapier-project.ts";
 
-const built = buildPackage();
+const built = await buildPackage();
 const project = mkdtempSync(join(tmpdir(), "edgetick-rapier-"));
 const VITE = join(ROOT, "node_modules/vite/bin/vite.js");
 const PATIENTLY = { timeout: 150_000, interval: 200 };

@@ -10,7 +10,7 @@ import { SCENARIOS, playScenario } from "../release/scenario.ts";
 import { buildPackage } from "../support/built-package.ts";
 import { readShapes } from "./object-shapes.ts";
 
-const built = buildPackage();
+const built = await buildPackage();
 const NAME = `(?:${Object.keys(SHORT_NAMES).join("|")})`;
 
 /** Each match in these files, as "path: match". */

@@ -8,7 +8,7 @@ import { type ExampleServer, startExampleServer } from "../support/example-serve
 import { render } from "./render.tsx";
 
 let server: ExampleServer;
-beforeAll(async () => void (server = await startExampleServer(undefined, [])));
+beforeAll(async () => void (server = await startExampleServer()));
 afterAll(() => server.close());
 
 const newClient = (name: string) => createClient(server.url, { name, identity: "client" });

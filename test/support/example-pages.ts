@@ -7,11 +7,8 @@ import { type ExampleServer, startExampleServer } from "./example-server.ts";
 /** Small, since Chromium draws in software here. */
 const VIEWPORT = { width: 640, height: 560 };
 
-/**
- * Starts both for the calling file, with the pages of these folders, or of all. After each test its pages are closed,
- * and an uncaught error in one fails it.
- */
-export function useExamplePages(...folders: string[]) {
+/** Starts both for the calling file. After each test its pages are closed, and an uncaught error in one fails it. */
+export function useExamplePages() {
   let server: ExampleServer;
   let browser: Browser | undefined;
   const contexts: BrowserContext[] = [];
@@ -19,7 +16,7 @@ export function useExamplePages(...folders: string[]) {
 
   beforeAll(async () => {
     await Promise.all([
-      startExampleServer(undefined, folders.length > 0 ? folders : undefined).then((started) => (server = started)),
+      startExampleServer().then((started) => (server = started)),
       hasChromium && launchBrowser().then((launched) => (browser = launched)),
     ]);
   });

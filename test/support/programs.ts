@@ -3,8 +3,16 @@ import { delimiter, join } from "node:path";
 
 const PROGRAMS = {
   chromium: {
-    names: ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"],
-    debianPackage: "chromium",
+    // The headless shell comes first. It has no browser window to draw, so a new page takes under half the time.
+    names: [
+      "chromium-headless-shell",
+      "chromium",
+      "chromium-browser",
+      "google-chrome",
+      "google-chrome-stable",
+      "chrome",
+    ],
+    debianPackage: "chromium-headless-shell",
   },
   jsc: { names: ["jsc"], debianPackage: "libjavascriptcoregtk-4.0-bin" },
   js102: { names: ["js102"], debianPackage: "libmozjs-102-dev" },
