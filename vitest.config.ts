@@ -25,6 +25,7 @@ export default defineConfig({
           name: "shared",
           include: files.filter((path) => !needsIsolation(path)),
           isolate: false,
+          setupFiles: "test/support/restored-globals.ts",
           experimental: { viteModuleRunner: false, nodeLoader: false },
           execArgv: ["--import", new URL("scripts/resolve-sources.js", import.meta.url).href],
         },

@@ -18,6 +18,17 @@ test("well-formed text has TextEncoder's bytes, and is read back", async () => {
   );
 });
 
+test("text of any length is read back exactly, with its lone surrogates and byte order marks", () => {
+  const unit = fc.constantFrom("a", "é", "퀴", "😀", "\ufeff", "\ud83d");
+  const texts = fc
+    .tuple(unit, fc.nat(100), fc.string({ unit }))
+    .map(([first, count, rest]) => first.repeat(count) + rest);
+  fc.assert(
+    fc.property(texts, (text) => void expect(decodeWtf8(Uint8Array.from(encodeWtf8(text)))).toBe(text)),
+    { seed: 1 },
+  );
+});
+
 test.each([
   ["a lone high surrogate", "\ud83d", [0xed, 0xa0, 0xbd]],
   ["a lone low surrogate", "\ude00", [0xed, 0xb8, 0x80]],

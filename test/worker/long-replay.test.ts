@@ -105,11 +105,13 @@ test("a download may take as long as it keeps arriving, and fails after 30 s of 
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const timers = vi.spyOn(globalThis, "setTimeout");
   onTestFinished(() => {
+    // In this order, or restoring the spy would bring the fake back.
+    timers.mockRestore();
     vi.useRealTimers();
     server.close().closeAllConnections();
   });
-  const timers = vi.spyOn(globalThis, "setTimeout");
   /** Waits until the client has read one more part, which starts its timer again. */
   async function read() {
     const count = () => timers.mock.calls.filter(([, ms]) => ms === 30_000).length;

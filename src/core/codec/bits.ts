@@ -161,7 +161,9 @@ export class BitReader {
 
   text(length = this.unsigned(3), decode = decodeUtf8): string {
     if (length * 8 > this.remainingBits) malformed("The data ends too soon.");
-    return decode(new Uint8Array(length).map(() => this.bits(8)));
+    const bytes = new Uint8Array(length);
+    for (let at = 0; at < length; at++) bytes[at] = this.bits(8);
+    return decode(bytes);
   }
 
   /** `max` defaults to what could fit, given that an item takes at least a bit. */

@@ -37,11 +37,13 @@ export function writeTree(out: BitWriter, value: unknown): void {
     out.append(value);
   } else if (value) {
     out.unsigned(OBJECT);
-    const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-    out.list(entries, ([key, item]) => {
+    const fields = value as Record<string, unknown>;
+    const keys = Object.keys(fields).filter((key) => fields[key] !== undefined);
+    out.unsigned(keys.length);
+    for (const key of keys) {
       writeWtf8(out, key);
-      writeTree(out, item);
-    });
+      writeTree(out, fields[key]);
+    }
   } else out.unsigned(NULL);
 }
 

@@ -3,8 +3,11 @@
 // Stored matches hold them, as when the length limit cuts a result's reason in the middle of an emoji, and a replay
 // verifies only if that reason is read back exactly.
 import type { BitWriter } from "./bits.ts";
+import { decodeUtf8 } from "./utf8.ts";
 
 const NOT_ASCII = /[^\0-\x7f]/;
+/** From this length, the platform's decoder is faster than a loop, although it must first be made. */
+const LONG_TEXT_BYTES = 64;
 
 export function encodeWtf8(text: string): number[] {
   const bytes: number[] = [];
@@ -35,6 +38,8 @@ export function writeWtf8(out: BitWriter, text: string): void {
 
 /** Bytes that are not UTF-8 give some other text, never an error. */
 export function decodeWtf8(bytes: Uint8Array): string {
+  // Only a surrogate, or a character of Hangul's last blocks, starts with this byte.
+  if (bytes.length >= LONG_TEXT_BYTES && !bytes.includes(0xed)) return decodeUtf8(bytes);
   const characters: string[] = [];
   for (let index = 0; index < bytes.length;) {
     const first = bytes[index++]!;
