@@ -8,5 +8,7 @@ export function setup(): () => void {
   process.env.EDGETICK_RUN_FOLDER = folder;
   // Wrangler, Vite and the edgetick command start many times, and then compile their code only once.
   process.env.NODE_COMPILE_CACHE = join(folder, "compile-cache");
+  // esbuild and tsc are Go programs. With a larger heap between collections, esbuild takes a quarter less CPU.
+  process.env.GOGC = "400";
   return () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 }

@@ -108,7 +108,7 @@ test("a download may take as long as it keeps arriving, and fails after 30 s of 
   const timers = vi.spyOn(globalThis, "setTimeout");
   onTestFinished(() => {
     // In this order, or restoring the spy would bring the fake back.
-    timers.mockRestore();
+    vi.restoreAllMocks();
     vi.useRealTimers();
     server.close().closeAllConnections();
   });
