@@ -15,16 +15,19 @@ test("well-formed text has TextEncoder's bytes, and is read back", async () => {
       expect(encodeWtf8(text)).toEqual([...new TextEncoder().encode(text)]);
       expect(decodeWtf8(new TextEncoder().encode(text))).toBe(text);
     }),
+    { seed: 1 },
   );
 });
 
-test("text of any length is read back exactly, with its lone surrogates and byte order marks", () => {
+test("text of any length is read back exactly, with its lone surrogates and byte order marks", async () => {
   const unit = fc.constantFrom("a", "é", "퀴", "😀", "\ufeff", "\ud83d");
   const texts = fc
     .tuple(unit, fc.nat(100), fc.string({ unit }))
     .map(([first, count, rest]) => first.repeat(count) + rest);
-  fc.assert(
-    fc.property(texts, (text) => void expect(decodeWtf8(Uint8Array.from(encodeWtf8(text)))).toBe(text)),
+  await fc.assert(
+    fc.property(texts, (text) => {
+      expect(decodeWtf8(Uint8Array.from(encodeWtf8(text)))).toBe(text);
+    }),
     { seed: 1 },
   );
 });
