@@ -8,8 +8,8 @@ const files = globSync("test/**/*.test.{ts,tsx}", { cwd: ROOT });
 const needsIsolation = (path: string): boolean =>
   path.endsWith(".tsx") || /\bvi\.(mock|stubGlobal)\(/.test(readFileSync(`${ROOT}/${path}`, "utf8"));
 
-// These only catch a hang: no test measures speed.
-const timeouts = { testTimeout: 180_000, hookTimeout: 120_000 };
+// These only catch a hang: no test measures speed. On two slow, shared cores the longest test takes over two minutes.
+const timeouts = { testTimeout: 600_000, hookTimeout: 600_000 };
 
 export default defineConfig({
   test: {

@@ -27,7 +27,7 @@ test("only the chosen environment's databases are migrated, and only those with 
   expect(readWorkerConfig(root, ["-e", "live"]).migratedDatabases).toEqual(["LIVE"]);
 });
 
-test("the migrations reach the storage of the server's own port", { timeout: 120_000 }, async () => {
+test("the migrations reach the storage of the server's own port", async () => {
   const root = folderWith(FILES);
   await migrateLocalDatabases(root, [process.execPath, WRANGLER], devFlags(9000, []));
   const query = [

@@ -28,7 +28,7 @@ const workerSource = (checkpointUrl) => `
   export const { Match, Lobby, Ledger } = server;
 `;
 
-test("after five SIGKILLs, each player's coins in D1 are exactly what they earned", { timeout: 240_000 }, async () => {
+test("after five SIGKILLs, each player's coins in D1 are exactly what they earned", async () => {
   const checkIns: string[] = [];
   let trap: { prefix: string; spring(): void } | undefined;
   const checkpoint = createServer(({ url }, response) => {

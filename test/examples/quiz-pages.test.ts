@@ -71,7 +71,7 @@ test("a player cannot download the replay, which holds everyone's wallet", async
   await expect(client.replay(game, match.code)).rejects.toMatchObject({ code: "forbidden" });
 });
 
-describe.runIf(hasChromium)("the quiz in Chromium", { timeout: 180_000 }, () => {
+describe.runIf(hasChromium)("the quiz in Chromium", () => {
   test("phones join by the QR code, play, and spend their coins in a rematch and on a later visit", async () => {
     const screen = await open("/#quiz", TELEVISION);
     await screen.getByRole("link", { name: "Play now" }).click();

@@ -10,7 +10,7 @@ import { ROOT } from "../../scripts/entry-points.js";
 import { rightChoice } from "../support/quiz.ts";
 import { freePort } from "../worker/workerd.ts";
 
-test("`npm start` makes the quiz's database, and the next start keeps its coins", { timeout: 240_000 }, async () => {
+test("`npm start` makes the quiz's database, and the next start keeps its coins", async () => {
   const storage = mkdtempSync(join(tmpdir(), "edgetick-start-"));
   onTestFinished(() => rmSync(storage, { recursive: true, force: true }));
   const port = await freePort();

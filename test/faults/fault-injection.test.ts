@@ -16,7 +16,7 @@ test("through injected faults, clients converge and no command, seat, result, se
   const checked = ["commands answered", "commands refused", "results announced", "own hidden texts seen"];
   for (const what of [...modes, ...faults, ...people, ...checked, "pieces", "ticks verified", "invariant checks"])
     expect(tally[what], what).toBeGreaterThan(5);
-}, 180_000);
+});
 
 test("a seed plays the same faults every time", async () => {
   expect(await playSeed(7)).toEqual(await playSeed(7));

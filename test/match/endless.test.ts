@@ -75,33 +75,29 @@ describe.each(["realtime", "lockstep", "turns"])("an endless match in %s mode", 
   const windowMs = mode === "turns" ? DAY_MS : HOUR_MS;
   const stepMs = windowMs / 20;
 
-  test.each([0, 100])(
-    "keeps a replay of its last stretch through crashes and a deploy, with %i KB",
-    async (pages) => {
-      const versions = [1, 2].map((version) => worldRules(mode, { version, pages, tickRate: 1 }));
-      const sim = host(versions[0]);
-      let ada = await sim.join({ player: "ada", rttMs: 600 });
-      for (let step = 1; step <= 56; step++) {
-        await sim.until(ada.match.command("say", { text: "hello" }));
-        await sim.run(stepMs);
-        if (step % 9 === 0) await sim.restart();
-        if (step === 30) {
-          await sim.restart(versions[1]);
-          ada = await ada.rejoin();
-        }
-        if (step < 22 || step % 7 !== 0) continue;
-        expectSound(sim, versions);
-        expect(playedMs(versions, sim.replay())).toBeLessThanOrEqual(windowMs);
-        expect(playedMs(versions, sim.replay())).toBeGreaterThan(0.75 * windowMs);
+  test.each([0, 100])("keeps a replay of its last stretch through crashes and a deploy, with %i KB", async (pages) => {
+    const versions = [1, 2].map((version) => worldRules(mode, { version, pages, tickRate: 1 }));
+    const sim = host(versions[0]);
+    let ada = await sim.join({ player: "ada", rttMs: 600 });
+    for (let step = 1; step <= 56; step++) {
+      await sim.until(ada.match.command("say", { text: "hello" }));
+      await sim.run(stepMs);
+      if (step % 9 === 0) await sim.restart();
+      if (step === 30) {
+        await sim.restart(versions[1]);
+        ada = await ada.rejoin();
       }
-      expect([...sim.object.rows.keys()].some((key) => key.startsWith("keyframe"))).toBe(pages > 0);
-      await sim.until(ada.match.command("end"));
-      // The first version has left the replay by now.
-      expect(verifyReplay(versions[1], await ada.match.replay())).toMatchObject({ ok: true });
-      expect([playReplay(versions[1], sim.replay()).result.outcome, sim.logs]).toEqual(["finished", []]);
-    },
-    120_000,
-  );
+      if (step < 22 || step % 7 !== 0) continue;
+      expectSound(sim, versions);
+      expect(playedMs(versions, sim.replay())).toBeLessThanOrEqual(windowMs);
+      expect(playedMs(versions, sim.replay())).toBeGreaterThan(0.75 * windowMs);
+    }
+    expect([...sim.object.rows.keys()].some((key) => key.startsWith("keyframe"))).toBe(pages > 0);
+    await sim.until(ada.match.command("end"));
+    // The first version has left the replay by now.
+    expect(verifyReplay(versions[1], await ada.match.replay())).toMatchObject({ ok: true });
+    expect([playReplay(versions[1], sim.replay()).result.outcome, sim.logs]).toEqual(["finished", []]);
+  });
 });
 
 test("the first kept ticks can rewind into frames that are otherwise deleted", async () => {
@@ -119,7 +115,7 @@ test("the first kept ticks can rewind into frames that are otherwise deleted", a
   expect(verifyReplay(rules, withEarlier([]))).toMatchObject({ ok: false, tick: segment.startTick + 1 });
   for (const damaged of [[7], [[99]], [[[0, "text"]]], Array(999).fill([5])])
     expect(() => verifyReplay(rules, withEarlier(damaged))).toThrow(expect.objectContaining({ code: "bad_replay" }));
-}, 60_000);
+});
 
 test("an endless match that records fast stays within the replay's bytes, and has no gap", async () => {
   const rules = worldRules("turns", { pages: 100 });
@@ -131,7 +127,7 @@ test("an endless match that records fast stays within the replay's bytes, and ha
   expect(sim.usage.storedBytes).toBeLessThan(MAX_REPLAY_BYTES);
   expect(sim.replay().length).toBeGreaterThan(0.7 * MAX_REPLAY_BYTES);
   expectSound(sim, rules);
-}, 120_000);
+});
 
 test("a match that ends straight after a cut has its result in the replay", async () => {
   const rules = worldRules("turns");
@@ -264,5 +260,4 @@ test.each(["realtime", "lockstep", "turns"])(
     expect([sim.result, sim.logs]).toEqual([null, []]);
     expectSound(sim, rules);
   },
-  600_000,
 );

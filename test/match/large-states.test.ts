@@ -186,4 +186,4 @@ test("a version 1 replay of a long, large match keeps every record within its si
     player.seek(player.lastTick);
     expect(player.view(0).units.get(1).x).toBe(sim.world.units.get(1).x);
   }
-}, 120_000);
+});

@@ -77,7 +77,7 @@ test("ranks and offsets stay exact while players arrive, tie, and drift from one
     ),
   ).toBeLessThanOrEqual(3);
   expect(count("rank_index, json_each(spans)")).toBeLessThan(70_000 / 100);
-}, 60_000);
+});
 
 test("erasing the players at whom spans and groups begin leaves no id, and every other rank exact", () => {
   const sql = nodeSql("ledger-1.sql");

@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { appendFileSync, readFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { ENTRY_POINTS, ROOT } from "../../scripts/entry-points.js";
 import { TSC } from "../../scripts/tsc.js";
 import { writeFiles } from "../support/folders.ts";
@@ -11,9 +11,6 @@ import { CONSUMER_FILES, MATCH_OUTPUT } from "./consumer.ts";
 import { home, installBoth, newProject, projects, repository, sh } from "./installation.ts";
 import { testNewProjects } from "./new-projects.ts";
 import { testReleasedSources } from "./released-sources.ts";
-
-// Only to catch a hang: with a cold cache, npm downloads every tool.
-vi.setConfig({ testTimeout: 300_000, hookTimeout: 600_000 });
 
 beforeAll(installBoth);
 afterAll(() => rmSync(home, { recursive: true, force: true }));

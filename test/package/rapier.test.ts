@@ -53,7 +53,7 @@ beforeAll(async () => {
   writeFiles(project, PROJECT_FILES);
   await install();
   inNode = await run(process.execPath, "node.js");
-}, 180_000);
+});
 afterAll(() => rmSync(project, { recursive: true, force: true }));
 
 test("in Node, the package with its shortened names plays as the sources do", async () => {

@@ -12,7 +12,7 @@ describe("in lockstep with rollback, a hundred bodies in 2D and in 3D give the s
   beforeAll(async () => {
     for (const dimensions of [2, 3]) recordings.push({ dimensions, ...(await record(dimensions, TICKS)) });
     inNode = recordings.map(({ dimensions, replay }) => rerun(dimensions, replay));
-  }, 180_000);
+  });
 
   test("on the client as on the server", () => {
     expect(recordings.flatMap(({ problems }) => problems)).toEqual([]);

@@ -104,40 +104,36 @@ test("a duel that is found at once costs its Lobby a few alarms and 13 other row
 test.each([
   ["all differ", "i / 100.0"],
   ["are mostly the same", "iif(i % 100 = 0, i % 7, 3.44)"],
-])(
-  "with 200,000 players whose ratings %s, every request reads and writes few rows",
-  async (_, rating) => {
-    const ledger = await load(
-      "Ledger",
-      "four",
-      "ledger-1.sql",
-      `DELETE FROM outbox;
+])("with 200,000 players whose ratings %s, every request reads and writes few rows", async (_, rating) => {
+  const ledger = await load(
+    "Ledger",
+    "four",
+    "ledger-1.sql",
+    `DELETE FROM outbox;
      ${counting(PLAYERS - 2)} INSERT INTO ratings SELECT 'p' || i, 'p' || i, 25, 8, ${rating}, 1, 0 FROM n;
      ${counting(20_000)} INSERT INTO results SELECT i + 1, i, iif(i < 19995, NULL, (SELECT report FROM results)) FROM n;
      INSERT INTO history SELECT 'p99999', seq, 1, 0 FROM results WHERE seq > 1`,
+  );
+  expect((await metered(() => ledger.call("skillOf", "a"))).rowsWritten).toBeLessThan(30);
+  for (const offset of [0, 990, 39_999, 100_249, 177_777, PLAYERS - 100]) {
+    const { value, rowsRead } = await metered(() =>
+      http("GET", `/v1/games/four/leaderboard?limit=100&cursor=${offset}`),
     );
-    expect((await metered(() => ledger.call("skillOf", "a"))).rowsWritten).toBeLessThan(30);
-    for (const offset of [0, 990, 39_999, 100_249, 177_777, PLAYERS - 100]) {
-      const { value, rowsRead } = await metered(() =>
-        http("GET", `/v1/games/four/leaderboard?limit=100&cursor=${offset}`),
-      );
-      expect(rowsRead).toBeLessThan(MAX_ROWS_READ);
-      const [first] = await ledger.call(
-        "sql",
-        `SELECT name, (SELECT count(*) + 1 FROM ratings WHERE rating > own.rating) AS rank
+    expect(rowsRead).toBeLessThan(MAX_ROWS_READ);
+    const [first] = await ledger.call(
+      "sql",
+      `SELECT name, (SELECT count(*) + 1 FROM ratings WHERE rating > own.rating) AS rank
        FROM (SELECT * FROM ratings ORDER BY rating DESC, player LIMIT 1 OFFSET ${offset}) AS own`,
-      );
-      expect([value.body.items.length, value.body.items[0]]).toMatchObject([100, first]);
-    }
-    const history = await metered(() => ledger.call("history", "p99999", 1e9, 100));
-    expect([history.value.items.length, history.value.cursor]).toEqual([6, null]);
-    expect(history.rowsRead).toBeLessThan(MAX_ROWS_READ);
-    const recorded = await metered(() => ledger.call("record", report("NEW", "p5", "p150001")));
-    expect(recorded.rowsRead).toBeLessThan(MAX_ROWS_READ);
-    expect(recorded.rowsWritten).toBeLessThanOrEqual(18);
-  },
-  120_000,
-);
+    );
+    expect([value.body.items.length, value.body.items[0]]).toMatchObject([100, first]);
+  }
+  const history = await metered(() => ledger.call("history", "p99999", 1e9, 100));
+  expect([history.value.items.length, history.value.cursor]).toEqual([6, null]);
+  expect(history.rowsRead).toBeLessThan(MAX_ROWS_READ);
+  const recorded = await metered(() => ledger.call("record", report("NEW", "p5", "p150001")));
+  expect(recorded.rowsRead).toBeLessThan(MAX_ROWS_READ);
+  expect(recorded.rowsWritten).toBeLessThanOrEqual(18);
+});
 
 test("a database's size falls when its rows are deleted, which pruning relies on", async () => {
   const ledger = object("Ledger", "noise");
@@ -171,4 +167,4 @@ test("a full Lobby wakes and sweeps in few rows", async () => {
   });
   expect(swept.rowsRead).toBeLessThan(2 * MAX_ROWS_READ);
   expect(swept.rowsWritten).toBeLessThan(MAX_ROWS_READ);
-}, 120_000);
+});

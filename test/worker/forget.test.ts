@@ -95,7 +95,7 @@ test("no table has a forgotten player's name or id, wherever they have been", as
   await server.workerd.kill();
   await watched.command("say", { text: "still here" });
   expect(zebulon.traces()).toEqual([]);
-}, 120_000);
+});
 
 test.each([...books, world])(
   "a live $game.name match closes their seat, and plays on with a replay from then",
@@ -126,7 +126,6 @@ test.each([...books, world])(
     await forget(bo);
     expect(tablesWith(server.workerd.storage, "I am here", bo.id)).toEqual([]);
   },
-  120_000,
 );
 
 test("a forget that a crash cuts short says so, and calling it again finishes it", async () => {
@@ -146,7 +145,7 @@ test("a forget that a crash cuts short says so, and calling it again finishes it
   await server.control("failAfter", null);
   expect(outcomes.length).toBeGreaterThan(2);
   expect([...new Set(outcomes), gone.traces()]).toEqual(["unfinished", "done", []]);
-}, 120_000);
+});
 
 test("a ban outlasts forget without the id, and a player who is let back starts afresh", async () => {
   const [gone, bo] = [person("Yevgenia"), person("Bo")];
@@ -159,7 +158,7 @@ test("a ban outlasts forget without the id, and a player who is let back starts 
   await playRated("ranked", gone, bo);
   expect(await gone.client.history(party)).toMatchObject({ items: [{ rank: 1 }], standing: { matches: 1 } });
   await expect(forget({ id: "" })).rejects.toThrow("bad_value");
-}, 120_000);
+});
 
 test("a match that the first release stored is found through the Ledger, and its late report is filtered", async () => {
   const bytes = readFileSync(new URL("../fixtures/matches/turns-1.segment", import.meta.url));

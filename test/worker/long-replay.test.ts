@@ -95,7 +95,7 @@ test("a 23 MB replay streams in a 128 MB heap, in the format that each page read
   expect(files.map((bytes) => unwrap(REPLAY_FORMAT, bytes).version)).toEqual([2, 1]);
   for (const { length } of files) expect(length).toBeGreaterThan(20e6);
   expect([other.tick > tick, statuses]).toEqual([true, []]);
-}, 120_000);
+});
 
 test("a download may take as long as it keeps arriving, and fails after 30 s of silence", async () => {
   let response;

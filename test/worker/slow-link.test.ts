@@ -54,7 +54,7 @@ async function slowProxy() {
   return { url: `http://127.0.0.1:${proxy.address().port}`, close };
 }
 
-test("a world that takes over 20 s to download is joined in every mode", { timeout: 120_000 }, async () => {
+test("a world that takes over 20 s to download is joined in every mode", async () => {
   const proxy = await slowProxy();
   async function play(mode) {
     const startMs = Date.now();

@@ -186,7 +186,7 @@ test("after SIGKILL no process is left, and at the next start players resume and
   process.kill(workerdOf(server), "SIGKILL");
   await expect.poll(() => server.output, PATIENCE).toContain("workerd ended with SIGKILL");
   await expectToResume([1, 4]);
-}, 360_000);
+});
 
 test.runIf(isLinux)("a trusted proxy gives the client's address and scheme, and nobody else does", async () => {
   const seen = async (from) => {
@@ -225,7 +225,7 @@ test("a migration that fails is named, and the server does not start", async () 
   moveCronRun(join(folder, "edgetick-data"), cronDue.getTime(), cronDue.getTime() - DAY_MS);
   server = await start();
   expect(server.output.match(/Applied .*/g)).toEqual(["Applied 12_bad.sql to DB."]);
-}, 360_000);
+});
 
 test("a cron trigger that came due while the server was down runs, and reaches the matches", async () => {
   const ran = { cron: CRON, scheduledTime: cronDue.getTime() - DAY_MS, matches: expect.any(Number) };

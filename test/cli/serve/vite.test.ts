@@ -39,4 +39,4 @@ test("a Vite project is served in its chosen environment, with its page, its dat
   const match = await createClient(server.url).create(falling.game);
   onTestFinished(() => match.disconnect());
   await expect.poll(() => match.confirmed.balls.of(match.seat).position.y, PATIENCE).toBeCloseTo(0.5, 1);
-}, 360_000);
+});

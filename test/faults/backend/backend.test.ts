@@ -12,4 +12,4 @@ test("with a backend that is slow, fails and hangs, stored calls are delivered, 
   const outcomes = ["finished", "error", "abandoned"].map((outcome) => `outcome: ${outcome}`);
   for (const what of [...backend, ...outcomes, "crash", "failed write", "deploy", "answers", "signals that ran"])
     expect(tally[what], what).toBeGreaterThan(3);
-}, 180_000);
+});

@@ -15,7 +15,7 @@ test("on a player's page and in a mesh, faults double nothing, and one lost page
   const checked = ["commands answered", "commands refused", "press", "events heard", "invariant checks on a page"];
   for (const what of [...shapes, ...moves, ...faults, ...splits, ...checked, "forged datagrams"])
     expect(tally[what], what).toBeGreaterThan(0);
-}, 180_000);
+});
 
 test("a mesh's only player is away while its term is stored, and comes back", () => playPeerSeed(101));
 
@@ -27,4 +27,4 @@ test("a seed tells the same story every time", async () => {
   const stories = [[], []];
   for (const story of stories) await playPeerSeed(1, {}, (line) => story.push(line));
   expect(stories[0]).toEqual(stories[1]);
-}, 60_000);
+});

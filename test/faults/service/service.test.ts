@@ -35,7 +35,7 @@ test("through crashes and deploys, players are seated or told the truth, and kee
     ].map((check) => `checked: ${check}`),
   ];
   for (const what of happened) expect(tally[what], what).toBeGreaterThan(2);
-}, 180_000);
+});
 
 test("a seed tells the same story every time, whatever was played before it", async () => {
   const stories = [];
